@@ -1,0 +1,98 @@
+import { createHash, randomUUID } from "node:crypto";
+import { createReadStream, createWriteStream } from "node:fs";
+import { mkdir, open, rename, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { type Readable, Transform } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { formatBytes, invalid, LIMITS, Refusal } from "@/lib/model";
+
+export interface Blob {
+  hash: string;
+  sizeBytes: number;
+}
+
+export const tooLargeAFile = (limitBytes: number): Refusal =>
+  new Refusal("too-large", `A file may be at most ${formatBytes(limitBytes)}.`);
+
+/** Files by their SHA-256. One is visible only when it is whole, checked and on the disk. */
+export class Blobs {
+  private constructor(private readonly root: string) {}
+
+  /** Drops what uploads were cut short when the last portal stopped. */
+  static async open(root: string): Promise<Blobs> {
+    await rm(join(root, "incoming"), { recursive: true, force: true });
+    await mkdir(join(root, "incoming"), { recursive: true });
+    return new Blobs(root);
+  }
+
+  async put(
+    source: AsyncIterable<Uint8Array>,
+    { hash: expected, limitBytes = LIMITS.fileBytes }: { hash?: string; limitBytes?: number } = {},
+  ): Promise<Blob> {
+    const draft = join(this.root, "incoming", randomUUID());
+    try {
+      const blob = await receive(source, draft, limitBytes);
+      if (expected !== undefined && blob.hash !== expected)
+        throw invalid("The file does not match its hash. It changed, or was damaged on the way.");
+      await this.settle(draft, this.pathOf(blob.hash));
+      return blob;
+    } catch (error) {
+      await rm(draft, { force: true });
+      throw error;
+    }
+  }
+
+  /** Fails before its last bytes if the file no longer matches its hash, so that no reader takes it for whole. */
+  read(hash: string): Readable {
+    const checked = verifier(hash);
+    pipeline(createReadStream(this.pathOf(hash)), checked).catch(() => {}); // The reader gets the error from `checked`.
+    return checked;
+  }
+
+  private pathOf(hash: string): string {
+    if (!/^[0-9a-f]{64}$/.test(hash)) throw invalid("That is not a SHA-256.");
+    return join(this.root, hash.slice(0, 2), hash);
+  }
+
+  private async settle(draft: string, path: string): Promise<void> {
+    if (await mkdir(dirname(path), { recursive: true })) await syncFolder(this.root);
+    await rename(draft, path);
+    await syncFolder(dirname(path));
+  }
+}
+
+async function receive(source: AsyncIterable<Uint8Array>, path: string, limitBytes: number): Promise<Blob> {
+  const digest = createHash("sha256");
+  let sizeBytes = 0;
+  async function* counted(): AsyncGenerator<Uint8Array> {
+    for await (const chunk of source) {
+      if ((sizeBytes += chunk.length) > limitBytes) throw tooLargeAFile(limitBytes);
+      digest.update(chunk);
+      yield chunk;
+    }
+  }
+  await pipeline(counted, createWriteStream(path, { flush: true, mode: 0o600 }));
+  return { hash: digest.digest("hex"), sizeBytes };
+}
+
+function verifier(hash: string): Transform {
+  const digest = createHash("sha256");
+  let heldBack: Buffer | undefined;
+  return new Transform({
+    transform(chunk: Buffer, _, done) {
+      digest.update(chunk);
+      const previous = heldBack;
+      heldBack = chunk;
+      done(null, previous);
+    },
+    flush(done) {
+      done(digest.digest("hex") === hash ? null : new Error(`Stored file ${hash} is damaged.`), heldBack);
+    },
+  });
+}
+
+async function syncFolder(path: string): Promise<void> {
+  if (process.platform === "win32") return; // It cannot open a folder, and NTFS journals a rename.
+  const folder = await open(path, "r");
+  await folder.sync().finally(() => folder.close());
+}

@@ -1,0 +1,37 @@
+import { expect, test } from "vitest";
+import { ClassAd, ClassAdSyntaxError, compile, evaluateToJson, parseExpr, rankOf, symmetricMatch } from ".";
+import { comparable, readCases } from "./testing/cases";
+
+const context = { nowSeconds: 0 };
+
+function run({ expr, my = "[]", target }, dialect) {
+  try {
+    const compiled = compile(parseExpr(expr, dialect));
+    return comparable(evaluateToJson(compiled, ClassAd.parse(my), target && ClassAd.parse(target), context));
+  } catch (error) {
+    if (error instanceof ClassAdSyntaxError) return comparable({ type: "parse-error" });
+    throw error;
+  }
+}
+
+const expressions = readCases(new URL("testing/classad.jsonl", import.meta.url));
+
+test.each([...new Set(expressions.map(({ topic }) => topic))])("expressions give what HTCondor gives: %s", (topic) => {
+  for (const each of expressions.filter((candidate) => candidate.topic === topic)) {
+    expect.soft(run(each, "native"), each.expr).toEqual(comparable(each.expect));
+    expect
+      .soft(run(each, "submit"), `in a submit file: ${each.expr}`)
+      .toEqual(comparable(each.expectInSubmitFile ?? each.expect));
+  }
+});
+
+test("jobs and machines match as they do in HTCondor", () => {
+  for (const each of readCases(new URL("testing/match.jsonl", import.meta.url))) {
+    const [job, machine] = [ClassAd.parse(each.job), ClassAd.parse(each.machine)];
+    const requirements = (my, target) => evaluateToJson(compile(parseExpr("MY.Requirements")), my, target, context);
+    expect.soft(comparable(requirements(job, machine)), each.id).toEqual(comparable(each.expect.jobRequirements));
+    expect.soft(comparable(requirements(machine, job)), each.id).toEqual(comparable(each.expect.machineRequirements));
+    expect.soft(symmetricMatch(job, machine, context), each.id).toBe(each.expect.match);
+    expect.soft(rankOf(job, machine, context).toPrecision(12), each.id).toBe(each.expect.jobRank.toPrecision(12));
+  }
+});

@@ -1,0 +1,42 @@
+import { CLASSAD_LIMITS } from "./limits";
+import type { Scope } from "./scope";
+import type { Value } from "./value";
+
+/** All that an expression can learn from outside its ads. */
+export interface Context {
+  nowSeconds: number;
+  /** From 0 up to 1. Without it, `random()` is an error. */
+  random?: () => number;
+}
+
+export type Closure = (scope: Scope, evaluation: Evaluation) => Value;
+
+/** Ends a whole evaluation as ERROR. `isError` cannot catch it, as in HTCondor. */
+export class Abandoned extends Error {}
+
+/** One evaluation's budget. */
+export class Evaluation {
+  private steps = 0;
+  private depth = 0;
+
+  constructor(readonly context: Context) {}
+
+  spend(steps: number): void {
+    this.steps += steps;
+    if (this.steps > CLASSAD_LIMITS.steps) throw new Abandoned();
+  }
+
+  spendOnText(characters: number): void {
+    if (characters > CLASSAD_LIMITS.stringCharacters) throw new Abandoned();
+    this.spend(characters / 100);
+  }
+
+  /** Runs what an attribute, a list member or `eval` holds: the only ways in which an expression can loop. */
+  follow(closure: Closure, steps: number, scope: Scope): Value {
+    this.spend(steps);
+    if (++this.depth > CLASSAD_LIMITS.referenceDepth) throw new Abandoned();
+    const value = closure(scope, this);
+    this.depth--;
+    return value;
+  }
+}

@@ -1,0 +1,39 @@
+import type { Closure, Evaluation } from "../evaluation";
+import type { Compiled } from "../scope";
+import type { Expr } from "../syntax";
+import { ERROR, type Value } from "../value";
+
+export interface Builtin {
+  fewestArguments: number;
+  mostArguments: number;
+  /** `compile` is handed in for `eval`, which makes expressions as it runs. */
+  bind(args: Compiled[], compile: (expr: Expr) => Compiled): Closure;
+}
+
+export type Builtins = Record<string, Builtin>;
+export type Apply = (values: Value[], evaluation: Evaluation) => Value;
+
+/** A function that decides for itself which arguments to evaluate. */
+export function lazy(fewestArguments: number, mostArguments: number, bind: Builtin["bind"]): Builtin {
+  return { fewestArguments, mostArguments, bind };
+}
+
+/** A function of its arguments' values, UNDEFINED and ERROR among them. */
+export function eager(fewest: number, most: number, apply: Apply): Builtin {
+  return lazy(fewest, most, (args) => (scope, evaluation) => {
+    const values = args.map(({ closure }) => closure(scope, evaluation));
+    const result = apply(values, evaluation);
+    if (typeof result === "string") evaluation.spendOnText(result.length);
+    return result;
+  });
+}
+
+/** A function that is UNDEFINED if an argument is, and else ERROR if an argument is. */
+export function strict(fewest: number, most: number, apply: Apply): Builtin {
+  return eager(fewest, most, (values, evaluation) => {
+    if (values.includes(undefined)) return undefined;
+    return values.includes(ERROR) ? ERROR : apply(values, evaluation);
+  });
+}
+
+export const allStrings = (values: Value[]): values is string[] => values.every((value) => typeof value === "string");

@@ -1,0 +1,126 @@
+import { LRUCache } from "lru-cache";
+import { type Matcher, RE2JS } from "re2js";
+import { fromBytes, toBytes } from "../bytes";
+import type { Evaluation } from "../evaluation";
+import { CLASSAD_LIMITS } from "../limits";
+import { ERROR, isList, type Value } from "../value";
+import { allStrings, type Builtin, type Builtins, eager, strict } from "./builtin";
+import { itemsOf } from "./string-lists";
+
+const FLAGS = { i: RE2JS.CASE_INSENSITIVE, m: RE2JS.MULTILINE, s: RE2JS.DOTALL };
+const compiled = new LRUCache<string, RE2JS | string>({ max: 500 });
+
+/** Bytes above ASCII move to a block of code points without letter case, as they have none in HTCondor. */
+const shift = (text: string, from: RegExp, by: number): string =>
+  text.replace(from, (byte) => String.fromCharCode(byte.charCodeAt(0) + by));
+const encode = (text: string): string => shift(toBytes(text), /[\x80-\xff]/g, 0xe000);
+const decode = (text: string): string => fromBytes(shift(text, /[\ue080-\ue0ff]/g, -0xe000));
+
+/** The compiled pattern, or what is wrong with it. */
+function compilePattern(pattern: string, options: string): RE2JS | string {
+  if (pattern.length > CLASSAD_LIMITS.patternCharacters)
+    return `it has over ${CLASSAD_LIMITS.patternCharacters} characters`;
+  const letters = options.toLowerCase();
+  const flags = Object.entries(FLAGS).reduce((all, [letter, flag]) => all | (letters.includes(letter) ? flag : 0), 0);
+  const key = `${flags}/${pattern}`;
+  const result = compiled.get(key) ?? tryCompile(pattern, flags);
+  compiled.set(key, result);
+  return result;
+}
+
+function tryCompile(pattern: string, flags: number): RE2JS | string {
+  try {
+    return RE2JS.compile(encode(pattern), flags);
+  } catch (error) {
+    const backtracks = /\(\?<?[=!]|\(\?>|\\[1-9]|[*+?}]\+/.test(pattern);
+    return backtracks
+      ? "look-around, back-references and possessive repeats are not supported"
+      : (error as Error).message;
+  }
+}
+
+export function problemInPattern(pattern: string): string | undefined {
+  const result = compilePattern(pattern, "");
+  return typeof result === "string" ? `the pattern "${pattern.slice(0, 80)}" cannot be used: ${result}` : undefined;
+}
+
+function matcherFor(regexp: RE2JS, text: string, evaluation: Evaluation): Matcher {
+  evaluation.spend((regexp.programSize() * (text.length + 1)) / 20);
+  return regexp.matcher(encode(text));
+}
+
+export function matches(
+  pattern: string,
+  text: string,
+  options: string,
+  evaluation: Evaluation,
+): boolean | typeof ERROR {
+  const regexp = compilePattern(pattern, options);
+  if (typeof regexp === "string") return ERROR;
+  if (matcherFor(regexp, text, evaluation).find()) return true;
+  // In HTCondor's patterns `$` also matches before a final newline.
+  return text.endsWith("\n") && pattern.includes("$") && matcherFor(regexp, text.slice(0, -1), evaluation).find();
+}
+
+/** Fills in `\0` to `\9`. A group beyond the last one that matched is an error. */
+function fill(replacement: string, match: Matcher): string | undefined {
+  const groups = Array.from({ length: match.groupCount() + 1 }, (_, index) => match.group(index));
+  const last = groups.findLastIndex((group) => group !== null);
+  if ([...replacement.matchAll(/\\(\d)/g)].some(([, digit]) => Number(digit) > last)) return undefined;
+  return replacement.replace(/\\(\d)/g, (_, digit: string) => groups[Number(digit)] ?? "");
+}
+
+/** Option `f` keeps the text around the matches, and `g` takes every match. */
+function substitution(impliedOptions: string): Builtin {
+  return strict(3, 4, (values, evaluation) => {
+    if (!allStrings(values)) return ERROR;
+    const [pattern = "", text = "", replacement = "", given = ""] = values;
+    const options = (given + impliedOptions).toLowerCase();
+    const regexp = compilePattern(pattern, options);
+    if (typeof regexp === "string") return ERROR;
+    const kept = options.includes("f") ? encode(text) : "";
+    const match = matcherFor(regexp, text, evaluation);
+    let result = "";
+    let position = 0;
+    while (match.find()) {
+      const filled = fill(encode(replacement), match);
+      if (filled === undefined) return ERROR;
+      evaluation.spendOnText(100 + filled.length + text.length - position);
+      result += kept.slice(position, match.start()) + filled;
+      position = match.end();
+      if (!options.includes("g")) break;
+    }
+    return decode(result + kept.slice(position));
+  });
+}
+
+function regexpMember([pattern, list, options = ""]: Value[], evaluation: Evaluation): Value {
+  if (typeof pattern !== "string" || !isList(list) || typeof options !== "string") return ERROR;
+  let sawUndefined = false;
+  for (const member of list.members) {
+    const text = member();
+    if (text === undefined) sawUndefined = true;
+    else if (typeof text !== "string") return ERROR;
+    else if (matches(pattern, text, options, evaluation) === true) return true;
+  }
+  return sawUndefined ? undefined : false;
+}
+
+function stringListRegexpMember(values: Value[], evaluation: Evaluation): Value {
+  if (!allStrings(values)) return ERROR;
+  const [pattern = "", list = "", separators, options = ""] = values;
+  if (problemInPattern(pattern)) return ERROR;
+  const items = itemsOf(list, separators, evaluation);
+  return items.length === 0 ? undefined : items.some((item) => matches(pattern, item, options, evaluation) === true);
+}
+
+export const PATTERN_FUNCTIONS: Builtins = {
+  regexp: strict(2, 3, (values, evaluation) =>
+    allStrings(values) ? matches(values[0] ?? "", values[1] ?? "", values[2] ?? "", evaluation) : ERROR,
+  ),
+  regexps: substitution(""),
+  replace: substitution("f"),
+  replaceAll: substitution("fg"),
+  regexpMember: strict(2, 3, regexpMember),
+  stringList_regexpMember: eager(2, 4, stringListRegexpMember),
+};

@@ -1,0 +1,13 @@
+export { type AdTexts, ClassAd, evaluate, rankOf, symmetricMatch } from "./ad";
+export { compile } from "./compile";
+export type { Context } from "./evaluation";
+export { problemsIn } from "./functions";
+export { adToJson, evaluateToJson, type Json, type TypedJson } from "./json";
+export { CLASSAD_LIMITS } from "./limits";
+export { isAttributeName, parseExpr } from "./parse";
+export { printExpr, printScalar, quoteString } from "./print";
+export { conjuncts, type References, references } from "./references";
+export type { Compiled } from "./scope";
+export { ClassAdSyntaxError, type Dialect, type Expr } from "./syntax";
+export { ERROR, isTrue, type Scalar, toNumber, type Value } from "./value";
+export { joinWords, splitWords } from "./words";

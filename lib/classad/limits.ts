@@ -1,0 +1,14 @@
+/** Expressions come from users and run inside the matchmaker, so every dimension of their cost is capped. */
+export const CLASSAD_LIMITS = {
+  sourceCharacters: 256 * 1024,
+  /** Brackets, lists and calls inside each other. */
+  nesting: 100,
+  /** Levels of the tree. `a || b || c` has one for each operator. */
+  height: 1_000,
+  /** Attributes that refer to attributes. A circular reference ends here. */
+  referenceDepth: 100,
+  /** Work in one evaluation: about one step for each node of the tree, or for 100 characters handled. */
+  steps: 200_000,
+  stringCharacters: 1024 * 1024,
+  patternCharacters: 2_000,
+} as const;

@@ -1,0 +1,59 @@
+import { ClassAd, ClassAdSyntaxError, references } from "@/lib/classad";
+import { type AttemptPhase, type Instant, invalid, type MachineFacts, Refusal, type Verdict } from "@/lib/model";
+import { advance, interrupt } from "../attempts";
+import { advertise, roomOf } from "../machines";
+import type { Pool } from "../pool";
+import type { Connection, Machine } from "../state";
+
+export interface Hello extends Omit<MachineFacts, "name"> {
+  credentialHash: string;
+  connection: Connection;
+  /** Everything that the agent is running or has in its spool. */
+  attempts: { id: string; phase: AttemptPhase }[];
+}
+
+/** Takes a machine online, and settles the differences between its attempts and the pool's. */
+export function onHello(pool: Pool, hello: Hello, now: Instant): void {
+  const machine = pool.machinesByCredential.get(hello.credentialHash);
+  if (!machine) throw new Refusal("unauthenticated", "The machine's credential has been revoked.");
+  if (machine.link.state === "online" && machine.link.connection >= hello.connection) {
+    if (machine.link.connection === hello.connection) return;
+    throw new Refusal("conflict", "The machine has a newer connection.");
+  }
+  checkAttributes(hello);
+
+  pool.tell(machine, { type: "dismiss", cause: "superseded" });
+  const { resources, attributes, isolation, version } = hello;
+  Object.assign(machine.record, { resources, attributes, isolation, version, lastSeenAt: now });
+  machine.link = { state: "online", connection: hello.connection };
+  pool.journal.rows.machines.add(machine.record);
+  const listed = new Set(hello.attempts.map(({ id }) => id));
+  for (const attempt of [...machine.attempts]) {
+    if (!listed.has(attempt.id)) interrupt(pool, attempt, "lost", "The agent came back without it", now);
+  }
+  const verdicts = hello.attempts.map(({ id, phase }) => ({ id, verdict: judge(pool, machine, id, phase, now) }));
+  advertise(pool, machine);
+  const { name, enrolledBy } = machine.record;
+  pool.tell(machine, { type: "welcome", name, room: { ...roomOf(pool, machine) }, enrolledBy, verdicts });
+}
+
+function judge(pool: Pool, machine: Machine, id: string, phase: AttemptPhase, now: Instant): Verdict {
+  const attempt = pool.attemptOn(machine, id);
+  if (!attempt) return "kill";
+  if (phase === "ended") return "resend";
+  advance(pool, attempt, phase, now);
+  return "keep";
+}
+
+/** Only constants: an attribute that read each job's would let one machine split the whole queue into single jobs. */
+function checkAttributes({ attributes }: Hello): void {
+  try {
+    for (const { name, expr } of ClassAd.fromTexts(attributes).all()) {
+      const { my, target, bare, opaque } = references(expr);
+      if (opaque || my.size + target.size + bare.size > 0)
+        throw invalid(`The machine's attribute ${name} is not a constant.`);
+    }
+  } catch (error) {
+    throw error instanceof ClassAdSyntaxError ? invalid(`The machine's ad is faulty: ${error.message}`) : error;
+  }
+}

@@ -1,0 +1,50 @@
+import { type Budget, type Placement, USUAL_BUDGET } from "@/lib/matchmaker";
+import { type AttemptRecord, HOLD_CODES, type Instant, isRefusal, settingsOn, workOrderFor } from "@/lib/model";
+import { addAttempt } from "../attempts";
+import { materialise, moveJob } from "../jobs";
+import type { Pool } from "../pool";
+import { viewOf } from "../queueing";
+
+/** Starts what can be started. `observe` sees each placement before it takes effect. */
+export function onMatch(
+  pool: Pool,
+  { budget = USUAL_BUDGET, observe }: { budget?: Budget; observe?: (placement: Placement) => void },
+  now: Instant,
+): void {
+  for (const placement of pool.matchmaker.placements(pool.contextAt(now), budget)) {
+    observe?.(placement);
+    dispatch(pool, placement, now);
+  }
+}
+
+function dispatch(pool: Pool, { batchId, index, offer, needs }: Placement, now: Instant): void {
+  const batch = pool.batches.get(batchId);
+  const job = batch && materialise(pool, batch, index);
+  const machine = pool.machines.get(offer.name);
+  if (!job || !machine)
+    throw new Error(`The matchmaker placed ${batchId}.${index} on ${offer.name}, and one of them is unknown.`);
+  const view = viewOf(job);
+  let order;
+  try {
+    order = workOrderFor(view, settingsOn(offer.ad, view, pool.contextAt(now)), job.batch.files);
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    return moveJob(pool, job, { state: "held", code: HOLD_CODES.cannotStart, reason: error.message }, now);
+  }
+  job.record.machine = offer.name;
+  moveJob(pool, job, { state: "active" }, now);
+  const record: AttemptRecord = {
+    batchId,
+    index,
+    number: ++job.record.attempts,
+    state: "assigned",
+    nodes: [{ number: 0, machine: offer.name, resources: needs }],
+    reason: null,
+    assignedAt: now,
+    startedAt: null,
+    endedAt: null,
+  };
+  pool.journal.rows.attempts.add(record);
+  const { id } = addAttempt(pool, record, job, machine);
+  pool.tell(machine, { type: "launch", id, owner: view.batch.owner, resources: needs, order });
+}

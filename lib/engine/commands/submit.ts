@@ -1,0 +1,117 @@
+import type { Entry } from "@/lib/matchmaker";
+import {
+  baseName,
+  type BatchRecord,
+  checkFiles,
+  checkRunnable,
+  type FileEntry,
+  FileTree,
+  formatCount,
+  type Hold,
+  HOLD_CODES,
+  inputsOf,
+  type Instant,
+  LIMITS,
+  noJobs,
+  Plan,
+  type Range,
+  RangeSet,
+  readBatchName,
+  readExecutable,
+  Refusal,
+  type RowlessStatus,
+  type Template,
+} from "@/lib/model";
+import { materialise, moveJob } from "../jobs";
+import { type Pool, submissionKeyOf } from "../pool";
+import { rowlessStanding } from "../queueing";
+import type { Batch } from "../state";
+
+export interface Submission {
+  owner: string;
+  template: Template;
+  files: FileEntry[];
+  key?: string;
+}
+
+const SUBMITTED_HELD: Hold = { state: "held", code: HOLD_CODES.submittedHeld, reason: "Submitted on hold" };
+
+/** Queues a batch without making a row for any job. All that can refuse it comes before the first change. */
+export function onSubmit(pool: Pool, submission: Submission, now: Instant): BatchRecord {
+  const repeated = submission.key && pool.keyedBatches.get(submissionKeyOf(submission.owner, submission.key));
+  if (repeated) return repeated;
+  const [plan, files] = [new Plan(submission.template, pool.lastBatchId + 1), new FileTree(submission.files)];
+  checkRunnable(plan);
+  checkFiles(plan, files);
+  inputsOf(plan.job(0), files);
+  const { usual, exceptions, exceptional } = initialStatuses(plan);
+  const record = newBatchRecord(submission, plan, usual, now);
+  const entries = queueEntries(pool, record, plan);
+
+  const batch: Batch = { record, plan, files, rowless: RangeSet.of(0, plan.size), jobs: new Map() };
+  pool.lastBatchId = record.id;
+  pool.batches.set(record.id, batch);
+  if (submission.key) pool.keyedBatches.set(submissionKeyOf(submission.owner, submission.key), record);
+  pool.journal.rows.batches.add(record);
+  pool.journal.rows.contents.add({ batchId: record.id, template: submission.template, files: submission.files });
+  if (usual.state === "queued") for (const entry of entries) pool.matchmaker.queue.add(entry);
+  for (const { from, to } of exceptions) {
+    for (let index = from; index < to; index++) {
+      const job = materialise(pool, batch, index);
+      if (job) moveJob(pool, job, exceptional, now);
+    }
+  }
+  return record;
+}
+
+/** Where only some jobs are submitted on hold, the smaller part gets rows. */
+function initialStatuses(plan: Plan): { usual: RowlessStatus; exceptional: RowlessStatus; exceptions: Range[] } {
+  const [held, queued] = [new RangeSet(), new RangeSet()];
+  for (const { from, to, value } of plan.boundedRuns("holds", (job) => job.boolean("hold")))
+    (value ? held : queued).add(from, to);
+  if (Math.min(held.size, queued.size) > LIMITS.variationsPerBatch) {
+    throw new Refusal("too-large", "Submit the jobs that are on hold as a batch of their own.");
+  }
+  return held.size > queued.size
+    ? { usual: SUBMITTED_HELD, exceptional: { state: "queued" }, exceptions: queued.ranges() }
+    : { usual: { state: "queued" }, exceptional: SUBMITTED_HELD, exceptions: held.ranges() };
+}
+
+function newBatchRecord({ owner, key }: Submission, plan: Plan, rowless: RowlessStatus, now: Instant): BatchRecord {
+  const first = plan.job(0);
+  return {
+    id: plan.batchId,
+    owner,
+    name: Array.from(readBatchName(first) ?? baseName(readExecutable(first).path))
+      .slice(0, 200)
+      .join(""),
+    folder: plan.template.folder ?? null,
+    submissionKey: key ?? null,
+    size: plan.size,
+    counts: { ...noJobs(), [rowless.state]: plan.size },
+    cursor: 0,
+    rowless,
+    submittedAt: now,
+    changedAt: now,
+    finishedAt: null,
+  };
+}
+
+function queueEntries(pool: Pool, record: BatchRecord, plan: Plan): Entry[] {
+  const entries: Entry[] = [];
+  const outlines = new Map<string, Entry["outline"]>();
+  for (const { from, to, value } of plan.boundedRuns("needs or priorities", (job) =>
+    rowlessStanding(pool, record, job),
+  )) {
+    const outline = outlines.get(value.outline.key) ?? value.outline;
+    if (outlines.set(outline.key, outline).size > LIMITS.shapesPerBatch) {
+      const limit = formatCount(LIMITS.shapesPerBatch);
+      throw new Refusal(
+        "too-large",
+        `A batch may have at most ${limit} different requests and requirements. Round them, or split it.`,
+      );
+    }
+    entries.push({ batchId: record.id, from, to, priority: value.priority, outline });
+  }
+  return entries;
+}

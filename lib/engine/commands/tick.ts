@@ -1,0 +1,27 @@
+import { type Instant, SUBMISSION_KEY_LIFE_MS } from "@/lib/model";
+import { loseAttempts } from "../attempts";
+import { reoffer } from "../machines";
+import type { Pool } from "../pool";
+
+export const RECONSIDER_MS = 5_000;
+
+/** Whatever happens only because time has passed. */
+export function onTick(pool: Pool, now: Instant): void {
+  for (const machine of pool.machines.values()) {
+    if (machine.link.state === "suspect" && machine.link.leaseEndsAt <= now) {
+      machine.link = { state: "offline" };
+      loseAttempts(pool, machine, "The machine stopped answering", now);
+    }
+    if (machine.restsUntil !== undefined && machine.restsUntil <= now) {
+      machine.restsUntil = undefined;
+      reoffer(pool, machine);
+    }
+  }
+  for (const [key, batch] of pool.keyedBatches) {
+    if (batch.submittedAt + SUBMISSION_KEY_LIFE_MS > now) break;
+    pool.keyedBatches.delete(key);
+  }
+  if (Math.abs(now - pool.reconsideredAt) < RECONSIDER_MS) return;
+  pool.reconsideredAt = now;
+  pool.matchmaker.reconsider();
+}

@@ -1,0 +1,94 @@
+import { fits, JOB_STATES, jobIdOf, minus, NO_RESOURCES, noJobs, OPEN_STATES, plus, type Resources } from "@/lib/model";
+import { stateAt } from "./jobs";
+import { takesWork } from "./machines";
+import type { Pool } from "./pool";
+import type { Attempt, Batch, Machine } from "./state";
+
+function check(holds: boolean, fault: string): void {
+  if (!holds) throw new Error(`Invariant broken: ${fault}.`);
+}
+
+/** Throws if the pool's parts disagree. It looks at every job, so it is for tests and simulations. */
+export function checkInvariants(pool: Pool): void {
+  for (const batch of pool.batches.values()) {
+    checkCounts(batch);
+    checkQueue(pool, batch);
+    checkJobs(pool, batch);
+  }
+  for (const machine of pool.machines.values()) checkMachine(pool, machine);
+  for (const attempt of pool.attempts.values()) {
+    check(
+      attempt.job.attempt === attempt && attempt.machine.attempts.has(attempt),
+      `${attempt.id} is live but not held by its job and machine`,
+    );
+    const { owner } = attempt.job.batch.record;
+    const own = [...pool.attempts.values()].filter(({ job }) => job.batch.record.owner === owner);
+    check(pool.matchmaker.coresOf(owner) === total(own).cpus, `the cores of ${owner} are miscounted`);
+  }
+  for (const lane of [...pool.matchmaker.queue.byOwner.values()].flat()) {
+    check(
+      pool.batches.has(lane.batchId) && lane.indices.size > 0,
+      `batch ${lane.batchId} has a lane with nothing to run`,
+    );
+  }
+}
+
+const total = (attempts: Attempt[]): Resources =>
+  attempts.reduce((sum, { record }) => plus(sum, record.nodes[0].resources), NO_RESOURCES);
+
+function checkCounts({ record, rowless, jobs }: Batch): void {
+  const counted = noJobs();
+  counted[record.rowless.state] += rowless.size;
+  for (const job of jobs.values()) counted[job.record.status.state]++;
+  check(
+    OPEN_STATES.every((state) => counted[state] === record.counts[state]),
+    `batch ${record.id} miscounts its open jobs`,
+  );
+  check(
+    JOB_STATES.reduce((sum, state) => sum + record.counts[state], 0) === record.size,
+    `the counts of batch ${record.id} do not add up to its size`,
+  );
+  check(
+    record.cursor === (rowless.first ?? record.size),
+    `the cursor of batch ${record.id} is not its first job without a row`,
+  );
+  check(record.finishedAt === null, `batch ${record.id} is finished but still in memory`);
+}
+
+function checkQueue(pool: Pool, batch: Batch): void {
+  const ranges = pool.matchmaker.queue.lanesOf(batch.record.id).flatMap((lane) => lane.indices.ranges());
+  const indices = ranges.flatMap(({ from, to }) => Array.from({ length: to - from }, (_, offset) => from + offset));
+  const isWhole = new Set(indices).size === indices.length && indices.length === batch.record.counts.queued;
+  check(
+    isWhole && indices.every((index) => stateAt(batch, index) === "queued"),
+    `the queue does not hold exactly the queued jobs of batch ${batch.record.id}`,
+  );
+}
+
+function checkJobs(pool: Pool, batch: Batch): void {
+  for (const { record, attempt } of batch.jobs.values()) {
+    const id = jobIdOf(record);
+    check(!batch.rowless.has(record.index), `job ${id} both has a row and has none`);
+    check(
+      (record.status.state === "active") === (attempt !== undefined),
+      `job ${id} is ${record.status.state}, which does not suit its attempt`,
+    );
+    check(
+      !attempt || (pool.attempts.get(attempt.id) === attempt && attempt.record.number === record.attempts),
+      `job ${id} holds a stale attempt`,
+    );
+  }
+}
+
+function checkMachine(pool: Pool, machine: Machine): void {
+  const { name, resources } = machine.record;
+  const attempts = [...machine.attempts];
+  const free = minus(resources, total(attempts));
+  check(fits(free, machine.free) && fits(machine.free, free), `the free resources of ${name} are miscounted`);
+  check(fits(total(attempts), resources), `${name} is given more than it has`);
+  check(machine.link.state !== "offline" || attempts.length === 0, `${name} is offline but has attempts`);
+  check(
+    machine.offer !== undefined && pool.matchmaker.isOpen(machine.offer) === takesWork(machine),
+    `the matchmaker is wrong about whether ${name} takes work`,
+  );
+}

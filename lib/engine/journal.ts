@@ -1,0 +1,64 @@
+import type { Changes, Resources, RoomRecord, Verdict, WorkOrder } from "@/lib/model";
+import type { Connection } from "./state";
+
+export type Order =
+  | {
+      type: "welcome";
+      name: string;
+      room: RoomRecord;
+      enrolledBy: string;
+      verdicts: { id: string; verdict: Verdict }[];
+    }
+  | { type: "room"; room: RoomRecord }
+  | { type: "launch"; id: string; owner: string; resources: Resources; order: WorkOrder }
+  | { type: "kill"; id: string }
+  | { type: "ack"; id: string }
+  | { type: "dismiss"; cause: "superseded" | "revoked" };
+
+/** Something to tell an agent, but only once the changes that led to it are committed. */
+export interface Effect {
+  connection: Connection;
+  order: Order;
+}
+
+type Rows = { [Table in keyof Changes]: Set<Changes[Table][number]> };
+
+const noRows = (): Rows => ({
+  rooms: new Set(),
+  enrolments: new Set(),
+  machines: new Set(),
+  batches: new Set(),
+  contents: new Set(),
+  jobs: new Set(),
+  attempts: new Set(),
+  outputs: new Set(),
+});
+
+const copies = <Row>(rows: Set<Row>): Row[] => Array.from(rows, (row) => ({ ...row }));
+
+/** What has happened since the last commit began. A row that changed ten times is written once. */
+export class Journal {
+  rows = noRows();
+  effects: Effect[] = [];
+
+  /** Hands over copies, because the pool goes on changing while they are being written. */
+  drain(): { changes: Changes; effects: Effect[] } {
+    const { rows, effects } = this;
+    this.rows = noRows();
+    this.effects = [];
+    const changes = {
+      rooms: copies(rows.rooms),
+      enrolments: copies(rows.enrolments),
+      machines: copies(rows.machines),
+      batches: copies(rows.batches).map((batch) => ({ ...batch, counts: { ...batch.counts } })),
+      contents: [...rows.contents],
+      jobs: copies(rows.jobs),
+      attempts: copies(rows.attempts),
+      outputs: [...rows.outputs],
+    };
+    return { changes, effects };
+  }
+}
+
+export const isEmpty = (changes: Changes): boolean =>
+  Object.values(changes).every((rows: unknown[]) => rows.length === 0);

@@ -1,0 +1,54 @@
+import type { Context } from "@/lib/classad";
+import { Matchmaker } from "@/lib/matchmaker";
+import type { BatchRecord, EnrolmentRecord, Instant, RoomRecord } from "@/lib/model";
+import { Journal, type Order } from "./journal";
+import type { Attempt, Batch, Machine, Sender } from "./state";
+
+export interface PoolSettings {
+  /** How long the attempts of a machine that is cut off are waited for. */
+  leaseMs: number;
+  /** For `random()` in expressions. */
+  random: () => number;
+}
+
+/** The scheduling state. Only commands change it, and each notes its changes in the journal. */
+export class Pool {
+  readonly rooms = new Map<string, RoomRecord>();
+  /** By the token's hash. */
+  readonly enrolments = new Map<string, EnrolmentRecord>();
+  readonly machines = new Map<string, Machine>();
+  readonly machinesByCredential = new Map<string, Machine>();
+  readonly batches = new Map<number, Batch>();
+  /** By owner and submission key, oldest first. */
+  readonly keyedBatches = new Map<string, BatchRecord>();
+  readonly attempts = new Map<string, Attempt>();
+  readonly matchmaker = new Matchmaker();
+  readonly journal = new Journal();
+  lastBatchId = 0;
+  reconsideredAt: Instant = 0;
+
+  constructor(readonly settings: PoolSettings) {}
+
+  contextAt(now: Instant): Context {
+    return { nowSeconds: now / 1000, random: this.settings.random };
+  }
+
+  /** The sender, unless a newer connection has taken its place. */
+  machineOf({ machine: name, connection }: Sender): Machine | undefined {
+    const machine = this.machines.get(name);
+    return machine?.link.state === "online" && machine.link.connection === connection ? machine : undefined;
+  }
+
+  /** The attempt, if it is still live and is this machine's. */
+  attemptOn(machine: Machine | undefined, id: string): Attempt | undefined {
+    const attempt = this.attempts.get(id);
+    return attempt?.machine === machine ? attempt : undefined;
+  }
+
+  /** A machine that is cut off is told nothing. What it missed is settled when it says hello again. */
+  tell({ link }: Machine, order: Order): void {
+    if (link.state === "online") this.journal.effects.push({ connection: link.connection, order });
+  }
+}
+
+export const submissionKeyOf = (owner: string, key: string): string => `${owner}\n${key}`;

@@ -1,0 +1,29 @@
+import type { Instant, JobState, RowlessStatus, Target } from "@/lib/model";
+import { abort } from "./attempts";
+import { materialise, moveJob, moveRowless, stateAt } from "./jobs";
+import type { Pool } from "./pool";
+
+/** Moves those jobs of a batch, or the one job, that are in one of the states `from`. Gives their number. */
+export function steer(
+  pool: Pool,
+  { batchId, index }: Target,
+  from: JobState[],
+  to: RowlessStatus,
+  now: Instant,
+): number {
+  const batch = pool.batches.get(batchId);
+  if (!batch) return 0;
+  const isChosen = (state: JobState | undefined): boolean => state !== undefined && from.includes(state);
+  const rowless = index === undefined && isChosen(batch.record.rowless.state) ? batch.rowless.size : 0;
+  if (rowless > 0) moveRowless(pool, batch, to, now);
+  const indices = index === undefined ? [...batch.jobs.keys()] : [index];
+  const jobs = indices
+    .filter((each) => isChosen(stateAt(batch, each)))
+    .flatMap((each) => materialise(pool, batch, each) ?? []);
+  for (const job of jobs) {
+    if (to.state === "queued") job.record.faults = 0;
+    else abort(pool, job, to.reason, now);
+    moveJob(pool, job, to, now);
+  }
+  return rowless + jobs.length;
+}

@@ -1,0 +1,17 @@
+import { expect, test } from "vitest";
+import { parseExpr } from "@/lib/classad";
+import { readCases } from "@/lib/classad/testing/cases";
+import { jobsOf } from "./testing/read";
+
+/** Expressions are compared as trees, since spacing may differ. */
+function comparable(job) {
+  const tree = (text) => (typeof text === "string" ? parseExpr(text, "submit") : text);
+  const trees = (entries) => Object.fromEntries(entries.map(([name, text]) => [name, tree(text)]));
+  const requests = Object.entries(job).filter(([name]) => name.startsWith("Request"));
+  return { ...job, ...trees(requests), custom: trees(Object.entries(job.custom ?? {})) };
+}
+
+test.each(readCases(new URL("testing/submit.jsonl", import.meta.url)))("$id", (each) => {
+  if (each.expect.error) expect(() => jobsOf(each.files)).toThrow(expect.objectContaining({ name: "Refusal" }));
+  else expect(jobsOf(each.files).map(comparable)).toEqual(each.expect.jobs.map(comparable));
+});

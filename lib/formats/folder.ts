@@ -1,0 +1,31 @@
+import { formatBytes, invalid, LIMITS, Refusal } from "@/lib/model";
+
+/** The files around a description: a real folder for the CLI, and what was dropped for the browser. */
+export interface Folder {
+  kindOf(path: string): "file" | "folder" | undefined;
+  /** The names in a folder. */
+  list(path: string): string[];
+  sizeOf(path: string): number;
+  read(path: string): Uint8Array;
+}
+
+/** `at` is the place that named the file. */
+export function readText(folder: Folder, path: string, at?: string): string {
+  const kind = folder.kindOf(path);
+  if (kind !== "file") throw invalid(`${path} ${kind ? "is a folder, not a file" : "does not exist"}`, at);
+  if (folder.sizeOf(path) > LIMITS.descriptionBytes) {
+    throw new Refusal(
+      "too-large",
+      `${path} is larger than ${formatBytes(LIMITS.descriptionBytes)}, the limit for a description or a list of items.`,
+    );
+  }
+  const text = new TextDecoder().decode(folder.read(path));
+  const unreadable = text.search(/[\0\ufffd]/);
+  if (unreadable < 0) return text;
+  throw invalid(
+    "this is not UTF-8 text; save the file as UTF-8",
+    `${path}:${linesOf(text.slice(0, unreadable)).length}`,
+  );
+}
+
+export const linesOf = (text: string): string[] => text.split(/\r\n|\r|\n/);

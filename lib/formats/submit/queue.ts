@@ -1,0 +1,116 @@
+import {
+  formatCount,
+  type Group,
+  integerIn,
+  invalid,
+  LIMITS,
+  literally,
+  quoted,
+  Refusal,
+  type Table,
+} from "@/lib/model";
+import { type Folder, linesOf, readText } from "../folder";
+import { glob } from "./glob";
+import { isBlankOrComment, type LineReader } from "./lines";
+
+export interface QueueContext {
+  at: string;
+  folder: Folder;
+  /** Where a list in brackets goes on. */
+  lines: LineReader;
+}
+
+/** Reads what follows the word `queue`: `[count] [names in|from|matching [slice] items]`. */
+export function parseQueue(text: string, context: QueueContext): Omit<Group, "settings"> {
+  const keyword = /(?<=^|\s)(in|from|matching)(?=$|[\s([])/i.exec(text);
+  if (!keyword) return { copies: copiesIn(text, context.at) };
+  const words = text
+    .slice(0, keyword.index)
+    .split(/[\s,]+/)
+    .filter(Boolean);
+  const countLength = words.findLastIndex((word) => !/^[A-Za-z_][\w.]*$/.test(word)) + 1;
+  const columns = countLength < words.length ? words.slice(countLength) : ["Item"];
+  const copies = copiesIn(words.slice(0, countLength).join(" "), context.at);
+  return {
+    copies,
+    table: tableOf(keyword[0].toLowerCase(), columns, text.slice(keyword.index + keyword[0].length).trim(), context),
+  };
+}
+
+function copiesIn(text: string, at: string): number {
+  const copies = text.trim() === "" ? 1 : integerIn(text);
+  if (copies === undefined || copies < 0)
+    throw invalid(`queue: expected a number of jobs, but found ${quoted(text.trim())}`, at);
+  if (copies > LIMITS.jobsPerBatch)
+    throw new Refusal("too-large", `${at}: queue: a batch may have at most ${formatCount(LIMITS.jobsPerBatch)} jobs`);
+  return copies;
+}
+
+function tableOf(keyword: string, columns: string[], text: string, context: QueueContext): Table {
+  const kind = keyword === "matching" ? (/^(files?|dirs?|any)(?=$|[\s([])/i.exec(text)?.[0] ?? "") : "";
+  const afterKind = text.slice(kind.length).trim();
+  const slice = /^\[([-\d ]*):([-\d ]*)(?::([\d ]*))?\]/.exec(afterKind);
+  const source = afterKind.slice(slice?.[0].length ?? 0).trim();
+  if (source === "") throw invalid(`queue: say where the items are after ${keyword}`, context.at);
+  const rows =
+    keyword === "from"
+      ? itemLines(source, context).map((line) => fieldsOf(line, columns.length))
+      : (keyword === "in" ? wordsOf(source, context) : matches(wordsOf(source, context), kind, context.folder)).map(
+          (item) => [item],
+        );
+  if (!slice) return { columns, rows };
+  const rowNumbers = sliced([...rows.keys()], slice);
+  return { columns, rows: rowNumbers.map((number) => rows[number] ?? []), rowNumbers };
+}
+
+/** Python's `[start:stop:step]`. */
+function sliced(numbers: number[], [, start, stop, step]: RegExpExecArray): number[] {
+  const bound = (text = ""): number | undefined => (text.trim() === "" ? undefined : Number(text));
+  return numbers.slice(bound(start), bound(stop)).filter((_, position) => position % (bound(step) || 1) === 0);
+}
+
+function bracketed(source: string, { lines, at }: QueueContext): string[] {
+  if (source.endsWith(")")) return [source.slice(1, -1).trim()].filter(Boolean);
+  const items = [source.slice(1).trim()];
+  for (let line = lines.raw(); line; line = lines.raw()) {
+    if (line.text.startsWith(")")) return items.filter((item) => !isBlankOrComment(item));
+    items.push(line.text);
+  }
+  throw invalid("queue: the list is not closed; end it with a line that holds only )", at);
+}
+
+function wordsOf(source: string, context: QueueContext): string[] {
+  const lines = source.startsWith("(") ? bracketed(source, context) : [source];
+  return lines.flatMap((line) => line.split(/[\s,]+/)).filter(Boolean);
+}
+
+function itemLines(source: string, context: QueueContext): string[] {
+  if (source.startsWith("(")) return bracketed(source, context);
+  if (source.endsWith("|") || source === "-") {
+    throw invalid(
+      "queue: items from a command or from standard input are not supported; save them in a file",
+      context.at,
+    );
+  }
+  const lines = linesOf(readText(context.folder, source.replace(/^"(.*)"$/, "$1"), context.at));
+  // A spreadsheet saves an empty row as nothing but commas.
+  return lines.map((line) => line.trim()).filter((line) => !isBlankOrComment(line) && !/^[,\s]+$/.test(line));
+}
+
+/** Fields end at a comma or at white space. The last one takes the rest of the line. */
+function fieldsOf(line: string, count: number): string[] {
+  const fields: string[] = [];
+  let rest = line;
+  while (fields.length < count - 1) {
+    const separator = /[ \t]*,[ \t]*|[ \t]+/.exec(rest);
+    if (!separator) break;
+    fields.push(rest.slice(0, separator.index));
+    rest = rest.slice(separator.index + separator[0].length);
+  }
+  return [...fields, rest];
+}
+
+function matches(patterns: string[], kind: string, folder: Folder): string[] {
+  const isWanted = (path: string): boolean => !(path.endsWith("/") ? /^file/i : /^dir/i).test(kind);
+  return [...new Set(patterns.flatMap((pattern) => glob(folder, pattern)))].filter(isWanted).map(literally);
+}

@@ -1,0 +1,53 @@
+import { type ClassAd, printExpr, references } from "@/lib/classad";
+import { type Resources, VOLATILE_ATTRIBUTES } from "@/lib/model";
+
+/** The machine attributes that some expression reads, in lower case. */
+export type Projection = readonly string[];
+
+/** Stands for all of a job's attributes, where it cannot be known which ones are read. */
+export const EVERY_ATTRIBUTE = "*";
+
+/** A machine as the matchmaker sees it. A change to its ad makes a new offer. */
+export class Offer {
+  /** When it last became a better prospect, on the matchmaker's own count. */
+  openedAt = 0;
+  private readonly classes = new WeakMap<Projection, string | null>();
+
+  constructor(
+    readonly name: string,
+    readonly ad: ClassAd,
+    private readonly machine: { free: Resources },
+    /** Set for a machine that cannot isolate jobs, and so runs only this user's. */
+    readonly onlyOwner: string | undefined,
+  ) {}
+
+  get free(): Resources {
+    return this.machine.free;
+  }
+
+  /** Machines of one class look the same through the projection. Null if what it shows of this one can change. */
+  classUnder(projection: Projection): string | null {
+    let known = this.classes.get(projection);
+    if (known === undefined) this.classes.set(projection, (known = this.classify(projection)));
+    return known;
+  }
+
+  /** The job attributes that this machine's expressions may read. */
+  jobAttributesRead(): string[] {
+    return this.ad.all().flatMap(({ expr }) => {
+      if (expr.kind === "literal") return [];
+      const { target, bare, opaque } = references(expr);
+      return opaque ? [EVERY_ATTRIBUTE] : [...target, ...[...bare].filter((key) => !this.ad.find(key))];
+    });
+  }
+
+  private classify(projection: Projection): string | null {
+    const texts: string[] = [];
+    for (const key of projection) {
+      const expr = this.ad.find(key)?.expr;
+      if (VOLATILE_ATTRIBUTES.has(key) || (expr && expr.kind !== "literal")) return null;
+      texts.push(expr ? printExpr(expr) : "");
+    }
+    return texts.join("\n");
+  }
+}

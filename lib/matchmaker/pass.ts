@@ -1,0 +1,61 @@
+import type { Context } from "@/lib/classad";
+import type { Resources } from "@/lib/model";
+import type { Offer } from "./offer";
+import { rankFrom, type Shape } from "./shape";
+import type { Term } from "./terms";
+
+export interface Fit {
+  offer: Offer;
+  needs: Resources;
+}
+
+interface Ranking {
+  offers: Offer[];
+  /** If not, placing a job can change the order. */
+  stable: boolean;
+}
+
+/** One pass's search for machines. Machines only fill up during a pass, so no shape tries one twice in vain. */
+export class Pass {
+  /** Machines looked at so far. */
+  work = 0;
+  private readonly rankings = new Map<Term | undefined, Ranking>();
+  private readonly cursors = new Map<Shape, { ranking: Ranking; at: number }>();
+
+  constructor(
+    private readonly open: ReadonlySet<Offer>,
+    private readonly context: Context,
+  ) {}
+
+  /** The machine of the highest rank that takes a job of this shape now. */
+  bestFor(shape: Shape): Fit | undefined {
+    const ranking = this.rankingBy(shape.rank);
+    const kept = this.cursors.get(shape);
+    const cursor = kept?.ranking === ranking ? kept : { ranking, at: 0 };
+    this.cursors.set(shape, cursor);
+    for (let offer = ranking.offers[cursor.at]; offer; offer = ranking.offers[++cursor.at]) {
+      if (offer.openedAt <= shape.refusedUpTo) continue;
+      this.work++;
+      const needs = shape.needsOn(offer, this.context);
+      if (needs) return { offer, needs };
+    }
+    return undefined;
+  }
+
+  notePlacement(): void {
+    for (const [rank, { stable }] of this.rankings) if (!stable) this.rankings.delete(rank);
+  }
+
+  private rankingBy(rank: Term | undefined): Ranking {
+    const ranking = this.rankings.get(rank) ?? (rank ? this.sortedBy(rank) : { offers: [...this.open], stable: true });
+    this.rankings.set(rank, ranking);
+    return ranking;
+  }
+
+  private sortedBy(rank: Term): Ranking {
+    const ranked = [...this.open].map((offer) => ({ offer, value: rankFrom(rank.valueOn(offer, this.context)) }));
+    this.work += ranked.length;
+    const offers = ranked.sort((one, other) => other.value - one.value).map(({ offer }) => offer);
+    return { offers, stable: offers.every((offer) => rank.isStableOn(offer)) };
+  }
+}

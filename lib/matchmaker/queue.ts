@@ -1,0 +1,79 @@
+import { firstWhere, type Range, RangeSet } from "@/lib/model";
+import { type Outline, Shape } from "./shape";
+import { Terms } from "./terms";
+
+/** Queued jobs of one batch that are alike to the matchmaker. */
+export interface Lane {
+  key: string;
+  batchId: number;
+  priority: number;
+  shape: Shape;
+  indices: RangeSet;
+}
+
+export interface Entry extends Range {
+  batchId: number;
+  priority: number;
+  outline: Outline;
+}
+
+const isBehind = (lane: Lane, other: Lane): boolean =>
+  lane.priority === other.priority ? lane.batchId > other.batchId : lane.priority < other.priority;
+
+/** The queued jobs. Each user's lanes are kept in the order of their turns: by priority, then by age. */
+export class Queue {
+  readonly byOwner = new Map<string, Lane[]>();
+  private readonly byBatch = new Map<number, Map<string, Lane>>();
+  private readonly shapes = new Map<string, { shape: Shape; lanes: number }>();
+  private readonly terms = new Terms();
+
+  add(entry: Entry): void {
+    const key = `${entry.priority}\n${entry.outline.key}`;
+    const lane = this.byBatch.get(entry.batchId)?.get(key) ?? this.open(key, entry);
+    lane.indices.add(entry.from, entry.to);
+  }
+
+  lanesOf(batchId: number): Lane[] {
+    return [...(this.byBatch.get(batchId)?.values() ?? [])];
+  }
+
+  remove(batchId: number, index: number): void {
+    for (const lane of this.byBatch.get(batchId)?.values() ?? []) {
+      if (!lane.indices.delete(index)) continue;
+      if (lane.indices.size === 0) this.close(lane);
+      return;
+    }
+  }
+
+  removeBatch(batchId: number): void {
+    for (const lane of this.lanesOf(batchId)) this.close(lane);
+  }
+
+  private open(key: string, { batchId, priority, outline }: Entry): Lane {
+    const shared = this.shapes.get(outline.key) ?? { shape: new Shape(outline, this.terms), lanes: 0 };
+    shared.lanes++;
+    this.shapes.set(outline.key, shared);
+    const lane = { key, batchId, priority, shape: shared.shape, indices: new RangeSet() };
+    this.byBatch.set(batchId, (this.byBatch.get(batchId) ?? new Map<string, Lane>()).set(key, lane));
+    const lanes = this.byOwner.get(outline.owner) ?? [];
+    lanes.splice(
+      firstWhere(lanes, (other) => isBehind(other, lane)),
+      0,
+      lane,
+    );
+    this.byOwner.set(outline.owner, lanes);
+    return lane;
+  }
+
+  private close(lane: Lane): void {
+    const { key, owner } = lane.shape.outline;
+    const shared = this.shapes.get(key);
+    if (shared && --shared.lanes === 0) this.shapes.delete(key);
+    const ofBatch = this.byBatch.get(lane.batchId);
+    ofBatch?.delete(lane.key);
+    if (ofBatch?.size === 0) this.byBatch.delete(lane.batchId);
+    const lanes = this.byOwner.get(owner) ?? [];
+    lanes.splice(lanes.indexOf(lane), 1);
+    if (lanes.length === 0) this.byOwner.delete(owner);
+  }
+}

@@ -1,0 +1,88 @@
+import { ClassAd, conjuncts, type Context, type Expr, isTrue, toNumber, type Value } from "@/lib/classad";
+import {
+  fits,
+  isRefusal,
+  jobAttribute,
+  jobAttributeNames,
+  type JobView,
+  REQUEST_NAMES,
+  type Resources,
+} from "@/lib/model";
+import { EVERY_ATTRIBUTE, type Offer } from "./offer";
+import { emptyReach, keyOfJobSide, reachAttribute } from "./reach";
+import type { Term, Terms } from "./terms";
+
+/** The attributes of a job that bear on matching. Jobs with the same key match the same machines. */
+export interface Outline {
+  key: string;
+  owner: string;
+  attributes: Map<string, Expr>;
+}
+
+const MATCHING_KEYS = ["owner", "requirements", "rank", ...REQUEST_NAMES.map((name) => name.toLowerCase())];
+
+/** Throws a refusal if the job's own requests or requirements make no sense. */
+export function outlineOf(job: JobView, readByMachines: ReadonlySet<string>): Outline {
+  const reach = emptyReach();
+  for (const key of MATCHING_KEYS) reachAttribute(reach, key, (next) => jobAttribute(job, next));
+  const readsAll = reach.opaque || readByMachines.has(EVERY_ATTRIBUTE);
+  for (const name of readsAll ? jobAttributeNames(job) : readByMachines) {
+    reachAttribute(reach, name.toLowerCase(), (next) => attributeIfSound(job, next));
+  }
+  return { key: keyOfJobSide(reach), owner: job.batch.owner, attributes: reach.job };
+}
+
+/** A room's policy may start to read an attribute long after the batch was accepted. */
+function attributeIfSound(job: JobView, key: string): Expr | undefined {
+  try {
+    return jobAttribute(job, key);
+  } catch (error) {
+    if (isRefusal(error)) return undefined;
+    throw error;
+  }
+}
+
+/** Rounds the four requests up to whole units. If one is not a number, the job cannot run there. */
+export function needsFrom(requests: Value[]): Resources | undefined {
+  const amounts = requests.map((value) =>
+    typeof value === "bigint" || typeof value === "number" ? Math.ceil(Number(value)) : NaN,
+  );
+  if (amounts.some(Number.isNaN)) return undefined;
+  const [cpus = 0, memoryMiB = 0, diskKiB = 0, gpus = 0] = amounts.map((amount) => Math.max(amount, 0));
+  return { cpus: Math.max(cpus, 1), memoryMiB, diskKiB, gpus };
+}
+
+export class Shape {
+  /** No machine that was open at this count of the matchmaker's would take it. */
+  refusedUpTo = -1;
+  readonly rank: Term | undefined;
+  private readonly ad = new ClassAd();
+  private readonly clauses: Term[];
+  private readonly requests: Term[];
+  private readonly fixedNeeds: Resources | undefined;
+
+  constructor(
+    readonly outline: Outline,
+    terms: Terms,
+  ) {
+    for (const [key, expr] of outline.attributes) this.ad.set(key, expr);
+    const expr = (name: string): Expr => this.ad.get(name) ?? { kind: "literal", value: undefined };
+    const requests = REQUEST_NAMES.map(expr);
+    this.clauses = conjuncts(expr("Requirements")).map((clause) => terms.of(clause, this.ad));
+    this.rank = expr("Rank").kind === "literal" ? undefined : terms.of(expr("Rank"), this.ad);
+    this.requests = requests.map((request) => terms.of(request, this.ad));
+    this.fixedNeeds = needsFrom(requests.map((request) => (request.kind === "literal" ? request.value : undefined)));
+  }
+
+  /** What one job would take from the machine, if they suit each other and it has that much free. */
+  needsOn(offer: Offer, context: Context): Resources | undefined {
+    if (offer.onlyOwner !== undefined && offer.onlyOwner !== this.outline.owner) return undefined;
+    const needs = this.fixedNeeds ?? needsFrom(this.requests.map((request) => request.valueOn(offer, context)));
+    if (!needs || !fits(needs, offer.free)) return undefined;
+    if (!this.clauses.every((clause) => isTrue(clause.valueOn(offer, context)))) return undefined;
+    return isTrue(offer.ad.evaluate("Requirements", this.ad, context)) ? needs : undefined;
+  }
+}
+
+/** A rank that is not a number would leave the order of machines undefined. */
+export const rankFrom = (value: Value): number => toNumber(value) || 0;

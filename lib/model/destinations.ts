@@ -1,0 +1,40 @@
+import { baseName, normalise } from "./paths";
+import type { Product } from "./records";
+import type { JobSettings } from "./template/job-settings";
+import { fromInitialFolder, readOutputFiles, readPath, readRemaps } from "./template/transfers";
+
+/**
+ * Where each product of a job belongs on the submitter's computer. A product's own path is confined, so only the
+ * description can send a file outside the submit folder.
+ */
+export function destinationsFor(job: JobSettings): (product: Product) => string | null {
+  const declared = readOutputFiles(job) ?? [];
+  const remaps = new Map(Object.entries(readRemaps(job) ?? {}).map(([name, to]) => [normalise(name), to]));
+  const [output = null, error = null] = [readPath(job, "output"), readPath(job, "error")];
+  return ({ role, path }) => {
+    if (role === "stdout") return output;
+    if (role === "stderr") return error === output ? null : error;
+    const name = arrivalName(path, declared);
+    return fromInitialFolder(job, remapped(name, remaps) ?? remapped(path, remaps) ?? name);
+  };
+}
+
+/** As in HTCondor, a declared `out/r.csv` arrives as `r.csv`, and the contents of `out/` arrive without their folder. */
+function arrivalName(path: string, declared: string[]): string {
+  for (const entry of declared) {
+    const name = normalise(entry);
+    if (path !== name && !path.startsWith(`${name}/`)) continue;
+    const rest = path.slice(name.length);
+    return entry.endsWith("/") ? rest.slice(1) : baseName(name) + rest;
+  }
+  return path;
+}
+
+/** A remap of a folder carries what is inside it. One that ends in `/` names a folder to put the file in. */
+function remapped(name: string, remaps: Map<string, string>): string | undefined {
+  for (let end = name.length; end > 0; end = name.lastIndexOf("/", end - 1)) {
+    const to = remaps.get(name.slice(0, end));
+    if (to !== undefined) return to.endsWith("/") && end === name.length ? to + baseName(name) : to + name.slice(end);
+  }
+  return undefined;
+}

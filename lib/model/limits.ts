@@ -1,0 +1,40 @@
+const KiB = 1024;
+const MiB = 1024 * KiB;
+const GiB = 1024 * MiB;
+
+/** Well above real use, and low enough that no one request can stall the pool. docs/limits.md lists them for users. */
+export const LIMITS = {
+  jobsPerBatch: 10_000_000,
+  /** Rows of a table, or jobs, whose settings must each be worked out at submission. */
+  variationsPerBatch: 200_000,
+  /** Different combinations of requests and requirements. */
+  shapesPerBatch: 10_000,
+  descriptionBytes: 16 * MiB,
+  /** Different keys and macros in one description. */
+  keysPerDescription: 1_000,
+  includeDepth: 20,
+  macroDepth: 32,
+  macrosPerValue: 10_000,
+  valueCharacters: 256 * KiB,
+  filesPerBatch: 200_000,
+  filesPerJob: 20_000,
+  fileBytes: 100 * GiB,
+  pathCharacters: 1_024,
+  requestBytes: 64 * MiB,
+  /** An output up to this size travels in the result message, and is kept in the database. */
+  inlineOutputBytes: 8 * KiB,
+  inlineBytesPerResult: 128 * KiB,
+  agentMessageBytes: 32 * MiB,
+} as const;
+
+/** `12,345`, whatever the locale. */
+export const formatCount = (count: number): string => count.toLocaleString("en-GB");
+
+export const countOf = (count: number, noun: string, plural = `${noun}s`): string =>
+  `${formatCount(count)} ${count === 1 ? noun : plural}`;
+
+export function formatBytes(bytes: number): string {
+  const units = ["B", "KB", "MB", "GB", "TB", "PB"];
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
+  return `${Number((bytes / 1024 ** power).toFixed(1))} ${units[power]}`;
+}

@@ -1,0 +1,32 @@
+import { LIMITS } from "./limits";
+
+// Paths in descriptions use "/" and are relative to the folder that they were submitted from, unless absolute.
+
+export const isUrl = (path: string): boolean => /^[a-z][a-z0-9+.-]+:\/\//i.test(path);
+export const isAbsolute = (path: string): boolean => /^(\/|[a-z]:[\\/]|\\\\)/i.test(path);
+
+/** Removes `.`, `..` and repeated or final slashes. The folder itself is `.`. */
+export function normalise(path: string): string {
+  const root = /^(\/|[a-z]:\/)/i.exec(path)?.[0] ?? "";
+  const parts: string[] = [];
+  for (const part of path.slice(root.length).split("/")) {
+    if (part === "" || part === ".") continue;
+    if (part !== "..") parts.push(part);
+    else if (parts.length > 0 && parts.at(-1) !== "..") parts.pop();
+    else if (!root) parts.push(part);
+  }
+  return root + parts.join("/") || ".";
+}
+
+export function resolvePath(folder: string, path: string): string {
+  if (isUrl(path)) return path;
+  return normalise(isAbsolute(path) ? path : `${folder}/${path}`);
+}
+
+export const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
+
+/** Whether a name, such as one that a job chose for an output, stays inside the folder that it is joined to. */
+export function isConfined(path: string): boolean {
+  if (path.length > LIMITS.pathCharacters || path.includes("\0") || isAbsolute(path)) return false;
+  return path.split(/[/\\]/).every((part) => part !== "" && part !== "." && part !== "..");
+}

@@ -1,0 +1,22 @@
+// What the portal and an agent tell each other about attempts.
+
+import type { Exit, Product, Usage } from "./records";
+
+/** How an attempt ended, as its agent saw it. */
+export type AttemptEnd =
+  /** `missing` lists the declared outputs that the job did not write. */
+  | { kind: "exited"; exit: Exit; usage: Usage; products: Product[]; missing: string[]; notices: string[] }
+  /** The job's fault: it would fare no better on another machine. */
+  | { kind: "unrunnable"; reason: string }
+  /** The machine's fault, such as a full disk. */
+  | { kind: "fault"; reason: string }
+  /** The machine's policy said no before anything was done. */
+  | { kind: "declined"; reason: string }
+  | { kind: "evicted"; reason: string };
+
+/** `ended` means that a result is waiting in the agent's spool. */
+export const ATTEMPT_PHASES = ["staging", "running", "suspended", "uploading", "ended"] as const;
+export type AttemptPhase = (typeof ATTEMPT_PHASES)[number];
+
+export const VERDICTS = ["keep", "kill", "resend"] as const;
+export type Verdict = (typeof VERDICTS)[number];

@@ -1,0 +1,122 @@
+import { formatCount, LIMITS } from "../limits";
+import { isConfined, isUrl, normalise } from "../paths";
+import { invalid, quoted, Refusal, someOf } from "../refusal";
+import type { FileTree } from "../file-tree";
+import type { JobSettings } from "./job-settings";
+import { type JobSpec, readJobSpec } from "./job-spec";
+import { UNSUPPORTED_KEYS } from "./keys";
+import type { Plan } from "./plan";
+import { sizeOfGroup } from "./template";
+import { readSources, type Source } from "./transfers";
+
+export function checkSize(plan: Plan): void {
+  const rows = plan.template.groups.reduce((sum, { table }) => sum + (table?.rows.length ?? 1), 0);
+  const sizes: [number, number, string][] = [
+    [plan.size, LIMITS.jobsPerBatch, "jobs"],
+    [rows, LIMITS.variationsPerBatch, "items and queue statements"],
+    [plan.keys().length, LIMITS.keysPerDescription, "keys and macros"],
+  ];
+  for (const [size, limit, what] of sizes) {
+    if (size > limit)
+      throw new Refusal(
+        "too-large",
+        `This batch has ${formatCount(size)} ${what}; the limit is ${formatCount(limit)}.`,
+      );
+  }
+}
+
+/**
+ * The jobs that are read in full at submission: all of a batch of everyday size, and of a huge one the first for
+ * each row and the last. A fault in any other job holds that job when its turn comes.
+ */
+export function* sampledJobs(plan: Plan): Generator<JobSettings> {
+  let start = 0;
+  for (const group of plan.template.groups) {
+    const end = start + sizeOfGroup(group);
+    const stride = plan.size <= 2_000 ? 1 : group.copies;
+    for (let index = start; index < end; index += stride) yield plan.job(index);
+    if (stride > 1 && end > start) yield plan.job(end - 1);
+    start = end;
+  }
+}
+
+/** Refuses, by name, what the language can say but the pool cannot do. */
+export function checkRunnable(plan: Plan): void {
+  checkSize(plan);
+  if (plan.size === 0) throw invalid("The description queues no jobs.");
+  const unsupported = plan.keys().filter((key) => UNSUPPORTED_KEYS.has(key));
+  for (const job of sampledJobs(plan)) {
+    const key = unsupported.find((candidate) => job.text(candidate) !== undefined);
+    if (key) throw job.refusal(key, "this key is not supported");
+    checkSpec(job, readJobSpec(job));
+  }
+}
+
+function checkSpec(job: JobSettings, spec: JobSpec): void {
+  if (spec.universe === "parallel")
+    throw job.refusal("universe", "the parallel universe is not supported; use vanilla");
+  if (/evict/i.test(job.text("when_to_transfer_output") ?? ""))
+    throw job.refusal("when_to_transfer_output", "ON_EXIT_OR_EVICT is not supported");
+  for (const name of spec.outputFiles ?? []) {
+    if (normalise(name) !== "." && !isConfined(normalise(name))) {
+      throw job.refusal(
+        "transfer_output_files",
+        `${quoted(name)} is not inside the job's folder; to choose where a file goes, use transfer_output_remaps`,
+      );
+    }
+  }
+  const url = Object.values(spec.remaps ?? {}).find(isUrl);
+  if (url) throw job.refusal("transfer_output_remaps", `outputs cannot be sent to a URL such as ${quoted(url)}`);
+}
+
+export interface PlacedSource extends Source {
+  at: string | undefined;
+}
+
+/** Each file or folder that any job needs, once. */
+export function sourcesOf(plan: Plan): PlacedSource[] {
+  const sources = new Map<string, PlacedSource>();
+  const read = (job: JobSettings): PlacedSource[] =>
+    readSources(job).map((source) => ({ ...source, at: job.placeOf(source.key) }));
+  for (const run of plan.boundedRuns("input files", read)) {
+    for (const source of run.value) sources.set(`${source.key}=${source.path}`, source);
+    if (sources.size > LIMITS.filesPerBatch) throw tooManyFiles();
+  }
+  return [...sources.values()];
+}
+
+export const tooManyFiles = (): Refusal =>
+  new Refusal(
+    "too-large",
+    `A batch may bring at most ${formatCount(LIMITS.filesPerBatch)} files. Pack them in an archive.`,
+  );
+
+/** Lists all the faults at once, so that the user does not find them one submission at a time. */
+export function checkSources(sources: PlacedSource[], kindOf: (path: string) => "file" | "folder" | undefined): void {
+  const faults = sources.flatMap(({ key, path, at }) => {
+    const fault = faultOf(key, path, isUrl(path) ? undefined : kindOf(normalise(path)));
+    return fault ? [invalid(`${key}: ${path} ${fault}`, at).message] : [];
+  });
+  if (faults.length > 0) throw invalid(someOf(faults, 50, "\n"));
+}
+
+function faultOf(key: Source["key"], path: string, kind: "file" | "folder" | undefined): string | undefined {
+  if (isUrl(path)) return "is a URL, and URL inputs are not supported";
+  if (path.includes("$$(")) return "depends on the machine, which is not supported for files";
+  if (kind === "folder" && key !== "transfer_input_files") return "is a folder, not a file";
+  if (kind) return undefined;
+  return key === "executable"
+    ? "does not exist; for a program that the machines already have, add transfer_executable = false"
+    : "does not exist";
+}
+
+export function checkFiles(plan: Plan, files: FileTree): void {
+  const sources = sourcesOf(plan);
+  checkSources(sources, (path) => files.entry(path)?.kind ?? (files.bring(path) && "folder"));
+  const crowded = sources.find(({ path }) => (files.bring(path)?.length ?? 0) > LIMITS.filesPerJob);
+  if (crowded)
+    throw new Refusal(
+      "too-large",
+      `${crowded.path} holds over ${formatCount(LIMITS.filesPerJob)} files, the most that a job may take. Pack them in an archive.`,
+    );
+}

@@ -1,0 +1,138 @@
+import { ClassAdSyntaxError, type Expr, problemsIn } from "@/lib/classad";
+import { seededRandom } from "../random";
+import { invalid, quoted, type Refusal } from "../refusal";
+import { booleanIn, integerIn, parseSetting } from "./expressions";
+import { spellingsOf } from "./keys";
+import { Expansion, type MacroSource } from "./macros";
+import type { Plan, Position } from "./plan";
+
+/** What `$(Node)` stands for until a parallel job's nodes are known. */
+export const NODE_PLACEHOLDER = "#pArAlLeLnOdE#";
+
+/** One job's view of its template. It notes what it has read, so that a caller knows which other jobs are alike. */
+export class JobSettings implements MacroSource {
+  /** The jobs for which everything read so far is the same. */
+  sharedBy: "group" | "row" | "job" = "group";
+  readonly folder: string;
+
+  constructor(
+    readonly plan: Plan,
+    readonly position: Position,
+    readonly fromMachine?: (reference: string) => string,
+  ) {
+    this.folder = plan.template.folder ?? ".";
+  }
+
+  get index(): number {
+    this.sharedBy = "job";
+    return this.position.index;
+  }
+
+  raw(key: string): string | undefined {
+    return (
+      this.counter(key) ?? this.cell(key) ?? this.plan.setting(key, this.position.groupNumber)?.value ?? this.node(key)
+    );
+  }
+
+  random(purpose: string): number {
+    return seededRandom(`${this.plan.template.seed}/${this.index}/${purpose}`)();
+  }
+
+  /** The expanded value of a key under any of its spellings. An empty value counts as none. */
+  text(key: string): string | undefined {
+    const spelling = this.spelling(key);
+    if (spelling === undefined) return undefined;
+    const raw = this.raw(spelling) ?? "";
+    // As in HTCondor, a key that a later group leaves blank keeps the value that it has in the batch's first job.
+    if (raw === "" && this.position.index > 0 && this.cell(spelling) === undefined) return this.plan.job(0).text(key);
+    return new Expansion(this, key, this.placeOf(key)).expand(raw).trim() || undefined;
+  }
+
+  integer(key: string): number | undefined {
+    return this.converted(key, integerIn, "a whole number");
+  }
+
+  boolean(key: string): boolean | undefined {
+    return this.converted(key, booleanIn, "true or false");
+  }
+
+  expression(key: string, text = this.text(key)): Expr | undefined {
+    if (text === undefined) return undefined;
+    try {
+      const expr = parseSetting(text);
+      const [problem] = problemsIn(expr);
+      if (problem) throw this.refusal(key, problem);
+      return expr;
+    } catch (error) {
+      throw error instanceof ClassAdSyntaxError ? this.refusal(key, `${error.message}, in ${quoted(text)}`) : error;
+    }
+  }
+
+  /** The user's own attributes, by their names as typed. */
+  customNames(): string[] {
+    const keys = this.plan.keys().filter((key) => key.startsWith("my."));
+    return keys.flatMap((key) => this.plan.setting(key, this.position.groupNumber)?.key.slice(3) ?? []);
+  }
+
+  refusal(key: string, cause: string): Refusal {
+    const shown = this.plan.setting(this.spelling(key) ?? key, this.position.groupNumber)?.key ?? key;
+    const job = this.sharedBy === "group" ? "" : ` (job ${this.position.index})`;
+    return invalid(`${shown.replace(/^my\./i, "+")}${job}: ${cause}`, this.placeOf(key));
+  }
+
+  placeOf(key: string): string | undefined {
+    return this.plan.setting(this.spelling(key) ?? key, this.position.groupNumber)?.at;
+  }
+
+  private spelling(key: string): string | undefined {
+    return spellingsOf(key).find((spelling) => this.raw(spelling) !== undefined);
+  }
+
+  private converted<T>(key: string, convert: (text: string) => T | undefined, expected: string): T | undefined {
+    const text = this.text(key);
+    if (text === undefined) return undefined;
+    const value = convert(text);
+    if (value === undefined) throw this.refusal(key, `expected ${expected}, but found ${quoted(text)}`);
+    return value;
+  }
+
+  private counter(key: string): string | undefined {
+    const { group, row, step } = this.position;
+    switch (key) {
+      case "cluster":
+      case "clusterid":
+        return String(this.plan.batchId);
+      case "process":
+      case "procid":
+        return String(this.index);
+      case "jobid":
+        return `${this.plan.batchId}.${this.index}`;
+      case "step":
+        this.sharedBy = "job";
+        return String(step);
+      case "row":
+      case "itemindex":
+        this.dependOnRow();
+        return String(group.table?.rowNumbers?.[row] ?? row);
+      default:
+        return undefined;
+    }
+  }
+
+  private cell(key: string): string | undefined {
+    const { table } = this.position.group;
+    const column = table?.columns.findIndex((name) => name.toLowerCase() === key) ?? -1;
+    if (column < 0) return undefined;
+    this.dependOnRow();
+    return table?.rows[this.position.row]?.[column] ?? "";
+  }
+
+  private node(key: string): string | undefined {
+    const universe = key === "node" ? this.plan.setting("universe", this.position.groupNumber) : undefined;
+    return universe?.value.toLowerCase() === "parallel" ? NODE_PLACEHOLDER : undefined;
+  }
+
+  private dependOnRow(): void {
+    if (this.sharedBy === "group") this.sharedBy = "row";
+  }
+}

@@ -1,0 +1,115 @@
+import type { Expr } from "@/lib/classad";
+import { quoted } from "../refusal";
+import { readArguments, readEnvironment } from "./command-line";
+import type { JobSettings } from "./job-settings";
+import { readRequest, REQUEST_NAMES, type RequestName } from "./requests";
+import {
+  type Executable,
+  readExecutable,
+  readInitialFolder,
+  readInputFiles,
+  readOutputFiles,
+  readPath,
+  readRemaps,
+} from "./transfers";
+
+/** One job, fully expanded. A field is `undefined` where the description is silent. */
+export interface JobSpec {
+  universe: "vanilla" | "parallel" | undefined;
+  machineCount: number | undefined;
+  executable: Executable;
+  arguments: string[] | undefined;
+  environment: Record<string, string> | undefined;
+  initialFolder: string | undefined;
+  input: string | undefined;
+  output: string | undefined;
+  error: string | undefined;
+  log: string | undefined;
+  inputFiles: string[] | undefined;
+  outputFiles: string[] | undefined;
+  remaps: Record<string, string> | undefined;
+  requests: Partial<Record<RequestName, Expr>>;
+  requirements: Expr | undefined;
+  rank: Expr | undefined;
+  custom: Record<string, Expr>;
+  priority: number | undefined;
+  maxRetries: number | undefined;
+  hold: boolean | undefined;
+  batchName: string | undefined;
+}
+
+/** Reads every key, so a job that this accepts has no fault left to find. */
+export function readJobSpec(job: JobSettings): JobSpec {
+  const universe = readUniverse(job);
+  checkTransferMode(job);
+  return {
+    universe,
+    machineCount: universe === "parallel" ? readMachineCount(job) : undefined,
+    executable: readExecutable(job),
+    arguments: readArguments(job),
+    environment: readEnvironment(job),
+    initialFolder: readInitialFolder(job),
+    input: readPath(job, "input"),
+    output: readPath(job, "output"),
+    error: readPath(job, "error"),
+    log: readPath(job, "log"),
+    inputFiles: readInputFiles(job),
+    outputFiles: readOutputFiles(job),
+    remaps: readRemaps(job),
+    requests: Object.fromEntries(REQUEST_NAMES.map((name) => [name, readRequest(job, name)])),
+    requirements: job.expression("requirements"),
+    rank: job.expression("rank"),
+    custom: readCustom(job),
+    priority: job.integer("priority"),
+    maxRetries: readMaxRetries(job),
+    hold: job.boolean("hold"),
+    batchName: readBatchName(job),
+  };
+}
+
+export const readBatchName = (job: JobSettings): string | undefined =>
+  job.text("batch_name")?.replace(/^"(.*)"$/, "$1");
+
+export function readMaxRetries(job: JobSettings): number | undefined {
+  const retries = job.integer("max_retries");
+  if (retries !== undefined && retries < 0) throw job.refusal("max_retries", "it cannot be negative");
+  return retries;
+}
+
+function readUniverse(job: JobSettings): JobSpec["universe"] {
+  const universe = job.text("universe")?.toLowerCase();
+  if (universe === undefined || universe === "vanilla" || universe === "parallel") return universe;
+  throw job.refusal("universe", `the ${quoted(universe)} universe is not supported; use vanilla`);
+}
+
+function readMachineCount(job: JobSettings): number {
+  const count = job.integer("machine_count") ?? 0;
+  if (count < 1) throw job.refusal("machine_count", "a parallel job needs a machine_count of at least 1");
+  return count;
+}
+
+function checkTransferMode(job: JobSettings): void {
+  const should = job.text("should_transfer_files") ?? "YES";
+  if (/^(no|false)$/i.test(should)) {
+    throw job.refusal(
+      "should_transfer_files",
+      "shared file systems are not supported; set it to YES and list the files in transfer_input_files",
+    );
+  }
+  if (!/^(yes|true|if_needed)$/i.test(should))
+    throw job.refusal("should_transfer_files", `expected YES or IF_NEEDED, but found ${quoted(should)}`);
+  const when = job.text("when_to_transfer_output") ?? "ON_EXIT";
+  if (!/^on_(exit|success|exit_or_evict)$/i.test(when))
+    throw job.refusal("when_to_transfer_output", `expected ON_EXIT, but found ${quoted(when)}`);
+}
+
+function readCustom(job: JobSettings): Record<string, Expr> {
+  const isRequest = (name: string): boolean =>
+    REQUEST_NAMES.some((request) => request.toLowerCase() === name.toLowerCase());
+  return Object.fromEntries(
+    job.customNames().flatMap((name) => {
+      const expr = isRequest(name) ? undefined : job.expression(`my.${name.toLowerCase()}`);
+      return expr ? [[name, expr]] : [];
+    }),
+  );
+}

@@ -1,0 +1,92 @@
+import { formatCount, LIMITS } from "../limits";
+import type { Range } from "../range-set";
+import { Refusal } from "../refusal";
+import { firstWhere } from "../search";
+import { JobSettings } from "./job-settings";
+import { type Group, type Setting, sizeOfGroup, type Template } from "./template";
+
+/** Where one job lies in its template. */
+export interface Position {
+  index: number;
+  group: Group;
+  groupNumber: number;
+  row: number;
+  step: number;
+}
+
+export interface Run<T> extends Range {
+  value: T;
+}
+
+/** A template, indexed so that any one of its jobs can be worked out without the others. */
+export class Plan {
+  readonly size: number;
+  private readonly ends: number[] = [];
+  private readonly history = new Map<string, (Setting & { groupNumber: number })[]>();
+
+  constructor(
+    readonly template: Template,
+    readonly batchId: number,
+  ) {
+    for (const [groupNumber, group] of template.groups.entries()) {
+      this.ends.push((this.ends.at(-1) ?? 0) + sizeOfGroup(group));
+      for (const setting of group.settings) {
+        const key = setting.key.toLowerCase();
+        if (!this.history.has(key)) this.history.set(key, []);
+        this.history.get(key)?.push({ ...setting, groupNumber });
+      }
+    }
+    this.size = this.ends.at(-1) ?? 0;
+  }
+
+  /** Every key that any group sets, in lower case. */
+  keys(): string[] {
+    return [...this.history.keys()];
+  }
+
+  /** The setting that is in force in a group. */
+  setting(key: string, groupNumber: number): Setting | undefined {
+    const versions = this.history.get(key);
+    return versions?.[firstWhere(versions, (version) => version.groupNumber > groupNumber) - 1];
+  }
+
+  job(index: number, fromMachine?: (reference: string) => string): JobSettings {
+    const groupNumber = firstWhere(this.ends, (end) => end > index);
+    const group = this.template.groups[groupNumber];
+    if (!group || index < 0) throw new RangeError(`Batch ${this.batchId} has no job ${index}.`);
+    const offset = index - (this.ends[groupNumber - 1] ?? 0);
+    const position = { index, group, groupNumber, row: Math.floor(offset / group.copies), step: offset % group.copies };
+    return new JobSettings(this, position, fromMachine);
+  }
+
+  /**
+   * Reads something from every job in a range, but only once for neighbours that must give the same. So a million
+   * jobs that differ only in their arguments cost one reading of their requirements.
+   */
+  *runs<T>(read: (job: JobSettings) => T, { from, to }: Range = { from: 0, to: this.size }): Generator<Run<T>> {
+    for (let index = from; index < to;) {
+      const job = this.job(index);
+      const value = read(job);
+      const { group, groupNumber, step } = job.position;
+      const ends = { job: index + 1, row: index - step + group.copies, group: this.ends[groupNumber] ?? to };
+      const end = Math.min(ends[job.sharedBy], to);
+      yield { from: index, to: end, value };
+      index = end;
+    }
+  }
+
+  /** `runs` over a whole new batch, which is refused if there are too many. `what` names what is read. */
+  *boundedRuns<T>(what: string, read: (job: JobSettings) => T): Generator<Run<T>> {
+    let count = 0;
+    for (const run of this.runs(read)) {
+      if (++count > LIMITS.variationsPerBatch) {
+        const limit = formatCount(LIMITS.variationsPerBatch);
+        throw new Refusal(
+          "too-large",
+          `A batch whose ${what} differ from job to job may have at most ${limit} jobs. Split it.`,
+        );
+      }
+      yield run;
+    }
+  }
+}

@@ -1,0 +1,41 @@
+/**
+ * A batch as it is stored: a submit file after its includes, conditionals, globs and environment have been resolved,
+ * but before its macros are expanded. Job 7 is worked out from it whenever it is needed, so the meaning of a
+ * version never changes.
+ */
+export interface Template {
+  version: 1;
+  /** Fixes what the random macros draw. */
+  seed: number;
+  /** The absolute path that the batch was submitted from, where its outputs belong. Absent for a browser's batch. */
+  folder?: string;
+  groups: Group[];
+}
+
+/** One `queue` statement: `copies` jobs for each row, or just `copies` jobs if there is no table. */
+export interface Group {
+  /** What was set since the group before. Earlier settings still hold. */
+  settings: Setting[];
+  copies: number;
+  table?: Table;
+}
+
+export interface Setting {
+  /** A submit key, a macro's name, or `MY.Name` for an attribute of the user's own. */
+  key: string;
+  value: string;
+  /** File and line, for messages. */
+  at?: string;
+}
+
+export interface Table {
+  columns: string[];
+  rows: string[][];
+  /** What `$(Row)` gives for each row, if a slice has left some out. */
+  rowNumbers?: number[];
+}
+
+export const sizeOfGroup = ({ copies, table }: Group): number => copies * (table?.rows.length ?? 1);
+
+/** Makes text safe to use as a value: no macro in it will be expanded. */
+export const literally = (text: string): string => text.replaceAll("$", () => "$(DOLLAR)");

@@ -1,0 +1,89 @@
+import { isUrl, resolvePath } from "../paths";
+import { quoted } from "../refusal";
+import type { JobSettings } from "./job-settings";
+
+const NULL_DEVICE = /^(\/dev\/null|nul)$/i;
+
+const unquoted = (text: string): string => text.replace(/^"([^]*)"$/, "$1");
+
+function listIn(text: string): string[] {
+  return unquoted(text)
+    .split(",")
+    .map((name) => name.trim())
+    .filter(Boolean);
+}
+
+export function readInitialFolder(job: JobSettings): string | undefined {
+  const text = job.text("initialdir");
+  return text && resolvePath(".", unquoted(text));
+}
+
+/** A path that starts from `initialdir`, made to start from the submit folder. */
+export const fromInitialFolder = (job: JobSettings, path: string): string =>
+  resolvePath(readInitialFolder(job) ?? ".", path);
+
+export function readPath(job: JobSettings, key: "input" | "output" | "error" | "log"): string | undefined {
+  const text = job.text(key);
+  return text === undefined || NULL_DEVICE.test(text) ? undefined : fromInitialFolder(job, unquoted(text));
+}
+
+export interface Executable {
+  path: string;
+  /** If not, it is a program that the machine already has. */
+  transferred: boolean;
+}
+
+/** Unlike the other paths, it does not start from `initialdir`. */
+export function readExecutable(job: JobSettings): Executable {
+  const text = job.text("executable");
+  if (text === undefined) throw job.refusal("executable", "name the program to run, above the queue line");
+  const transferred = job.boolean("transfer_executable") ?? true;
+  return { path: transferred ? resolvePath(".", unquoted(text)) : unquoted(text), transferred };
+}
+
+/** A final `/` is kept: it means the folder's contents, not the folder. */
+export function readInputFiles(job: JobSettings): string[] | undefined {
+  const text = job.text("transfer_input_files");
+  return text === undefined
+    ? undefined
+    : listIn(text).map((name) => fromInitialFolder(job, name) + (name.endsWith("/") && !isUrl(name) ? "/" : ""));
+}
+
+export function readOutputFiles(job: JobSettings): string[] | undefined {
+  const text = job.text("transfer_output_files");
+  return text === undefined ? undefined : listIn(text);
+}
+
+export function readRemaps(job: JobSettings): Record<string, string> | undefined {
+  const text = job.text("transfer_output_remaps");
+  if (text === undefined) return undefined;
+  const unescaped = (part: string): string => part.trim().replace(/\\([;=])/g, "$1");
+  const remaps = unquoted(text)
+    .split(/(?<!\\);/)
+    .filter((remap) => remap.trim() !== "");
+  return Object.fromEntries(
+    remaps.map((remap) => {
+      const equals = remap.search(/(?<!\\)=/);
+      const [name, destination] = [unescaped(remap.slice(0, Math.max(equals, 0))), unescaped(remap.slice(equals + 1))];
+      if (!name || !destination)
+        throw job.refusal("transfer_output_remaps", `expected name = new name, but found ${quoted(remap)}`);
+      return [name, destination];
+    }),
+  );
+}
+
+export interface Source {
+  key: "executable" | "input" | "transfer_input_files";
+  path: string;
+}
+
+/** Everything that must go with a job. */
+export function readSources(job: JobSettings): Source[] {
+  const executable = readExecutable(job);
+  const input = readPath(job, "input");
+  return [
+    ...(readInputFiles(job) ?? []).map((path): Source => ({ key: "transfer_input_files", path })),
+    ...(input ? [{ key: "input", path: input } as const] : []),
+    ...(executable.transferred ? [{ key: "executable", path: executable.path } as const] : []),
+  ];
+}

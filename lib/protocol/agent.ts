@@ -1,0 +1,123 @@
+// The wire between an agent and the portal. Within a version, fields and types of message may be added, and each
+// side ignores those that it does not know.
+
+import * as z from "zod";
+import {
+  ATTEMPT_PHASES,
+  type AttemptEnd,
+  ISOLATIONS,
+  LIMITS,
+  OUTPUT_ROLES,
+  VERDICTS,
+  type WorkOrder,
+} from "@/lib/model";
+import { confinedPath, count, exit, fileEntry, hash, machineName, resources, room, text } from "./common";
+
+export const AGENT_PROTOCOL = 1;
+
+export const AGENT_PATHS = {
+  enrol: "/agent/v1/enrol",
+  link: "/agent/v1/link",
+  input: (id: string, blob: string): string => `/agent/v1/attempts/${id}/inputs/${blob}`,
+  output: (id: string, blob: string): string => `/agent/v1/attempts/${id}/outputs/${blob}`,
+};
+
+/** WebSocket close codes. */
+export const CLOSE_CODES = { leaving: 4000, superseded: 4001, revoked: 4002, refused: 4003 } as const;
+
+/** The portal pings this often. Either side takes three missed pings for a dead link. */
+export const PING_MS = 10_000;
+
+export const enrolRequest = z.object({
+  token: z.string().max(200),
+  name: machineName,
+  credential: z.string().min(32).max(200),
+});
+
+const id = z.string().regex(/^[\w][\w.-]{0,63}$/);
+const reason = text(2_000);
+
+const product = z.object({
+  role: z.enum(OUTPUT_ROLES),
+  path: confinedPath,
+  hash,
+  sizeBytes: count.max(LIMITS.fileBytes),
+  executable: z.boolean(),
+  content: z
+    .base64()
+    .max(2 * LIMITS.inlineOutputBytes)
+    .optional(),
+});
+
+export const attemptEnd = z.discriminatedUnion("kind", [
+  z.object({
+    kind: z.literal("exited"),
+    exit,
+    usage: z.object({ runSeconds: z.number().min(0) }),
+    products: z.array(product).max(LIMITS.filesPerJob + 2),
+    missing: z.array(text(LIMITS.pathCharacters)).max(LIMITS.filesPerJob),
+    notices: z.array(reason).max(20),
+  }),
+  z.object({ kind: z.enum(["unrunnable", "fault", "declined", "evicted"]), reason }),
+]) satisfies z.ZodType<AttemptEnd>;
+
+export const fromAgent = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal("hello"),
+    protocol: z.int().min(AGENT_PROTOCOL),
+    version: text(64).min(1),
+    capabilities: z.array(text(64)).max(100),
+    resources,
+    attributes: z
+      .record(z.string().regex(/^[A-Za-z]\w{0,127}$/), text(4_096))
+      .refine((ad) => Object.keys(ad).length <= 1_000, "has over 1,000 attributes"),
+    isolation: z.enum(ISOLATIONS),
+    attempts: z.array(z.object({ id, phase: z.enum(ATTEMPT_PHASES) })).max(100_000),
+  }),
+  z.object({ type: z.literal("progress"), id, phase: z.enum(ATTEMPT_PHASES).exclude(["ended"]) }),
+  z.object({ type: z.literal("ended"), id, end: attemptEnd }),
+]);
+export type FromAgent = z.infer<typeof fromAgent>;
+
+const workOrder = z.object({
+  executable: z.object({ path: z.string(), transferred: z.boolean() }),
+  arguments: z.array(z.string()),
+  environment: z.record(z.string(), z.string()),
+  stdin: z.string().optional(),
+  mergeStreams: z.boolean(),
+  // Paths are checked when the attempt is staged, so that a bad one fails its job and not the link.
+  inputs: z.array(fileEntry(z.string())),
+  outputs: z.array(z.string()).optional(),
+  ad: z.record(z.string(), z.string()),
+}) satisfies z.ZodType<WorkOrder>;
+
+export const toAgent = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal("welcome"),
+    name: z.string(),
+    room,
+    enrolledBy: z.string(),
+    verdicts: z.array(z.object({ id, verdict: z.enum(VERDICTS) })),
+  }),
+  z.object({ type: z.literal("room"), room }),
+  z.object({ type: z.literal("launch"), id, owner: z.string(), resources, order: workOrder }),
+  z.object({ type: z.literal("kill"), id }),
+  /** The result is committed, or will never be wanted. */
+  z.object({ type: z.literal("ack"), id }),
+  /** The result names outputs that this portal has not been sent. */
+  z.object({ type: z.literal("resend"), id }),
+]);
+export type ToAgent = z.infer<typeof toAgent>;
+export type Launch = Extract<ToAgent, { type: "launch" }>;
+
+/** Gives `undefined` for a type of message from a later version, and throws for a faulty one. */
+export function readMessage<Schema extends typeof fromAgent | typeof toAgent>(
+  schema: Schema,
+  json: string,
+): z.output<Schema> | undefined {
+  const message: unknown = JSON.parse(json);
+  const { type } = z.object({ type: z.string() }).parse(message);
+  return schema.options.some((option) => option.shape.type.value === type)
+    ? (schema.parse(message) as z.output<Schema>)
+    : undefined;
+}

@@ -1,0 +1,89 @@
+import * as z from "zod";
+import {
+  type FileEntry,
+  isConfined,
+  LIMITS,
+  normalise,
+  POLICY_PRESETS,
+  REFUSAL_CODES,
+  type Resources,
+  type RoomRecord,
+} from "@/lib/model";
+
+/** PostgreSQL can store neither a NUL nor half of a surrogate pair. */
+export const text = (most: number): z.ZodString =>
+  z
+    .string()
+    .max(most)
+    .refine((value) => !/[\0\p{Surrogate}]/u.test(value), "holds a NUL or a broken character");
+
+export const count = z.int().min(0);
+export const hash = z.string().regex(/^[0-9a-f]{64}$/, "expected a SHA-256 in lower-case hexadecimal");
+
+const NAME_RULE = "use letters, digits and . _ - @, starting with a letter or a digit";
+export const machineName = z.string().regex(/^[A-Za-z0-9][\w.@-]{0,252}$/, NAME_RULE);
+export const roomName = z
+  .string()
+  .regex(
+    /^[\p{L}\p{N}][\p{L}\p{N}_.@ -]{0,63}$/u,
+    "use up to 64 letters, digits, spaces and . _ - @, starting with a letter or a digit",
+  );
+export const userName = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .regex(/^[a-z0-9][a-z0-9_.@-]{0,63}$/, NAME_RULE);
+
+/** A path in a description. It may leave the submit folder, because it only ever names something. */
+export const sourcePath = text(LIMITS.pathCharacters)
+  .min(1)
+  .refine((path) => normalise(path) === path, "has needless . or / in it");
+/** A path that something will be written to. */
+export const confinedPath = text(LIMITS.pathCharacters).refine(isConfined, "must stay inside its folder");
+
+export function fileEntry(path: z.ZodString): z.ZodType<FileEntry, FileEntry> {
+  return z.discriminatedUnion("kind", [
+    z.object({ kind: z.literal("file"), path, hash, sizeBytes: count, executable: z.boolean() }),
+    z.object({ kind: z.literal("folder"), path }),
+  ]);
+}
+
+export const resources = z.object({
+  cpus: count.max(100_000),
+  memoryMiB: count,
+  diskKiB: count,
+  gpus: count.max(1_000),
+}) satisfies z.ZodType<Resources>;
+
+export const exit = z.union([z.object({ code: z.int() }), z.object({ signal: z.int() })]);
+
+export const room = z.object({
+  name: roomName,
+  policy: z.object({ preset: z.enum(POLICY_PRESETS), start: z.string().optional(), preempt: z.string().optional() }),
+  timeZone: z.string(),
+}) satisfies z.ZodType<RoomRecord>;
+
+/** The one shape of every error, in the API and for agents. */
+export const errorBody = z.object({
+  error: z.object({ code: z.enum([...REFUSAL_CODES, "internal"]), message: z.string() }),
+});
+export type ErrorBody = z.infer<typeof errorBody>;
+
+export const STATUS_OF_ERROR: Record<ErrorBody["error"]["code"], number> = {
+  invalid: 400,
+  unauthenticated: 401,
+  forbidden: 403,
+  "not-found": 404,
+  conflict: 409,
+  "too-large": 413,
+  busy: 429,
+  internal: 500,
+};
+
+/** The first few faults, each with the field that has it. */
+export function describeIssues({ issues }: z.ZodError): string {
+  return issues
+    .slice(0, 5)
+    .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message))
+    .join("; ");
+}

@@ -1,0 +1,19 @@
+export * from "./agent";
+export * from "./api/openapi";
+export * from "./api/operations";
+export type {
+  Account,
+  Attempt,
+  Batch,
+  Example,
+  Job,
+  Link,
+  Machine,
+  Output,
+  Submitted,
+  Token,
+  User,
+} from "./api/schemas";
+export * from "./api/sign-in";
+export { describeIssues, type ErrorBody, errorBody, STATUS_OF_ERROR } from "./common";
+export { VERSION } from "./version";

@@ -1,0 +1,25 @@
+import { seededRandom } from "@/lib/model";
+
+/** Every choice in a simulation, so that one seed replays it exactly. */
+export class Dice {
+  readonly random: () => number;
+
+  constructor(seed: string) {
+    this.random = seededRandom(seed);
+  }
+
+  /** From `least` to `most`, both included. */
+  between(least: number, most: number): number {
+    return least + Math.floor(this.random() * (most - least + 1));
+  }
+
+  chance(probability: number): boolean {
+    return this.random() < probability;
+  }
+
+  pick<T>(choices: readonly [T, ...T[]]): T;
+  pick<T>(choices: readonly T[]): T | undefined;
+  pick<T>(choices: readonly T[]): T | undefined {
+    return choices[this.between(0, choices.length - 1)];
+  }
+}

@@ -1,0 +1,25 @@
+import { expect, test } from "vitest";
+import { simulateFaults } from ".";
+
+const SEEDS = Number(process.env.GLEANER_SIM_SEEDS ?? 30);
+
+test(
+  "the invariants hold through random work, evictions, cut links, repeats and crashes",
+  { timeout: SEEDS * 10_000 },
+  () => {
+    const reports = Array.from({ length: SEEDS }, (_, seed) => simulateFaults(seed, 1_000));
+    // A run that never reached these would prove nothing about them.
+    const total = (part, name) => reports.reduce((sum, report) => sum + (report[part][name] ?? 0), 0);
+    for (const state of ["finished", "declined", "evicted", "lost", "aborted"])
+      expect(total("attempts", state), state).toBeGreaterThan(0);
+    for (const state of ["succeeded", "failed", "cancelled", "queued"])
+      expect(total("jobs", state), state).toBeGreaterThan(0);
+    for (const step of ["duplicate", "supersede", "crashAgent", "crashPortal"])
+      expect(total("steps", step), step).toBeGreaterThan(0);
+  },
+);
+
+test("a seed replays exactly", () => {
+  expect(simulateFaults(7, 400)).toEqual(simulateFaults(7, 400));
+  expect(simulateFaults(7, 400)).not.toEqual(simulateFaults(8, 400));
+});

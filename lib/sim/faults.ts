@@ -1,0 +1,243 @@
+import {
+  checkInvariants,
+  onCancel,
+  onHold,
+  onRelease,
+  onSetRoom,
+  onSubmit,
+  RECONSIDER_MS,
+  type Submission,
+} from "@/lib/engine";
+import { attemptIdOf, type AttemptEnd, jobIdOf, type JobCounts, JOB_STATES, messageOf, noJobs } from "@/lib/model";
+import { Dice } from "./dice";
+import { insist } from "./insist";
+import type { VirtualAgent } from "./virtual-agent";
+import { randomMachine, randomTemplate, STARTS, USERS } from "./workload";
+import { ROOM, World } from "./world";
+
+export interface FaultReport {
+  jobs: JobCounts;
+  /** How many attempts ended in each state. */
+  attempts: Record<string, number>;
+  /** How often each kind of step was taken. */
+  steps: Record<string, number>;
+}
+
+/** Drives the real engine through random work and faults, and throws if an invariant breaks after any step. */
+export function simulateFaults(seed: number, steps: number): FaultReport {
+  const run = new FaultRun(new Dice(`faults/${seed}`));
+  let step = 0;
+  try {
+    for (; step < steps; step++) run.step();
+    run.settle();
+    return run.report();
+  } catch (error) {
+    throw new Error(`Seed ${seed}, step ${step}: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+/** The output names its attempt, so that it can be told whose result was accepted. */
+function exited(id: string, code: number): AttemptEnd {
+  const stdout = {
+    role: "stdout" as const,
+    path: "stdout",
+    hash: "0".repeat(64),
+    sizeBytes: id.length,
+    executable: false,
+    content: btoa(id),
+  };
+  return { kind: "exited", exit: { code }, usage: { runSeconds: 1 }, products: [stdout], missing: [], notices: [] };
+}
+
+class FaultRun {
+  private readonly world: World;
+  private readonly submissions: Submission[] = [];
+  /** The batch that each key was told it had become. */
+  private readonly acknowledged = new Map<string, number>();
+  private readonly taken: Record<string, number> = {};
+  private readonly urn: [name: string, act: () => void][];
+
+  constructor(private readonly dice: Dice) {
+    const machines = Array.from({ length: dice.between(2, 5) }, (_, number) => randomMachine(`pc${number}`, dice));
+    this.world = new World(machines, USERS[0], dice.random);
+    this.urn = Object.entries(this.actions()).flatMap(([name, [weight, act]]) =>
+      Array.from({ length: weight }, (): [string, () => void] => [name, act]),
+    );
+  }
+
+  step(): void {
+    const [name, act] = this.dice.pick(this.urn) ?? [];
+    if (name) this.taken[name] = (this.taken[name] ?? 0) + 1;
+    act?.();
+    checkInvariants(this.world.portal.pool);
+  }
+
+  /** With the faults over, everything that can run must. The oracle checks that in each pass. */
+  settle(): void {
+    const { world } = this;
+    for (const wire of world.wires) world.close(wire);
+    for (const agent of world.agents) world.connect(agent);
+    for (const batchId of world.portal.pool.batches.keys())
+      onRelease(world.portal.pool, { target: { batchId } }, world.now);
+    for (let round = 0, quiet = 0; quiet < 4; round++) {
+      insist(round < 2_000, "the pool never comes to rest");
+      for (const wire of world.wires) while (wire.up.length > 0) world.deliverUp(wire);
+      this.passTime(61_000);
+      world.commitAll();
+      for (const wire of world.wires) while (wire.down.length > 0) world.deliverDown(wire);
+      for (const agent of world.agents) for (const id of [...agent.running.keys()]) this.work(agent, id, exited(id, 0));
+      checkInvariants(world.portal.pool);
+      quiet = world.portal.pool.attempts.size === 0 ? quiet + 1 : 0;
+    }
+    this.checkOutcome();
+  }
+
+  report(): FaultReport {
+    const { batches, attempts } = this.world.portal.database;
+    const report: FaultReport = { jobs: noJobs(), attempts: {}, steps: this.taken };
+    for (const { counts } of batches.values()) for (const state of JOB_STATES) report.jobs[state] += counts[state];
+    for (const { state } of attempts.values()) report.attempts[state] = (report.attempts[state] ?? 0) + 1;
+    return report;
+  }
+
+  private actions(): Record<string, [weight: number, act: () => void]> {
+    const { world, dice } = this;
+    const onWire = (act: (wire: World["wires"][number]) => void) => (): void =>
+      world.wires.filter(() => dice.chance(0.5)).forEach(act);
+    const withOne =
+      <T>(choices: () => T[], act: (choice: T) => void) =>
+      (): void => {
+        const choice = dice.pick(choices());
+        if (choice !== undefined) act(choice);
+      };
+    const budget = (): { placements: number; work: number } => ({
+      placements: dice.pick([1, 100]),
+      work: dice.pick([2, 1_000]),
+    });
+    return {
+      submit: [6, () => this.submit()],
+      steer: [5, () => this.steer()],
+      changeRoom: [
+        1,
+        () => void onSetRoom(world.portal.pool, { name: ROOM, start: dice.pick(STARTS), usualTimeZone: "UTC" }),
+      ],
+      beginCommit: [30, () => world.portal.beginCommit(budget(), world.now)],
+      finishCommit: [30, () => world.finishCommit()],
+      reload: [2, () => world.commitAll()],
+      deliverUp: [50, onWire((wire) => world.deliverUp(wire))],
+      deliverDown: [50, onWire((wire) => world.deliverDown(wire))],
+      work: [
+        50,
+        withOne(
+          () => world.agents,
+          (agent) => this.workAtRandom(agent),
+        ),
+      ],
+      duplicate: [
+        8,
+        withOne(
+          () => world.wires.flatMap(({ up, down }) => [up, down]),
+          (messages) => messages.push(...messages.slice(0, 1)),
+        ),
+      ],
+      connect: [
+        15,
+        withOne(
+          () => world.agents.filter(({ wire }) => !wire),
+          (agent) => world.connect(agent),
+        ),
+      ],
+      supersede: [
+        1,
+        withOne(
+          () => world.agents,
+          (agent) => world.connect(agent),
+        ),
+      ],
+      disconnect: [
+        2,
+        withOne(
+          () => world.wires,
+          (wire) => world.close(wire),
+        ),
+      ],
+      crashAgent: [
+        1,
+        withOne(
+          () => world.agents,
+          (agent) => agent.crash(),
+        ),
+      ],
+      crashPortal: [1, () => world.crashPortal(dice.chance(0.5))],
+      passTime: [8, () => this.passTime(dice.pick([RECONSIDER_MS, 2 * RECONSIDER_MS, 40_000]))],
+    };
+  }
+
+  /** The matchmaker may lag the clock while it works through a backlog, which the oracle does not allow for. */
+  private passTime(milliseconds: number): void {
+    if (this.world.portal.pool.matchmaker.unfinished) this.world.commitAll();
+    this.world.pass(milliseconds);
+  }
+
+  private submit(): void {
+    const { world, dice } = this;
+    const fresh = (): Submission => ({
+      owner: dice.pick(USERS),
+      template: randomTemplate(dice),
+      files: [],
+      key: `key${this.submissions.length}`,
+    });
+    const submission = (dice.chance(0.3) ? dice.pick(this.submissions) : undefined) ?? fresh();
+    const key = submission.key ?? "";
+    this.submissions.push(submission);
+    const { id } = onSubmit(world.portal.pool, submission, world.now);
+    world.portal.afterCommit(() => {
+      insist((this.acknowledged.get(key) ?? id) === id, `${key} became two batches`);
+      this.acknowledged.set(key, id);
+    });
+  }
+
+  private steer(): void {
+    const { world, dice } = this;
+    const { pool } = world.portal;
+    const target = {
+      batchId: dice.between(1, pool.lastBatchId + 1),
+      index: dice.chance(0.6) ? dice.between(0, 5) : undefined,
+    };
+    dice.pick([onHold, onRelease, onRelease, onCancel])(pool, { target, by: USERS[0] }, world.now);
+  }
+
+  private workAtRandom(agent: VirtualAgent): void {
+    const id = this.dice.pick([...agent.running.keys()]);
+    if (!id) return;
+    if (agent.running.get(id) === "staging" && this.dice.chance(0.1))
+      return agent.end(id, { kind: "declined", reason: "Simulated" });
+    const mishap = {
+      kind: this.dice.pick(["evicted", "evicted", "fault", "unrunnable"] as const),
+      reason: "Simulated",
+    };
+    this.work(agent, id, this.dice.chance(0.2) ? mishap : exited(id, this.dice.chance(0.15) ? 1 : 0));
+  }
+
+  private work(agent: VirtualAgent, id: string, end: AttemptEnd): void {
+    if (agent.running.get(id) === "staging") agent.start(id);
+    else agent.end(id, end);
+  }
+
+  private checkOutcome(): void {
+    const { batches, jobs, outputs } = this.world.portal.database;
+    for (const [key, id] of this.acknowledged)
+      insist(batches.get(id)?.submissionKey === key, `acknowledged batch ${id} was lost`);
+    for (const job of jobs.values()) {
+      const accepted = outputs
+        .filter((output) => jobIdOf(output) === jobIdOf(job))
+        .map(({ content = "" }) => atob(content));
+      const expected = "exit" in job.status ? [attemptIdOf({ ...job, number: job.attempts })] : [];
+      insist(accepted.join() === expected.join(), `job ${jobIdOf(job)} has the results of [${accepted.join()}]`);
+    }
+    insist(
+      this.world.agents.every(({ running, spool }) => running.size + spool.size === 0),
+      "an agent is left holding an attempt",
+    );
+  }
+}

@@ -1,0 +1,1 @@
+export { type FaultReport, simulateFaults } from "./faults";

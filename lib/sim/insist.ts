@@ -1,0 +1,3 @@
+export function insist(holds: boolean, fault: string): asserts holds {
+  if (!holds) throw new Error(`Invariant broken: ${fault}.`);
+}

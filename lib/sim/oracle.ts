@@ -1,0 +1,66 @@
+// Matching done the slow and obvious way, with whole ads and no indexes, to hold the matchmaker to.
+
+import { type ClassAd, type Context, symmetricMatch } from "@/lib/classad";
+import { type Batch, type Machine, type Pool, takesWork } from "@/lib/engine";
+import { needsFrom, type Placement, rankFrom } from "@/lib/matchmaker";
+import { fits, jobAd, REQUEST_NAMES, type Resources, rowlessRecord } from "@/lib/model";
+import { insist } from "./insist";
+
+interface Waiting {
+  batch: Batch;
+  index: number;
+  ad: ClassAd;
+}
+
+function queuedJobs(pool: Pool): Waiting[] {
+  return [...pool.batches.values()].flatMap((batch) =>
+    Array.from({ length: batch.record.size }, (_, index) => index).flatMap((index) => {
+      const record = batch.rowless.has(index) ? rowlessRecord(batch.record, index) : batch.jobs.get(index)?.record;
+      if (record?.status.state !== "queued") return [];
+      return { batch, index, ad: jobAd({ batch: batch.record, settings: batch.plan.job(index), record }) };
+    }),
+  );
+}
+
+function needsOn({ batch, ad }: Waiting, machine: Machine, context: Context): Resources | undefined {
+  const { record, offer, free } = machine;
+  if (!offer || !takesWork(machine) || (record.isolation === "none" && record.enrolledBy !== batch.record.owner))
+    return undefined;
+  const needs = needsFrom(REQUEST_NAMES.map((name) => ad.evaluate(name, offer.ad, context)));
+  return needs && fits(needs, free) && symmetricMatch(ad, offer.ad, context) ? needs : undefined;
+}
+
+const suiting = (pool: Pool, job: Waiting, context: Context): Machine[] =>
+  [...pool.machines.values()].filter((machine) => needsOn(job, machine, context));
+
+/** The job suits the machine, no other machine ranks higher, and no job that could run has an earlier turn. */
+export function checkPlacement(pool: Pool, { batchId, index, offer, needs }: Placement, context: Context): void {
+  const queued = queuedJobs(pool);
+  const job = queued.find((each) => each.batch.record.id === batchId && each.index === index);
+  const machine = pool.machines.get(offer.name);
+  const what = `${batchId}.${index} on ${offer.name}`;
+  insist(job !== undefined && machine !== undefined, `${what} is not a queued job on a machine`);
+  insist(JSON.stringify(needsOn(job, machine, context)) === JSON.stringify(needs), `${what} is not a match`);
+  const rankOn = ({ offer: other }: Machine): number => rankFrom(job.ad.evaluate("Rank", other?.ad, context));
+  insist(
+    suiting(pool, job, context).every((other) => rankOn(other) <= rankOn(machine)),
+    `${what} is not its best machine`,
+  );
+  const earlier = queued.find(
+    (other) => goesBefore(pool, other, job, context) && suiting(pool, other, context).length > 0,
+  );
+  insist(!earlier, `${what} jumped ahead of ${earlier?.batch.record.id}.${earlier?.index}`);
+}
+
+function goesBefore({ matchmaker }: Pool, one: Waiting, other: Waiting, context: Context): boolean {
+  const [a, b] = [one.batch.record, other.batch.record];
+  if (a.owner !== b.owner) return matchmaker.coresOf(a.owner) < matchmaker.coresOf(b.owner);
+  const lead =
+    Number(one.ad.evaluate("JobPrio", undefined, context)) - Number(other.ad.evaluate("JobPrio", undefined, context));
+  return lead === 0 ? a.id < b.id : lead > 0;
+}
+
+export function checkNothingCanStart(pool: Pool, context: Context): void {
+  const idle = queuedJobs(pool).find((job) => suiting(pool, job, context).length > 0);
+  insist(!idle, `${idle?.batch.record.id}.${idle?.index} could run, but was left waiting`);
+}

@@ -1,0 +1,105 @@
+import type { Connection } from "@/lib/engine";
+import type { AttemptEnd, AttemptPhase, MachineFacts } from "@/lib/model";
+import { LocalPolicy } from "@/lib/policy";
+import { AGENT_PROTOCOL, type FromAgent, type Launch, type ToAgent } from "@/lib/protocol";
+
+/** One WebSocket. What is in it can still arrive after either side has moved on. */
+export interface Wire {
+  connection: Connection;
+  agent: VirtualAgent;
+  up: string[];
+  down: string[];
+  greeted: boolean;
+}
+
+/** An agent that keeps to the protocol, without processes or files. */
+export class VirtualAgent {
+  wire: Wire | undefined;
+  readonly running = new Map<string, Exclude<AttemptPhase, "ended">>();
+  readonly spool = new Map<string, AttemptEnd>();
+  private readonly seen = new Set<string>();
+  private policy: LocalPolicy | undefined;
+  private enrolledBy = "";
+
+  constructor(
+    readonly facts: MachineFacts,
+    private readonly onSpawn: (id: string) => void,
+  ) {}
+
+  connect(connection: Connection): Wire {
+    this.wire = { connection, agent: this, up: [], down: [], greeted: false };
+    const running = [...this.running].map(([id, phase]) => ({ id, phase }));
+    const spooled = [...this.spool.keys()].map((id) => ({ id, phase: "ended" as const }));
+    this.send({
+      type: "hello",
+      protocol: AGENT_PROTOCOL,
+      capabilities: [],
+      ...this.facts,
+      attempts: [...running, ...spooled],
+    });
+    return this.wire;
+  }
+
+  /** Its jobs die with it. Its spool is on disk. */
+  crash(): void {
+    this.wire = undefined;
+    this.running.clear();
+    this.seen.clear();
+  }
+
+  receive(message: ToAgent, nowSeconds: number): void {
+    switch (message.type) {
+      case "welcome":
+        this.enrolledBy = message.enrolledBy;
+        this.receive({ type: "room", room: message.room }, nowSeconds);
+        for (const { id, verdict } of message.verdicts)
+          if (verdict !== "keep") this.receive({ type: verdict, id }, nowSeconds);
+        return;
+      case "room": {
+        const condition = {
+          link: "online",
+          owner: "away",
+          admin: "enabled",
+          free: this.facts.resources,
+          attempts: 0,
+        } as const;
+        this.policy = new LocalPolicy(this.facts, message.room, this.enrolledBy, () => condition);
+        return;
+      }
+      case "launch":
+        return this.launch(message, nowSeconds);
+      case "resend": {
+        const end = this.spool.get(message.id);
+        return end && this.send({ type: "ended", id: message.id, end });
+      }
+      case "kill":
+      case "ack":
+        this.running.delete(message.id);
+        this.spool.delete(message.id);
+    }
+  }
+
+  start(id: string): void {
+    this.running.set(id, "running");
+    this.onSpawn(id);
+    this.send({ type: "progress", id, phase: "running" });
+  }
+
+  end(id: string, end: AttemptEnd): void {
+    this.running.delete(id);
+    this.spool.set(id, end);
+    this.send({ type: "ended", id, end });
+  }
+
+  private launch({ id, owner, order }: Launch, nowSeconds: number): void {
+    if (this.seen.has(id)) return;
+    this.seen.add(id);
+    const reason = this.policy?.objectionTo(owner, order.ad, { nowSeconds });
+    if (reason) this.end(id, { kind: "declined", reason });
+    else this.running.set(id, "staging");
+  }
+
+  private send(message: FromAgent): void {
+    this.wire?.up.push(JSON.stringify(message));
+  }
+}

@@ -1,0 +1,119 @@
+import {
+  type Effect,
+  onAttemptEnded,
+  onCreateEnrolment,
+  onDisconnect,
+  onEnrol,
+  onHello,
+  onProgress,
+  onSetRoom,
+  onTick,
+} from "@/lib/engine";
+import { USUAL_BUDGET } from "@/lib/matchmaker";
+import { type Instant, isRefusal, type MachineFacts } from "@/lib/model";
+import { fromAgent, readMessage, toAgent } from "@/lib/protocol";
+import { insist } from "./insist";
+import { VirtualAgent, type Wire } from "./virtual-agent";
+import { VirtualPortal } from "./virtual-portal";
+
+export const ROOM = "lab";
+
+/** A portal, its agents and the wires between them, on a virtual clock. */
+export class World {
+  now: Instant = Date.UTC(2030, 0, 7);
+  readonly portal: VirtualPortal;
+  readonly agents: VirtualAgent[];
+  /** Those that the portal has not yet seen close. */
+  wires: Wire[] = [];
+  readonly spawned = new Set<string>();
+  private connections = 0;
+
+  constructor(machines: MachineFacts[], admin: string, random: () => number) {
+    this.portal = new VirtualPortal({ leaseMs: 30_000, random });
+    const { pool } = this.portal;
+    onSetRoom(pool, { name: ROOM, usualTimeZone: "UTC" });
+    onCreateEnrolment(pool, {
+      tokenHash: "token",
+      room: ROOM,
+      createdBy: admin,
+      usesLeft: machines.length,
+      expiresAt: this.now + 1,
+    });
+    for (const { name } of machines) onEnrol(pool, { tokenHash: "token", name, credentialHash: name }, this.now);
+    this.agents = machines.map((facts) => new VirtualAgent(facts, (id) => this.noteSpawn(id)));
+    this.commitAll();
+  }
+
+  connect(agent: VirtualAgent): void {
+    this.wires.push(agent.connect(++this.connections));
+  }
+
+  /** The portal notices that a wire is dead. */
+  close(wire: Wire): void {
+    this.wires = this.wires.filter((other) => other !== wire);
+    if (wire.agent.wire === wire) wire.agent.wire = undefined;
+    onDisconnect(
+      this.portal.pool,
+      { machine: wire.agent.facts.name, connection: wire.connection, leaving: false },
+      this.now,
+    );
+  }
+
+  crashPortal(commitLanded: boolean): void {
+    this.portal.crash(commitLanded, this.now);
+    this.wires = [];
+    for (const agent of this.agents) agent.wire = undefined;
+  }
+
+  pass(milliseconds: number): void {
+    this.now += milliseconds;
+    onTick(this.portal.pool, this.now);
+  }
+
+  deliverUp(wire: Wire): void {
+    const json = wire.up.shift();
+    const message = json === undefined ? undefined : readMessage(fromAgent, json);
+    const sender = { machine: wire.agent.facts.name, connection: wire.connection };
+    const { pool } = this.portal;
+    try {
+      if (message?.type === "hello" && !wire.greeted)
+        onHello(pool, { ...message, ...sender, credentialHash: sender.machine }, this.now);
+      if (message?.type === "progress") onProgress(pool, { ...message, ...sender }, this.now);
+      if (message?.type === "ended") onAttemptEnded(pool, { ...message, ...sender }, this.now);
+      wire.greeted ||= message?.type === "hello";
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      this.close(wire);
+    }
+  }
+
+  deliverDown(wire: Wire): void {
+    const json = wire.down.shift();
+    const message = json === undefined ? undefined : readMessage(toAgent, json);
+    if (message && wire.agent.wire === wire) wire.agent.receive(message, this.now / 1000);
+  }
+
+  finishCommit(): void {
+    for (const effect of this.portal.finishCommit()) this.release(effect);
+  }
+
+  commitAll(): void {
+    this.finishCommit();
+    this.portal.beginCommit(USUAL_BUDGET, this.now);
+    this.finishCommit();
+    this.portal.checkReload(this.now);
+  }
+
+  private release({ connection, order }: Effect): void {
+    if (order.type === "launch")
+      insist(this.portal.database.attempts.has(order.id), `${order.id} was launched before it was committed`);
+    const wire = this.wires.find((each) => each.connection === connection);
+    if (wire && order.type === "dismiss") this.close(wire);
+    else wire?.down.push(JSON.stringify(order));
+  }
+
+  private noteSpawn(id: string): void {
+    insist(!this.spawned.has(id), `${id} was spawned twice`);
+    this.spawned.add(id);
+  }
+}

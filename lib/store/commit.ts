@@ -1,0 +1,66 @@
+import type { Changes } from "@/lib/model";
+import { Prisma, type PrismaClient } from "./generated/client";
+import {
+  writeAttempt,
+  writeBatch,
+  writeEnrolment,
+  writeFiles,
+  writeJob,
+  writeMachine,
+  writeNodes,
+  writeOutput,
+} from "./rows";
+
+interface Write {
+  table: Prisma.ModelName;
+  /** The columns by which a row replaces an earlier one. Without them, rows are only ever added. */
+  key?: string[];
+  rows: object[];
+}
+
+function writesFor(changes: Changes): Write[] {
+  return [
+    { table: "Room", key: ["name"], rows: changes.rooms },
+    { table: "Enrolment", key: ["tokenHash"], rows: changes.enrolments.map(writeEnrolment) },
+    { table: "Machine", key: ["name"], rows: changes.machines.map(writeMachine) },
+    { table: "Batch", key: ["id"], rows: changes.batches.map(writeBatch) },
+    { table: "BatchTemplate", rows: changes.contents.map(({ batchId, template }) => ({ batchId, template })) },
+    { table: "BatchFile", rows: changes.contents.flatMap(writeFiles) },
+    { table: "Job", key: ["batchId", "index"], rows: changes.jobs.map(writeJob) },
+    { table: "Attempt", key: ["batchId", "index", "number"], rows: changes.attempts.map(writeAttempt) },
+    // An attempt's nodes never change, and it is committed at least once before it starts.
+    {
+      table: "AttemptNode",
+      key: ["batchId", "index", "attempt", "number"],
+      rows: changes.attempts.filter(({ startedAt }) => startedAt === null).flatMap(writeNodes),
+    },
+    { table: "Output", rows: changes.outputs.map(writeOutput) },
+  ];
+}
+
+/**
+ * Writes a group of changes in one statement, and so in one transaction and one round trip. Prisma's per-row
+ * transactions are about 30 times slower. Every insert reads `fence`, which is empty if another portal has taken over.
+ */
+export async function commit(prisma: PrismaClient, epoch: number, changes: Changes): Promise<void> {
+  const inserts = writesFor(changes)
+    .filter(({ rows }) => rows.length > 0)
+    .map(insertFor);
+  const fence = Prisma.sql`fence AS (SELECT 1 AS held FROM "Portal" WHERE epoch = ${epoch} FOR SHARE)`;
+  const held = await prisma.$queryRaw<unknown[]>`WITH ${Prisma.join([fence, ...inserts])} SELECT held FROM fence`;
+  if (held.length === 0) throw new Error("Another portal has taken over this database.");
+}
+
+function insertFor({ table, key, rows }: Write): Prisma.Sql {
+  const names = Object.keys(rows[0] ?? {});
+  const list = (columns: string[]): string => columns.map((name) => `"${name}"`).join(", ");
+  const updates = names.filter((name) => !key?.includes(name)).map((name) => `"${name}" = excluded."${name}"`);
+  const head = `"write${table}" AS (INSERT INTO "${table}" (${list(names)}) SELECT ${list(names)} FROM fence, jsonb_populate_recordset(NULL::"${table}",`;
+  const conflict = key ? `ON CONFLICT (${list(key)}) DO UPDATE SET ${updates.join(", ")}` : "";
+  return Prisma.sql`${Prisma.raw(head)} ${JSON.stringify(rows, storable)}::text::jsonb) ${Prisma.raw(conflict)})`;
+}
+
+/** PostgreSQL refuses a NUL and half a character, which cutting text can leave. One would fail the whole commit. */
+function storable(_: string, value: unknown): unknown {
+  return typeof value === "string" ? value.replace(/[\0\p{Surrogate}]/gu, "\ufffd") : value;
+}

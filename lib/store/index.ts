@@ -1,0 +1,37 @@
+import { once } from "node:events";
+import { Worker } from "node:worker_threads";
+import { wrap } from "comlink";
+import nodeEndpoint from "comlink/dist/esm/node-adapter.mjs";
+import type { Location } from "./database";
+import type { Store } from "./operations";
+
+export type { StoredToken, StoredUser } from "./accounts";
+export type { StoredOutput } from "./rows";
+export type { Location, Store };
+
+export interface StoreOptions {
+  location: Location;
+  /** The folder of Prisma's migrations. */
+  migrations: string;
+  /** The bundle of worker.ts. */
+  workerFile: string;
+  /** The thread has died, and no call to the store will be answered. */
+  onFailure: (error: Error) => void;
+}
+
+export async function openStore({
+  location,
+  migrations,
+  workerFile,
+  onFailure,
+}: StoreOptions): Promise<{ store: Store; close: () => Promise<void> }> {
+  const worker = new Worker(workerFile, { workerData: { location, migrations } });
+  await once(worker, "message");
+  worker.on("error", onFailure);
+  const store = wrap<Store>(nodeEndpoint(worker));
+  const close = async (): Promise<void> => {
+    await store.close();
+    await worker.terminate();
+  };
+  return { store, close };
+}

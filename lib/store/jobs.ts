@@ -1,0 +1,78 @@
+import { type AttemptRecord, type BatchRecord, type JobRecord, type JobState, rowlessRecord } from "@/lib/model";
+import { batchesWithJobs } from "./batches";
+import type { PrismaClient } from "./generated/client";
+import { readAttempt, readJob } from "./rows";
+
+export interface JobQuery {
+  owner?: string;
+  batchId?: number;
+  states: readonly JobState[];
+  after?: { batchId: number; index: number };
+  limit: number;
+}
+
+/** A page of jobs in the order of their ids, by batch. Those without rows are made up. */
+export async function listJobs(
+  prisma: PrismaClient,
+  query: JobQuery,
+): Promise<{ batch: BatchRecord; jobs: JobRecord[] }[]> {
+  const { owner, batchId, states, after, limit } = query;
+  const from = Math.max(batchId ?? 0, after?.batchId ?? 0);
+  const page = [];
+  let room = limit;
+  // One more than the page could need, as the batch that the last page ended in may have nothing left.
+  for (const batch of await batchesWithJobs(prisma, { owner, from, to: batchId, states, limit: limit + 1 })) {
+    if (room === 0) break;
+    const jobs = await jobsOf(prisma, batch, batch.id === after?.batchId ? after.index + 1 : 0, states, room);
+    page.push({ batch, jobs });
+    room -= jobs.length;
+  }
+  return page;
+}
+
+async function jobsOf(
+  prisma: PrismaClient,
+  batch: BatchRecord,
+  from: number,
+  states: readonly JobState[],
+  limit: number,
+): Promise<JobRecord[]> {
+  const rowlessFrom = states.includes(batch.rowless.state) ? batch.cursor : batch.size;
+  const where = { batchId: batch.id, index: { gte: from, lt: rowlessFrom }, state: { in: [...states] } };
+  const jobs =
+    from < rowlessFrom
+      ? (await prisma.job.findMany({ where, orderBy: { index: "asc" }, take: limit })).map(readJob)
+      : [];
+  for (let start = Math.max(from, rowlessFrom); start < batch.size && jobs.length < limit; start += WINDOW) {
+    const window = await jobsBetween(prisma, batch, start, Math.min(start + WINDOW, batch.size));
+    jobs.push(...window.filter(({ status }) => states.includes(status.state)));
+  }
+  return jobs.slice(0, limit);
+}
+
+const WINDOW = 1_000;
+
+export async function jobsBetween(
+  prisma: PrismaClient,
+  batch: BatchRecord,
+  from: number,
+  to: number,
+): Promise<JobRecord[]> {
+  const rows = await prisma.job.findMany({ where: { batchId: batch.id, index: { gte: from, lt: to } } });
+  const byIndex = new Map(rows.map((row) => [row.index, readJob(row)]));
+  return Array.from(
+    { length: to - from },
+    (_, offset) => byIndex.get(from + offset) ?? rowlessRecord(batch, from + offset),
+  );
+}
+
+/** The latest hundred, oldest first. */
+export async function attemptsOf(prisma: PrismaClient, batchId: number, index: number): Promise<AttemptRecord[]> {
+  const rows = await prisma.attempt.findMany({
+    where: { batchId, index },
+    include: { nodes: true },
+    orderBy: { number: "desc" },
+    take: 100,
+  });
+  return rows.reverse().map(readAttempt);
+}

@@ -1,0 +1,132 @@
+// Between the engine's records and Prisma's rows.
+
+import type { AdTexts } from "@/lib/classad";
+import type * as Model from "@/lib/model";
+import type * as Row from "./generated/client";
+
+const dateOf = (instant: Model.Instant | null): Date | null => (instant === null ? null : new Date(instant));
+const instantOf = (date: Date | null): Model.Instant | null => date && date.getTime();
+
+/** A row as the commit writes it: every column of the table, in any form that JSON can carry. */
+export type Written<Table> = Record<keyof Table, unknown>;
+
+export const writeEnrolment = (record: Model.EnrolmentRecord): Written<Row.Enrolment> => ({
+  ...record,
+  expiresAt: dateOf(record.expiresAt),
+});
+export const readEnrolment = (row: Row.Enrolment): Model.EnrolmentRecord => ({
+  ...row,
+  expiresAt: row.expiresAt.getTime(),
+});
+
+export const readRoom = (row: Row.Room): Model.RoomRecord => ({
+  ...row,
+  policy: row.policy as unknown as Model.Policy,
+});
+
+export const writeMachine = (record: Model.MachineRecord): Written<Row.Machine> => ({
+  ...record,
+  lastSeenAt: dateOf(record.lastSeenAt),
+});
+
+export function readMachine(row: Row.Machine): Model.MachineRecord {
+  return {
+    ...row,
+    admin: row.admin as Model.AdminState,
+    isolation: row.isolation as Model.Isolation,
+    resources: row.resources as unknown as Model.Resources,
+    attributes: row.attributes as AdTexts,
+    lastSeenAt: row.lastSeenAt.getTime(),
+  };
+}
+
+export function writeBatch(record: Model.BatchRecord): Written<Row.Batch> {
+  return {
+    ...record,
+    submittedAt: dateOf(record.submittedAt),
+    changedAt: dateOf(record.changedAt),
+    finishedAt: dateOf(record.finishedAt),
+  };
+}
+
+export function readBatch(row: Row.Batch): Model.BatchRecord {
+  return {
+    ...row,
+    counts: row.counts as Model.JobCounts,
+    rowless: row.rowless as Model.RowlessStatus,
+    submittedAt: row.submittedAt.getTime(),
+    changedAt: row.changedAt.getTime(),
+    finishedAt: instantOf(row.finishedAt),
+  };
+}
+
+export function writeFiles({ batchId, files }: Model.BatchContents): Written<Row.BatchFile>[] {
+  return files.map((entry, position) => {
+    const { hash = null, sizeBytes = 0, executable = false } = entry.kind === "file" ? entry : {};
+    return { batchId, position, path: entry.path, hash, sizeBytes, executable };
+  });
+}
+
+export function readFile({ path, hash, sizeBytes, executable }: Row.BatchFile): Model.FileEntry {
+  return hash === null
+    ? { kind: "folder", path }
+    : { kind: "file", path, hash, sizeBytes: Number(sizeBytes), executable };
+}
+
+export function writeJob({ status: { state, ...detail }, ...record }: Model.JobRecord): Written<Row.Job> {
+  return { ...record, state, detail, startedAt: dateOf(record.startedAt), changedAt: dateOf(record.changedAt) };
+}
+
+export function readJob({ state, detail, ...row }: Row.Job): Model.JobRecord {
+  const status = { state, ...(detail as object) } as Model.JobStatus;
+  return { ...row, status, startedAt: instantOf(row.startedAt), changedAt: row.changedAt.getTime() };
+}
+
+export function writeAttempt({ nodes, ...record }: Model.AttemptRecord): Written<Row.Attempt> {
+  return {
+    ...record,
+    assignedAt: dateOf(record.assignedAt),
+    startedAt: dateOf(record.startedAt),
+    endedAt: dateOf(record.endedAt),
+  };
+}
+
+export function writeNodes({
+  batchId,
+  index,
+  number: attempt,
+  nodes,
+}: Model.AttemptRecord): Written<Row.AttemptNode>[] {
+  return nodes.map((node) => ({ batchId, index, attempt, ...node }));
+}
+
+export function readAttempt(row: Row.Attempt & { nodes: Row.AttemptNode[] }): Model.AttemptRecord {
+  const nodes = row.nodes.map(({ number, machine, resources }) => ({ number, machine, resources }));
+  return {
+    ...row,
+    state: row.state as Model.AttemptState,
+    nodes: nodes.sort((one, other) => one.number - other.number) as unknown as Model.AttemptRecord["nodes"],
+    assignedAt: row.assignedAt.getTime(),
+    startedAt: instantOf(row.startedAt),
+    endedAt: instantOf(row.endedAt),
+  };
+}
+
+export function writeOutput({ content, ...record }: Model.OutputRecord): Written<Omit<Row.Output, "id">> {
+  return { ...record, content: content === undefined ? null : `\\x${Buffer.from(content, "base64").toString("hex")}` };
+}
+
+export interface StoredOutput extends Model.OutputRecord {
+  id: number;
+}
+
+export function readOutput({ content, ...row }: Omit<Row.Output, "content"> & Partial<Row.Output>): StoredOutput {
+  const inline = content ? { content: Buffer.from(content).toString("base64") } : {};
+  return {
+    ...row,
+    ...inline,
+    id: Number(row.id),
+    role: row.role as Model.OutputRole,
+    sizeBytes: Number(row.sizeBytes),
+  };
+}

@@ -1,0 +1,267 @@
+-- CreateTable
+CREATE TABLE "Portal" (
+    "id" INTEGER NOT NULL,
+    "epoch" INTEGER NOT NULL,
+    "sessionSecret" TEXT NOT NULL,
+
+    CONSTRAINT "Portal_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "User" (
+    "name" TEXT NOT NULL,
+    "role" TEXT NOT NULL,
+    "sessionEpoch" INTEGER NOT NULL DEFAULT 0,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "User_pkey" PRIMARY KEY ("name")
+);
+
+-- CreateTable
+CREATE TABLE "SignIn" (
+    "provider" TEXT NOT NULL,
+    "subject" TEXT NOT NULL,
+    "userName" TEXT NOT NULL,
+    "passwordHash" TEXT,
+
+    CONSTRAINT "SignIn_pkey" PRIMARY KEY ("provider","subject")
+);
+
+-- CreateTable
+CREATE TABLE "PasswordLink" (
+    "secretHash" TEXT NOT NULL,
+    "userName" TEXT NOT NULL,
+    "expiresAt" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "PasswordLink_pkey" PRIMARY KEY ("secretHash")
+);
+
+-- CreateTable
+CREATE TABLE "ApiToken" (
+    "id" SERIAL NOT NULL,
+    "userName" TEXT NOT NULL,
+    "label" TEXT NOT NULL,
+    "secretHash" TEXT NOT NULL,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "ApiToken_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Upload" (
+    "userName" TEXT NOT NULL,
+    "hash" TEXT NOT NULL,
+    "sizeBytes" BIGINT NOT NULL,
+    "uploadedAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "Upload_pkey" PRIMARY KEY ("userName","hash")
+);
+
+-- CreateTable
+CREATE TABLE "Room" (
+    "name" TEXT NOT NULL,
+    "policy" JSONB NOT NULL,
+    "timeZone" TEXT NOT NULL,
+
+    CONSTRAINT "Room_pkey" PRIMARY KEY ("name")
+);
+
+-- CreateTable
+CREATE TABLE "Enrolment" (
+    "tokenHash" TEXT NOT NULL,
+    "room" TEXT NOT NULL,
+    "createdBy" TEXT NOT NULL,
+    "usesLeft" INTEGER NOT NULL,
+    "expiresAt" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "Enrolment_pkey" PRIMARY KEY ("tokenHash")
+);
+
+-- CreateTable
+CREATE TABLE "Machine" (
+    "name" TEXT NOT NULL,
+    "room" TEXT NOT NULL,
+    "credentialHash" TEXT,
+    "enrolledBy" TEXT NOT NULL,
+    "admin" TEXT NOT NULL,
+    "resources" JSONB NOT NULL,
+    "attributes" JSONB NOT NULL,
+    "isolation" TEXT NOT NULL,
+    "version" TEXT NOT NULL,
+    "lastSeenAt" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "Machine_pkey" PRIMARY KEY ("name")
+);
+
+-- CreateTable
+CREATE TABLE "Batch" (
+    "id" INTEGER NOT NULL,
+    "owner" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "folder" TEXT,
+    "submissionKey" TEXT,
+    "size" INTEGER NOT NULL,
+    "counts" JSONB NOT NULL,
+    "cursor" INTEGER NOT NULL,
+    "rowless" JSONB NOT NULL,
+    "submittedAt" TIMESTAMPTZ(3) NOT NULL,
+    "changedAt" TIMESTAMPTZ(3) NOT NULL,
+    "finishedAt" TIMESTAMPTZ(3),
+
+    CONSTRAINT "Batch_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "BatchTemplate" (
+    "batchId" INTEGER NOT NULL,
+    "template" JSONB NOT NULL,
+
+    CONSTRAINT "BatchTemplate_pkey" PRIMARY KEY ("batchId")
+);
+
+-- CreateTable
+CREATE TABLE "BatchFile" (
+    "batchId" INTEGER NOT NULL,
+    "position" INTEGER NOT NULL,
+    "path" TEXT NOT NULL,
+    "hash" TEXT,
+    "sizeBytes" BIGINT NOT NULL,
+    "executable" BOOLEAN NOT NULL,
+
+    CONSTRAINT "BatchFile_pkey" PRIMARY KEY ("batchId","position")
+);
+
+-- CreateTable
+CREATE TABLE "Job" (
+    "batchId" INTEGER NOT NULL,
+    "index" INTEGER NOT NULL,
+    "firstItem" INTEGER NOT NULL,
+    "itemCount" INTEGER NOT NULL,
+    "state" TEXT NOT NULL,
+    "detail" JSONB NOT NULL,
+    "attempts" INTEGER NOT NULL,
+    "starts" INTEGER NOT NULL,
+    "failures" INTEGER NOT NULL,
+    "evictions" INTEGER NOT NULL,
+    "faults" INTEGER NOT NULL,
+    "machine" TEXT,
+    "startedAt" TIMESTAMPTZ(3),
+    "changedAt" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "Job_pkey" PRIMARY KEY ("batchId","index")
+);
+
+-- CreateTable
+CREATE TABLE "Attempt" (
+    "batchId" INTEGER NOT NULL,
+    "index" INTEGER NOT NULL,
+    "number" INTEGER NOT NULL,
+    "state" TEXT NOT NULL,
+    "reason" TEXT,
+    "assignedAt" TIMESTAMPTZ(3) NOT NULL,
+    "startedAt" TIMESTAMPTZ(3),
+    "endedAt" TIMESTAMPTZ(3),
+
+    CONSTRAINT "Attempt_pkey" PRIMARY KEY ("batchId","index","number")
+);
+
+-- CreateTable
+CREATE TABLE "AttemptNode" (
+    "batchId" INTEGER NOT NULL,
+    "index" INTEGER NOT NULL,
+    "attempt" INTEGER NOT NULL,
+    "number" INTEGER NOT NULL,
+    "machine" TEXT NOT NULL,
+    "resources" JSONB NOT NULL,
+
+    CONSTRAINT "AttemptNode_pkey" PRIMARY KEY ("batchId","index","attempt","number")
+);
+
+-- CreateTable
+CREATE TABLE "Output" (
+    "id" BIGSERIAL NOT NULL,
+    "batchId" INTEGER NOT NULL,
+    "index" INTEGER NOT NULL,
+    "item" INTEGER NOT NULL,
+    "role" TEXT NOT NULL,
+    "path" TEXT NOT NULL,
+    "destination" TEXT,
+    "hash" TEXT NOT NULL,
+    "sizeBytes" BIGINT NOT NULL,
+    "executable" BOOLEAN NOT NULL,
+    "content" BYTEA,
+
+    CONSTRAINT "Output_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateIndex
+CREATE INDEX "SignIn_userName_idx" ON "SignIn"("userName");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "PasswordLink_userName_key" ON "PasswordLink"("userName");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "ApiToken_secretHash_key" ON "ApiToken"("secretHash");
+
+-- CreateIndex
+CREATE INDEX "ApiToken_userName_idx" ON "ApiToken"("userName");
+
+-- CreateIndex
+CREATE INDEX "Batch_owner_id_idx" ON "Batch"("owner", "id");
+
+-- CreateIndex
+CREATE INDEX "Batch_finishedAt_idx" ON "Batch"("finishedAt");
+
+-- CreateIndex
+CREATE INDEX "Batch_submittedAt_idx" ON "Batch"("submittedAt");
+
+-- CreateIndex
+CREATE INDEX "Job_batchId_state_index_idx" ON "Job"("batchId", "state", "index");
+
+-- CreateIndex
+CREATE INDEX "Attempt_endedAt_idx" ON "Attempt"("endedAt");
+
+-- CreateIndex
+CREATE INDEX "Output_batchId_id_idx" ON "Output"("batchId", "id");
+
+-- CreateIndex
+CREATE INDEX "Output_batchId_index_idx" ON "Output"("batchId", "index");
+
+-- AddForeignKey
+ALTER TABLE "SignIn" ADD CONSTRAINT "SignIn_userName_fkey" FOREIGN KEY ("userName") REFERENCES "User"("name") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "PasswordLink" ADD CONSTRAINT "PasswordLink_userName_fkey" FOREIGN KEY ("userName") REFERENCES "User"("name") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "ApiToken" ADD CONSTRAINT "ApiToken_userName_fkey" FOREIGN KEY ("userName") REFERENCES "User"("name") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Upload" ADD CONSTRAINT "Upload_userName_fkey" FOREIGN KEY ("userName") REFERENCES "User"("name") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Enrolment" ADD CONSTRAINT "Enrolment_room_fkey" FOREIGN KEY ("room") REFERENCES "Room"("name") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Machine" ADD CONSTRAINT "Machine_room_fkey" FOREIGN KEY ("room") REFERENCES "Room"("name") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Batch" ADD CONSTRAINT "Batch_owner_fkey" FOREIGN KEY ("owner") REFERENCES "User"("name") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "BatchTemplate" ADD CONSTRAINT "BatchTemplate_batchId_fkey" FOREIGN KEY ("batchId") REFERENCES "Batch"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "BatchFile" ADD CONSTRAINT "BatchFile_batchId_fkey" FOREIGN KEY ("batchId") REFERENCES "Batch"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Job" ADD CONSTRAINT "Job_batchId_fkey" FOREIGN KEY ("batchId") REFERENCES "Batch"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Attempt" ADD CONSTRAINT "Attempt_batchId_index_fkey" FOREIGN KEY ("batchId", "index") REFERENCES "Job"("batchId", "index") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "AttemptNode" ADD CONSTRAINT "AttemptNode_batchId_index_attempt_fkey" FOREIGN KEY ("batchId", "index", "attempt") REFERENCES "Attempt"("batchId", "index", "number") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Output" ADD CONSTRAINT "Output_batchId_index_fkey" FOREIGN KEY ("batchId", "index") REFERENCES "Job"("batchId", "index") ON DELETE CASCADE ON UPDATE CASCADE;
