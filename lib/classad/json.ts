@@ -1,8 +1,9 @@
 import { type ClassAd, orAbandoned } from "./ad";
 import { type Context, Evaluation } from "./evaluation";
-import { printExpr } from "./print";
+import { printExpr, printName, printScalar } from "./print";
 import { type Compiled, pair, type Scope, valueOf } from "./scope";
 import type { Expr } from "./syntax";
+import { formatAbsTime, formatDuration } from "./time-text";
 import { ERROR, membersOf, typeOf, type TypeName, type Value } from "./value";
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
@@ -42,6 +43,34 @@ function typed(value: Value, evaluation: Evaluation): TypedJson {
 function typedAttributes(scope: Scope, evaluation: Evaluation): Json {
   const all = scope.attributes.all();
   return Object.fromEntries(all.map((each) => [each.name, typed(valueOf(each, scope, evaluation), evaluation)]));
+}
+
+/** A value as an expression that gives it. */
+export function printTypedJson({ type, value }: TypedJson): string {
+  switch (type) {
+    case "undefined":
+    case "error":
+      return type;
+    case "integer":
+      return value as string;
+    case "real":
+      return printScalar(Number(value));
+    case "boolean":
+    case "string":
+      return printScalar(value as boolean | string);
+    case "reltime":
+      return `relTime("${formatDuration(Number(value))}")`;
+    case "abstime": {
+      const { secs, offset } = value as { secs: string; offset: number };
+      return `absTime("${formatAbsTime({ type, epochSeconds: Number(secs), offsetSeconds: offset })}")`;
+    }
+    case "list":
+      return `{ ${(value as TypedJson[]).map(printTypedJson).join(", ")} }`;
+    case "classad": {
+      const attributes = Object.entries(value as Record<string, TypedJson>);
+      return `[ ${attributes.map(([name, each]) => `${printName(name)} = ${printTypedJson(each)}`).join("; ")} ]`;
+    }
+  }
 }
 
 /** The form of `condor_q -json`: constants as JSON, and anything else as `/Expr(text)/`. */

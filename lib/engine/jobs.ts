@@ -55,7 +55,7 @@ export function moveRowless(pool: Pool, batch: Batch, status: RowlessStatus, now
 function recount(pool: Pool, { record }: Batch, from: JobState, to: JobState, jobs: number, now: Instant): void {
   record.counts[from] -= jobs;
   record.counts[to] += jobs;
-  record.changedAt = now;
+  record.revision++;
   pool.journal.rows.batches.add(record);
   if (openJobsIn(record.counts) > 0) return;
   record.finishedAt = now;

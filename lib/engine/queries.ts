@@ -4,21 +4,18 @@ import { conditionOf } from "./machines";
 import type { Pool } from "./pool";
 import type { Attempt } from "./state";
 
-export interface MachineReport extends MachineCondition, Omit<MachineRecord, "attributes"> {
+export interface MachineReport extends MachineCondition, Omit<MachineRecord, "attributes" | "credentialHash"> {
   ad: Record<string, Json>;
 }
 
 /** The machines that have said hello and have not been revoked. */
 export function reportMachines(pool: Pool, now: Instant): MachineReport[] {
-  const members = [...pool.machines.values()].filter(
-    ({ record }) => record.credentialHash !== null && record.version !== "",
-  );
-  return members.map((machine) => ({
-    ...machine.record,
-    ...conditionOf(machine),
-    lastSeenAt: machine.link.state === "online" ? now : machine.record.lastSeenAt,
-    ad: machine.offer ? adToJson(frozen(machine.offer.ad, pool.contextAt(now))) : {},
-  }));
+  return [...pool.machines.values()].flatMap((machine) => {
+    const { attributes, credentialHash, ...record } = machine.record;
+    if (credentialHash === null || record.version === "" || !machine.offer) return [];
+    const lastSeenAt = machine.link.state === "online" ? now : record.lastSeenAt;
+    return { ...record, ...conditionOf(machine), lastSeenAt, ad: adToJson(frozen(machine.offer.ad, pool.contextAt(now))) };
+  });
 }
 
 /** The only blobs that the attempt's agent may fetch. */

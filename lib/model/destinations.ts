@@ -38,3 +38,8 @@ function remapped(name: string, remaps: Map<string, string>): string | undefined
   }
   return undefined;
 }
+
+/** A place for each output in which no two jobs collide: in an archive, or where no description says otherwise. */
+export function layoutPath({ index, role, path }: { index: number } & Pick<Product, "role" | "path">): string {
+  return role === "stdout" || role === "stderr" ? `job-${index}.${role}.txt` : `job-${index}/${path}`;
+}

@@ -45,8 +45,9 @@ export interface BatchRecord {
   /** Every job below this index has a row. */
   cursor: number;
   rowless: RowlessStatus;
+  /** Rises whenever the counts change. */
+  revision: number;
   submittedAt: Instant;
-  changedAt: Instant;
   finishedAt: Instant | null;
 }
 

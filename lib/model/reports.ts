@@ -4,8 +4,17 @@ import type { Exit, Product, Usage } from "./records";
 
 /** How an attempt ended, as its agent saw it. */
 export type AttemptEnd =
-  /** `missing` lists the declared outputs that the job did not write. */
-  | { kind: "exited"; exit: Exit; usage: Usage; products: Product[]; missing: string[]; notices: string[] }
+  | {
+      kind: "exited";
+      exit: Exit;
+      usage: Usage;
+      products: Product[];
+      /** Declared outputs that the job did not write. */
+      missing: string[];
+      /** Why its files are not among the products, if they were beyond a limit. */
+      excess?: string;
+      notices: string[];
+    }
   /** The job's fault: it would fare no better on another machine. */
   | { kind: "unrunnable"; reason: string }
   /** The machine's fault, such as a full disk. */

@@ -1,4 +1,4 @@
-import { type AdTexts, ClassAd, type Context, isTrue } from "@/lib/classad";
+import { type ClassAd, type Context, isTrue } from "@/lib/classad";
 import { type MachineCondition, machineAd, type MachineFacts, type RoomRecord } from "@/lib/model";
 
 /** What a machine decides for itself, so that it needs no portal to keep to its room's policy. */
@@ -15,11 +15,11 @@ export class LocalPolicy {
   }
 
   /** Why the machine will not start the job, if it will not. The portal's view of the machine may be out of date. */
-  objectionTo(owner: string, job: AdTexts, context: Context): string | undefined {
+  objectionTo(owner: string, job: ClassAd, context: Context): string | undefined {
     if (this.facts.isolation === "none" && owner !== this.enrolledBy) {
       return `This machine cannot isolate jobs, so it runs only those of ${this.enrolledBy}`;
     }
-    return isTrue(this.ad.evaluate("Start", ClassAd.fromTexts(job), context))
+    return isTrue(this.ad.evaluate("Start", job, context))
       ? undefined
       : "The room's START expression is not true";
   }

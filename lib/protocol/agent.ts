@@ -56,6 +56,7 @@ export const attemptEnd = z.discriminatedUnion("kind", [
     usage: z.object({ runSeconds: z.number().min(0) }),
     products: z.array(product).max(LIMITS.filesPerJob + 2),
     missing: z.array(text(LIMITS.pathCharacters)).max(LIMITS.filesPerJob),
+    excess: reason.optional(),
     notices: z.array(reason).max(20),
   }),
   z.object({ kind: z.enum(["unrunnable", "fault", "declined", "evicted"]), reason }),
@@ -121,3 +122,6 @@ export function readMessage<Schema extends typeof fromAgent | typeof toAgent>(
     ? (schema.parse(message) as z.output<Schema>)
     : undefined;
 }
+
+/** How `gleaner-agent run` ends, for whatever keeps it running. Starting it again cannot help with `notAdmitted`. */
+export const AGENT_EXIT_CODES = { folderInUse: 75, notAdmitted: 77 } as const;

@@ -1,3 +1,4 @@
+import { ClassAd } from "@/lib/classad";
 import type { Connection } from "@/lib/engine";
 import type { AttemptEnd, AttemptPhase, MachineFacts } from "@/lib/model";
 import { LocalPolicy } from "@/lib/policy";
@@ -94,7 +95,7 @@ export class VirtualAgent {
   private launch({ id, owner, order }: Launch, nowSeconds: number): void {
     if (this.seen.has(id)) return;
     this.seen.add(id);
-    const reason = this.policy?.objectionTo(owner, order.ad, { nowSeconds });
+    const reason = this.policy?.objectionTo(owner, ClassAd.fromTexts(order.ad), { nowSeconds });
     if (reason) this.end(id, { kind: "declined", reason });
     else this.running.set(id, "staging");
   }

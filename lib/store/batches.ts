@@ -11,24 +11,21 @@ export async function templateOf(prisma: PrismaClient, batchId: number): Promise
   return (await prisma.batchTemplate.findUniqueOrThrow({ where: { batchId } })).template as unknown as Template;
 }
 
-export async function newestBatches(
-  prisma: PrismaClient,
-  query: { owner?: string; before?: number; limit: number },
-): Promise<BatchRecord[]> {
-  const where = { owner: query.owner, id: { lt: query.before } };
-  return (await prisma.batch.findMany({ where, orderBy: { id: "desc" }, take: query.limit })).map(readBatch);
+export interface BatchQuery {
+  owner?: string;
+  /** Only batches that have jobs in one of these. */
+  states: readonly JobState[];
+  ids: { gte?: number; lte?: number; lt?: number };
+  order: "asc" | "desc";
+  limit: number;
 }
 
-/** Oldest first, and only batches that have jobs in these states. */
-export async function batchesWithJobs(
-  prisma: PrismaClient,
-  query: { owner?: string; from: number; to?: number; states: readonly JobState[]; limit: number },
-): Promise<BatchRecord[]> {
+export async function listBatches(prisma: PrismaClient, { owner, states, ids, order, limit }: BatchQuery): Promise<BatchRecord[]> {
   const where = {
-    owner: query.owner,
-    id: { gte: query.from, lte: query.to },
-    finishedAt: query.states.every(isOpen) ? null : undefined,
-    OR: query.states.map((state) => ({ counts: { path: [state], gt: 0 } })),
+    owner,
+    id: ids,
+    finishedAt: states.every(isOpen) ? null : undefined,
+    OR: states.map((state) => ({ counts: { path: [state], gt: 0 } })),
   };
-  return (await prisma.batch.findMany({ where, orderBy: { id: "asc" }, take: query.limit })).map(readBatch);
+  return (await prisma.batch.findMany({ where, orderBy: { id: order }, take: limit })).map(readBatch);
 }

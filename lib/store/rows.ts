@@ -44,7 +44,6 @@ export function writeBatch(record: Model.BatchRecord): Written<Row.Batch> {
   return {
     ...record,
     submittedAt: dateOf(record.submittedAt),
-    changedAt: dateOf(record.changedAt),
     finishedAt: dateOf(record.finishedAt),
   };
 }
@@ -55,7 +54,6 @@ export function readBatch(row: Row.Batch): Model.BatchRecord {
     counts: row.counts as Model.JobCounts,
     rowless: row.rowless as Model.RowlessStatus,
     submittedAt: row.submittedAt.getTime(),
-    changedAt: row.changedAt.getTime(),
     finishedAt: instantOf(row.finishedAt),
   };
 }

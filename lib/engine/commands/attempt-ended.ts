@@ -68,10 +68,10 @@ function exited(pool: Pool, attempt: Attempt, end: Exited, now: Instant): void {
 }
 
 /** A crash is the headline, not the outputs that it kept the job from writing. */
-function failureOf({ exit, missing }: Exited): string | undefined {
+function failureOf({ exit, missing, excess }: Exited): string | undefined {
   if ("signal" in exit) return `Killed by signal ${exit.signal}`;
   if (exit.code !== 0) return `Exited with code ${exit.code}`;
-  return missing.length > 0 ? `Exited with code 0, but did not write ${someOf(missing)}` : undefined;
+  return missing.length > 0 ? `Exited with code 0, but did not write ${someOf(missing)}` : excess;
 }
 
 function unrunnable(pool: Pool, attempt: Attempt, reason: string, now: Instant): void {

@@ -91,8 +91,8 @@ function newBatchRecord({ owner, key }: Submission, plan: Plan, rowless: Rowless
     counts: { ...noJobs(), [rowless.state]: plan.size },
     cursor: 0,
     rowless,
+    revision: 0,
     submittedAt: now,
-    changedAt: now,
     finishedAt: null,
   };
 }

@@ -22,6 +22,12 @@ const flag = z.union([z.boolean(), z.stringbool()]);
 const serial = whole(0, 2 ** 31 - 1);
 const jobId = z.string().regex(/^\d{1,9}\.\d{1,9}$/, "expected a job's id, such as 12.7");
 const limit = whole(1, 1_000).default(100);
+const states = z
+        .string()
+        .transform((list) => list.split(","))
+        .pipe(z.array(z.enum(JOB_STATES)))
+        .optional()
+        .describe(`Any of ${JOB_STATES.join(", ")}, separated by commas.`);
 
 const ofBatch = z.object({ batch: serial });
 const ofJob = z.object({ job: jobId });
@@ -65,7 +71,7 @@ export const operations = {
     method: "GET",
     path: "/batches",
     summary: "The caller's batches, or everyone's for an admin, newest first",
-    query: z.object({ before: serial.optional(), limit }),
+    query: z.object({ before: serial.optional(), states, limit }),
     response: z.object({
       batches: z.array(schemas.batch),
       next: z.int().nullable().describe("The value of `before` for the next page."),
@@ -77,7 +83,7 @@ export const operations = {
     summary: "A batch and its counts",
     params: ofBatch,
     query: z.object({
-      changedAfter: z.iso.datetime().optional().describe("Waits up to 20 seconds for `changedAt` to differ from this."),
+      afterRevision: serial.optional().describe("Waits up to 20 seconds for a later revision than this."),
     }),
     response: schemas.batch,
   },
@@ -139,12 +145,7 @@ export const operations = {
     summary: "The caller's jobs, or everyone's for an admin, in the order of their ids",
     query: z.object({
       batch: serial.optional(),
-      states: z
-        .string()
-        .transform((list) => list.split(","))
-        .pipe(z.array(z.enum(JOB_STATES)))
-        .optional()
-        .describe(`Any of ${JOB_STATES.join(", ")}, separated by commas.`),
+      states,
       after: jobId.optional(),
       ads: flag.default(false),
       limit,

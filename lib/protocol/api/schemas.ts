@@ -56,8 +56,8 @@ export const batch = z.object({
   size: count,
   counts: z.record(z.enum(JOB_STATES), count),
   folder: z.string().nullable().describe("Where it was submitted from, if from a command line."),
+  revision: count.describe("Rises whenever the counts change."),
   submittedAt: time,
-  changedAt: time,
   finishedAt: time.nullable(),
 });
 export type Batch = z.infer<typeof batch>;

@@ -104,8 +104,8 @@ CREATE TABLE "Batch" (
     "counts" JSONB NOT NULL,
     "cursor" INTEGER NOT NULL,
     "rowless" JSONB NOT NULL,
+    "revision" INTEGER NOT NULL,
     "submittedAt" TIMESTAMPTZ(3) NOT NULL,
-    "changedAt" TIMESTAMPTZ(3) NOT NULL,
     "finishedAt" TIMESTAMPTZ(3),
 
     CONSTRAINT "Batch_pkey" PRIMARY KEY ("id")

@@ -1,0 +1,38 @@
+import { hostname } from "node:os";
+import { text } from "node:stream/consumers";
+import input from "@inquirer/input";
+import hidden from "@inquirer/password";
+import { Command } from "commander";
+import { Client } from "@/lib/client";
+import { SIGN_IN_PATHS } from "@/lib/protocol";
+import { portalAddress } from "../arguments";
+import { saveLogin } from "../connection";
+import { tell } from "../terminal";
+
+interface Options {
+  user?: string;
+  token?: string;
+}
+
+const onStandardError = { output: process.stderr };
+
+export const login = new Command("login")
+  .description("sign in to a portal, and remember it")
+  .argument("<url>", "the portal's address", portalAddress)
+  .option("--user <name>", "without a terminal, the password is read from standard input")
+  .option("--token <token>", "use an API token instead of a password")
+  .action(async (url: string, options: Options) => {
+    const token = options.token?.trim() ?? (await tokenForPassword(url, options));
+    const { name } = await new Client({ url, token }).call("getMe", {});
+    saveLogin({ url, token });
+    tell(`Signed in to ${url} as ${name}.`);
+  });
+
+/** Only a token is kept, which the user can end in the portal. */
+async function tokenForPassword(url: string, { user }: Options): Promise<string> {
+  if (!process.stdin.isTTY && !user) throw new Error("Without a terminal, give --user and pipe the password in, or give --token.");
+  const name = user ?? (await input({ message: "Name" }, onStandardError));
+  const password = process.stdin.isTTY ? await hidden({ message: "Password" }, onStandardError) : (await text(process.stdin)).replace(/\r?\n$/, "");
+  const { secret } = await new Client({ url }).post<{ secret: string }>(SIGN_IN_PATHS.token, { name, password, label: `gleaner login on ${hostname()}`.slice(0, 100) });
+  return secret;
+}

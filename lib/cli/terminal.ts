@@ -1,0 +1,53 @@
+import { once } from "node:events";
+import { SingleBar } from "cli-progress";
+
+/** Users' text must not be able to drive an admin's terminal. */
+const tame = (text: string): string => text.replace(/(?!\n)\p{Cc}/gu, " ");
+
+/** Notices, progress and errors go to standard error, so that standard output holds only the answer. */
+export function tell(message: string): void {
+  process.stderr.write(`${process.stderr.isTTY ? "\r\x1b[K" : ""}${tame(message)}\n`);
+}
+
+export function print(line: string): void {
+  process.stdout.write(`${tame(line)}\n`);
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${JSON.stringify(value)}\n`);
+}
+
+/** An array of any length, with one item on each line and none kept in memory. */
+export async function printJsonArray(items: Iterable<unknown> | AsyncIterable<unknown>, before = "", after = ""): Promise<void> {
+  let separator = `${before}[\n`;
+  for await (const item of items) {
+    if (!process.stdout.write(separator + JSON.stringify(item))) await once(process.stdout, "drain");
+    separator = ",\n";
+  }
+  process.stdout.write(`${separator === ",\n" ? "\n" : `${before}[`}]${after}\n`);
+}
+
+/** Columns that hold only numbers are set to the right. */
+export function printTable(headings: string[], rows: (string | number)[][]): void {
+  const lines = [headings, ...rows].map((row) => row.map((cell) => String(cell).replaceAll("\n", " ")));
+  const widths = headings.map((_, column) => lines.reduce((widest, line) => Math.max(widest, line[column]?.length ?? 0), 0));
+  const isNumeric = headings.map((_, column) => rows.every((row) => typeof row[column] === "number"));
+  for (const line of lines) {
+    print(line.map((cell, column) => (isNumeric[column] ? cell.padStart(widths[column] ?? 0) : cell.padEnd(widths[column] ?? 0))).join("  ").trimEnd());
+  }
+}
+
+/** `2030-01-07 09:30`, on this computer's clock. */
+export const localTime = (time: string): string => new Date(time).toLocaleString("sv-SE").slice(0, -3);
+
+export interface Progress {
+  update(done: number, detail: string): void;
+  stop(): void;
+}
+
+/** Shows nothing unless standard error is a terminal. */
+export function progressBar(label: string, total: number): Progress {
+  const bar = new SingleBar({ format: `${label} {bar} {percentage}% {detail}`, barsize: 24, barCompleteChar: "█", barIncompleteChar: "░", clearOnComplete: true, linewrap: true });
+  bar.start(total, 0, { detail: "" });
+  return { update: (done, detail) => bar.update(done, { detail }), stop: () => bar.stop() };
+}

@@ -1,0 +1,73 @@
+import { RateLimiterMemory, RateLimiterRes } from "rate-limiter-flexible";
+import { countOf, Refusal } from "@/lib/model";
+import type { Link, Token } from "@/lib/protocol";
+import type { Store, StoredUser } from "@/lib/store";
+import { hashPassword, passwordMatches } from "./passwords";
+import { hashOfSecret, newSecret } from "./secrets";
+
+const LINK_LIFE_MS = 7 * 24 * 3_600_000;
+const DEAD_LINK = "This link has been used, or has expired. Ask an admin for a new one.";
+
+export class Accounts {
+  /** Keyed on the address too, so that a stranger's guesses do not lock the user out. */
+  private readonly guessesAtName = new RateLimiterMemory({ points: 5, duration: 300 });
+  private readonly guessesFromAddress = new RateLimiterMemory({ points: 100, duration: 300 });
+
+  constructor(private readonly store: Store) {}
+
+  userOfToken(secret: string): Promise<StoredUser | undefined> {
+    return this.store.userOfToken(hashOfSecret(secret));
+  }
+
+  async userOfSession(name: string, sessionEpoch: unknown): Promise<StoredUser | undefined> {
+    const user = await this.store.findUser(name);
+    return user?.sessionEpoch === sessionEpoch ? user : undefined;
+  }
+
+  async signIn(typedName: string, password: string, address: string): Promise<StoredUser> {
+    const name = typedName.trim().toLowerCase();
+    const key = `${address} ${name}`;
+    // Counted before the check, or many guesses sent at once would all get through.
+    await spend(this.guessesFromAddress, address);
+    await spend(this.guessesAtName, key);
+    const found = await this.store.findPassword(name);
+    if (!(await passwordMatches(password, found?.passwordHash)) || !found) throw new Refusal("unauthenticated", "The name or the password is wrong.");
+    await this.guessesAtName.delete(key);
+    await this.guessesFromAddress.reward(address);
+    return found.user;
+  }
+
+  async newToken(userName: string, label: string): Promise<Token & { secret: string }> {
+    const secret = newSecret("api");
+    const { id, createdAt } = await this.store.createToken(userName, label, hashOfSecret(secret));
+    return { id, label, createdAt: createdAt.toISOString(), secret };
+  }
+
+  async newLink(userName: string): Promise<Link> {
+    const [secret, expiresAt] = [newSecret("link"), Date.now() + LINK_LIFE_MS];
+    await this.store.setPasswordLink(userName, hashOfSecret(secret), expiresAt);
+    return { path: `/setup?token=${secret}`, expiresAt: new Date(expiresAt).toISOString() };
+  }
+
+  userOfLink(secret: string): Promise<string | undefined> {
+    return this.store.userOfLink(hashOfSecret(secret), Date.now());
+  }
+
+  /** Gives the user's name. */
+  async setPassword(linkSecret: string, password: string): Promise<string> {
+    const name = await this.userOfLink(linkSecret);
+    if (!name || !(await this.store.setPasswordByLink(hashOfSecret(linkSecret), await hashPassword(password)))) {
+      throw new Refusal("unauthenticated", DEAD_LINK);
+    }
+    return name;
+  }
+}
+
+async function spend(limiter: RateLimiterMemory, key: string): Promise<void> {
+  try {
+    await limiter.consume(key);
+  } catch (error) {
+    if (!(error instanceof RateLimiterRes)) throw error;
+    throw new Refusal("busy", `Too many wrong passwords. Try again in ${countOf(Math.ceil(error.msBeforeNext / 60_000), "minute")}.`);
+  }
+}

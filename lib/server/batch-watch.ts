@@ -1,0 +1,29 @@
+import { EventEmitter } from "node:events";
+import type { BatchRecord } from "@/lib/model";
+import type { CommitLoop } from "./commit-loop";
+
+const LONGEST_WAIT_MS = 20_000;
+
+/** Lets a request wait for a batch's next commit, so that `gleaner wait` need not poll. */
+export class BatchWatch {
+  private readonly commits = new EventEmitter().setMaxListeners(0);
+
+  constructor(loop: CommitLoop) {
+    loop.on("committed", ({ batches }) => batches.forEach(({ id }) => this.commits.emit(String(id))));
+  }
+
+  /** Listens before it reads, or a commit between the two would be missed. */
+  async after(batchId: number, revision: number, read: () => Promise<BatchRecord>): Promise<BatchRecord> {
+    let wake = (): void => {};
+    const woken = new Promise<void>((resolve) => (wake = resolve));
+    const timer = setTimeout(wake, LONGEST_WAIT_MS).unref();
+    this.commits.on(String(batchId), wake);
+    try {
+      const batch = await read();
+      return batch.revision > revision || batch.finishedAt !== null ? batch : await woken.then(read);
+    } finally {
+      clearTimeout(timer);
+      this.commits.off(String(batchId), wake);
+    }
+  }
+}

@@ -1,0 +1,42 @@
+// All that the pages and routes may use of the server. Next bundles its own copy of every module that it imports, so
+// the live objects are handed over through a global, and this file imports nothing of the server but types.
+
+import type { InputOf, OperationName, Operations, ReplyOf, User } from "@/lib/protocol";
+import type { Accounts } from "./auth/accounts";
+
+export { bearerIn } from "./auth/secrets";
+export { errorReply, parseWith, readJson } from "./json-http";
+
+export interface Download {
+  name: string;
+  sizeBytes?: number;
+  body: ReadableStream<Uint8Array>;
+}
+
+type Bytes<Name extends OperationName> = Operations[Name] extends { body: "bytes" } ? { bytes: AsyncIterable<Uint8Array> } : unknown;
+
+export type UseCaseInput<Name extends OperationName> = InputOf<Name> & Bytes<Name>;
+export type UseCaseReply<Name extends OperationName> = Operations[Name]["response"] extends "bytes" ? Download : ReplyOf<Name>;
+
+export interface Portal {
+  accounts: Accounts;
+  sessionSecret: string;
+  call(name: OperationName, caller: User, input: unknown): Promise<unknown>;
+  logError(error: unknown): void;
+}
+
+/** The server puts the socket's address here, over anything that the client sent. */
+export const CLIENT_ADDRESS_HEADER = "x-gleaner-client-address";
+
+const KEY = Symbol.for("gleaner.portal");
+const holder = globalThis as { [KEY]?: Portal };
+
+export function publishPortal(portal: Portal): void {
+  holder[KEY] = portal;
+}
+
+export function portal(): Portal {
+  const published = holder[KEY];
+  if (!published) throw new Error("These pages run inside gleaner serve, not under next start.");
+  return published;
+}

@@ -1,0 +1,110 @@
+import type { IncomingMessage } from "node:http";
+import type { Duplex } from "node:stream";
+import { type WebSocket, WebSocketServer } from "ws";
+import { type Connection, type Effect, onAttemptEnded, onDisconnect, onHello, onProgress, type Sender } from "@/lib/engine";
+import { invalid, LIMITS, messageOf } from "@/lib/model";
+import { AGENT_PATHS, CLOSE_CODES, type FromAgent, fromAgent, PING_MS, readMessage, type ToAgent } from "@/lib/protocol";
+import { bearerIn, hashOfSecret } from "../auth/secrets";
+import type { Services } from "../services";
+import type { Deliveries } from "./deliveries";
+
+interface Link extends Sender {
+  socket: WebSocket;
+  credentialHash: string;
+  missedPings: number;
+}
+
+/** The agents' WebSockets: messages become commands, and effects become messages. */
+export class Links {
+  private readonly server = new WebSocketServer({ noServer: true, maxPayload: LIMITS.agentMessageBytes, clientTracking: false });
+  private readonly links = new Map<Connection, Link>();
+  private readonly pings = setInterval(() => this.ping(), PING_MS);
+  private connections = 0;
+
+  constructor(
+    private readonly services: Services,
+    private readonly deliveries: Deliveries,
+  ) {
+    services.loop.on("effect", (effect) => this.release(effect));
+  }
+
+  upgrade(request: IncomingMessage, stream: Duplex, head: Buffer): void {
+    const credentialHash = hashOfSecret(bearerIn(request.headers.authorization) ?? "");
+    const machine = this.services.loop.pool.machinesByCredential.get(credentialHash)?.record.name;
+    if (request.url === AGENT_PATHS.link && machine !== undefined) {
+      return this.server.handleUpgrade(request, stream, head, (socket) => this.accept({ socket, machine, credentialHash, connection: ++this.connections, missedPings: 0 }));
+    }
+    const status = request.url === AGENT_PATHS.link ? "401 Unauthorized" : "404 Not Found";
+    stream.on("error", () => {}).end(`HTTP/1.1 ${status}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n`, () => stream.destroy());
+  }
+
+  /** The engine is not told: the next portal gives every machine a whole lease anyway. */
+  close(): void {
+    clearInterval(this.pings);
+    for (const { socket } of this.links.values()) socket.removeAllListeners("close").removeAllListeners("message").terminate();
+  }
+
+  private accept(link: Link): void {
+    const { socket, connection, machine } = link;
+    this.links.set(connection, link);
+    socket.on("error", (error) => this.services.log.warn({ machine }, `The link broke: ${error.message}`));
+    socket.on("pong", () => (link.missedPings = 0));
+    socket.on("message", (data: Buffer) => {
+      link.missedPings = 0;
+      try {
+        const message = readMessage(fromAgent, data.toString());
+        if (message) this.receive(link, message);
+      } catch (error) {
+        this.services.log.warn({ machine }, `A message was refused: ${messageOf(error)}`);
+        socket.close(CLOSE_CODES.refused, messageOf(error).replace(/[^ -~]+/g, " ").slice(0, 120));
+      }
+    });
+    socket.on("close", (code) => {
+      this.links.delete(connection);
+      this.services.loop.post((pool, now) => onDisconnect(pool, { machine, connection, leaving: code === CLOSE_CODES.leaving }, now));
+    });
+  }
+
+  private receive(link: Link, message: FromAgent): void {
+    const { loop, log } = this.services;
+    const sender = { machine: link.machine, connection: link.connection };
+    switch (message.type) {
+      case "hello":
+        loop.post((pool, now) => onHello(pool, { ...message, connection: link.connection, credentialHash: link.credentialHash }, now));
+        if (message.isolation === "none") log.warn(sender, "This machine cannot isolate jobs, so it runs only those of the user who enrolled it.");
+        return;
+      case "progress":
+        return loop.post((pool, now) => onProgress(pool, { ...message, ...sender }, now));
+      case "ended":
+        if (this.hasOutputs(sender, message)) return loop.post((pool, now) => onAttemptEnded(pool, { ...message, ...sender }, now));
+        return this.send(link, { type: "resend", id: message.id });
+    }
+  }
+
+  private hasOutputs(sender: Sender, { id, end }: Extract<FromAgent, { type: "ended" }>): boolean {
+    const { pool } = this.services.loop;
+    const attempt = pool.attemptOn(pool.machineOf(sender), id);
+    if (!attempt || end.kind !== "exited") return true;
+    const absent = end.products.filter((product) => !this.deliveries.has(attempt, product));
+    if (absent.some(({ content }) => content !== undefined)) throw invalid("An output does not match its hash.");
+    return absent.length === 0;
+  }
+
+  private release({ connection, order }: Effect): void {
+    const link = this.links.get(connection);
+    if (!link) return;
+    if (order.type === "dismiss") link.socket.close(CLOSE_CODES[order.cause]);
+    else this.send(link, order);
+  }
+
+  private send({ socket }: Link, message: ToAgent): void {
+    socket.send(JSON.stringify(message));
+  }
+
+  private ping(): void {
+    for (const link of this.links.values()) {
+      if (++link.missedPings > 3) link.socket.terminate();
+      else link.socket.ping();
+    }
+  }
+}

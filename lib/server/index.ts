@@ -1,0 +1,105 @@
+import { mkdir, rm, writeFile } from "node:fs/promises";
+import { isIPv6 } from "node:net";
+import { join } from "node:path";
+import pino from "pino";
+import { Blobs } from "@/lib/blobs";
+import { loadPool, onTick } from "@/lib/engine";
+import { openStore, type Store } from "@/lib/store";
+import { Accounts } from "./auth/accounts";
+import { prepareFirstAdmin } from "./auth/first-admin";
+import { BatchWatch } from "./batch-watch";
+import { CommitLoop } from "./commit-loop";
+import { publishPortal } from "./facade";
+import { listen } from "./http";
+import { startLocalAgent } from "./local-agent";
+import { Plans } from "./plans";
+import type { Services } from "./services";
+import { useCases } from "./use-cases";
+
+export interface PortalOptions {
+  host: string;
+  port: number;
+  dataFolder: string;
+  packageFolder: string;
+  databaseUrl: string | undefined;
+  localAgent: boolean;
+  leaseSeconds: number;
+}
+
+export interface RunningPortal {
+  url: string;
+  /** Until the first admin has a password. */
+  setupUrl: string | undefined;
+  stop(): Promise<void>;
+}
+
+const UPKEEP_MS = 60_000;
+
+export async function startPortal(options: PortalOptions): Promise<RunningPortal> {
+  const { dataFolder, packageFolder, databaseUrl } = options;
+  const log = pino(pino.destination({ fd: 2, sync: true }));
+  const exit = (error: unknown): never => {
+    log.fatal(error, "The portal must stop. Nothing that it has acknowledged is lost; start it again.");
+    process.exit(1);
+  };
+  await mkdir(dataFolder, { recursive: true, mode: 0o700 });
+  // The store comes first: its lock is what makes the rest of the folder this portal's to touch.
+  const { store, close } = await openStore({
+    location: databaseUrl ? { url: databaseUrl } : { folder: join(dataFolder, "database") },
+    migrations: join(packageFolder, "prisma", "migrations"),
+    workerFile: join(packageFolder, "dist", "store-worker.js"),
+    onFailure: exit,
+  });
+  const services = await assemble(options, store, log);
+  services.loop.on("failed", exit);
+  const link = await prepareFirstAdmin(services, dataFolder);
+  const listening = await listen(services, options.host, options.port);
+  const stopTimers = startTimers(services);
+  const url = urlOf(options.host, listening.port);
+  await writeFile(join(dataFolder, "portal.url"), `${url}\n`);
+  const stopAgent = options.localAgent ? await startLocalAgent(services, url, dataFolder) : undefined;
+  return {
+    url,
+    setupUrl: link && url + link.path,
+    async stop() {
+      await stopAgent?.();
+      stopTimers();
+      listening.close();
+      await services.loop.run(() => {});
+      await rm(join(dataFolder, "portal.url"), { force: true });
+      await close();
+    },
+  };
+}
+
+async function assemble({ dataFolder, packageFolder, leaseSeconds }: PortalOptions, store: Store, log: pino.Logger): Promise<Services> {
+  const pool = loadPool(await store.load(Date.now()), { leaseMs: leaseSeconds * 1000, random: Math.random }, Date.now());
+  const loop = new CommitLoop(pool, (changes) => store.commit(changes));
+  const [blobs, accounts] = [await Blobs.open(join(dataFolder, "files")), new Accounts(store)];
+  const services = { store, blobs, loop, accounts, log, packageFolder, plans: new Plans(pool, store), watch: new BatchWatch(loop) };
+  publishPortal({
+    accounts,
+    sessionSecret: await store.sessionSecret(),
+    // The route has checked the input against the schema of this same operation.
+    call: (name, caller, input) => useCases[name]({ ...services, caller }, input as never),
+    logError: (error) => log.error(error),
+  });
+  return services;
+}
+
+function startTimers({ loop, store, log }: Services): () => void {
+  let hasWritten = true;
+  loop.on("committed", () => (hasWritten = true));
+  const upkeep = (): void => {
+    if (hasWritten) store.upkeep().catch((error: unknown) => log.error(error));
+    hasWritten = false;
+  };
+  const timers = [setInterval(() => loop.post(onTick), 1_000), setInterval(upkeep, UPKEEP_MS)];
+  return () => timers.forEach(clearInterval);
+}
+
+/** An address at which this machine reaches the portal. */
+function urlOf(host: string, port: number): string {
+  const reachable = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host;
+  return `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${port}`;
+}

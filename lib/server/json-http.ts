@@ -1,0 +1,37 @@
+// What the API's routes and the agents' routes have in common.
+
+import type * as z from "zod";
+import { formatBytes, invalid, isRefusal, messageOf, Refusal } from "@/lib/model";
+import { describeIssues, type ErrorBody, STATUS_OF_ERROR } from "@/lib/protocol";
+
+export function parseWith<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
+  const result = schema.safeParse(value);
+  if (!result.success) throw invalid(describeIssues(result.error));
+  return result.data;
+}
+
+/** An empty body counts as `{}`. */
+export async function readJson<Schema extends z.ZodType>(schema: Schema, body: AsyncIterable<Uint8Array> | null, limitBytes: number): Promise<z.output<Schema>> {
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of body ?? []) {
+    if ((bytes += chunk.length) > limitBytes) throw new Refusal("too-large", `The request is larger than ${formatBytes(limitBytes)}.`);
+    chunks.push(chunk);
+  }
+  return parseWith(schema, parseJson(new TextDecoder().decode(Buffer.concat(chunks)) || "{}"));
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw invalid(`The body is not JSON: ${messageOf(error)}`);
+  }
+}
+
+/** A refusal is shown to the caller. Anything else may hold secrets, so it goes to the log. */
+export function errorReply(error: unknown, log: (error: unknown) => void): { status: number; body: ErrorBody } {
+  if (!isRefusal(error)) log(error);
+  const { code, message } = isRefusal(error) ? error : { code: "internal" as const, message: "The portal went wrong. Its log has the cause." };
+  return { status: STATUS_OF_ERROR[code], body: { error: { code, message } } };
+}

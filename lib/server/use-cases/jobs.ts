@@ -1,0 +1,58 @@
+import { adToJson } from "@/lib/classad";
+import { type AttemptRecord, isRefusal, JOB_STATES, jobAd, jobIdOf, type JobSettings, type JobView, parseTarget, readArguments, readExecutable, rowlessRecord } from "@/lib/model";
+import type { Attempt, Job } from "@/lib/protocol";
+import { ownerFilter, reachableBatch, reachableJob, timeText, type UseCase } from "./use-case";
+
+function commandOf(settings: JobSettings): string[] {
+  try {
+    return [readExecutable(settings).path, ...(readArguments(settings) ?? [])];
+  } catch (error) {
+    if (isRefusal(error)) return []; // The job is held when its turn comes, with this as the reason.
+    throw error;
+  }
+}
+
+function present({ settings, record }: JobView): Job {
+  const { status, batchId, index, machine, starts, evictions } = record;
+  return {
+    id: jobIdOf(record),
+    batch: batchId,
+    index,
+    state: status.state,
+    reason: "reason" in status ? status.reason : null,
+    exit: "exit" in status ? (status.exit ?? null) : null,
+    notices: "notices" in status ? status.notices : [],
+    command: commandOf(settings),
+    machine,
+    starts,
+    evictions,
+    runSeconds: "usage" in status ? status.usage.runSeconds : null,
+    startedAt: timeText(record.startedAt),
+    changedAt: timeText(record.changedAt),
+  };
+}
+
+function presentAttempt({ number, state, nodes, reason, assignedAt, startedAt, endedAt }: AttemptRecord): Attempt {
+  return { number, state, nodes, reason, assignedAt: timeText(assignedAt), startedAt: timeText(startedAt), endedAt: timeText(endedAt) };
+}
+
+export const listJobs: UseCase<"listJobs"> = async (call, { batch: batchId, states = JOB_STATES, after, ads, limit }) => {
+  if (batchId !== undefined) await reachableBatch(call, batchId);
+  const last = parseTarget(after ?? "");
+  const query = { owner: ownerFilter(call), batchId, states, after: last && { batchId: last.batchId, index: last.index ?? 0 }, limit: limit + 1 };
+  const found: Job[] = [];
+  for (const { batch, jobs } of await call.store.listJobs(query)) {
+    const plan = await call.plans.of(batch.id);
+    const views = jobs.map((record) => ({ batch, settings: plan.job(record.index), record }));
+    found.push(...views.map((view) => ({ ...present(view), ad: ads ? adToJson(jobAd(view)) : undefined })));
+  }
+  const page = found.slice(0, limit);
+  return { jobs: page, next: found.length > limit ? (page.at(-1)?.id ?? null) : null };
+};
+
+export const getJob: UseCase<"getJob"> = async (call, { job }) => {
+  const { batch, index } = await reachableJob(call, job);
+  const [record = rowlessRecord(batch, index)] = await call.store.jobsBetween(batch, index, index + 1);
+  const view = { batch, settings: (await call.plans.of(batch.id)).job(index), record };
+  return { ...present(view), ad: adToJson(jobAd(view)), attempts: (await call.store.attemptsOf(batch.id, index)).map(presentAttempt) };
+};

@@ -1,0 +1,25 @@
+import { onCancel, onHold, onRelease } from "@/lib/engine";
+import type { Target } from "@/lib/model";
+import { type Call, reachableBatch, reachableJob, type UseCase } from "./use-case";
+
+async function steer({ loop, caller }: Call, command: typeof onHold, target: Target): Promise<{ changed: number }> {
+  return { changed: await loop.run((pool, now) => command(pool, { target, by: caller.name }, now)) };
+}
+
+function ofBatch(command: typeof onHold): UseCase<"holdBatch"> {
+  return async (call, { batch }) => steer(call, command, { batchId: (await reachableBatch(call, batch)).id });
+}
+
+function ofJob(command: typeof onHold): UseCase<"holdJob"> {
+  return async (call, { job }) => {
+    const { batch, index } = await reachableJob(call, job);
+    return steer(call, command, { batchId: batch.id, index });
+  };
+}
+
+export const holdBatch = ofBatch(onHold);
+export const releaseBatch = ofBatch(onRelease);
+export const cancelBatch = ofBatch(onCancel);
+export const holdJob = ofJob(onHold);
+export const releaseJob = ofJob(onRelease);
+export const cancelJob = ofJob(onCancel);

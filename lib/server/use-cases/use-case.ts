@@ -1,0 +1,33 @@
+import { type BatchRecord, parseTarget, Refusal } from "@/lib/model";
+import type { OperationName, User } from "@/lib/protocol";
+import type { UseCaseInput, UseCaseReply } from "../facade";
+import type { Services } from "../services";
+
+export interface Call extends Services {
+  caller: User;
+}
+
+export type UseCase<Name extends OperationName> = (call: Call, input: UseCaseInput<Name>) => Promise<UseCaseReply<Name>>;
+
+/** Whose work the caller may see. An admin sees everyone's. */
+export const ownerFilter = ({ caller }: Call): string | undefined => (caller.role === "admin" ? undefined : caller.name);
+
+/** Another user's batch is answered for as if it did not exist. */
+export async function reachableBatch(call: Call, id: number): Promise<BatchRecord> {
+  const batch = await call.store.findBatch(id);
+  if (!batch || batch.owner !== (ownerFilter(call) ?? batch.owner)) throw new Refusal("not-found", `There is no batch ${id}.`);
+  return batch;
+}
+
+export async function reachableJob(call: Call, id: string): Promise<{ batch: BatchRecord; index: number }> {
+  const { batchId = 0, index = 0 } = parseTarget(id) ?? {};
+  const batch = await reachableBatch(call, batchId);
+  if (index >= batch.size) throw new Refusal("not-found", `There is no job ${id}. Those of batch ${batchId} run from 0 to ${batch.size - 1}.`);
+  return { batch, index };
+}
+
+export function timeText(instant: number): string;
+export function timeText(instant: number | null): string | null;
+export function timeText(instant: number | null): string | null {
+  return instant === null ? null : new Date(instant).toISOString();
+}

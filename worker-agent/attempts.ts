@@ -1,0 +1,110 @@
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { LRUCache } from "lru-cache";
+import { ClassAd, type Context } from "@/lib/classad";
+import { type AttemptPhase, type MachineCondition, type MachineFacts, minus, type Resources, type RoomRecord } from "@/lib/model";
+import { LocalPolicy } from "@/lib/policy";
+import type { Launch, ToAgent } from "@/lib/protocol";
+import { Attempt, type Surroundings } from "./attempt";
+import { Workspace } from "./workspace";
+
+const context = (): Context => ({ nowSeconds: Date.now() / 1000, random: Math.random });
+
+/** The machine's attempts: it does what the portal says, within the room's policy. */
+export class Attempts {
+  private readonly all = new Map<string, { attempt: Attempt; job?: { ad: ClassAd; resources: Resources } }>();
+  /** So that a launch that comes twice starts nothing twice. */
+  private readonly seen = new LRUCache<string, true>({ max: 10_000 });
+  private readonly stopping = new Set<Promise<void>>();
+  private membership: { name: string; enrolledBy: string } | undefined;
+  private policy: LocalPolicy | undefined;
+  private closed = false;
+
+  constructor(
+    private readonly facts: Omit<MachineFacts, "name">,
+    private readonly around: Surroundings,
+  ) {}
+
+  /** Takes up the results that an earlier agent left, and clears away its unfinished attempts. */
+  async recover(): Promise<void> {
+    for (const id of await readdir(this.around.platform.attemptsFolder)) {
+      const workspace = this.workspaceOf(id);
+      const [attempt, end] = [new Attempt(id, workspace, this.around), await workspace.savedResult()];
+      if (end) this.all.set(id, { attempt: attempt.settle(end) });
+      else await this.around.platform.endLeftovers(workspace).then(() => attempt.remove());
+    }
+  }
+
+  list(): { id: string; phase: AttemptPhase }[] {
+    return [...this.all.values()].map(({ attempt: { id, phase } }) => ({ id, phase }));
+  }
+
+  receive(message: ToAgent): void {
+    if (this.closed) return;
+    switch (message.type) {
+      case "welcome":
+        this.membership = message;
+        this.adopt(message.room);
+        for (const { id, verdict } of message.verdicts) if (verdict !== "keep") this.receive({ type: verdict, id });
+        return;
+      case "room":
+        return this.adopt(message.room);
+      case "launch":
+        return this.launch(message);
+      case "resend":
+        return this.all.get(message.id)?.attempt.deliver();
+      case "kill":
+      case "ack":
+        return this.discard(message.id);
+    }
+  }
+
+  enforcePolicy(): void {
+    for (const { attempt, job } of this.all.values()) {
+      if (job && this.policy?.mustEvict(job.ad, context())) attempt.evict("The room's PREEMPT expression became true");
+    }
+  }
+
+  /** Kills the jobs. Saved results stay for the next start. */
+  async close(): Promise<void> {
+    this.closed = true;
+    for (const [id, { attempt }] of this.all) if (attempt.phase !== "ended") this.discard(id);
+    await Promise.all([...this.stopping, ...[...this.all.values()].map(({ attempt }) => attempt.stop())]);
+  }
+
+  private adopt(room: RoomRecord): void {
+    if (!this.membership) return;
+    this.policy = new LocalPolicy({ ...this.facts, name: this.membership.name }, room, this.membership.enrolledBy, () => this.condition());
+  }
+
+  private condition(): MachineCondition {
+    const jobs = [...this.all.values()].flatMap(({ attempt, job }) => (job && attempt.phase !== "ended" ? job : []));
+    const free = jobs.reduce((left, { resources }) => minus(left, resources), this.facts.resources);
+    return { link: "online", owner: "away", admin: "enabled", free, attempts: jobs.length };
+  }
+
+  private launch(launch: Launch): void {
+    const { id, owner, order, resources } = launch;
+    if (this.seen.has(id) || this.all.has(id) || !this.policy) return;
+    this.seen.set(id, true);
+    const ad = ClassAd.fromTexts(order.ad);
+    const objection = this.policy.objectionTo(owner, ad, context());
+    const attempt = new Attempt(id, this.workspaceOf(id), this.around);
+    this.all.set(id, { attempt, job: { ad, resources } });
+    if (objection) attempt.settle({ kind: "declined", reason: objection }).deliver();
+    else attempt.start(launch, Promise.all(this.stopping));
+  }
+
+  private discard(id: string): void {
+    const attempt = this.all.get(id)?.attempt;
+    if (!attempt) return;
+    this.all.delete(id);
+    const stopped = attempt.stop();
+    this.stopping.add(stopped);
+    void stopped.then(() => this.stopping.delete(stopped)).then(() => attempt.remove());
+  }
+
+  private workspaceOf(id: string): Workspace {
+    return new Workspace(join(this.around.platform.attemptsFolder, id));
+  }
+}

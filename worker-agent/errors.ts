@@ -1,0 +1,14 @@
+/** The agent cannot go on. */
+export class Fatal extends Error {
+  constructor(
+    message: string,
+    readonly exitCode = 1,
+  ) {
+    super(message);
+  }
+}
+
+/** The job's own fault: no other machine would do better. */
+export class Unrunnable extends Error {}
+
+export const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;

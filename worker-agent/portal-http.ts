@@ -1,0 +1,47 @@
+import http, { type IncomingMessage } from "node:http";
+import https from "node:https";
+import type { Readable } from "node:stream";
+import { json } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
+import { errorBody } from "@/lib/protocol";
+
+/** The portal answered, and said no. Any other error is the network's. */
+export class PortalRefusal extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+const SILENCE_MS = 120_000;
+
+/** On `node:http`, which is lighter than `fetch` and streams both ways without a buffer. */
+export class PortalHttp {
+  private readonly transport: typeof http | typeof https;
+  private readonly agent: http.Agent;
+
+  constructor(
+    readonly url: string,
+    readonly credential: string,
+  ) {
+    this.transport = url.startsWith("https:") ? https : http;
+    this.agent = new this.transport.Agent({ keepAlive: true, maxSockets: 8, timeout: 20_000 });
+  }
+
+  async request(method: string, path: string, body?: Readable, signal?: AbortSignal): Promise<IncomingMessage> {
+    const headers = { authorization: `Bearer ${this.credential}` };
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      const request = this.transport.request(this.url + path, { method, headers, signal, agent: this.agent }, resolve);
+      request.on("error", reject).setTimeout(SILENCE_MS, () => request.destroy(new Error("The portal stopped answering.")));
+      if (body) pipeline(body, request).catch(reject);
+      else request.end();
+    });
+    const status = response.statusCode ?? 0;
+    if (status === 200) return response;
+    const refusal = errorBody.safeParse(await json(response).catch(() => undefined)).data?.error;
+    const message = refusal?.message ?? `${this.url} answered ${status}, and not as a Gleaner portal does.`;
+    throw status >= 500 || status === 429 ? new Error(message) : new PortalRefusal(status, message);
+  }
+}

@@ -1,0 +1,69 @@
+import { mkdir, realpath } from "node:fs/promises";
+import { join } from "node:path";
+import { AGENT_PROTOCOL, type FromAgent } from "@/lib/protocol";
+import { Attempts } from "./attempts";
+import { Cache } from "./cache";
+import { credentialIn, enrol } from "./enrol";
+import { Fatal } from "./errors";
+import { Link } from "./link";
+import { log } from "./log";
+import { describeMachine } from "./machine";
+import { openPlatform } from "./platform";
+import { PortalHttp } from "./portal-http";
+import { Transfers } from "./transfers";
+
+export interface RunOptions {
+  portal: string;
+  enrol?: string;
+  dir: string;
+  name: string;
+  cpus?: number;
+  memory?: number;
+  cacheSize: number;
+  share: string[];
+  hide: string[];
+  exitWhenOffline?: number;
+}
+
+const POLICY_TICK_MS = 250;
+
+/** Returns when the agent is told to stop, and throws if it cannot go on. */
+export async function run(options: RunOptions): Promise<void> {
+  await mkdir(options.dir, { recursive: true, mode: 0o700 });
+  const folder = await realpath(options.dir);
+  const platform = await openPlatform({ folder, shared: options.share, hidden: [folder, ...options.hide] });
+  const portal = new PortalHttp(options.portal, await credentialIn(folder, options.enrol !== undefined));
+  const facts = await describeMachine(platform, { cpus: options.cpus, memoryBytes: options.memory });
+  const hello = (): FromAgent => ({ type: "hello", protocol: AGENT_PROTOCOL, capabilities: [], ...facts, attempts: attempts.list() });
+  const link: Link = new Link(portal, hello);
+  const cache = new Cache(join(folder, "cache"), options.cacheSize);
+  const attempts: Attempts = new Attempts(facts, { platform, cache, link, transfers: new Transfers(portal, link) });
+  await attempts.recover();
+  if (options.enrol !== undefined) await enrol(portal, options.enrol, options.name);
+
+  link.on("message", (message) => {
+    attempts.receive(message);
+    if (message.type !== "welcome") return;
+    log(`Connected to ${portal.url} as ${message.name}, in room ${message.room.name}. ${platform.summary(message.enrolledBy)}`);
+  });
+  const policyTick = setInterval(() => attempts.enforcePolicy(), POLICY_TICK_MS);
+  link.dial();
+  try {
+    await untilStopped(link, options.exitWhenOffline);
+  } finally {
+    clearInterval(policyTick);
+    await attempts.close();
+    await link.leave();
+  }
+}
+
+function untilStopped(link: Link, offlineSeconds: number | undefined): Promise<void> {
+  return new Promise((resolve, reject) => {
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => resolve());
+    link.on("fatal", reject);
+    if (offlineSeconds === undefined) return;
+    const giveUpLater = (): NodeJS.Timeout => setTimeout(() => reject(new Fatal(`The portal has been away for ${offlineSeconds} seconds.`)), offlineSeconds * 1000);
+    let timer = giveUpLater();
+    link.on("online", () => clearTimeout(timer)).on("offline", () => (timer = giveUpLater()));
+  });
+}

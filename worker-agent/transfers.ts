@@ -1,0 +1,37 @@
+import { createReadStream } from "node:fs";
+import type { Readable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { AGENT_PATHS } from "@/lib/protocol";
+import { backoffMs } from "./backoff";
+import type { Link } from "./link";
+import { type PortalHttp, PortalRefusal } from "./portal-http";
+
+const MOST_TRIES = 6;
+
+/** Moves an attempt's files. It sits out an outage of any length, but gives up on what fails while the link is up. */
+export class Transfers {
+  constructor(
+    private readonly portal: PortalHttp,
+    private readonly link: Link,
+  ) {}
+
+  download(id: string, hash: string, save: (bytes: Readable) => Promise<void>, signal: AbortSignal): Promise<void> {
+    return this.persist(signal, async () => save(await this.portal.request("GET", AGENT_PATHS.input(id, hash), undefined, signal)));
+  }
+
+  upload(id: string, hash: string, file: string, signal: AbortSignal): Promise<void> {
+    return this.persist(signal, async () => void (await this.portal.request("PUT", AGENT_PATHS.output(id, hash), createReadStream(file), signal)).resume());
+  }
+
+  private async persist(signal: AbortSignal, transfer: () => Promise<void>): Promise<void> {
+    for (let tries = 1; ; tries++) {
+      await this.link.untilOnline(signal);
+      try {
+        return await transfer();
+      } catch (error) {
+        if (error instanceof PortalRefusal || tries === MOST_TRIES) throw error;
+        await sleep(backoffMs(tries - 1), undefined, { signal });
+      }
+    }
+  }
+}

@@ -1,0 +1,55 @@
+import { chmod, mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { AttemptEnd, Product } from "@/lib/model";
+import { attemptEnd } from "@/lib/protocol";
+
+/** One attempt's place on the disk. The job sees only `work` and `temp`. With its result saved, it is the spool. */
+export class Workspace {
+  readonly work: string;
+  readonly temp: string;
+  readonly stdout: string;
+  readonly stderr: string;
+  private readonly result: string;
+
+  constructor(readonly folder: string) {
+    this.work = join(folder, "work");
+    this.temp = join(folder, "temp");
+    this.stdout = join(folder, "stdout");
+    this.stderr = join(folder, "stderr");
+    this.result = join(folder, "result.json");
+  }
+
+  async create(): Promise<void> {
+    await mkdir(this.folder, { mode: 0o711 });
+    await Promise.all([this.work, this.temp].map((folder) => mkdir(folder, { mode: 0o700 })));
+  }
+
+  fileOf({ role, path }: Pick<Product, "role" | "path">): string {
+    return role === "stdout" || role === "stderr" ? this[role] : join(this.work, path);
+  }
+
+  /** No fsync: if the power fails, the files no longer match their hashes, and the job is run again. */
+  async saveResult(end: AttemptEnd): Promise<void> {
+    await writeFile(`${this.result}.new`, JSON.stringify(end), { mode: 0o600 });
+    await rename(`${this.result}.new`, this.result);
+  }
+
+  async savedResult(): Promise<AttemptEnd | undefined> {
+    try {
+      return attemptEnd.parse(JSON.parse(await readFile(this.result, "utf8")));
+    } catch {
+      return undefined; // The agent stopped before the job had ended.
+    }
+  }
+
+  async remove(): Promise<void> {
+    const removeAll = (): Promise<void> => rm(this.folder, { recursive: true, force: true });
+    await removeAll().catch(() => unlock(this.folder).then(removeAll));
+  }
+}
+
+/** A job may leave folders that it has made read-only. */
+async function unlock(folder: string): Promise<void> {
+  await chmod(folder, 0o700);
+  for (const entry of await readdir(folder, { withFileTypes: true })) if (entry.isDirectory()) await unlock(join(folder, entry.name));
+}
