@@ -20,7 +20,10 @@ export interface Surroundings {
 }
 
 function endFor(error: unknown): AttemptEnd {
-  return { kind: error instanceof Unrunnable ? "unrunnable" : "fault", reason: Array.from(messageOf(error)).slice(0, 900).join("") };
+  return {
+    kind: error instanceof Unrunnable ? "unrunnable" : "fault",
+    reason: Array.from(messageOf(error)).slice(0, 900).join(""),
+  };
 }
 
 /** One attempt, from its launch until the portal has its result. */
@@ -45,7 +48,8 @@ export class Attempt {
       const outcome = await this.run(launch, clear).catch(endFor);
       if (this.discarded.signal.aborted) return;
       const end: AttemptEnd = this.eviction ? { kind: "evicted", reason: this.eviction } : outcome;
-      if (end.kind === "exited") await this.workspace.saveResult(end).catch((error: unknown) => log(`${this.id}: ${messageOf(error)}`));
+      if (end.kind === "exited")
+        await this.workspace.saveResult(end).catch((error: unknown) => log(`${this.id}: ${messageOf(error)}`));
       this.settle(end).deliver();
     })();
   }
@@ -61,7 +65,8 @@ export class Attempt {
   deliver(): void {
     this.activity = this.activity.then(async () => {
       await this.upload().catch((error: unknown) => this.discarded.signal.aborted || this.settle(endFor(error)));
-      if (this.end && !this.discarded.signal.aborted) this.around.link.send({ type: "ended", id: this.id, end: this.end });
+      if (this.end && !this.discarded.signal.aborted)
+        this.around.link.send({ type: "ended", id: this.id, end: this.end });
     });
   }
 
@@ -79,14 +84,21 @@ export class Attempt {
   }
 
   async remove(): Promise<void> {
-    await this.workspace.remove().catch((error: unknown) => log(`Cannot remove ${this.workspace.folder}: ${messageOf(error)}`));
+    await this.workspace
+      .remove()
+      .catch((error: unknown) => log(`Cannot remove ${this.workspace.folder}: ${messageOf(error)}`));
   }
 
   private async run({ order, resources }: Launch, clear: Promise<unknown>): Promise<AttemptEnd> {
     const { platform, cache, transfers, link } = this.around;
     const { signal } = this.evicted;
     await this.workspace.create();
-    const staged = await stage(this.workspace.work, order.inputs, cache, (hash) => (save) => transfers.download(this.id, hash, save, signal));
+    const staged = await stage(
+      this.workspace.work,
+      order.inputs,
+      cache,
+      (hash) => (save) => transfers.download(this.id, hash, save, signal),
+    );
     await clear;
     signal.throwIfAborted();
     this.phase = "running";
@@ -97,7 +109,12 @@ export class Attempt {
     signal.throwIfAborted();
     this.phase = "uploading";
     // Checked here, or a result that the portal must refuse would be sent again for ever.
-    return attemptEnd.parse({ kind: "exited", exit, usage: { runSeconds }, ...(await collect(this.workspace, staged, order.outputs)) });
+    return attemptEnd.parse({
+      kind: "exited",
+      exit,
+      usage: { runSeconds },
+      ...(await collect(this.workspace, staged, order.outputs)),
+    });
   }
 
   private async upload(): Promise<void> {
@@ -105,6 +122,8 @@ export class Attempt {
     if (large.length === 0) return;
     this.around.link.send({ type: "progress", id: this.id, phase: "uploading" });
     const distinct = new Map(large.map((product) => [product.hash, this.workspace.fileOf(product)]));
-    await pLimit(4).map(distinct, ([hash, file]) => this.around.transfers.upload(this.id, hash, file, this.discarded.signal));
+    await pLimit(4).map(distinct, ([hash, file]) =>
+      this.around.transfers.upload(this.id, hash, file, this.discarded.signal),
+    );
   }
 }

@@ -2,7 +2,14 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import { ClassAd, type Context } from "@/lib/classad";
-import { type AttemptPhase, type MachineCondition, type MachineFacts, minus, type Resources, type RoomRecord } from "@/lib/model";
+import {
+  type AttemptPhase,
+  type MachineCondition,
+  type MachineFacts,
+  minus,
+  type Resources,
+  type RoomRecord,
+} from "@/lib/model";
 import { LocalPolicy } from "@/lib/policy";
 import type { Launch, ToAgent } from "@/lib/protocol";
 import { Attempt, type Surroundings } from "./attempt";
@@ -74,7 +81,9 @@ export class Attempts {
 
   private adopt(room: RoomRecord): void {
     if (!this.membership) return;
-    this.policy = new LocalPolicy({ ...this.facts, name: this.membership.name }, room, this.membership.enrolledBy, () => this.condition());
+    this.policy = new LocalPolicy({ ...this.facts, name: this.membership.name }, room, this.membership.enrolledBy, () =>
+      this.condition(),
+    );
   }
 
   private condition(): MachineCondition {

@@ -49,7 +49,12 @@ export class Cache {
   }
 
   /** Each copy is checked, and a cached file that has gone bad is fetched again. */
-  async copyTo(target: string, mode: number, { hash, sizeBytes }: { hash: string; sizeBytes: number }, fetch: Fetch): Promise<void> {
+  async copyTo(
+    target: string,
+    mode: number,
+    { hash, sizeBytes }: { hash: string; sizeBytes: number },
+    fetch: Fetch,
+  ): Promise<void> {
     const entry = this.touch(hash, sizeBytes);
     entry.users++;
     try {

@@ -2,7 +2,16 @@ import { createHash } from "node:crypto";
 import { createReadStream, type Stats } from "node:fs";
 import { access, constants, lstat, readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { type AttemptEnd, formatBytes, formatCount, isConfined, LIMITS, type OutputRole, type Product, someOf } from "@/lib/model";
+import {
+  type AttemptEnd,
+  formatBytes,
+  formatCount,
+  isConfined,
+  LIMITS,
+  type OutputRole,
+  type Product,
+  someOf,
+} from "@/lib/model";
 import type { Staged } from "./stage";
 import type { Workspace } from "./workspace";
 
@@ -22,12 +31,18 @@ const SKIPPED = {
 };
 
 /** Lists and hashes what a job leaves. Every process of the job must be gone, so that nothing changes meanwhile. */
-export async function collect(workspace: Workspace, staged: Staged, declared: string[] | undefined): Promise<Collected> {
+export async function collect(
+  workspace: Workspace,
+  staged: Staged,
+  declared: string[] | undefined,
+): Promise<Collected> {
   const search = new Search(workspace.work, (await lstat(workspace.work)).uid, staged);
   const missing: string[] = [];
   if (!declared) await search.changesAtTop();
   for (const path of declared ?? []) if (!(await search.declared(path))) missing.push(path);
-  const streams = await Promise.all((["stdout", "stderr"] as const).map(async (role) => ({ role, path: role, stats: await lstat(workspace[role]) })));
+  const streams = await Promise.all(
+    (["stdout", "stderr"] as const).map(async (role) => ({ role, path: role, stats: await lstat(workspace[role]) })),
+  );
   const files = [...search.found.values()];
   const excess = excessIn([...streams, ...files]);
   const returned = excess ? streams.filter(({ stats }) => stats.size <= LIMITS.fileBytes) : [...streams, ...files];
@@ -35,7 +50,8 @@ export async function collect(workspace: Workspace, staged: Staged, declared: st
 }
 
 function excessIn(found: Found[]): string | undefined {
-  if (found.length > LIMITS.filesPerJob + 2) return `Left over ${formatCount(LIMITS.filesPerJob)} files, the most that a job may return; pack them in an archive`;
+  if (found.length > LIMITS.filesPerJob + 2)
+    return `Left over ${formatCount(LIMITS.filesPerJob)} files, the most that a job may return; pack them in an archive`;
   const huge = found.find(({ stats }) => stats.size > LIMITS.fileBytes);
   return huge && `Wrote over ${formatBytes(LIMITS.fileBytes)} to ${huge.path}, which is more than a file may hold`;
 }
@@ -47,13 +63,22 @@ async function describeAll(workspace: Workspace, found: Found[]): Promise<Produc
     const sizeBytes = role === "folder" ? 0 : stats.size;
     const isInline = sizeBytes <= Math.min(LIMITS.inlineOutputBytes, inlineRoom);
     const [digest, chunks] = [createHash("sha256"), [] as Buffer[]];
-    for await (const chunk of sizeBytes === 0 ? [] : (createReadStream(workspace.fileOf({ role, path })) as AsyncIterable<Buffer>)) {
+    for await (const chunk of sizeBytes === 0
+      ? []
+      : (createReadStream(workspace.fileOf({ role, path })) as AsyncIterable<Buffer>)) {
       digest.update(chunk);
       if (isInline) chunks.push(chunk);
     }
     if (isInline) inlineRoom -= sizeBytes;
     const content = isInline ? Buffer.concat(chunks).toString("base64") : undefined;
-    products.push({ role, path, hash: digest.digest("hex"), sizeBytes, executable: role === "file" && (stats.mode & 0o100) !== 0, content });
+    products.push({
+      role,
+      path,
+      hash: digest.digest("hex"),
+      sizeBytes,
+      executable: role === "file" && (stats.mode & 0o100) !== 0,
+      content,
+    });
   }
   return products;
 }
@@ -93,13 +118,16 @@ class Search {
   }
 
   notices(): string[] {
-    return [...this.skipped].map(([why, paths]) => `${SKIPPED[why]}: ${someOf(paths.map((path) => Array.from(path).slice(0, 80).join("")))}`);
+    return [...this.skipped].map(
+      ([why, paths]) => `${SKIPPED[why]}: ${someOf(paths.map((path) => Array.from(path).slice(0, 80).join("")))}`,
+    );
   }
 
   private async add(path: string, stats: Stats, onlyChanged: boolean): Promise<void> {
     if (stats.isDirectory()) {
       const isEmpty = (await this.addInside(path, onlyChanged)) === 0;
-      if (isEmpty && !(onlyChanged && this.staged.inputs.has(path))) this.found.set(path, { role: "folder", path, stats });
+      if (isEmpty && !(onlyChanged && this.staged.inputs.has(path)))
+        this.found.set(path, { role: "folder", path, stats });
       return;
     }
     const isUntouched = this.staged.inputs.get(path) === stats.size && stats.mtimeMs === this.staged.modifiedMs;
@@ -130,7 +158,10 @@ class Search {
     if (stats.isSymbolicLink()) return this.skip("link", path);
     // A hard link to someone else's file shows by its owner.
     const isOrdinary = (stats.isFile() || stats.isDirectory()) && stats.uid === this.jobUid;
-    const isReadable = await access(join(this.work, path), constants.R_OK).then(() => true, () => false);
+    const isReadable = await access(join(this.work, path), constants.R_OK).then(
+      () => true,
+      () => false,
+    );
     return isOrdinary && isReadable ? stats : this.skip("special", path);
   }
 

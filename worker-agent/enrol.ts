@@ -15,8 +15,15 @@ import { type PortalHttp, PortalRefusal } from "./portal-http";
 export async function credentialIn(folder: string, mayCreate: boolean): Promise<string> {
   const file = join(folder, "credential");
   if (!existsSync(file)) {
-    if (!mayCreate) throw new Fatal(`${folder} has no credential yet. Add --enrol TOKEN, with a token from: gleaner enrol --room NAME`, AGENT_EXIT_CODES.notAdmitted);
-    await writeFile(`${file}.new`, `gleaner_machine_${randomBytes(24).toString("hex")}\n`, { mode: 0o600, flush: true });
+    if (!mayCreate)
+      throw new Fatal(
+        `${folder} has no credential yet. Add --enrol TOKEN, with a token from: gleaner enrol --room NAME`,
+        AGENT_EXIT_CODES.notAdmitted,
+      );
+    await writeFile(`${file}.new`, `gleaner_machine_${randomBytes(24).toString("hex")}\n`, {
+      mode: 0o600,
+      flush: true,
+    });
     await rename(`${file}.new`, file);
   }
   return (await readFile(file, "utf8")).trim();

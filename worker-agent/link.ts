@@ -1,7 +1,16 @@
 import { EventEmitter, once } from "node:events";
 import WebSocket from "ws";
 import { messageOf } from "@/lib/model";
-import { AGENT_EXIT_CODES, AGENT_PATHS, CLOSE_CODES, type FromAgent, PING_MS, readMessage, type ToAgent, toAgent } from "@/lib/protocol";
+import {
+  AGENT_EXIT_CODES,
+  AGENT_PATHS,
+  CLOSE_CODES,
+  type FromAgent,
+  PING_MS,
+  readMessage,
+  type ToAgent,
+  toAgent,
+} from "@/lib/protocol";
 import { backoffMs } from "./backoff";
 import { Fatal } from "./errors";
 import { log } from "./log";
@@ -14,7 +23,8 @@ interface Events {
   fatal: [error: Fatal];
 }
 
-const NOT_ADMITTED = "The portal does not know this machine's credential, or has revoked it. Enrol again with --enrol TOKEN.";
+const NOT_ADMITTED =
+  "The portal does not know this machine's credential, or has revoked it. Enrol again with --enrol TOKEN.";
 
 /** The one WebSocket to the portal, dialled again whenever it drops. */
 export class Link extends EventEmitter<Events> {
@@ -43,7 +53,11 @@ export class Link extends EventEmitter<Events> {
 
   dial(): void {
     const headers = { authorization: `Bearer ${this.portal.credential}` };
-    const socket = new WebSocket(this.portal.url + AGENT_PATHS.link, { headers, handshakeTimeout: 20_000, perMessageDeflate: false });
+    const socket = new WebSocket(this.portal.url + AGENT_PATHS.link, {
+      headers,
+      handshakeTimeout: 20_000,
+      perMessageDeflate: false,
+    });
     const silence = setTimeout(() => socket.terminate(), 3.5 * PING_MS);
     let cause = "";
     this.socket = socket;
@@ -93,12 +107,15 @@ export class Link extends EventEmitter<Events> {
     if (this.online) this.emit("offline");
     this.online = false;
     if (this.closed) return;
-    if (code === CLOSE_CODES.revoked) return void this.emit("fatal", new Fatal(NOT_ADMITTED, AGENT_EXIT_CODES.notAdmitted));
+    if (code === CLOSE_CODES.revoked)
+      return void this.emit("fatal", new Fatal(NOT_ADMITTED, AGENT_EXIT_CODES.notAdmitted));
     if (code === CLOSE_CODES.superseded) {
-      const message = "Another agent has connected with this machine's credential. Each needs a folder and an enrolment of its own.";
+      const message =
+        "Another agent has connected with this machine's credential. Each needs a folder and an enrolment of its own.";
       return void this.emit("fatal", new Fatal(message, AGENT_EXIT_CODES.notAdmitted));
     }
-    if (this.failures === 0) log(`No link to ${this.portal.url} (${cause}). Jobs keep running, and the agent keeps trying.`);
+    if (this.failures === 0)
+      log(`No link to ${this.portal.url} (${cause}). Jobs keep running, and the agent keeps trying.`);
     this.redial = setTimeout(() => this.dial(), backoffMs(this.failures++));
   }
 }

@@ -18,7 +18,8 @@ function size(text: string): number {
 }
 
 function address(text: string): string {
-  if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) throw new InvalidArgumentError("Expected an address such as http://pool.example.edu:3000.");
+  if (!/^https?:\/\//i.test(text) || !URL.canParse(text))
+    throw new InvalidArgumentError("Expected an address such as http://pool.example.edu:3000.");
   return new URL(text).href.replace(/\/+$/, "");
 }
 
@@ -29,16 +30,33 @@ const program = new Command("gleaner-agent").description("Lends this machine to 
 program
   .command("run")
   .description("run in the foreground")
-  .addOption(new Option("--portal <url>", "the portal's address").env("GLEANER_PORTAL").argParser(address).makeOptionMandatory())
+  .addOption(
+    new Option("--portal <url>", "the portal's address").env("GLEANER_PORTAL").argParser(address).makeOptionMandatory(),
+  )
   .addOption(new Option("--enrol <token>", "a token from gleaner enrol, needed the first time").env("GLEANER_ENROL"))
-  .addOption(new Option("--dir <folder>", "where to keep the credential, the cache and the jobs").env("GLEANER_DIR").makeOptionMandatory())
-  .addOption(new Option("--name <name>", "the name to enrol under").env("GLEANER_NAME").default(hostname(), "the host's name"))
+  .addOption(
+    new Option("--dir <folder>", "where to keep the credential, the cache and the jobs")
+      .env("GLEANER_DIR")
+      .makeOptionMandatory(),
+  )
+  .addOption(
+    new Option("--name <name>", "the name to enrol under").env("GLEANER_NAME").default(hostname(), "the host's name"),
+  )
   .addOption(new Option("--cpus <count>", "cores to offer (default: all)").env("GLEANER_CPUS").argParser(positive))
   .addOption(new Option("--memory <size>", "memory to offer (default: all)").env("GLEANER_MEMORY").argParser(size))
-  .addOption(new Option("--cache-size <size>", "the most to keep of jobs' inputs").env("GLEANER_CACHE_SIZE").argParser(size).default(10 * 1024 ** 3, "10GB"))
+  .addOption(
+    new Option("--cache-size <size>", "the most to keep of jobs' inputs")
+      .env("GLEANER_CACHE_SIZE")
+      .argParser(size)
+      .default(10 * 1024 ** 3, "10GB"),
+  )
   .option("--share <folder>", "let jobs read this folder too (repeatable)", addFolder, [])
   .option("--hide <folder>", "hide this part of a system or shared folder from jobs (repeatable)", addFolder, [])
-  .addOption(new Option("--exit-when-offline <seconds>", "stop when the portal has been away this long").env("GLEANER_EXIT_WHEN_OFFLINE").argParser(positive))
+  .addOption(
+    new Option("--exit-when-offline <seconds>", "stop when the portal has been away this long")
+      .env("GLEANER_EXIT_WHEN_OFFLINE")
+      .argParser(positive),
+  )
   .action((options: RunOptions) => run(options));
 
 program.parseAsync().then(

@@ -34,7 +34,9 @@ export class PortalHttp {
     const headers = { authorization: `Bearer ${this.credential}` };
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const request = this.transport.request(this.url + path, { method, headers, signal, agent: this.agent }, resolve);
-      request.on("error", reject).setTimeout(SILENCE_MS, () => request.destroy(new Error("The portal stopped answering.")));
+      request
+        .on("error", reject)
+        .setTimeout(SILENCE_MS, () => request.destroy(new Error("The portal stopped answering.")));
       if (body) pipeline(body, request).catch(reject);
       else request.end();
     });

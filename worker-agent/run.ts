@@ -34,7 +34,13 @@ export async function run(options: RunOptions): Promise<void> {
   const platform = await openPlatform({ folder, shared: options.share, hidden: [folder, ...options.hide] });
   const portal = new PortalHttp(options.portal, await credentialIn(folder, options.enrol !== undefined));
   const facts = await describeMachine(platform, { cpus: options.cpus, memoryBytes: options.memory });
-  const hello = (): FromAgent => ({ type: "hello", protocol: AGENT_PROTOCOL, capabilities: [], ...facts, attempts: attempts.list() });
+  const hello = (): FromAgent => ({
+    type: "hello",
+    protocol: AGENT_PROTOCOL,
+    capabilities: [],
+    ...facts,
+    attempts: attempts.list(),
+  });
   const link: Link = new Link(portal, hello);
   const cache = new Cache(join(folder, "cache"), options.cacheSize);
   const attempts: Attempts = new Attempts(facts, { platform, cache, link, transfers: new Transfers(portal, link) });
@@ -44,7 +50,9 @@ export async function run(options: RunOptions): Promise<void> {
   link.on("message", (message) => {
     attempts.receive(message);
     if (message.type !== "welcome") return;
-    log(`Connected to ${portal.url} as ${message.name}, in room ${message.room.name}. ${platform.summary(message.enrolledBy)}`);
+    log(
+      `Connected to ${portal.url} as ${message.name}, in room ${message.room.name}. ${platform.summary(message.enrolledBy)}`,
+    );
   });
   const policyTick = setInterval(() => attempts.enforcePolicy(), POLICY_TICK_MS);
   link.dial();
@@ -62,7 +70,11 @@ function untilStopped(link: Link, offlineSeconds: number | undefined): Promise<v
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => resolve());
     link.on("fatal", reject);
     if (offlineSeconds === undefined) return;
-    const giveUpLater = (): NodeJS.Timeout => setTimeout(() => reject(new Fatal(`The portal has been away for ${offlineSeconds} seconds.`)), offlineSeconds * 1000);
+    const giveUpLater = (): NodeJS.Timeout =>
+      setTimeout(
+        () => reject(new Fatal(`The portal has been away for ${offlineSeconds} seconds.`)),
+        offlineSeconds * 1000,
+      );
     let timer = giveUpLater();
     link.on("online", () => clearTimeout(timer)).on("offline", () => (timer = giveUpLater()));
   });

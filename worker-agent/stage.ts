@@ -15,10 +15,16 @@ export interface Staged {
 
 const CLASHES = ["EEXIST", "ENOTDIR", "EISDIR", "ENAMETOOLONG"];
 
-export async function stage(work: string, inputs: FileEntry[], cache: Cache, fetchOf: (hash: string) => Fetch): Promise<Staged> {
+export async function stage(
+  work: string,
+  inputs: FileEntry[],
+  cache: Cache,
+  fetchOf: (hash: string) => Fetch,
+): Promise<Staged> {
   const modified = new Date((Math.floor(Date.now() / 2_000) - 2) * 2_000);
   const place = async (entry: FileEntry): Promise<void> => {
-    if (!isConfined(entry.path)) throw new Unrunnable(`The input ${quoted(entry.path)} would lie outside the job's folder`);
+    if (!isConfined(entry.path))
+      throw new Unrunnable(`The input ${quoted(entry.path)} would lie outside the job's folder`);
     const path = join(work, entry.path);
     await mkdir(entry.kind === "folder" ? path : dirname(path), { recursive: true });
     if (entry.kind === "folder") return;
@@ -31,7 +37,14 @@ export async function stage(work: string, inputs: FileEntry[], cache: Cache, fet
   for (const [position, outcome] of outcomes.entries()) {
     if (outcome.status === "fulfilled") continue;
     const clashes = CLASHES.includes(codeOf(outcome.reason) ?? "");
-    throw clashes ? new Unrunnable(`The input ${quoted(inputs[position]?.path ?? "")} clashes with another, or its name is too long`) : outcome.reason;
+    throw clashes
+      ? new Unrunnable(
+          `The input ${quoted(inputs[position]?.path ?? "")} clashes with another, or its name is too long`,
+        )
+      : outcome.reason;
   }
-  return { inputs: new Map(inputs.map((entry) => [entry.path, entry.kind === "file" ? entry.sizeBytes : undefined])), modifiedMs: modified.getTime() };
+  return {
+    inputs: new Map(inputs.map((entry) => [entry.path, entry.kind === "file" ? entry.sizeBytes : undefined])),
+    modifiedMs: modified.getTime(),
+  };
 }

@@ -16,11 +16,17 @@ export class Transfers {
   ) {}
 
   download(id: string, hash: string, save: (bytes: Readable) => Promise<void>, signal: AbortSignal): Promise<void> {
-    return this.persist(signal, async () => save(await this.portal.request("GET", AGENT_PATHS.input(id, hash), undefined, signal)));
+    return this.persist(signal, async () =>
+      save(await this.portal.request("GET", AGENT_PATHS.input(id, hash), undefined, signal)),
+    );
   }
 
   upload(id: string, hash: string, file: string, signal: AbortSignal): Promise<void> {
-    return this.persist(signal, async () => void (await this.portal.request("PUT", AGENT_PATHS.output(id, hash), createReadStream(file), signal)).resume());
+    return this.persist(
+      signal,
+      async () =>
+        void (await this.portal.request("PUT", AGENT_PATHS.output(id, hash), createReadStream(file), signal)).resume(),
+    );
   }
 
   private async persist(signal: AbortSignal, transfer: () => Promise<void>): Promise<void> {

@@ -9,14 +9,17 @@ export function target(text: string): Target {
 
 export function wholeNumber(least: number, most: number): (text: string) => number {
   return (text) => {
-    if (!/^\d+$/.test(text) || +text < least || +text > most) throw new InvalidArgumentError(`Expected a whole number from ${least} to ${most}.`);
+    if (!/^\d+$/.test(text) || +text < least || +text > most)
+      throw new InvalidArgumentError(`Expected a whole number from ${least} to ${most}.`);
     return Number(text);
   };
 }
 
 export function portalAddress(text: string): string {
-  if (!/^https?:\/\//i.test(text.trim()) || !URL.canParse(text)) throw new InvalidArgumentError(`Expected an address such as http://pool.example.edu:3000, not "${text}".`);
+  if (!/^https?:\/\//i.test(text.trim()) || !URL.canParse(text))
+    throw new InvalidArgumentError(`Expected an address such as http://pool.example.edu:3000, not "${text}".`);
   return new URL(text).href.replace(/\/+$/, "");
 }
 
-export const jobIdIn = ({ batchId, index }: Target): string | undefined => (index === undefined ? undefined : `${batchId}.${index}`);
+export const jobIdIn = ({ batchId, index }: Target): string | undefined =>
+  index === undefined ? undefined : `${batchId}.${index}`;

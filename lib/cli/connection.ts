@@ -8,7 +8,8 @@ import { tell } from "./terminal";
 
 export const USUAL_DATA_FOLDER = ".gleaner";
 
-const loginFile = (): string => join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "gleaner", "login.json");
+const loginFile = (): string =>
+  join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "gleaner", "login.json");
 
 export function saveLogin(connection: Required<Connection>): void {
   mkdirSync(dirname(loginFile()), { recursive: true, mode: 0o700 });
@@ -33,7 +34,10 @@ function portalIn(data: string): Connection | undefined {
 }
 
 function portalAround(folder: string): Connection | undefined {
-  return portalIn(join(folder, USUAL_DATA_FOLDER)) ?? (dirname(folder) === folder ? undefined : portalAround(dirname(folder)));
+  return (
+    portalIn(join(folder, USUAL_DATA_FOLDER)) ??
+    (dirname(folder) === folder ? undefined : portalAround(dirname(folder)))
+  );
 }
 
 export function connect(): Client {
@@ -44,7 +48,11 @@ export function connect(): Client {
   const known = [savedLogin(), GLEANER_DATA ? portalIn(resolve(GLEANER_DATA)) : portalAround(process.cwd())];
   const found = known.find((each) => each && (!givenUrl || each.url === givenUrl));
   if (found) return new Client({ url: found.url, token: givenToken || found.token });
-  throw new Error(givenUrl ? `There is no token for ${givenUrl}. Set GLEANER_TOKEN, or run: gleaner login ${givenUrl}` : "No portal is known. Run gleaner login URL, or set GLEANER_URL and GLEANER_TOKEN.");
+  throw new Error(
+    givenUrl
+      ? `There is no token for ${givenUrl}. Set GLEANER_TOKEN, or run: gleaner login ${givenUrl}`
+      : "No portal is known. Run gleaner login URL, or set GLEANER_URL and GLEANER_TOKEN.",
+  );
 }
 
 /** Sits out a restart of the portal. Only for requests that are safe to repeat. */

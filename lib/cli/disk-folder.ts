@@ -14,7 +14,8 @@ export function diskFolder(root: string): Folder {
   return {
     kindOf(path) {
       const stats = statsOf(path);
-      if (stats && !stats.isFile() && !stats.isDirectory()) throw new Error(`${path} is a device or a pipe, not an ordinary file.`);
+      if (stats && !stats.isFile() && !stats.isDirectory())
+        throw new Error(`${path} is a device or a pipe, not an ordinary file.`);
       return stats && (stats.isFile() ? "file" : "folder");
     },
     list: (path) => readdirSync(resolve(root, path)),

@@ -36,10 +36,12 @@ export class Fetcher {
   }
 
   async fetchNew(onProgress?: (output: Output) => void): Promise<void> {
-    for (let more = true; more; ) {
+    for (let more = true; more;) {
       const query = { batch: this.batch.id, index: this.index, after: this.after, content: true, limit: 500 };
       const { outputs, next } = await patiently(OUTAGE_SECONDS, () => this.client.call("listOutputs", query));
-      await pLimit(8).map(this.placesOf(outputs), ([path, output]) => this.bring(output, path).then(() => onProgress?.(output)));
+      await pLimit(8).map(this.placesOf(outputs), ([path, output]) =>
+        this.bring(output, path).then(() => onProgress?.(output)),
+      );
       this.after = outputs.at(-1)?.id ?? this.after;
       more = next !== null;
     }
@@ -50,8 +52,14 @@ export class Fetcher {
     const apart = `gleaner fetch ${this.batch.id} --to FOLDER`;
     const count = this.written.size - this.failures.length;
     if (count > 0) tell(`${countOf(count, "output is", "outputs are")} in ${this.folder}.`);
-    if (this.contested.size > 0) tell(`Several jobs wrote ${someOf([...this.contested], 3)}, and the last one's is kept. To keep every job's: ${apart}`);
-    if (this.failures.length > 0) tell(`These could not be written, but are safe in the portal (try ${apart}):\n${someOf(this.failures, 10, "\n")}`);
+    if (this.contested.size > 0)
+      tell(
+        `Several jobs wrote ${someOf([...this.contested], 3)}, and the last one's is kept. To keep every job's: ${apart}`,
+      );
+    if (this.failures.length > 0)
+      tell(
+        `These could not be written, but are safe in the portal (try ${apart}):\n${someOf(this.failures, 10, "\n")}`,
+      );
     return this.failures.length === 0;
   }
 
@@ -72,7 +80,8 @@ export class Fetcher {
     try {
       await this.checkConfined(output, path);
       await mkdir(output.role === "folder" ? path : dirname(path), { recursive: true });
-      if (output.role !== "folder" && !(await isAlreadyAt(path, output))) await patiently(OUTAGE_SECONDS, () => this.write(output, path));
+      if (output.role !== "folder" && !(await isAlreadyAt(path, output)))
+        await patiently(OUTAGE_SECONDS, () => this.write(output, path));
     } catch (error) {
       if (error instanceof ApiError && error.isPassing) throw error;
       this.failures.push(`${path}: ${messageOf(error)}`);
@@ -85,7 +94,8 @@ export class Fetcher {
     const named = output.role === "stdout" || output.role === "stderr" ? [] : output.path.split("/").slice(0, -1);
     for (let folder = dirname(path); named.length > 0 && named.pop() === basename(folder); folder = dirname(folder)) {
       const isLink = (await lstat(folder).catch(() => undefined))?.isSymbolicLink();
-      if (isLink && !(await realpath(folder)).startsWith((await realpath(this.folder)) + sep)) throw new Error(`${folder} is a link that leads out of the folder`);
+      if (isLink && !(await realpath(folder)).startsWith((await realpath(this.folder)) + sep))
+        throw new Error(`${folder} is a link that leads out of the folder`);
     }
   }
 
@@ -93,7 +103,10 @@ export class Fetcher {
   private async write(output: Output, path: string): Promise<void> {
     const draft = join(dirname(path), `.gleaner-${randomUUID()}`);
     try {
-      await pipeline(this.bytesOf(output), createWriteStream(draft, { flags: "wx", mode: output.executable ? 0o777 : 0o666 }));
+      await pipeline(
+        this.bytesOf(output),
+        createWriteStream(draft, { flags: "wx", mode: output.executable ? 0o777 : 0o666 }),
+      );
       await rename(draft, path);
     } catch (error) {
       await rm(draft, { force: true });
@@ -102,7 +115,10 @@ export class Fetcher {
   }
 
   private async *bytesOf({ id, content, hash }: Output): AsyncGenerator<Uint8Array> {
-    const chunks = content === undefined ? (await this.client.open("downloadOutput", { batch: this.batch.id, output: id })).body : [Buffer.from(content, "base64")];
+    const chunks =
+      content === undefined
+        ? (await this.client.open("downloadOutput", { batch: this.batch.id, output: id })).body
+        : [Buffer.from(content, "base64")];
     const digest = createHash("sha256");
     try {
       for await (const chunk of chunks ?? []) {

@@ -18,7 +18,11 @@ export function printJson(value: unknown): void {
 }
 
 /** An array of any length, with one item on each line and none kept in memory. */
-export async function printJsonArray(items: Iterable<unknown> | AsyncIterable<unknown>, before = "", after = ""): Promise<void> {
+export async function printJsonArray(
+  items: Iterable<unknown> | AsyncIterable<unknown>,
+  before = "",
+  after = "",
+): Promise<void> {
   let separator = `${before}[\n`;
   for await (const item of items) {
     if (!process.stdout.write(separator + JSON.stringify(item))) await once(process.stdout, "drain");
@@ -30,10 +34,19 @@ export async function printJsonArray(items: Iterable<unknown> | AsyncIterable<un
 /** Columns that hold only numbers are set to the right. */
 export function printTable(headings: string[], rows: (string | number)[][]): void {
   const lines = [headings, ...rows].map((row) => row.map((cell) => String(cell).replaceAll("\n", " ")));
-  const widths = headings.map((_, column) => lines.reduce((widest, line) => Math.max(widest, line[column]?.length ?? 0), 0));
+  const widths = headings.map((_, column) =>
+    lines.reduce((widest, line) => Math.max(widest, line[column]?.length ?? 0), 0),
+  );
   const isNumeric = headings.map((_, column) => rows.every((row) => typeof row[column] === "number"));
   for (const line of lines) {
-    print(line.map((cell, column) => (isNumeric[column] ? cell.padStart(widths[column] ?? 0) : cell.padEnd(widths[column] ?? 0))).join("  ").trimEnd());
+    print(
+      line
+        .map((cell, column) =>
+          isNumeric[column] ? cell.padStart(widths[column] ?? 0) : cell.padEnd(widths[column] ?? 0),
+        )
+        .join("  ")
+        .trimEnd(),
+    );
   }
 }
 
@@ -47,7 +60,14 @@ export interface Progress {
 
 /** Shows nothing unless standard error is a terminal. */
 export function progressBar(label: string, total: number): Progress {
-  const bar = new SingleBar({ format: `${label} {bar} {percentage}% {detail}`, barsize: 24, barCompleteChar: "█", barIncompleteChar: "░", clearOnComplete: true, linewrap: true });
+  const bar = new SingleBar({
+    format: `${label} {bar} {percentage}% {detail}`,
+    barsize: 24,
+    barCompleteChar: "█",
+    barIncompleteChar: "░",
+    clearOnComplete: true,
+    linewrap: true,
+  });
   bar.start(total, 0, { detail: "" });
   return { update: (done, detail) => bar.update(done, { detail }), stop: () => bar.stop() };
 }

@@ -19,8 +19,10 @@ function survey(root: string, sources: Source[]): Map<string, Stats> {
   const visit = (path: string, above: string[]): void => {
     const stats = statSync(resolve(root, path), { throwIfNoEntry: false });
     if (!stats) throw new Error(`${path} is a link to something that does not exist.`);
-    if (!stats.isFile() && !stats.isDirectory()) throw new Error(`${path} is a device or a pipe, not an ordinary file.`);
-    if (stats.size > LIMITS.fileBytes) throw new Error(`${path} is larger than ${formatBytes(LIMITS.fileBytes)}, the limit for a file.`);
+    if (!stats.isFile() && !stats.isDirectory())
+      throw new Error(`${path} is a device or a pipe, not an ordinary file.`);
+    if (stats.size > LIMITS.fileBytes)
+      throw new Error(`${path} is larger than ${formatBytes(LIMITS.fileBytes)}, the limit for a file.`);
     const identity = `${stats.dev}:${stats.ino}`;
     if (above.includes(identity)) throw new Error(`${path} is a link to a folder that holds it.`);
     const names = stats.isDirectory() ? readdirSync(resolve(root, path)) : [];
@@ -35,11 +37,21 @@ function survey(root: string, sources: Source[]): Map<string, Stats> {
 export async function uploadSources(client: Client, root: string, sources: Source[]): Promise<FileEntry[]> {
   const entries = await pLimit(8).map(survey(root, sources), async ([path, stats]): Promise<FileEntry> => {
     if (stats.isDirectory()) return { kind: "folder", path };
-    return { kind: "file", path, hash: await hashOfFile(resolve(root, path)), sizeBytes: stats.size, executable: (stats.mode & 0o100) !== 0 };
+    return {
+      kind: "file",
+      path,
+      hash: await hashOfFile(resolve(root, path)),
+      sizeBytes: stats.size,
+      executable: (stats.mode & 0o100) !== 0,
+    };
   });
   const files = new Map(entries.flatMap((entry) => (entry.kind === "file" ? [[entry.hash, entry] as const] : [])));
   const { missing } = await client.call("findMissingFiles", { hashes: [...files.keys()] });
-  await send(client, root, missing.flatMap((hash) => files.get(hash) ?? []));
+  await send(
+    client,
+    root,
+    missing.flatMap((hash) => files.get(hash) ?? []),
+  );
   return entries;
 }
 
@@ -56,7 +68,9 @@ async function send(client: Client, root: string, files: Extract<FileEntry, { ki
     }
   }
   try {
-    await pLimit(8).map(files, ({ hash, path }) => patiently(60, () => client.call("uploadFile", { hash }, { bytes: counted(path) })));
+    await pLimit(8).map(files, ({ hash, path }) =>
+      patiently(60, () => client.call("uploadFile", { hash }, { bytes: counted(path) })),
+    );
   } finally {
     bar.stop();
   }

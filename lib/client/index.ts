@@ -1,4 +1,13 @@
-import { API_ROOT, type ErrorBody, errorBody, type Operation, type OperationName, operations, type ReplyOf, type RequestOf } from "@/lib/protocol";
+import {
+  API_ROOT,
+  type ErrorBody,
+  errorBody,
+  type Operation,
+  type OperationName,
+  operations,
+  type ReplyOf,
+  type RequestOf,
+} from "@/lib/protocol";
 
 export class ApiError extends Error {
   constructor(
@@ -32,10 +41,17 @@ export interface Connection {
 function encode(operation: Operation, request: unknown): { path: string; json: string | undefined } {
   const fields = Object.entries(request ?? {}).filter(([, value]) => value !== undefined);
   const isIn = (part: "params" | "query", name: string): boolean => name in (operation[part]?.shape ?? {});
-  const path = operation.path.replace(/\{(\w+)\}/g, (_, name: string) => encodeURIComponent(String(Object.fromEntries(fields)[name])));
-  const query = new URLSearchParams(fields.filter(([name]) => isIn("query", name)).map(([name, value]) => [name, String(value)])).toString();
+  const path = operation.path.replace(/\{(\w+)\}/g, (_, name: string) =>
+    encodeURIComponent(String(Object.fromEntries(fields)[name])),
+  );
+  const query = new URLSearchParams(
+    fields.filter(([name]) => isIn("query", name)).map(([name, value]) => [name, String(value)]),
+  ).toString();
   const body = Object.fromEntries(fields.filter(([name]) => !isIn("params", name) && !isIn("query", name)));
-  return { path: API_ROOT + path + (query && `?${query}`), json: typeof operation.body === "object" ? JSON.stringify(body) : undefined };
+  return {
+    path: API_ROOT + path + (query && `?${query}`),
+    json: typeof operation.body === "object" ? JSON.stringify(body) : undefined,
+  };
 }
 
 export class Client {
@@ -52,12 +68,20 @@ export class Client {
     return this.url + encode(operations[name], request).path;
   }
 
-  async call<Name extends OperationName>(name: Name, request: RequestOf<Name>, extras?: Extras): Promise<ReplyOf<Name>> {
+  async call<Name extends OperationName>(
+    name: Name,
+    request: RequestOf<Name>,
+    extras?: Extras,
+  ): Promise<ReplyOf<Name>> {
     return this.jsonOf(await this.open(name, request, extras));
   }
 
   /** The raw response, for an operation that answers with bytes. */
-  open<Name extends OperationName>(name: Name, request: RequestOf<Name>, { bytes, signal }: Extras = {}): Promise<Response> {
+  open<Name extends OperationName>(
+    name: Name,
+    request: RequestOf<Name>,
+    { bytes, signal }: Extras = {},
+  ): Promise<Response> {
     const { path, json } = encode(operations[name], request);
     return this.send(path, { method: operations[name].method, body: json ?? (bytes as BodyInit | undefined), signal });
   }
@@ -69,14 +93,18 @@ export class Client {
 
   private async send(path: string, init: RequestInit): Promise<Response> {
     const headers = new Headers(this.token ? { authorization: `Bearer ${this.token}` } : {});
-    if (init.body) headers.set("content-type", typeof init.body === "string" ? "application/json" : "application/octet-stream");
+    if (init.body)
+      headers.set("content-type", typeof init.body === "string" ? "application/json" : "application/octet-stream");
     // If it might have to follow a redirect, Node keeps a copy of the whole upload in memory.
     const options = { ...init, headers, duplex: "half", redirect: "error", window: null } as const;
     const response = await fetch(this.url + path, options).catch((error: unknown) => this.unreachable(error));
     if (response.ok) return response;
     const refusal = errorBody.safeParse(await response.json().catch(() => undefined)).data?.error;
     if (refusal) throw new ApiError(refusal.code, refusal.message);
-    throw new ApiError(response.status >= 500 ? "unreachable" : "internal", `${this.url || "The portal"} answered ${response.status}, and not as a Gleaner portal does.`);
+    throw new ApiError(
+      response.status >= 500 ? "unreachable" : "internal",
+      `${this.url || "The portal"} answered ${response.status}, and not as a Gleaner portal does.`,
+    );
   }
 
   private jsonOf<Reply>(response: Response): Promise<Reply> {
@@ -85,6 +113,9 @@ export class Client {
 
   private unreachable(error: unknown): never {
     const cause = error instanceof Error && error.cause instanceof Error && error.cause.message;
-    throw new ApiError("unreachable", `Cannot reach the portal${this.url && ` at ${this.url}`}${cause ? ` (${cause})` : ""}.`);
+    throw new ApiError(
+      "unreachable",
+      `Cannot reach the portal${this.url && ` at ${this.url}`}${cause ? ` (${cause})` : ""}.`,
+    );
   }
 }

@@ -14,7 +14,12 @@ export function reportMachines(pool: Pool, now: Instant): MachineReport[] {
     const { attributes, credentialHash, ...record } = machine.record;
     if (credentialHash === null || record.version === "" || !machine.offer) return [];
     const lastSeenAt = machine.link.state === "online" ? now : record.lastSeenAt;
-    return { ...record, ...conditionOf(machine), lastSeenAt, ad: adToJson(frozen(machine.offer.ad, pool.contextAt(now))) };
+    return {
+      ...record,
+      ...conditionOf(machine),
+      lastSeenAt,
+      ad: adToJson(frozen(machine.offer.ad, pool.contextAt(now))),
+    };
   });
 }
 

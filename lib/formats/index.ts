@@ -3,3 +3,4 @@ export { dryRunOf } from "./dry-run";
 export type { Folder } from "./folder";
 export { memoryFolder } from "./memory-folder";
 export type { Surroundings } from "./submit/parser";
+export { type BatchForm, templateOfForm } from "./form";

@@ -19,9 +19,7 @@ export class LocalPolicy {
     if (this.facts.isolation === "none" && owner !== this.enrolledBy) {
       return `This machine cannot isolate jobs, so it runs only those of ${this.enrolledBy}`;
     }
-    return isTrue(this.ad.evaluate("Start", job, context))
-      ? undefined
-      : "The room's START expression is not true";
+    return isTrue(this.ad.evaluate("Start", job, context)) ? undefined : "The room's START expression is not true";
   }
 
   mustEvict(job: ClassAd, context: Context): boolean {

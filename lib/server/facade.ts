@@ -13,10 +13,14 @@ export interface Download {
   body: ReadableStream<Uint8Array>;
 }
 
-type Bytes<Name extends OperationName> = Operations[Name] extends { body: "bytes" } ? { bytes: AsyncIterable<Uint8Array> } : unknown;
+type Bytes<Name extends OperationName> = Operations[Name] extends { body: "bytes" }
+  ? { bytes: AsyncIterable<Uint8Array> }
+  : unknown;
 
 export type UseCaseInput<Name extends OperationName> = InputOf<Name> & Bytes<Name>;
-export type UseCaseReply<Name extends OperationName> = Operations[Name]["response"] extends "bytes" ? Download : ReplyOf<Name>;
+export type UseCaseReply<Name extends OperationName> = Operations[Name]["response"] extends "bytes"
+  ? Download
+  : ReplyOf<Name>;
 
 export interface Portal {
   accounts: Accounts;

@@ -19,20 +19,28 @@ export interface Listening {
 /** Agents and probes are answered here, since Next's router is about 20 times slower. The rest goes to Next. */
 export async function listen(services: Services, host: string, port: number): Promise<Listening> {
   const deliveries = new Deliveries();
-  const [agents, pages, metrics] = [new AgentRoutes(services, deliveries), await startNext(services), metricsOf(services.loop)];
+  const [agents, pages, metrics] = [
+    new AgentRoutes(services, deliveries),
+    await startNext(services),
+    metricsOf(services.loop),
+  ];
   const route: Handler = async (request, response) => {
     const path = request.url?.split("?")[0] ?? "";
     if (path === "/healthz" || path === "/readyz") return sendJson(response, 200, { status: "ok" });
-    if (path === "/metrics") return response.setHeader("content-type", metrics.contentType).end(await metrics.metrics());
+    if (path === "/metrics")
+      return response.setHeader("content-type", metrics.contentType).end(await metrics.metrics());
     if (!path.startsWith("/agent/")) return pages(request, response);
     const reply = await agents.handle(request, response);
     return reply && sendJson(response, 200, reply);
   };
   // A large upload may take hours, so only silence ends a request.
-  const server = createServer({ requestTimeout: 0, headersTimeout: 60_000, keepAliveTimeout: 30_000 }, (request, response) => {
-    request.headers[CLIENT_ADDRESS_HEADER] = request.socket.remoteAddress;
-    route(request, response).catch((error: unknown) => sendError(services, response, error));
-  }).setTimeout(300_000);
+  const server = createServer(
+    { requestTimeout: 0, headersTimeout: 60_000, keepAliveTimeout: 30_000 },
+    (request, response) => {
+      request.headers[CLIENT_ADDRESS_HEADER] = request.socket.remoteAddress;
+      route(request, response).catch((error: unknown) => sendError(services, response, error));
+    },
+  ).setTimeout(300_000);
   const links = new Links(services, deliveries);
   server.on("upgrade", (request, stream, head) => links.upgrade(request, stream, head));
   return {
@@ -56,7 +64,9 @@ async function startNext({ packageFolder }: Services): Promise<Handler> {
 
 async function bind(server: Server, host: string, port: number): Promise<number> {
   await once(server.listen(port, host), "listening").catch((error: NodeJS.ErrnoException) => {
-    throw error.code === "EADDRINUSE" ? new Error(`Port ${port} is in use. Choose another with --port, or PORT.`) : error;
+    throw error.code === "EADDRINUSE"
+      ? new Error(`Port ${port} is in use. Choose another with --port, or PORT.`)
+      : error;
   });
   const address = server.address();
   return typeof address === "object" && address ? address.port : port;

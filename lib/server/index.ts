@@ -72,11 +72,28 @@ export async function startPortal(options: PortalOptions): Promise<RunningPortal
   };
 }
 
-async function assemble({ dataFolder, packageFolder, leaseSeconds }: PortalOptions, store: Store, log: pino.Logger): Promise<Services> {
-  const pool = loadPool(await store.load(Date.now()), { leaseMs: leaseSeconds * 1000, random: Math.random }, Date.now());
+async function assemble(
+  { dataFolder, packageFolder, leaseSeconds }: PortalOptions,
+  store: Store,
+  log: pino.Logger,
+): Promise<Services> {
+  const pool = loadPool(
+    await store.load(Date.now()),
+    { leaseMs: leaseSeconds * 1000, random: Math.random },
+    Date.now(),
+  );
   const loop = new CommitLoop(pool, (changes) => store.commit(changes));
   const [blobs, accounts] = [await Blobs.open(join(dataFolder, "files")), new Accounts(store)];
-  const services = { store, blobs, loop, accounts, log, packageFolder, plans: new Plans(pool, store), watch: new BatchWatch(loop) };
+  const services = {
+    store,
+    blobs,
+    loop,
+    accounts,
+    log,
+    packageFolder,
+    plans: new Plans(pool, store),
+    watch: new BatchWatch(loop),
+  };
   publishPortal({
     accounts,
     sessionSecret: await store.sessionSecret(),

@@ -11,11 +11,16 @@ export function parseWith<Schema extends z.ZodType>(schema: Schema, value: unkno
 }
 
 /** An empty body counts as `{}`. */
-export async function readJson<Schema extends z.ZodType>(schema: Schema, body: AsyncIterable<Uint8Array> | null, limitBytes: number): Promise<z.output<Schema>> {
+export async function readJson<Schema extends z.ZodType>(
+  schema: Schema,
+  body: AsyncIterable<Uint8Array> | null,
+  limitBytes: number,
+): Promise<z.output<Schema>> {
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   for await (const chunk of body ?? []) {
-    if ((bytes += chunk.length) > limitBytes) throw new Refusal("too-large", `The request is larger than ${formatBytes(limitBytes)}.`);
+    if ((bytes += chunk.length) > limitBytes)
+      throw new Refusal("too-large", `The request is larger than ${formatBytes(limitBytes)}.`);
     chunks.push(chunk);
   }
   return parseWith(schema, parseJson(new TextDecoder().decode(Buffer.concat(chunks)) || "{}"));
@@ -32,6 +37,8 @@ function parseJson(text: string): unknown {
 /** A refusal is shown to the caller. Anything else may hold secrets, so it goes to the log. */
 export function errorReply(error: unknown, log: (error: unknown) => void): { status: number; body: ErrorBody } {
   if (!isRefusal(error)) log(error);
-  const { code, message } = isRefusal(error) ? error : { code: "internal" as const, message: "The portal went wrong. Its log has the cause." };
+  const { code, message } = isRefusal(error)
+    ? error
+    : { code: "internal" as const, message: "The portal went wrong. Its log has the cause." };
   return { status: STATUS_OF_ERROR[code], body: { error: { code, message } } };
 }

@@ -13,12 +13,26 @@ const ROOM = "local";
  * Keeps an ordinary agent running beside the portal. If the portal is killed, the agent carries on for a minute, so
  * that its jobs survive a restart. The next portal's agent then finds the folder taken, and keeps trying quietly.
  */
-export async function startLocalAgent(services: Services, url: string, dataFolder: string): Promise<() => Promise<void>> {
+export async function startLocalAgent(
+  services: Services,
+  url: string,
+  dataFolder: string,
+): Promise<() => Promise<void>> {
   const call = { ...services, caller: { name: FIRST_ADMIN, role: "admin" as const } };
   await setRoom(call, { room: ROOM });
   const { token } = await createEnrolment(call, { room: ROOM, uses: 1, validHours: 1 });
   const logFile = join(dataFolder, "agent.log");
-  const args = ["run", "--portal", url, "--dir", join(dataFolder, "agent"), "--hide", dataFolder, "--exit-when-offline", "60"];
+  const args = [
+    "run",
+    "--portal",
+    url,
+    "--dir",
+    join(dataFolder, "agent"),
+    "--hide",
+    dataFolder,
+    "--exit-when-offline",
+    "60",
+  ];
   let child: ChildProcess;
   let restart: NodeJS.Timeout | undefined;
 
@@ -26,13 +40,17 @@ export async function startLocalAgent(services: Services, url: string, dataFolde
     // A file, not the portal's own output, which an agent that outlives the portal would hold open.
     const log = openSync(logFile, "a");
     const env = { ...process.env, DATABASE_URL: undefined, GLEANER_TOKEN: undefined, GLEANER_ENROL: token };
-    child = spawn(process.execPath, [join(services.packageFolder, "dist", "gleaner-agent.cjs"), ...args], { stdio: ["ignore", log, log], env });
+    child = spawn(process.execPath, [join(services.packageFolder, "dist", "gleaner-agent.cjs"), ...args], {
+      stdio: ["ignore", log, log],
+      env,
+    });
     closeSync(log);
     child.on("exit", onExit);
   }
 
   function onExit(code: number | null): void {
-    if (code !== AGENT_EXIT_CODES.folderInUse && code !== 0) services.log.warn(`The local agent has stopped. ${logFile} says why.`);
+    if (code !== AGENT_EXIT_CODES.folderInUse && code !== 0)
+      services.log.warn(`The local agent has stopped. ${logFile} says why.`);
     if (code !== AGENT_EXIT_CODES.notAdmitted) restart = setTimeout(start, 5_000);
   }
 

@@ -14,7 +14,11 @@ export function metricsOf(loop: CommitLoop): Registry {
     labelNames: ["state"],
     registers,
     collect() {
-      for (const state of OPEN_STATES) this.set({ state }, [...batches.values()].reduce((sum, { record }) => sum + record.counts[state], 0));
+      for (const state of OPEN_STATES)
+        this.set(
+          { state },
+          [...batches.values()].reduce((sum, { record }) => sum + record.counts[state], 0),
+        );
     },
   });
   new Gauge({
@@ -23,10 +27,16 @@ export function metricsOf(loop: CommitLoop): Registry {
     labelNames: ["link"],
     registers,
     collect() {
-      for (const link of LINK_STATES) this.set({ link }, [...machines.values()].filter((machine) => machine.link.state === link).length);
+      for (const link of LINK_STATES)
+        this.set({ link }, [...machines.values()].filter((machine) => machine.link.state === link).length);
     },
   });
-  const ended = new Counter({ name: "gleaner_attempts_ended_total", help: "Attempts that have ended", labelNames: ["state"], registers });
+  const ended = new Counter({
+    name: "gleaner_attempts_ended_total",
+    help: "Attempts that have ended",
+    labelNames: ["state"],
+    registers,
+  });
   const commits = new Histogram({ name: "gleaner_commit_seconds", help: "Time that a commit takes", registers });
   loop.on("committed", ({ attempts }, seconds) => {
     commits.observe(seconds);

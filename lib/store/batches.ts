@@ -20,7 +20,10 @@ export interface BatchQuery {
   limit: number;
 }
 
-export async function listBatches(prisma: PrismaClient, { owner, states, ids, order, limit }: BatchQuery): Promise<BatchRecord[]> {
+export async function listBatches(
+  prisma: PrismaClient,
+  { owner, states, ids, order, limit }: BatchQuery,
+): Promise<BatchRecord[]> {
   const where = {
     owner,
     id: ids,

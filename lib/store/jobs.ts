@@ -21,7 +21,13 @@ export async function listJobs(
   const page = [];
   let room = limit;
   // One more than the page could need, as the batch that the last page ended in may have nothing left.
-  for (const batch of await listBatches(prisma, { owner, states, ids: { gte: from, lte: batchId }, order: "asc", limit: limit + 1 })) {
+  for (const batch of await listBatches(prisma, {
+    owner,
+    states,
+    ids: { gte: from, lte: batchId },
+    order: "asc",
+    limit: limit + 1,
+  })) {
     if (room === 0) break;
     const jobs = await jobsOf(prisma, batch, batch.id === after?.batchId ? after.index + 1 : 0, states, room);
     page.push({ batch, jobs });

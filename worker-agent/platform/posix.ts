@@ -51,7 +51,8 @@ export function killQuietly(pid: number): void {
   }
 }
 
-export const folderInUse = (folder: string): Fatal => new Fatal(`Another agent is already using ${folder}.`, AGENT_EXIT_CODES.folderInUse);
+export const folderInUse = (folder: string): Fatal =>
+  new Fatal(`Another agent is already using ${folder}.`, AGENT_EXIT_CODES.folderInUse);
 
 export async function attemptsFolderIn(folder: string): Promise<string> {
   await mkdir(join(folder, "attempts"), { recursive: true, mode: 0o700 });

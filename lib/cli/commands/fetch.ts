@@ -16,8 +16,11 @@ export const fetchCommand = new Command("fetch")
     const fetcher = await Fetcher.open(client, batch, id.index, to);
     const bar = progressBar("Fetching", job ? 1 : batch.counts.succeeded + batch.counts.failed);
     const jobs = new Set<number>();
-    await fetcher.fetchNew(({ index }) => bar.update(jobs.add(index).size, countOf(jobs.size, "job"))).finally(() => bar.stop());
+    await fetcher
+      .fetchNew(({ index }) => bar.update(jobs.add(index).size, countOf(jobs.size, "job")))
+      .finally(() => bar.stop());
     if (!fetcher.report()) process.exitCode = 1;
     if (jobs.size === 0) tell("There are no outputs to fetch.");
-    if (!job && openJobsIn(batch.counts) > 0) tell(`${countOf(openJobsIn(batch.counts), "job has", "jobs have")} yet to finish.`);
+    if (!job && openJobsIn(batch.counts) > 0)
+      tell(`${countOf(openJobsIn(batch.counts), "job has", "jobs have")} yet to finish.`);
   });

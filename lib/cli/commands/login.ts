@@ -30,9 +30,16 @@ export const login = new Command("login")
 
 /** Only a token is kept, which the user can end in the portal. */
 async function tokenForPassword(url: string, { user }: Options): Promise<string> {
-  if (!process.stdin.isTTY && !user) throw new Error("Without a terminal, give --user and pipe the password in, or give --token.");
+  if (!process.stdin.isTTY && !user)
+    throw new Error("Without a terminal, give --user and pipe the password in, or give --token.");
   const name = user ?? (await input({ message: "Name" }, onStandardError));
-  const password = process.stdin.isTTY ? await hidden({ message: "Password" }, onStandardError) : (await text(process.stdin)).replace(/\r?\n$/, "");
-  const { secret } = await new Client({ url }).post<{ secret: string }>(SIGN_IN_PATHS.token, { name, password, label: `gleaner login on ${hostname()}`.slice(0, 100) });
+  const password = process.stdin.isTTY
+    ? await hidden({ message: "Password" }, onStandardError)
+    : (await text(process.stdin)).replace(/\r?\n$/, "");
+  const { secret } = await new Client({ url }).post<{ secret: string }>(SIGN_IN_PATHS.token, {
+    name,
+    password,
+    label: `gleaner login on ${hostname()}`.slice(0, 100),
+  });
   return secret;
 }

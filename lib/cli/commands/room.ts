@@ -37,6 +37,12 @@ room
   });
 
 function printRooms(rooms: RoomRecord[]): void {
-  const rows = rooms.map(({ name, policy, timeZone }) => [name, policy.preset, timeZone, policyExpressions(policy).start, policyExpressions(policy).preempt]);
+  const rows = rooms.map(({ name, policy, timeZone }) => [
+    name,
+    policy.preset,
+    timeZone,
+    policyExpressions(policy).start,
+    policyExpressions(policy).preempt,
+  ]);
   printTable(["ROOM", "POLICY", "TIME ZONE", "START", "PREEMPT"], rows);
 }

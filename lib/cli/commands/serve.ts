@@ -19,9 +19,18 @@ export const serve = new Command("serve")
   .description("run the portal; with DATABASE_URL it uses a PostgreSQL server")
   .addOption(new Option("--port <number>", "(default: PORT, or 3000)").env("GLEANER_PORT").argParser(port))
   .addOption(new Option("--host <address>", "0.0.0.0 opens it to the network").env("GLEANER_HOST").default("127.0.0.1"))
-  .addOption(new Option("--data <folder>", "where files and the embedded database are kept").env("GLEANER_DATA").default(USUAL_DATA_FOLDER))
+  .addOption(
+    new Option("--data <folder>", "where files and the embedded database are kept")
+      .env("GLEANER_DATA")
+      .default(USUAL_DATA_FOLDER),
+  )
   .addOption(new Option("--no-local-agent", "run no jobs on this computer").env("GLEANER_NO_LOCAL_AGENT"))
-  .addOption(new Option("--lease-seconds <number>", "how long the jobs of a machine that is cut off are waited for").env("GLEANER_LEASE_SECONDS").argParser(wholeNumber(1, 86_400)).default(30))
+  .addOption(
+    new Option("--lease-seconds <number>", "how long the jobs of a machine that is cut off are waited for")
+      .env("GLEANER_LEASE_SECONDS")
+      .argParser(wholeNumber(1, 86_400))
+      .default(30),
+  )
   .action(async (options: Options) => {
     Object.assign(process.env, { NODE_ENV: "production" });
     // Loaded only now, so that the other commands start quickly.

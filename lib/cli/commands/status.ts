@@ -17,5 +17,14 @@ export const status = new Command("status")
 function rowOf({ name, room, link, ad, resources, free, isolation, enrolledBy }: Machine): (string | number)[] {
   const memory = formatBytes(resources.memoryMiB * 1024 ** 2);
   const isolated = isolation === "none" ? `none (runs only the jobs of ${enrolledBy})` : isolation;
-  return [name, room, link, `${String(ad.OpSys)} ${String(ad.Arch)}`, resources.cpus, resources.cpus - free.cpus, memory, isolated];
+  return [
+    name,
+    room,
+    link,
+    `${String(ad.OpSys)} ${String(ad.Arch)}`,
+    resources.cpus,
+    resources.cpus - free.cpus,
+    memory,
+    isolated,
+  ];
 }

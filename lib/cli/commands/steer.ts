@@ -16,7 +16,9 @@ function steering(name: string, action: "hold" | "release" | "cancel", done: str
       const client = connect();
       for (const id of ids) {
         const job = jobIdIn(id);
-        const { changed } = await (job ? client.call(`${action}Job`, { job }) : client.call(`${action}Batch`, { batch: id.batchId }));
+        const { changed } = await (job
+          ? client.call(`${action}Job`, { job })
+          : client.call(`${action}Batch`, { batch: id.batchId }));
         if (changed > 0) print(`${done} ${job ? `job ${job}` : `${countOf(changed, "job")} of batch ${id.batchId}`}.`);
         else tell(`There is nothing to ${action} in ${job ? `job ${job}` : `batch ${id.batchId}`}.`);
       }

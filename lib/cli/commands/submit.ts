@@ -36,7 +36,12 @@ export const submit = new Command("submit")
   });
 
 function readFrom(folder: string, file: string): Description & { folder: string } {
-  const surroundings = { folder: diskFolder(folder), folderPath: folder.split(sep).join("/"), environment: process.env, seed: randomInt(2 ** 32) };
+  const surroundings = {
+    folder: diskFolder(folder),
+    folderPath: folder.split(sep).join("/"),
+    environment: process.env,
+    seed: randomInt(2 ** 32),
+  };
   return { ...readDescription(file, surroundings), folder };
 }
 
@@ -47,7 +52,13 @@ function read(file: string): Description & { folder: string } {
   } catch (error) {
     const beside = isRefusal(error) ? readBeside(file) : undefined;
     if (!beside) throw error;
-    return { ...beside, notices: [`${file}: its files are not here but beside it, so its paths start from ${beside.folder}`, ...beside.notices] };
+    return {
+      ...beside,
+      notices: [
+        `${file}: its files are not here but beside it, so its paths start from ${beside.folder}`,
+        ...beside.notices,
+      ],
+    };
   }
 }
 

@@ -21,7 +21,9 @@ export async function waitFor(client: Client, id: Target): Promise<void> {
   const fetcher = await Fetcher.open(client, batch, id.index);
   const counts = await follow(client, batch, job, fetcher);
   tell(`${job ? `Job ${job}` : `Batch ${batch.id}`}: ${describeCounts(counts)}.`);
-  await patiently(OUTAGE_SECONDS, async () => explain(client, job ? [await client.call("getJob", { job })] : await jobsToExplain(client, batch.id)));
+  await patiently(OUTAGE_SECONDS, async () =>
+    explain(client, job ? [await client.call("getJob", { job })] : await jobsToExplain(client, batch.id)),
+  );
   if (counts.held > 0) tell(`Held jobs will not run until: gleaner release ${job ?? batch.id}`);
   if (!fetcher.report() || counts.succeeded < (job ? 1 : batch.size)) process.exitCode = 1;
 }
@@ -31,8 +33,10 @@ async function follow(client: Client, first: Batch, job: string | undefined, fet
   const size = job ? 1 : first.size;
   const bar = progressBar(job ? `Job ${job}` : `Batch ${first.id}`, size);
   try {
-    for (let batch = first; ; ) {
-      const counts = job ? { ...noJobs(), [(await patiently(OUTAGE_SECONDS, () => client.call("getJob", { job }))).state]: 1 } : batch.counts;
+    for (let batch = first; ;) {
+      const counts = job
+        ? { ...noJobs(), [(await patiently(OUTAGE_SECONDS, () => client.call("getJob", { job }))).state]: 1 }
+        : batch.counts;
       bar.update(size - openJobsIn(counts), describeCounts(counts));
       await fetcher.fetchNew();
       if (counts.queued + counts.active === 0) return counts;

@@ -23,11 +23,11 @@ const serial = whole(0, 2 ** 31 - 1);
 const jobId = z.string().regex(/^\d{1,9}\.\d{1,9}$/, "expected a job's id, such as 12.7");
 const limit = whole(1, 1_000).default(100);
 const states = z
-        .string()
-        .transform((list) => list.split(","))
-        .pipe(z.array(z.enum(JOB_STATES)))
-        .optional()
-        .describe(`Any of ${JOB_STATES.join(", ")}, separated by commas.`);
+  .string()
+  .transform((list) => list.split(","))
+  .pipe(z.array(z.enum(JOB_STATES)))
+  .optional()
+  .describe(`Any of ${JOB_STATES.join(", ")}, separated by commas.`);
 
 const ofBatch = z.object({ batch: serial });
 const ofJob = z.object({ job: jobId });

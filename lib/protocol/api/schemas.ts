@@ -143,5 +143,3 @@ export type Example = z.infer<typeof example>;
 
 export const submitted = z.object({ batch: z.int(), jobs: count });
 export type Submitted = z.infer<typeof submitted>;
-
-export const password = text(1_024).min(10, "use at least 10 characters");

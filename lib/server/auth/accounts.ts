@@ -31,7 +31,8 @@ export class Accounts {
     await spend(this.guessesFromAddress, address);
     await spend(this.guessesAtName, key);
     const found = await this.store.findPassword(name);
-    if (!(await passwordMatches(password, found?.passwordHash)) || !found) throw new Refusal("unauthenticated", "The name or the password is wrong.");
+    if (!(await passwordMatches(password, found?.passwordHash)) || !found)
+      throw new Refusal("unauthenticated", "The name or the password is wrong.");
     await this.guessesAtName.delete(key);
     await this.guessesFromAddress.reward(address);
     return found.user;
@@ -68,6 +69,9 @@ async function spend(limiter: RateLimiterMemory, key: string): Promise<void> {
     await limiter.consume(key);
   } catch (error) {
     if (!(error instanceof RateLimiterRes)) throw error;
-    throw new Refusal("busy", `Too many wrong passwords. Try again in ${countOf(Math.ceil(error.msBeforeNext / 60_000), "minute")}.`);
+    throw new Refusal(
+      "busy",
+      `Too many wrong passwords. Try again in ${countOf(Math.ceil(error.msBeforeNext / 60_000), "minute")}.`,
+    );
   }
 }

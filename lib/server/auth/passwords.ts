@@ -10,7 +10,10 @@ const inTurn = pLimit(2);
 function derive(password: string, salt: string, cost: typeof COST): Promise<Buffer> {
   const options = { ...cost, maxmem: 256 * cost.N * cost.r };
   return inTurn(
-    () => new Promise<Buffer>((resolve, reject) => scrypt(password.normalize("NFKC"), salt, 32, options, (error, key) => (error ? reject(error) : resolve(key)))),
+    () =>
+      new Promise<Buffer>((resolve, reject) =>
+        scrypt(password.normalize("NFKC"), salt, 32, options, (error, key) => (error ? reject(error) : resolve(key))),
+      ),
   );
 }
 

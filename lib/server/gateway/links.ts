@@ -1,9 +1,25 @@
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import { type WebSocket, WebSocketServer } from "ws";
-import { type Connection, type Effect, onAttemptEnded, onDisconnect, onHello, onProgress, type Sender } from "@/lib/engine";
+import {
+  type Connection,
+  type Effect,
+  onAttemptEnded,
+  onDisconnect,
+  onHello,
+  onProgress,
+  type Sender,
+} from "@/lib/engine";
 import { invalid, LIMITS, messageOf } from "@/lib/model";
-import { AGENT_PATHS, CLOSE_CODES, type FromAgent, fromAgent, PING_MS, readMessage, type ToAgent } from "@/lib/protocol";
+import {
+  AGENT_PATHS,
+  CLOSE_CODES,
+  type FromAgent,
+  fromAgent,
+  PING_MS,
+  readMessage,
+  type ToAgent,
+} from "@/lib/protocol";
 import { bearerIn, hashOfSecret } from "../auth/secrets";
 import type { Services } from "../services";
 import type { Deliveries } from "./deliveries";
@@ -16,7 +32,11 @@ interface Link extends Sender {
 
 /** The agents' WebSockets: messages become commands, and effects become messages. */
 export class Links {
-  private readonly server = new WebSocketServer({ noServer: true, maxPayload: LIMITS.agentMessageBytes, clientTracking: false });
+  private readonly server = new WebSocketServer({
+    noServer: true,
+    maxPayload: LIMITS.agentMessageBytes,
+    clientTracking: false,
+  });
   private readonly links = new Map<Connection, Link>();
   private readonly pings = setInterval(() => this.ping(), PING_MS);
   private connections = 0;
@@ -32,16 +52,21 @@ export class Links {
     const credentialHash = hashOfSecret(bearerIn(request.headers.authorization) ?? "");
     const machine = this.services.loop.pool.machinesByCredential.get(credentialHash)?.record.name;
     if (request.url === AGENT_PATHS.link && machine !== undefined) {
-      return this.server.handleUpgrade(request, stream, head, (socket) => this.accept({ socket, machine, credentialHash, connection: ++this.connections, missedPings: 0 }));
+      return this.server.handleUpgrade(request, stream, head, (socket) =>
+        this.accept({ socket, machine, credentialHash, connection: ++this.connections, missedPings: 0 }),
+      );
     }
     const status = request.url === AGENT_PATHS.link ? "401 Unauthorized" : "404 Not Found";
-    stream.on("error", () => {}).end(`HTTP/1.1 ${status}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n`, () => stream.destroy());
+    stream
+      .on("error", () => {})
+      .end(`HTTP/1.1 ${status}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n`, () => stream.destroy());
   }
 
   /** The engine is not told: the next portal gives every machine a whole lease anyway. */
   close(): void {
     clearInterval(this.pings);
-    for (const { socket } of this.links.values()) socket.removeAllListeners("close").removeAllListeners("message").terminate();
+    for (const { socket } of this.links.values())
+      socket.removeAllListeners("close").removeAllListeners("message").terminate();
   }
 
   private accept(link: Link): void {
@@ -56,12 +81,19 @@ export class Links {
         if (message) this.receive(link, message);
       } catch (error) {
         this.services.log.warn({ machine }, `A message was refused: ${messageOf(error)}`);
-        socket.close(CLOSE_CODES.refused, messageOf(error).replace(/[^ -~]+/g, " ").slice(0, 120));
+        socket.close(
+          CLOSE_CODES.refused,
+          messageOf(error)
+            .replace(/[^ -~]+/g, " ")
+            .slice(0, 120),
+        );
       }
     });
     socket.on("close", (code) => {
       this.links.delete(connection);
-      this.services.loop.post((pool, now) => onDisconnect(pool, { machine, connection, leaving: code === CLOSE_CODES.leaving }, now));
+      this.services.loop.post((pool, now) =>
+        onDisconnect(pool, { machine, connection, leaving: code === CLOSE_CODES.leaving }, now),
+      );
     });
   }
 
@@ -70,13 +102,17 @@ export class Links {
     const sender = { machine: link.machine, connection: link.connection };
     switch (message.type) {
       case "hello":
-        loop.post((pool, now) => onHello(pool, { ...message, connection: link.connection, credentialHash: link.credentialHash }, now));
-        if (message.isolation === "none") log.warn(sender, "This machine cannot isolate jobs, so it runs only those of the user who enrolled it.");
+        loop.post((pool, now) =>
+          onHello(pool, { ...message, connection: link.connection, credentialHash: link.credentialHash }, now),
+        );
+        if (message.isolation === "none")
+          log.warn(sender, "This machine cannot isolate jobs, so it runs only those of the user who enrolled it.");
         return;
       case "progress":
         return loop.post((pool, now) => onProgress(pool, { ...message, ...sender }, now));
       case "ended":
-        if (this.hasOutputs(sender, message)) return loop.post((pool, now) => onAttemptEnded(pool, { ...message, ...sender }, now));
+        if (this.hasOutputs(sender, message))
+          return loop.post((pool, now) => onAttemptEnded(pool, { ...message, ...sender }, now));
         return this.send(link, { type: "resend", id: message.id });
     }
   }

@@ -8,7 +8,9 @@ import { readJson } from "../json-http";
 import type { Services } from "../services";
 import type { Deliveries } from "./deliveries";
 
-const FILE_PATH = new RegExp(`^${AGENT_PATHS.input("([\\w.-]+)", "([0-9a-f]{64})").replace("inputs", "(inputs|outputs)")}$`);
+const FILE_PATH = new RegExp(
+  `^${AGENT_PATHS.input("([\\w.-]+)", "([0-9a-f]{64})").replace("inputs", "(inputs|outputs)")}$`,
+);
 
 /** Enrolment and files. An agent reaches only the files of its own live attempts. */
 export class AgentRoutes {
@@ -23,8 +25,10 @@ export class AgentRoutes {
   async handle(request: IncomingMessage, response: ServerResponse): Promise<object | undefined> {
     if (request.method === "POST" && request.url === AGENT_PATHS.enrol) return this.enrol(request);
     const [, id = "", direction, hash = ""] = FILE_PATH.exec(request.url ?? "") ?? [];
-    if (request.method === "GET" && direction === "inputs") return this.sendInput(this.attemptOf(request, id), hash, response);
-    if (request.method === "PUT" && direction === "outputs") return this.takeOutput(this.attemptOf(request, id), hash, request);
+    if (request.method === "GET" && direction === "inputs")
+      return this.sendInput(this.attemptOf(request, id), hash, response);
+    if (request.method === "PUT" && direction === "outputs")
+      return this.takeOutput(this.attemptOf(request, id), hash, request);
     throw new Refusal("not-found", "There is no such route.");
   }
 
@@ -52,7 +56,8 @@ export class AgentRoutes {
   }
 
   private async takeOutput(attempt: Attempt, hash: string, request: IncomingMessage): Promise<object> {
-    if (!this.deliveries.hasRoom(attempt)) throw new Refusal("too-large", `Attempt ${attempt.id} has sent more files than a job may return.`);
+    if (!this.deliveries.hasRoom(attempt))
+      throw new Refusal("too-large", `Attempt ${attempt.id} has sent more files than a job may return.`);
     const blob = await this.services.blobs.put(request, { hash });
     this.deliveries.note(attempt, blob);
     return blob;

@@ -25,14 +25,21 @@ export const listExamples: UseCase<"listExamples"> = async (call) => {
 };
 
 export const runExample: UseCase<"runExample"> = async (call, { example }) => {
-  if (!(await namesIn(folderOf(call), "isDirectory")).includes(example)) throw new Refusal("not-found", `There is no example ${quoted(example)}.`);
+  if (!(await namesIn(folderOf(call), "isDirectory")).includes(example))
+    throw new Refusal("not-found", `There is no example ${quoted(example)}.`);
   const texts: Record<string, string> = {};
-  for (const name of await namesIn(folderOf(call, example), "isFile")) texts[name] = await readFile(folderOf(call, example, name), "utf8");
+  for (const name of await namesIn(folderOf(call, example), "isFile"))
+    texts[name] = await readFile(folderOf(call, example, name), "utf8");
   const folder = memoryFolder(texts);
   const { template, sources } = readDescription("job.sub", { folder, environment: {}, seed: randomInt(2 ** 32) });
   const files: FileEntry[] = [];
   for (const path of new Set(sources.map((source) => source.path))) {
-    files.push({ kind: "file", path, executable: false, ...(await uploadFile(call, { bytes: Readable.from([folder.read(path)]) })) });
+    files.push({
+      kind: "file",
+      path,
+      executable: false,
+      ...(await uploadFile(call, { bytes: Readable.from([folder.read(path)]) })),
+    });
   }
   return submitBatch(call, { template, files });
 };

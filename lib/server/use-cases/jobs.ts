@@ -1,5 +1,17 @@
 import { adToJson } from "@/lib/classad";
-import { type AttemptRecord, isRefusal, JOB_STATES, jobAd, jobIdOf, type JobSettings, type JobView, parseTarget, readArguments, readExecutable, rowlessRecord } from "@/lib/model";
+import {
+  type AttemptRecord,
+  isRefusal,
+  JOB_STATES,
+  jobAd,
+  jobIdOf,
+  type JobSettings,
+  type JobView,
+  parseTarget,
+  readArguments,
+  readExecutable,
+  rowlessRecord,
+} from "@/lib/model";
 import type { Attempt, Job } from "@/lib/protocol";
 import { ownerFilter, reachableBatch, reachableJob, timeText, type UseCase } from "./use-case";
 
@@ -33,13 +45,30 @@ function present({ settings, record }: JobView): Job {
 }
 
 function presentAttempt({ number, state, nodes, reason, assignedAt, startedAt, endedAt }: AttemptRecord): Attempt {
-  return { number, state, nodes, reason, assignedAt: timeText(assignedAt), startedAt: timeText(startedAt), endedAt: timeText(endedAt) };
+  return {
+    number,
+    state,
+    nodes,
+    reason,
+    assignedAt: timeText(assignedAt),
+    startedAt: timeText(startedAt),
+    endedAt: timeText(endedAt),
+  };
 }
 
-export const listJobs: UseCase<"listJobs"> = async (call, { batch: batchId, states = JOB_STATES, after, ads, limit }) => {
+export const listJobs: UseCase<"listJobs"> = async (
+  call,
+  { batch: batchId, states = JOB_STATES, after, ads, limit },
+) => {
   if (batchId !== undefined) await reachableBatch(call, batchId);
   const last = parseTarget(after ?? "");
-  const query = { owner: ownerFilter(call), batchId, states, after: last && { batchId: last.batchId, index: last.index ?? 0 }, limit: limit + 1 };
+  const query = {
+    owner: ownerFilter(call),
+    batchId,
+    states,
+    after: last && { batchId: last.batchId, index: last.index ?? 0 },
+    limit: limit + 1,
+  };
   const found: Job[] = [];
   for (const { batch, jobs } of await call.store.listJobs(query)) {
     const plan = await call.plans.of(batch.id);
@@ -54,5 +83,9 @@ export const getJob: UseCase<"getJob"> = async (call, { job }) => {
   const { batch, index } = await reachableJob(call, job);
   const [record = rowlessRecord(batch, index)] = await call.store.jobsBetween(batch, index, index + 1);
   const view = { batch, settings: (await call.plans.of(batch.id)).job(index), record };
-  return { ...present(view), ad: adToJson(jobAd(view)), attempts: (await call.store.attemptsOf(batch.id, index)).map(presentAttempt) };
+  return {
+    ...present(view),
+    ad: adToJson(jobAd(view)),
+    attempts: (await call.store.attemptsOf(batch.id, index)).map(presentAttempt),
+  };
 };

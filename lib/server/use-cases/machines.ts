@@ -2,11 +2,14 @@ import { onCreateEnrolment, onRevoke, onSetRoom, reportMachines } from "@/lib/en
 import { hashOfSecret, newSecret } from "../auth/secrets";
 import { timeText, type UseCase } from "./use-case";
 
-const byName = (one: { name: string }, other: { name: string }): number => one.name.localeCompare(other.name, "en", { numeric: true });
+const byName = (one: { name: string }, other: { name: string }): number =>
+  one.name.localeCompare(other.name, "en", { numeric: true });
 
 export const listMachines: UseCase<"listMachines"> = ({ loop }) => {
   const machines = reportMachines(loop.pool, Date.now()).sort(byName);
-  return Promise.resolve({ machines: machines.map((machine) => ({ ...machine, lastSeenAt: timeText(machine.lastSeenAt) })) });
+  return Promise.resolve({
+    machines: machines.map((machine) => ({ ...machine, lastSeenAt: timeText(machine.lastSeenAt) })),
+  });
 };
 
 export const revokeMachine: UseCase<"revokeMachine"> = async ({ loop }, { machine }) => {
@@ -14,14 +17,29 @@ export const revokeMachine: UseCase<"revokeMachine"> = async ({ loop }, { machin
   return {};
 };
 
-export const listRooms: UseCase<"listRooms"> = ({ loop }) => Promise.resolve({ rooms: [...loop.pool.rooms.values()].sort(byName) });
+export const listRooms: UseCase<"listRooms"> = ({ loop }) =>
+  Promise.resolve({ rooms: [...loop.pool.rooms.values()].sort(byName) });
 
 /** A new room is taken to be in the portal's time zone. */
 export const setRoom: UseCase<"setRoom"> = ({ loop }, { room, ...change }) =>
-  loop.run((pool) => onSetRoom(pool, { ...change, name: room, usualTimeZone: Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC" }));
+  loop.run((pool) =>
+    onSetRoom(pool, {
+      ...change,
+      name: room,
+      usualTimeZone: Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC",
+    }),
+  );
 
 export const createEnrolment: UseCase<"createEnrolment"> = async ({ loop, caller }, { room, uses, validHours }) => {
   const [token, expiresAt] = [newSecret("enrol"), Date.now() + Math.round(validHours * 3_600_000)];
-  await loop.run((pool) => onCreateEnrolment(pool, { tokenHash: hashOfSecret(token), room, createdBy: caller.name, usesLeft: uses, expiresAt }));
+  await loop.run((pool) =>
+    onCreateEnrolment(pool, {
+      tokenHash: hashOfSecret(token),
+      room,
+      createdBy: caller.name,
+      usesLeft: uses,
+      expiresAt,
+    }),
+  );
   return { token, expiresAt: timeText(expiresAt) };
 };

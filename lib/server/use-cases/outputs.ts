@@ -27,17 +27,21 @@ export const downloadOutput: UseCase<"downloadOutput"> = async (call, { batch, o
 /** Starts at once, and reads each file only as the download takes it. */
 export const downloadArchive: UseCase<"downloadArchive"> = async (call, { batch }) => {
   await reachableBatch(call, batch);
-  async function* entries(): AsyncGenerator<{ name: string } | { name: string; input: ReadableStream<Uint8Array>; mode: number }> {
+  async function* entries(): AsyncGenerator<
+    { name: string } | { name: string; input: ReadableStream<Uint8Array>; mode: number }
+  > {
     for await (const output of allOutputs(call, batch)) {
       const name = `batch-${batch}/${layoutPath(output)}`;
-      yield output.role === "folder" ? { name } : { name, input: bytesOf(call, output), mode: output.executable ? 0o755 : 0o644 };
+      yield output.role === "folder"
+        ? { name }
+        : { name, input: bytesOf(call, output), mode: output.executable ? 0o755 : 0o644 };
     }
   }
   return { name: `batch-${batch}.zip`, body: makeZip(entries()) };
 };
 
 async function* allOutputs({ store }: Call, batchId: number): AsyncGenerator<StoredOutput> {
-  for (let after: number | undefined = 0; after !== undefined; ) {
+  for (let after: number | undefined = 0; after !== undefined;) {
     const page: StoredOutput[] = await store.listOutputs({ batchId, after, withContent: true, limit: 500 });
     yield* page;
     after = page.at(-1)?.id;

@@ -1,16 +1,18 @@
 import { onCancel, onHold, onRelease } from "@/lib/engine";
 import type { Target } from "@/lib/model";
-import { type Call, reachableBatch, reachableJob, type UseCase } from "./use-case";
+import { type Call, reachableBatch, reachableJob } from "./use-case";
+
+type Steering<Input> = (call: Call, input: Input) => Promise<{ changed: number }>;
 
 async function steer({ loop, caller }: Call, command: typeof onHold, target: Target): Promise<{ changed: number }> {
   return { changed: await loop.run((pool, now) => command(pool, { target, by: caller.name }, now)) };
 }
 
-function ofBatch(command: typeof onHold): UseCase<"holdBatch"> {
+function ofBatch(command: typeof onHold): Steering<{ batch: number }> {
   return async (call, { batch }) => steer(call, command, { batchId: (await reachableBatch(call, batch)).id });
 }
 
-function ofJob(command: typeof onHold): UseCase<"holdJob"> {
+function ofJob(command: typeof onHold): Steering<{ job: string }> {
   return async (call, { job }) => {
     const { batch, index } = await reachableJob(call, job);
     return steer(call, command, { batchId: batch.id, index });

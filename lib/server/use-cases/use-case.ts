@@ -7,22 +7,28 @@ export interface Call extends Services {
   caller: User;
 }
 
-export type UseCase<Name extends OperationName> = (call: Call, input: UseCaseInput<Name>) => Promise<UseCaseReply<Name>>;
+export type UseCase<Name extends OperationName> = (
+  call: Call,
+  input: UseCaseInput<Name>,
+) => Promise<UseCaseReply<Name>>;
 
 /** Whose work the caller may see. An admin sees everyone's. */
-export const ownerFilter = ({ caller }: Call): string | undefined => (caller.role === "admin" ? undefined : caller.name);
+export const ownerFilter = ({ caller }: Call): string | undefined =>
+  caller.role === "admin" ? undefined : caller.name;
 
 /** Another user's batch is answered for as if it did not exist. */
 export async function reachableBatch(call: Call, id: number): Promise<BatchRecord> {
   const batch = await call.store.findBatch(id);
-  if (!batch || batch.owner !== (ownerFilter(call) ?? batch.owner)) throw new Refusal("not-found", `There is no batch ${id}.`);
+  if (!batch || batch.owner !== (ownerFilter(call) ?? batch.owner))
+    throw new Refusal("not-found", `There is no batch ${id}.`);
   return batch;
 }
 
 export async function reachableJob(call: Call, id: string): Promise<{ batch: BatchRecord; index: number }> {
   const { batchId = 0, index = 0 } = parseTarget(id) ?? {};
   const batch = await reachableBatch(call, batchId);
-  if (index >= batch.size) throw new Refusal("not-found", `There is no job ${id}. Those of batch ${batchId} run from 0 to ${batch.size - 1}.`);
+  if (index >= batch.size)
+    throw new Refusal("not-found", `There is no job ${id}. Those of batch ${batchId} run from 0 to ${batch.size - 1}.`);
   return { batch, index };
 }
 

@@ -4,7 +4,12 @@ import type { UseCase } from "./use-case";
 export const getMe: UseCase<"getMe"> = ({ caller: { name, role } }) => Promise.resolve({ name, role });
 
 export const listUsers: UseCase<"listUsers"> = async ({ store }) => ({
-  users: (await store.listUsers()).map(({ name, role, createdAt, canSignIn }) => ({ name, role, createdAt: createdAt.toISOString(), canSignIn })),
+  users: (await store.listUsers()).map(({ name, role, createdAt, canSignIn }) => ({
+    name,
+    role,
+    createdAt: createdAt.toISOString(),
+    canSignIn,
+  })),
 });
 
 export const createUser: UseCase<"createUser"> = async ({ store, accounts }, { name, role }) => {
@@ -18,12 +23,17 @@ export const createPasswordLink: UseCase<"createPasswordLink"> = async ({ store,
 };
 
 export const listTokens: UseCase<"listTokens"> = async ({ store, caller }) => ({
-  tokens: (await store.listTokens(caller.name)).map((token) => ({ ...token, createdAt: token.createdAt.toISOString() })),
+  tokens: (await store.listTokens(caller.name)).map((token) => ({
+    ...token,
+    createdAt: token.createdAt.toISOString(),
+  })),
 });
 
-export const createToken: UseCase<"createToken"> = ({ accounts, caller }, { label }) => accounts.newToken(caller.name, label);
+export const createToken: UseCase<"createToken"> = ({ accounts, caller }, { label }) =>
+  accounts.newToken(caller.name, label);
 
 export const deleteToken: UseCase<"deleteToken"> = async ({ store, caller }, { token }) => {
-  if (!(await store.deleteToken(caller.name, token))) throw new Refusal("not-found", `You have no token numbered ${token}.`);
+  if (!(await store.deleteToken(caller.name, token)))
+    throw new Refusal("not-found", `You have no token numbered ${token}.`);
   return {};
 };

@@ -28,7 +28,10 @@ export function runUnderOwnUid(job: Job): Promise<Exit> {
     job.workspace,
     (uid) => processesOf(uid).length === 0,
     (uid) => {
-      const child = start([...dropPrivileges(uid), "--pdeathsig=KILL", ...commandLine(job, work, temp)], { cwd: work, stdio: job.stdio });
+      const child = start([...dropPrivileges(uid), "--pdeathsig=KILL", ...commandLine(job, work, temp)], {
+        cwd: work,
+        stdio: job.stdio,
+      });
       return exitOf(child, job.signal).finally(() => endProcessesOf(uid));
     },
   );

@@ -24,7 +24,8 @@ export async function openLinux(options: PlatformOptions): Promise<Platform> {
       endLeftovers: () => Promise.resolve(),
     };
   }
-  if (!asRoot || !existsSync("/usr/bin/setpriv")) return withoutIsolation(opSys, options.folder, `The cause: ${sandbox}.`);
+  if (!asRoot || !existsSync("/usr/bin/setpriv"))
+    return withoutIsolation(opSys, options.folder, `The cause: ${sandbox}.`);
   return {
     opSys,
     isolation: "account",

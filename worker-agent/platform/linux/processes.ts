@@ -13,7 +13,9 @@ export function uidOfLiving(pid: number): number | undefined {
 }
 
 export function processesOf(uid: number): number[] {
-  return readdirSync("/proc").map(Number).filter((pid) => pid > 0 && uidOfLiving(pid) === uid);
+  return readdirSync("/proc")
+    .map(Number)
+    .filter((pid) => pid > 0 && uidOfLiving(pid) === uid);
 }
 
 export async function pollUntil(isDone: () => boolean): Promise<void> {

@@ -12,7 +12,11 @@ export const lockUid = (uid: number): Promise<(() => void) | undefined> => tryLo
 let next = Math.floor(Math.random() * UID_COUNT);
 
 /** Gives the workspace to a uid that no other job on the machine has, for as long as `use` takes. */
-export async function withOwnUid<Result>(workspace: Workspace, isFree: (uid: number) => boolean, use: (uid: number) => Promise<Result>): Promise<Result> {
+export async function withOwnUid<Result>(
+  workspace: Workspace,
+  isFree: (uid: number) => boolean,
+  use: (uid: number) => Promise<Result>,
+): Promise<Result> {
   for (let tried = 0; tried < UID_COUNT; tried++) {
     const uid = FIRST_UID + (next++ % UID_COUNT);
     const release = await lockUid(uid);
@@ -35,5 +39,12 @@ async function handOver({ work, temp, stdout, stderr }: Workspace, uid: number):
 }
 
 export function dropPrivileges(uid: number): string[] {
-  return ["/usr/bin/setpriv", `--reuid=${uid}`, `--regid=${uid}`, "--clear-groups", "--inh-caps=-all", "--no-new-privs"];
+  return [
+    "/usr/bin/setpriv",
+    `--reuid=${uid}`,
+    `--regid=${uid}`,
+    "--clear-groups",
+    "--inh-caps=-all",
+    "--no-new-privs",
+  ];
 }

@@ -1,0 +1,26 @@
+import type { ReactNode } from "react";
+import { Doorway } from "@/components/auth/doorway";
+import { PasswordForm } from "@/components/auth/password-form";
+import { LinkButton } from "@/components/kit/button";
+import { portal } from "@/lib/server/facade";
+
+export const metadata = { title: "Choose a password" };
+
+export default async function SetupPage({
+  searchParams,
+}: {
+  searchParams: Promise<{ token?: string | string[] }>;
+}): Promise<ReactNode> {
+  const secret = String((await searchParams).token);
+  const name = await portal().accounts.userOfLink(secret);
+  return name ? (
+    <Doorway title="Choose a password">
+      <PasswordForm name={name} secret={secret} />
+    </Doorway>
+  ) : (
+    <Doorway title="This link no longer works">
+      <p className="mb-4 text-muted">It has been used, or has expired. An admin can make you a new one.</p>
+      <LinkButton href="/sign-in">Sign in</LinkButton>
+    </Doorway>
+  );
+}

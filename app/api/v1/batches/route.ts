@@ -1,0 +1,4 @@
+import { serve } from "@/app/api/serve";
+
+export const POST = serve("submitBatch");
+export const GET = serve("listBatches");

@@ -1,0 +1,5 @@
+import { openApiDocument, VERSION } from "@/lib/protocol";
+
+export function GET(): Response {
+  return Response.json(openApiDocument(VERSION));
+}

@@ -1,0 +1,16 @@
+import type { Metadata } from "next";
+import type { ReactNode } from "react";
+import { Queries } from "@/components/shell/queries";
+import "./globals.css";
+
+export const metadata: Metadata = { title: { default: "Gleaner", template: "%s · Gleaner" }, icons: "/icon.svg" };
+
+export default function RootLayout({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <html lang="en-GB">
+      <body>
+        <Queries>{children}</Queries>
+      </body>
+    </html>
+  );
+}

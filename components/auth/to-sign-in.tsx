@@ -1,0 +1,14 @@
+"use client";
+
+import { type ReactNode, useEffect } from "react";
+
+export function goToSignIn(): void {
+  const here = location.pathname + location.search;
+  location.replace(here === "/" ? "/sign-in" : `/sign-in?next=${encodeURIComponent(here)}`);
+}
+
+/** Done in the browser, since a layout is not told which page it was asked for. */
+export function ToSignIn(): ReactNode {
+  useEffect(goToSignIn, []);
+  return <noscript>Gleaner needs JavaScript.</noscript>;
+}

@@ -1,0 +1,54 @@
+import type { ReactNode } from "react";
+
+export interface Column<Row> {
+  heading: string;
+  cell: (row: Row) => ReactNode;
+  numeric?: boolean;
+  /** Left out on a phone. */
+  minor?: boolean;
+  /** Its heading is only for screen readers. */
+  actions?: boolean;
+}
+
+function classOf<Row>({ numeric, minor, actions }: Column<Row>): string {
+  return `px-4 py-2 ${numeric || actions ? "text-right whitespace-nowrap" : "text-left"} ${minor ? "max-md:hidden" : ""}`;
+}
+
+export function Table<Row>({
+  label,
+  columns,
+  rows,
+  keyOf,
+}: {
+  label: string;
+  columns: Column<Row>[];
+  rows: Row[];
+  keyOf: (row: Row) => string | number;
+}): ReactNode {
+  return (
+    <div className="relative overflow-x-auto">
+      <table aria-label={label} className="w-full">
+        <thead>
+          <tr className="text-xs text-muted">
+            {columns.map((column) => (
+              <th key={column.heading} scope="col" className={`font-medium whitespace-nowrap ${classOf(column)}`}>
+                <span className={column.actions ? "sr-only" : undefined}>{column.heading}</span>
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row) => (
+            <tr key={keyOf(row)} className="border-t border-line">
+              {columns.map((column) => (
+                <td key={column.heading} className={classOf(column)}>
+                  {column.cell(row)}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}

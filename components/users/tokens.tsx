@@ -1,0 +1,72 @@
+"use client";
+
+import type { ReactNode } from "react";
+import { useAction, useApi } from "@/lib/client/hooks";
+import type { Token } from "@/lib/protocol";
+import { Button } from "../kit/button";
+import { Confirm } from "../kit/confirm";
+import { Copyable } from "../kit/copy";
+import { Empty, Loaded, Problem } from "../kit/feedback";
+import { Form, TextField } from "../kit/field";
+import { Card, PageHeader } from "../kit/layout";
+import { type Column, Table } from "../kit/table";
+import { Time } from "../kit/time";
+
+export function Tokens(): ReactNode {
+  const query = useApi("listTokens", {});
+  const [create, end] = [useAction("createToken"), useAction("deleteToken")];
+  const columns: Column<Token>[] = [
+    { heading: "Label", cell: ({ label }) => <span className="font-medium wrap-anywhere">{label}</span> },
+    { heading: "Made", cell: ({ createdAt }) => <Time at={createdAt} /> },
+    {
+      heading: "Actions",
+      cell: ({ id, label }) => (
+        <Confirm
+          question={`End ${label}?`}
+          consequence="Whatever uses this token will be refused from now on."
+          action="End the token"
+          onConfirm={() => end.mutate({ token: id })}
+        >
+          <Button tone="quiet" aria-label={`End ${label}`}>
+            End
+          </Button>
+        </Confirm>
+      ),
+      actions: true,
+    },
+  ];
+  return (
+    <>
+      <PageHeader title="API tokens" detail="A token lets the command line, or a program of yours, act as you." />
+      <Card title="Make a token">
+        <Form
+          className="grid items-end gap-3 sm:grid-cols-[21.75rem_max-content]"
+          onValues={({ label = "" }) => create.mutate({ label })}
+        >
+          <TextField label="What is it for?" name="label" maxLength={100} autoComplete="off" required />
+          <Button type="submit" disabled={create.isPending}>
+            Make a token
+          </Button>
+        </Form>
+        <Problem error={create.error ?? end.error} />
+        {create.data && (
+          <Copyable
+            label="It is shown only now."
+            text={`export GLEANER_URL=${location.origin} GLEANER_TOKEN=${create.data.secret}`}
+          />
+        )}
+      </Card>
+      <Card flush>
+        <Loaded query={query}>
+          {({ tokens }) =>
+            tokens.length === 0 ? (
+              <Empty title="You have no tokens." />
+            ) : (
+              <Table label="Tokens" columns={columns} rows={tokens} keyOf={({ id }) => id} />
+            )
+          }
+        </Loaded>
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,43 @@
+import {
+  keepPreviousData,
+  useMutation,
+  type UseMutationResult,
+  useQuery,
+  useQueryClient,
+  type UseQueryResult,
+} from "@tanstack/react-query";
+import type { OperationName, ReplyOf, RequestOf } from "@/lib/protocol";
+import { Client } from ".";
+
+export const api = new Client();
+
+export interface Freshness<Reply> {
+  /** How soon to ask again, given the last reply. Without it, or if it gives false, the reply is kept. */
+  everyMs?: (reply: Reply | undefined) => number | false;
+  /** Asks again whenever this changes, and shows the old reply meanwhile. */
+  revision?: number | string;
+}
+
+export function useApi<Name extends OperationName>(
+  name: Name,
+  request: RequestOf<Name>,
+  { everyMs, revision }: Freshness<ReplyOf<Name>> = {},
+): UseQueryResult<ReplyOf<Name>> {
+  return useQuery<ReplyOf<Name>>({
+    queryKey: [name, request, revision],
+    queryFn: ({ signal }) => api.call(name, request, { signal }),
+    refetchInterval: everyMs && (({ state }) => everyMs(state.data)),
+    ...(revision !== undefined && { placeholderData: keepPreviousData as () => undefined, gcTime: 10_000 }),
+  });
+}
+
+/** Whatever is on the page is read afresh once the action is done. */
+export function useAction<Name extends OperationName>(
+  name: Name,
+): UseMutationResult<ReplyOf<Name>, Error, RequestOf<Name>> {
+  const queries = useQueryClient();
+  return useMutation({
+    mutationFn: (request: RequestOf<Name>) => api.call(name, request),
+    onSuccess: () => queries.invalidateQueries(),
+  });
+}

@@ -1,0 +1,50 @@
+// Builds both bins and the portal.
+
+import { chmodSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { buildSync } from "esbuild";
+import { ROOT, runTool } from "./run.mjs";
+
+const DIST = join(ROOT, "dist");
+const SHEBANG = "#!/usr/bin/env node";
+/** Bundled CommonJS packages call `require`, which an ES module lacks. */
+const REQUIRE =
+  'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);';
+
+/** @type {import("esbuild").BuildOptions} */
+const FOR_NODE = { absWorkingDir: ROOT, bundle: true, platform: "node", target: "node20.19", logLevel: "warning" };
+/** ws tries for these, and does without. */
+const OPTIONAL = ["bufferutil", "utf-8-validate"];
+
+// `generate` does not use the native engine, but downloads it unless it is told of one.
+runTool("prisma", "build/index.js", ["generate", "--no-hints"], {
+  PRISMA_SCHEMA_ENGINE_BINARY: process.execPath,
+  CHECKPOINT_DISABLE: "1",
+});
+
+rmSync(DIST, { recursive: true, force: true });
+
+// Prisma and pg are bundled here and kept out of Next's code, where they would leave links that `npm pack` drops.
+buildSync({
+  ...FOR_NODE,
+  entryPoints: { gleaner: "lib/cli/main.ts", "store-worker": "lib/store/worker.ts" },
+  outdir: DIST,
+  format: "esm",
+  splitting: true,
+  external: ["next", "@electric-sql/pglite", "fs-native-extensions", "pg-native", ...OPTIONAL],
+  banner: { js: `${SHEBANG}\n${REQUIRE}` },
+});
+
+buildSync({
+  ...FOR_NODE,
+  entryPoints: ["worker-agent/main.ts"],
+  outfile: join(DIST, "gleaner-agent.cjs"),
+  format: "cjs",
+  external: OPTIONAL,
+  banner: { js: SHEBANG },
+});
+
+for (const bin of ["gleaner.js", "gleaner-agent.cjs"]) chmodSync(join(DIST, bin), 0o755);
+
+if (!process.argv.includes("--bins-only"))
+  runTool("next", "dist/bin/next", ["build"], { NEXT_TELEMETRY_DISABLED: "1", NODE_ENV: "production" });
