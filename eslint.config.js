@@ -30,5 +30,18 @@ export default defineConfig(
       "@typescript-eslint/switch-exhaustiveness-check": ["error", { considerDefaultExhaustiveForUnions: true }],
     },
   },
+  {
+    // The core is replayed in simulations, so time, randomness and the outside world reach it only as arguments.
+    files: ["lib/{classad,model,protocol,policy,formats,matchmaker,engine,sim}/**"],
+    ignores: tests,
+    rules: {
+      "no-restricted-globals": ["error", "process", "fetch", "setTimeout", "setInterval", "performance", "console"],
+      "no-restricted-properties": [
+        "error",
+        { object: "Date", property: "now" },
+        { object: "Math", property: "random" },
+      ],
+    },
+  },
   { files: ["app/**", "components/**", "lib/client/**"], extends: [reactHooks.configs.flat.recommended] },
 );

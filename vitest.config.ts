@@ -3,10 +3,18 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   resolve: { alias: { "@": import.meta.dirname } },
   test: {
-    include: ["{lib,worker-agent,components,scripts,e2e}/**/*.test.ts"],
     // Generous, because these bound a hang. No test asserts a speed.
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    testTimeout: 180_000,
+    hookTimeout: 180_000,
+    expect: { poll: { timeout: 90_000, interval: 100 } },
     maxWorkers: 2,
+    reporters: ["default", "./e2e/testing/skipped.ts"],
+    projects: [
+      { extends: true, test: { name: "unit", include: ["{lib,worker-agent,components,scripts}/**/*.test.ts"] } },
+      {
+        extends: true,
+        test: { name: "e2e", include: ["e2e/**/*.test.ts"], globalSetup: "e2e/testing/blank-database.ts" },
+      },
+    ],
   },
 });

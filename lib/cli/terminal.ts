@@ -31,13 +31,15 @@ export async function printJsonArray(
   process.stdout.write(`${separator === ",\n" ? "\n" : `${before}[`}]${after}\n`);
 }
 
-/** Columns that hold only numbers are set to the right. */
+/** Columns that hold only numbers are set to the right, but for the first, which holds ids. */
 export function printTable(headings: string[], rows: (string | number)[][]): void {
   const lines = [headings, ...rows].map((row) => row.map((cell) => String(cell).replaceAll("\n", " ")));
   const widths = headings.map((_, column) =>
     lines.reduce((widest, line) => Math.max(widest, line[column]?.length ?? 0), 0),
   );
-  const isNumeric = headings.map((_, column) => rows.every((row) => typeof row[column] === "number"));
+  const isNumeric = headings.map((_, column) =>
+    rows.every((row) => /^[\d.]*$/.test(String(row[column])) && column > 0),
+  );
   for (const line of lines) {
     print(
       line

@@ -27,7 +27,7 @@ export function useApi<Name extends OperationName>(
     queryKey: [name, request, revision],
     queryFn: ({ signal }) => api.call(name, request, { signal }),
     refetchInterval: everyMs && (({ state }) => everyMs(state.data)),
-    ...(revision !== undefined && { placeholderData: keepPreviousData as () => undefined, gcTime: 10_000 }),
+    ...(revision !== undefined && { placeholderData: keepPreviousData, gcTime: 10_000 }),
   });
 }
 

@@ -1,4 +1,2 @@
-// A named import, so that a bundle takes this one field and not the whole manifest.
-import { version } from "@/package.json";
-
-export const VERSION: string = version;
+/** Not imported from package.json, which would put the whole manifest in the agent's bundle. */
+export const VERSION = "0.1.0";

@@ -40,7 +40,11 @@ export async function openEmbedded(folder: string, migrations: string): Promise<
   const lock = lockFolder(folder);
   if (!existsSync(folder)) await create(folder);
   const pglite = await PGlite.create({ fs: new DurableFS(folder), startParams: DURABLE });
-  await migrate(pglite, migrations);
+  await migrate(pglite, migrations).catch(async (error: unknown) => {
+    await pglite.close();
+    closeSync(lock);
+    throw error;
+  });
   const prisma = new PrismaClient({ adapter: new PrismaPGlite(pglite) });
   return {
     prisma,

@@ -13,7 +13,10 @@ export async function openPostgres(connectionString: string, migrations: string)
   await migrate(
     { query: (statement, parameters) => holder.query(statement, parameters), exec: (script) => holder.query(script) },
     migrations,
-  );
+  ).catch(async (error: unknown) => {
+    await holder.end();
+    throw error;
+  });
   // The adapter writes and reads times as if the session were in UTC.
   const prisma = new PrismaClient({ adapter: new PrismaPg({ connectionString, options: "-c TimeZone=UTC" }) });
   return {

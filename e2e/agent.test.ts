@@ -1,0 +1,216 @@
+import { createHash, randomBytes } from "node:crypto";
+import { once } from "node:events";
+import {
+  chownSync,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+} from "node:fs";
+import { connect, createServer } from "node:net";
+import { join } from "node:path";
+import { afterEach, describe, expect, onTestFinished, test } from "vitest";
+import { bashJob, sharedPool } from "./testing/fixtures";
+import { textIn, writeFiles } from "./testing/folders";
+import { Gate } from "./testing/gate";
+import { lacks } from "./testing/optional";
+import { AGENT } from "./testing/pool";
+
+const NOBODY = 65_534;
+let pool, amara;
+let agents = [];
+sharedPool(async (started) => {
+  pool = started;
+  amara = await pool.user("amara");
+});
+afterEach(async () => {
+  for (const agent of agents) await agent.kill();
+  agents = [];
+});
+
+async function startAgent(name, options) {
+  agents.push(await pool.agent(name, options));
+  return agents.at(-1);
+}
+
+/** An ordinary user cannot reach a checkout or a Node in root's home, so gets copies. */
+function asNobody(name) {
+  const home = join(pool.folder, "agents", name);
+  mkdirSync(home, { recursive: true });
+  chownSync(home, NOBODY, NOBODY);
+  const command = [join(home, "node"), join(home, "agent.cjs")];
+  AGENT.forEach((file, position) => copyFileSync(file, command[position]));
+  return { command, uid: NOBODY, gid: NOBODY, cwd: home };
+}
+
+const WITHOUT_BUBBLEWRAP = { env: { PATH: "/nonexistent" } };
+
+/** A relay to the portal that counts what comes down it. */
+async function meter() {
+  const counter = { bytes: 0 };
+  const server = createServer((near) => {
+    const far = connect(Number(new URL(pool.url).port), "127.0.0.1").on(
+      "data",
+      (data) => (counter.bytes += data.length),
+    );
+    near
+      .on("error", () => {})
+      .pipe(far.on("error", () => {}))
+      .pipe(near);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close());
+  return Object.assign(counter, { url: `http://127.0.0.1:${server.address().port}` });
+}
+
+test("the bundle carries nothing of Next, React or Prisma", () => {
+  const packages = new Set(readFileSync(AGENT[1], "utf8").match(/(?<=node_modules\/)(@[\w-]+\/)?[\w.-]+/g));
+  expect(packages).toContain("ws");
+  expect([...packages].filter((name) => /next|react|prisma|pglite/.test(name))).toEqual([]);
+});
+
+test("a file that 50 jobs share crosses the network once, and no job can spoil it for the next", async () => {
+  const [relay, data] = [await meter(), randomBytes(4 * 1024 ** 2)];
+  await startAgent("cached", { portal: relay.url });
+  const script = "sha256sum < shared.bin; echo spoilt > shared.bin; rm shared.bin";
+  const job = bashJob(script, "transfer_input_files = shared.bin", "queue 50");
+
+  const { cwd, code } = await pool.run({ ...job, "shared.bin": data });
+
+  expect(code).toBe(0);
+  expect(textIn(cwd, "out.49")).toContain(createHash("sha256").update(data).digest("hex"));
+  expect(Math.floor(relay.bytes / data.length)).toBe(1);
+});
+
+test("the cache keeps to its limit", async () => {
+  const agent = await startAgent("small-cache", { args: ["--cache-size", "1MB"] });
+  const inputs = Object.fromEntries([0, 1, 2, 3].map((index) => [`in${index}`, randomBytes(400_000)]));
+
+  const { code } = await pool.run({ ...inputs, ...bashJob("true", "transfer_input_files = in$(Process)", "queue 4") });
+
+  const sizes = readdirSync(join(agent.folder, "cache")).map(
+    (name) => statSync(join(agent.folder, "cache", name)).size,
+  );
+  expect(code).toBe(0);
+  expect(sizes.filter((size) => size === 400_000)).toHaveLength(2);
+});
+
+test("folders and executable bits are kept both ways, and only new and changed files come back", async () => {
+  await startAgent("files");
+  const script = `tools/hello > said; test -d tools/empty || exit 1; echo more >> changed
+    mkdir -p made/empty; cp tools/hello made/copy; ln -s /etc/hostname link`;
+  const inputs = { "tools/hello": "#!/bin/sh\necho hello\n", "tools/empty/": "", changed: "first\n", same: "same\n" };
+  const lines = "transfer_input_files = tools, changed, same\ntransfer_output_files = ./";
+
+  const { cwd, batch, code, stderr } = await pool.run({ ...inputs, ...bashJob(script, lines) });
+
+  expect(code).toBe(0);
+  const { outputs } = await pool.api.call("listOutputs", { batch });
+  expect(outputs.map(({ path }) => path).sort()).toEqual([
+    "changed",
+    "made/copy",
+    "made/empty",
+    "said",
+    "stderr",
+    "stdout",
+  ]);
+  expect([textIn(cwd, "said"), textIn(cwd, "changed")]).toEqual(["hello\n", "first\nmore\n"]);
+  expect(statSync(join(cwd, "made/copy")).mode & 0o100).toBe(0o100);
+  expect(readdirSync(join(cwd, "made/empty"))).toEqual([]);
+  expect(stderr).toContain("Links are not brought back: link");
+});
+
+test("an output is not written through a link in the user's folder", async () => {
+  await startAgent("confined");
+  const elsewhere = pool.project({});
+  const { cwd, id } = await pool.submit(
+    bashJob("mkdir results; echo x > results/a", "transfer_output_files = results"),
+  );
+  symlinkSync(elsewhere, join(cwd, "results"));
+
+  expect(await pool.cli(["wait", id], { cwd })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("leads out of the folder"),
+  });
+  expect(readdirSync(elsewhere)).toEqual([]);
+});
+
+for (const [mode, isolation, optionsFor, skip] of [
+  ["root with bubblewrap (needs root and bwrap)", "sandbox", () => ({}), lacks("root", "bwrap")],
+  ["a user with bubblewrap (needs root and bwrap)", "sandbox", asNobody, lacks("root", "bwrap")],
+  ["root without bubblewrap (needs root)", "account", () => WITHOUT_BUBBLEWRAP, lacks("root")],
+]) {
+  describe.skipIf(skip)(`an agent run by ${mode}`, () => {
+    const name = mode.split(" (")[0].replaceAll(" ", "-");
+
+    test("keeps a job from its credential, its environment and another job's files", async () => {
+      const options = optionsFor(name);
+      const agent = await startAgent(name, { ...options, env: { ...options.env, OWNERS_SECRET: "swordfish" } });
+      const gate = await Gate.start();
+      const neighbour = await pool.submit(bashJob(`echo private > diary; ${gate.wait}`));
+      await expect.poll(() => gate.waiting).toHaveLength(1);
+      const script = `id -u; env; cat ${agent.folder}/credential ../../*/work/diary ${agent.folder}/attempts/*/work/diary; true`;
+
+      const { cwd, code } = await pool.run(bashJob(script), { token: amara.token });
+
+      expect(code).toBe(0);
+      expect(textIn(cwd, "out.0")).toMatch(/^[1-9]\d*\n[^]*GLEANER_JOB_ID/);
+      expect(textIn(cwd, "out.0")).not.toMatch(/gleaner_machine|swordfish|private/);
+      expect(await pool.json(["status"])).toContainEqual(
+        expect.objectContaining({ Machine: name, Isolation: isolation }),
+      );
+      await pool.ok(["rm", neighbour.id]);
+    });
+
+    test("ends the processes that a job leaves behind", async () => {
+      await startAgent(`${name}-2`, optionsFor(`${name}-2`));
+      const gate = await Gate.start();
+      const script = `mkfifo $TMPDIR/up; setsid bash -c '${gate.wait.replace("read", "echo > $TMPDIR/up; read")}' & read < $TMPDIR/up`;
+
+      expect((await pool.run(bashJob(script))).code).toBe(0);
+
+      await expect.poll(() => [gate.arrivals.length, gate.waiting]).toEqual([1, []]);
+    });
+  });
+}
+
+test("an agent that cannot isolate says so, and runs only the jobs of whoever enrolled it", async () => {
+  const agent = await startAgent("bare", { ...(process.getuid() === 0 && asNobody("bare")), ...WITHOUT_BUBBLEWRAP });
+  const hers = await pool.submit(bashJob("true"), { token: amara.token });
+
+  expect((await pool.run(bashJob("true"))).code).toBe(0);
+
+  expect(agent.stderr).toContain("only those of admin will run");
+  expect(await pool.counts(hers.batch)).toMatchObject({ queued: 1 });
+  await pool.ok(["rm", hers.id]);
+});
+
+test("a revoked agent stops, and so does its job", async () => {
+  const [agent, gate] = [await startAgent("revoked"), await Gate.start()];
+  const { id } = await pool.submit(bashJob(gate.wait));
+  await expect.poll(() => gate.waiting).toHaveLength(1);
+
+  await pool.ok(["revoke", "revoked"]);
+
+  expect(await agent.ended).toMatchObject({ code: 77, stderr: expect.stringContaining("has revoked it") });
+  await expect.poll(() => gate.waiting).toEqual([]);
+  expect(await pool.json(["q", id])).toMatchObject([{ JobStatus: 1 }]);
+  await pool.ok(["rm", id]);
+});
+
+test("an enrolment token works only as often as it was made to", async () => {
+  const token = (await pool.ok(["enrol", "--room", "lab"])).trim();
+  const start = (name) => {
+    const folder = writeFiles(join(pool.folder, name), { "./": "" });
+    return pool.spawn([...AGENT, "run", "--portal", pool.url, "--enrol", token, "--dir", folder, "--name", name]);
+  };
+  agents.push(start("first"));
+  await agents[0].says(/Connected/);
+
+  expect(await start("second").ended).toMatchObject({ code: 77, stderr: expect.stringContaining("used up") });
+  expect(existsSync(join(pool.folder, "first", "credential"))).toBe(true);
+  expect(textIn(pool.folder, "first", "credential")).not.toContain(token);
+});

@@ -1,0 +1,179 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { unzipSync } from "fflate";
+import { expect, test } from "vitest";
+import { Client } from "@/lib/client";
+import { operations } from "@/lib/protocol";
+import { bashJob, sharedPool } from "./testing/fixtures";
+import { range } from "./testing/folders";
+import { PASSWORD } from "./testing/pool";
+
+let pool, amara, bo, first;
+sharedPool(async (started) => {
+  pool = started;
+  [amara, bo] = await Promise.all([pool.user("amara"), pool.user("bo"), pool.agent("pc")]);
+  const job = bashJob("echo small; seq 20000 > large.html", "transfer_input_files = secret.txt");
+  first = await pool.run({ ...job, "secret.txt": "hers alone" });
+});
+
+const refused = (code) => ({ name: "ApiError", code });
+const templateOf = (settings) => ({
+  version: 1,
+  seed: 0,
+  groups: [{ copies: 1, settings: Object.entries(settings).map(([key, value]) => ({ key, value })) }],
+});
+
+test("the first start writes a token that only its owner can read, and the probes answer", async () => {
+  expect(statSync(join(pool.data, "admin.token")).mode & 0o777).toBe(0o600);
+  for (const path of ["/healthz", "/readyz"]) expect((await fetch(pool.url + path)).status).toBe(200);
+  expect(await (await fetch(`${pool.url}/metrics`)).text()).toContain('gleaner_machines{link="online"} 1');
+});
+
+test("every route in the OpenAPI document answers 401 without credentials, before any validation", async () => {
+  const { paths } = await (await fetch(`${pool.url}/api/v1/openapi.json`)).json();
+  const routes = Object.entries(paths).flatMap(([path, methods]) =>
+    Object.keys(methods).map((method) => [method, path]),
+  );
+  expect(routes).toHaveLength(Object.keys(operations).length);
+
+  for (const [method, path] of routes) {
+    const body = method === "get" ? undefined : "not JSON";
+    const response = await fetch(pool.url + path.replace(/\{\w+\}/g, "nonsense"), {
+      method: method.toUpperCase(),
+      body,
+    });
+    expect([method, path, response.status, await response.json()]).toEqual([
+      method,
+      path,
+      401,
+      { error: { code: "unauthenticated", message: expect.any(String) } },
+    ]);
+  }
+});
+
+test("every admin's operation is forbidden to a user", async () => {
+  const names = Object.keys(operations).filter((name) => operations[name].adminOnly);
+  expect(names).toContain("createEnrolment");
+  for (const name of names) await expect(bo.api.call(name, {}), name).rejects.toMatchObject(refused("forbidden"));
+});
+
+test("a user reaches nothing of another's batch", async () => {
+  const [output] = (await pool.api.call("listOutputs", { batch: first.batch })).outputs;
+  const ids = { batch: first.batch, job: `${first.id}.0`, output: output.id };
+  const names = Object.keys(operations).filter((name) => /\{(batch|job)\}/.test(operations[name].path));
+  expect(names).toContain("downloadArchive");
+
+  for (const name of names) await expect(bo.api.open(name, ids), name).rejects.toMatchObject(refused("not-found"));
+  await expect(bo.api.call("listJobs", { batch: first.batch })).rejects.toMatchObject(refused("not-found"));
+  expect(await bo.api.call("listBatches", {})).toEqual({ batches: [], next: null });
+  expect(await bo.api.call("listJobs", {})).toEqual({ jobs: [], next: null });
+});
+
+test("knowing a file's hash does not give it to another user", async () => {
+  const blob = await amara.api.call("uploadFile", {}, { bytes: new Blob(["hers alone"]) });
+  const submission = {
+    template: templateOf({ executable: "x" }),
+    files: [{ kind: "file", path: "x", executable: true, ...blob }],
+  };
+
+  expect(await bo.api.call("findMissingFiles", { hashes: [blob.hash] })).toEqual({ missing: [blob.hash] });
+  await expect(bo.api.call("submitBatch", submission)).rejects.toThrow("have not been uploaded");
+});
+
+test("replies match their schemas", async () => {
+  const requests = {
+    getBatch: { batch: first.batch },
+    getJob: { job: `${first.id}.0` },
+    listOutputs: { batch: first.batch, content: true },
+    listJobs: { ads: true },
+  };
+  const plainLists = Object.keys(operations).filter(
+    (name) => operations[name].method === "GET" && !operations[name].params,
+  );
+  for (const name of [...plainLists, ...Object.keys(requests)]) {
+    const reply = await pool.api.call(name, requests[name] ?? {});
+    expect(operations[name].response.parse(reply), name).toEqual(reply);
+  }
+});
+
+test("outputs download as attachments, one by one and as a zip", async () => {
+  const { outputs } = await pool.api.call("listOutputs", { batch: first.batch });
+  const response = await pool.api.open("downloadOutput", {
+    batch: first.batch,
+    output: outputs.find(({ role }) => role === "file").id,
+  });
+  const large = range(20_001).slice(1).join("\n") + "\n";
+  expect(response.headers.get("content-disposition")).toBe('attachment; filename="large.html"');
+  expect(await response.text()).toBe(large);
+
+  const zip = unzipSync(
+    new Uint8Array(await (await pool.api.open("downloadArchive", { batch: first.batch })).arrayBuffer()),
+  );
+  expect(Buffer.from(zip["batch-1/job-0/large.html"]).toString()).toBe(large);
+  expect(Buffer.from(zip["batch-1/job-0.stdout.txt"]).toString()).toBe("small\n");
+});
+
+test("a million jobs are queued without rows, listed from any point, and cancelled at once", async () => {
+  const template = templateOf({
+    executable: "true",
+    transfer_executable: "false",
+    arguments: "$(Process)",
+    hold: "true",
+  });
+  template.groups[0].copies = 1_000_000;
+  const submission = { template, key: "once" };
+  const { batch } = await amara.api.call("submitBatch", submission);
+
+  expect(await amara.api.call("submitBatch", submission)).toEqual({ batch, jobs: 1_000_000 });
+  const { jobs } = await amara.api.call("listJobs", { after: `${batch}.999997` });
+  expect(jobs.map(({ command }) => command)).toEqual([
+    ["true", "999998"],
+    ["true", "999999"],
+  ]);
+  expect(await amara.api.call("cancelBatch", { batch })).toEqual({ changed: 1_000_000 });
+});
+
+test("bad requests get the one error shape, and the portal carries on", async () => {
+  const post = (body) =>
+    fetch(`${pool.url}/api/v1/batches`, { method: "POST", body, headers: { authorization: `Bearer ${bo.token}` } });
+  for (const body of [
+    "{",
+    "[]",
+    JSON.stringify({ template: templateOf({ executable: "a\0b" }) }),
+    "[".repeat(100_000),
+  ]) {
+    const response = await post(body);
+    expect([response.status, (await response.json()).error.code]).toEqual([400, "invalid"]);
+  }
+  await expect(bo.api.call("uploadFile", { hash: "0".repeat(64) }, { bytes: new Blob(["x"]) })).rejects.toThrow(
+    "does not match its hash",
+  );
+  expect(await bo.api.call("getMe", {})).toEqual({ name: "bo", role: "user" });
+});
+
+test("a token stops working when it is ended", async () => {
+  const { id, secret } = await bo.api.call("createToken", { label: "laptop" });
+  const laptop = new Client({ url: pool.url, token: secret });
+  await expect(amara.api.call("deleteToken", { token: id })).rejects.toMatchObject(refused("not-found"));
+  expect(await laptop.call("getMe", {})).toMatchObject({ name: "bo" });
+
+  await bo.api.call("deleteToken", { token: id });
+  await expect(laptop.call("getMe", {})).rejects.toMatchObject(refused("unauthenticated"));
+});
+
+test("there is no default password, a link works once, and guessing is limited", async () => {
+  const signIn = (name, password) => pool.api.post("/api/sign-in/token", { name, password, label: "test" });
+  for (const password of ["", "admin"])
+    await expect(signIn("admin", password)).rejects.toMatchObject(refused("unauthenticated"));
+
+  const secret = (await pool.api.call("createUser", { name: "chen" })).path.split("=")[1];
+  await pool.api.post("/api/sign-in/password", { secret, password: PASSWORD });
+  await expect(pool.api.post("/api/sign-in/password", { secret, password: "another password" })).rejects.toThrow(
+    "has been used",
+  );
+
+  for (const guess of range(5))
+    await expect(signIn("chen", `guess ${guess}`)).rejects.toMatchObject(refused("unauthenticated"));
+  await expect(signIn("chen", PASSWORD)).rejects.toMatchObject(refused("busy"));
+  expect(await signIn("Bo ", PASSWORD)).toHaveProperty("secret");
+});

@@ -1,0 +1,126 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { bashJob, sharedPool } from "./testing/fixtures";
+import { range, textIn } from "./testing/folders";
+import { Gate } from "./testing/gate";
+import { PASSWORD } from "./testing/pool";
+
+let pool;
+sharedPool(async (started) => {
+  pool = started;
+  await Promise.all([pool.agent("pc-a"), pool.agent("pc-b")]);
+});
+
+test("200 jobs with their own inputs, on two agents, give 200 right outputs", async () => {
+  const inputs = Object.fromEntries(range(200).map((index) => [`in/${index}.txt`, `${index * 7 + 3}\n`]));
+  const lines = "arguments = $(Process)\ntransfer_input_files = in/$(Process).txt";
+  const cwd = pool.project({
+    ...inputs,
+    ...bashJob("n=$(<$1.txt); echo $((n * n)) > square$1.txt", lines, "queue 200"),
+  });
+
+  const submitted = await pool.json(["submit", "job.sub", "--wait"], { cwd });
+
+  expect(submitted).toEqual({ batch: expect.any(Number), jobs: 200 });
+  expect(range(200).map((index) => textIn(cwd, `square${index}.txt`))).toEqual(
+    range(200).map((index) => `${(index * 7 + 3) ** 2}\n`),
+  );
+  const ads = await pool.json(["history", String(submitted.batch)]);
+  expect(ads.map(({ ProcId, JobStatus, NumJobStarts }) => [ProcId, JobStatus, NumJobStarts])).toEqual(
+    range(200).map((index) => [index, 4, 1]),
+  );
+  expect(new Set(ads.map((ad) => ad.LastRemoteHost))).toEqual(new Set(["pc-a", "pc-b"]));
+});
+
+test("status has one ad for each machine", async () => {
+  expect(await pool.json(["status"])).toMatchObject([
+    { Machine: "pc-a", Cpus: 2, OpSys: "LINUX", Room: "lab" },
+    { Machine: "pc-b", Cpus: 2 },
+  ]);
+});
+
+test("hold kills a running job, release starts it afresh, and rm cancels it", async () => {
+  const gate = await Gate.start();
+  const { id, cwd } = await pool.submit(bashJob(gate.wait));
+  await expect.poll(() => gate.waiting).toEqual([`${id}.0`]);
+
+  await pool.ok(["hold", id]);
+  await expect.poll(() => gate.waiting).toEqual([]);
+  expect(await pool.json(["q", id])).toMatchObject([{ JobStatus: 5, HoldReason: "Held by admin" }]);
+  expect(await pool.cli(["wait", id], { cwd })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("Held by admin"),
+  });
+
+  await pool.ok(["release", `${id}.0`]);
+  await expect.poll(() => gate.arrivals).toHaveLength(2);
+  await pool.ok(["rm", id]);
+  await expect.poll(() => gate.waiting).toEqual([]);
+  expect(await pool.json(["q", id])).toEqual([]);
+  expect(await pool.json(["history", id])).toMatchObject([{ JobStatus: 3 }]);
+});
+
+test("wait fails when a job does, says why, and still brings every output", async () => {
+  const script = 'echo "job $1"; [ $1 != 1 ] || { echo "no such sample" >&2; exit 3; }';
+  const { code, stderr, cwd, id } = await pool.run(bashJob(script, "arguments = $(Process)", "queue 3"));
+
+  expect(code).toBe(1);
+  expect(stderr).toContain(`${id}.1: failed: Exited with code 3\n  | no such sample`);
+  expect(range(3).map((index) => textIn(cwd, `out.${index}`))).toEqual(["job 0\n", "job 1\n", "job 2\n"]);
+});
+
+test("fetch --to keeps apart outputs that share a name", async () => {
+  const { id, cwd, stderr } = await pool.run(bashJob("echo $1 > result", "arguments = $(Process)", "queue 2"));
+  expect(stderr).toContain("Several jobs wrote result");
+
+  await pool.ok(["fetch", id, "--to", "all"], { cwd });
+  expect([textIn(cwd, "all/job-0/result"), textIn(cwd, "all/job-1/result")]).toEqual(["0\n", "1\n"]);
+});
+
+test.each([
+  ["executable = run.sh\nrequest_memory = 2 gigs\nqueue", /^job\.sub:2: request_memory: expected a size/],
+  [
+    "executable = run.sh\ntransfer_input_files = a.csv, b.csv\nqueue",
+    /job\.sub:2: .* a\.csv does not exist\n.* b\.csv does not/,
+  ],
+  ["executable = run.sh\nuniverse = docker\nqueue", /^job\.sub:2: .*"docker" universe is not supported/],
+  ["executable = run.sh\nqueue 99999999999", /^job\.sub:2: .*at most 10,000,000 jobs/],
+  ["executable = run.sh\ntransfer_output_files = ../../x\nqueue", /^job\.sub:2: .*not inside the job's folder/],
+])("a faulty description queues nothing: %j", async (text, message) => {
+  const before = await pool.api.call("listBatches", {});
+  const cwd = pool.project({ "run.sh": "#!/bin/sh\n", "job.sub": text });
+
+  expect(await pool.cli(["submit", "job.sub", "--json"], { cwd })).toEqual({
+    code: 1,
+    stdout: "",
+    stderr: expect.stringMatching(message),
+  });
+  expect(await pool.api.call("listBatches", {})).toEqual(before);
+});
+
+test("login keeps a token that only its owner can read", async () => {
+  await pool.user("amara");
+  const config = join(pool.folder, "amara-config");
+  const env = { GLEANER_URL: "", GLEANER_TOKEN: "", XDG_CONFIG_HOME: config };
+
+  expect((await pool.cli(["login", pool.url, "--user", "amara"], { env, input: "not the password" })).code).toBe(1);
+  expect(existsSync(config)).toBe(false);
+  await pool.ok(["login", pool.url, "--user", "amara"], { env, input: `${PASSWORD}\r\n` });
+
+  expect(readdirSync(join(config, "gleaner"))).toEqual(["login.json"]);
+  expect(statSync(join(config, "gleaner", "login.json")).mode & 0o777).toBe(0o600);
+  expect(textIn(config, "gleaner", "login.json")).not.toContain(PASSWORD);
+  expect(await pool.json(["history"], { env })).toEqual([]);
+});
+
+test("room set changes START on connected machines, and enrol prints only a token", async () => {
+  await pool.ok(["room", "set", "lab", "--start", 'TARGET.Project =?= "soil"']);
+  const other = await pool.submit(bashJob("true"));
+  expect((await pool.run(bashJob("true", '+Project = "soil"'))).code).toBe(0);
+  expect(await pool.counts(other.batch)).toMatchObject({ queued: 1 });
+
+  await pool.ok(["room", "set", "lab", "--policy", "dedicated"]);
+  await pool.ok(["wait", other.id], { cwd: other.cwd });
+  expect(await pool.ok(["enrol", "--room", "lab"])).toMatch(/^gleaner_enrol_\w+\n$/);
+});

@@ -1,0 +1,14 @@
+import { rmSync } from "node:fs";
+import { scratchFolder } from "./folders";
+import { GLEANER } from "./pool";
+import { Running } from "./running";
+
+/** Making an embedded database takes seconds, so the tests copy this one. */
+export default async function makeBlankDatabase() {
+  const folder = scratchFolder();
+  const portal = new Running([...GLEANER, "serve", "--port", "0", "--data", folder, "--no-local-agent"]);
+  await portal.says(/Gleaner is running/);
+  await portal.kill();
+  process.env.GLEANER_TEST_BLANK = folder;
+  return () => rmSync(folder, { recursive: true, force: true });
+}

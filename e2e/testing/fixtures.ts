@@ -1,0 +1,25 @@
+import { afterAll, beforeAll, onTestFinished } from "vitest";
+import { TestPool } from "./pool";
+
+/** A pool for one test. */
+export async function ownPool(options) {
+  const pool = await TestPool.start(options);
+  onTestFinished(() => pool.close());
+  return pool;
+}
+
+/** A pool for all the tests of a file. `prepare` gets it before the first. */
+export function sharedPool(prepare, options) {
+  let pool;
+  beforeAll(async () => {
+    pool = await TestPool.start(options);
+    await prepare(pool);
+  });
+  afterAll(() => pool?.close());
+}
+
+/** The files of a batch whose program is a Bash script. */
+export const bashJob = (script, lines = "", queue = "queue") => ({
+  "run.sh": `#!/bin/bash\n${script}\n`,
+  "job.sub": `executable = run.sh\noutput = out.$(Process)\nerror = err.$(Process)\n${lines}\n${queue}\n`,
+});

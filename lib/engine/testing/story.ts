@@ -1,0 +1,149 @@
+import { onTestFinished } from "vitest";
+import { memoryFolder, readDescription } from "@/lib/formats";
+import { parseTarget, seededRandom } from "@/lib/model";
+import { MemoryDatabase } from "@/lib/sim/memory-database";
+import * as engine from "..";
+
+export const pc = (
+  name,
+  { cpus = 1, memoryMiB = 8_192, diskKiB = 1e9, gpus = 0, isolation = "sandbox", ...attributes } = {},
+) => ({
+  name,
+  resources: { cpus, memoryMiB, diskKiB, gpus },
+  attributes: Object.fromEntries(Object.entries(attributes).map(([key, value]) => [key, JSON.stringify(value)])),
+  isolation,
+  version: "test",
+});
+
+export const exited = (code = 0, rest = {}) => ({
+  kind: "exited",
+  exit: { code },
+  usage: { runSeconds: 1 },
+  products: [],
+  missing: [],
+  notices: [],
+  ...rest,
+});
+
+export const poolOf = (...machines) => new Story().add(...machines);
+
+/** The real engine, one command at a time. After each, it matches, commits and checks the invariants. */
+class Story {
+  now = Date.UTC(2030, 0, 7, 12);
+  database = new MemoryDatabase();
+  settings = { leaseMs: 30_000, random: seededRandom("story") };
+  pool = engine.loadPool(this.database.load(), this.settings, this.now);
+  /** All that agents have been told. */
+  orders = [];
+  commits = [];
+  #machines = new Map();
+  #connections = 0;
+
+  constructor() {
+    this.do(engine.onSetRoom, { name: "lab", usualTimeZone: "UTC" });
+    this.do(engine.onCreateEnrolment, {
+      tokenHash: "t",
+      room: "lab",
+      createdBy: "admin",
+      usesLeft: 1e6,
+      expiresAt: Date.UTC(2040),
+    });
+    onTestFinished(() => engine.checkInvariants(engine.loadPool(this.database.load(), this.settings, this.now)));
+  }
+
+  do(command, argument) {
+    this.result = command(this.pool, argument, this.now);
+    do engine.onMatch(this.pool, {}, this.now);
+    while (this.pool.matchmaker.unfinished);
+    const { changes, effects } = this.pool.journal.drain();
+    this.database.commit(changes);
+    this.commits.push(structuredClone(changes));
+    this.orders.push(...effects.map(({ order }) => order));
+    engine.checkInvariants(this.pool);
+    return this;
+  }
+
+  add(...machines) {
+    for (const facts of machines) {
+      this.#machines.set(facts.name, { facts });
+      this.do(engine.onEnrol, { tokenHash: "t", name: facts.name, credentialHash: facts.name }).hello(facts.name);
+    }
+    return this;
+  }
+
+  hello(name, attempts = []) {
+    const machine = Object.assign(this.#machines.get(name), { connection: ++this.#connections });
+    return this.do(engine.onHello, {
+      ...machine.facts,
+      credentialHash: name,
+      connection: machine.connection,
+      attempts,
+    });
+  }
+
+  sender(name) {
+    return { machine: name, connection: this.#machines.get(name).connection };
+  }
+
+  /** The lines of a submit file, after those that name its program. */
+  submit(lines = "", { owner = "amara", ...rest } = {}) {
+    const folder = memoryFolder({ "job.sub": `executable = true\ntransfer_executable = false\n${lines}` });
+    const { template } = readDescription("job.sub", { folder, environment: {}, seed: 1 });
+    return this.do(engine.onSubmit, { owner, template, files: [], ...rest });
+  }
+
+  steer(command, id) {
+    return this.do(command, { target: parseTarget(id), by: "amara" });
+  }
+
+  attemptOf(job) {
+    return [...this.pool.attempts.values()].find(({ id }) => id.startsWith(`${job}.`));
+  }
+
+  /** Sends a message about a job's live attempt, from its machine. */
+  report(command, job, message) {
+    const { id, machine } = this.attemptOf(job);
+    return this.do(command, { ...this.sender(machine.record.name), id, ...message });
+  }
+
+  start(job) {
+    return this.report(engine.onProgress, job, { phase: "running" });
+  }
+
+  end(job, end = exited()) {
+    return this.report(engine.onAttemptEnded, job, { end });
+  }
+
+  cutOff(name) {
+    return this.do(engine.onDisconnect, { ...this.sender(name), leaving: false });
+  }
+
+  pass(seconds) {
+    this.now += seconds * 1000;
+    return this.do((pool) => engine.onTick(pool, this.now));
+  }
+
+  restart() {
+    this.pool = engine.loadPool(this.database.load(), this.settings, this.now);
+    return this;
+  }
+
+  /** The machine of each job that has one. */
+  get running() {
+    return Object.fromEntries(
+      [...this.pool.attempts.values()].map(({ record, machine }) => [
+        `${record.batchId}.${record.index}`,
+        machine.record.name,
+      ]),
+    );
+  }
+
+  job(id) {
+    const record = this.database.jobs.get(id);
+    return record && { ...record, ...record.status };
+  }
+
+  counts(batch) {
+    return Object.fromEntries(Object.entries(this.database.batches.get(batch).counts).filter(([, count]) => count > 0));
+  }
+}

@@ -1,0 +1,158 @@
+import { cpSync, readdirSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { ROOT, scratchFolder, writeFiles } from "@/e2e/testing/folders";
+import { lacks } from "@/e2e/testing/optional";
+import { query, startPostgres } from "@/e2e/testing/postgres";
+import { onCancel, onHold } from "@/lib/engine";
+import { exited, pc, poolOf } from "@/lib/engine/testing/story";
+import { JOB_STATES } from "@/lib/model";
+import { connect } from "./operations";
+
+const MIGRATIONS = join(ROOT, "prisma", "migrations");
+const folder = scratchFolder();
+let server;
+let copies = 0;
+
+beforeAll(async () => {
+  await (await connect({ folder: join(folder, "blank") }, MIGRATIONS)).close();
+  if (!lacks("initdb")) server = await startPostgres();
+});
+afterAll(async () => {
+  await server?.stop();
+  rmSync(folder, { recursive: true });
+});
+
+async function newEmbedded() {
+  const location = { folder: join(folder, String(++copies)) };
+  cpSync(join(folder, "blank"), location.folder, { recursive: true });
+  return location;
+}
+const newOnServer = async () => ({ url: await server.newDatabase() });
+
+async function open(location) {
+  const store = await connect(location, MIGRATIONS);
+  onTestFinished(() => store.close());
+  await store.createUser("amara", "user");
+  return store;
+}
+
+const stdout = (text) => ({
+  role: "stdout",
+  path: "stdout",
+  hash: "0".repeat(64),
+  sizeBytes: text.length,
+  executable: false,
+  content: btoa(text),
+});
+
+/** A day in a pool, with jobs in every state that it can reach. */
+function busyDay() {
+  return poolOf(pc("a", { cpus: 2, Note: '\'; DROP TABLE "Job"; -- é' }))
+    .submit("batch_name = 100% \\ 'π' 😀\noutput = o\nqueue 2500", { key: "k" })
+    .end("1.0", exited(0, { products: [stdout("\0\xff bytes")] }))
+    .end("1.1", exited(2))
+    .start("1.2")
+    .steer(onHold, "1.1200")
+    .steer(onCancel, "1.2400")
+    .submit()
+    .steer(onCancel, "2");
+}
+
+async function replay(story, store) {
+  for (const changes of story.commits) await store.commit(changes);
+}
+
+const sorted = (rows, ...keys) =>
+  rows.toSorted((one, other) => keys.reduce((order, key) => order || one[key] - other[key], 0));
+
+for (const [name, newLocation, skip] of [
+  ["the embedded database", newEmbedded, false],
+  ["PostgreSQL (needs initdb)", newOnServer, lacks("initdb")],
+]) {
+  describe.skipIf(skip)(`on ${name}`, () => {
+    test("what was committed is loaded after a restart", async () => {
+      const [location, story] = [await newLocation(), busyDay()];
+      const first = await connect(location, MIGRATIONS);
+      await first.createUser("amara", "user");
+      await replay(story, first);
+      await first.close();
+
+      const loaded = await (await open(location)).load(story.now);
+
+      const inOrder = (snapshot) => ({
+        ...snapshot,
+        jobs: sorted(snapshot.jobs, "index"),
+        attempts: sorted(snapshot.attempts, "index"),
+      });
+      expect(inOrder(loaded)).toEqual(inOrder(story.database.load()));
+    });
+
+    test("listings make up the jobs without rows, and page by key", async () => {
+      const store = await open(await newLocation());
+      await replay(busyDay(), store);
+      const list = async (states, after, limit) =>
+        (await store.listJobs({ states, after, limit })).flatMap(({ jobs }) =>
+          jobs.map((job) => `${job.batchId}.${job.index}`),
+        );
+
+      expect(await list(["held", "cancelled", "failed"], undefined, 10)).toEqual(["1.1", "1.1200", "1.2400", "2.0"]);
+      expect(await list(["queued"], { batchId: 1, index: 1198 }, 2)).toEqual(["1.1199", "1.1201"]);
+      expect(await list(JOB_STATES, { batchId: 1, index: 2498 }, 10)).toEqual(["1.2499", "2.0"]);
+      expect(await store.listOutputs({ batchId: 1, withContent: true, limit: 5 })).toMatchObject([
+        { ...stdout("\0\xff bytes"), destination: "o" },
+      ]);
+    });
+
+    test("a commit is whole or absent", async () => {
+      const store = await open(await newLocation());
+      const changes = busyDay().commits.reduce((all, each) => ({ ...each, rooms: [...all.rooms, ...each.rooms] }));
+      const stranger = changes.batches.map((batch) => ({ ...batch, owner: "nobody" }));
+
+      await expect(store.commit({ ...changes, batches: stranger })).rejects.toThrow(/foreign key/i);
+      expect((await store.load(0)).rooms).toEqual([]);
+    });
+
+    test("a new migration is applied once, and an older Gleaner then refuses the database", async () => {
+      const [location, later] = [await newLocation(), join(folder, `migrations${++copies}`)];
+      cpSync(MIGRATIONS, later, { recursive: true });
+      writeFiles(later, { "9999_later/migration.sql": "CREATE TABLE later (id int);" });
+      for (let start = 0; start < 2; start++) await (await connect(location, later)).close();
+
+      await expect(connect(location, MIGRATIONS)).rejects.toThrow(
+        "written by a newer Gleaner (it has migration 9999_later)",
+      );
+    });
+  });
+}
+
+test.skipIf(lacks("initdb"))("a portal that has lost its lock is fenced by the next (needs initdb)", async () => {
+  const location = await newOnServer();
+  const old = await open(location);
+  await query(location.url, "SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory'");
+  const next = await open(location);
+
+  await expect(old.commit(poolOf().commits[0])).rejects.toThrow("Another portal has taken over");
+  expect((await next.load(0)).rooms).toEqual([]);
+});
+
+test("upkeep lets the embedded database use its space again", async () => {
+  const location = await newEmbedded();
+  const [store, [changes]] = [await open(location), poolOf().commits];
+  const rooms = Array.from({ length: 2_000 }, (_, number) => ({
+    ...changes.rooms[0],
+    name: `room ${number}`.padEnd(200, "x"),
+  }));
+  const sizes = [];
+  for (let round = 0; round < 12; round++) {
+    await store.commit({ ...changes, rooms: rooms.map((room) => ({ ...room, timeZone: String(round) })) });
+    await store.upkeep();
+    sizes.push(bytesUnder(join(location.folder, "base")));
+  }
+  expect(sizes[1]).toBeGreaterThan(sizes[0]);
+  expect(sizes[11] - sizes[3]).toBeLessThan(sizes[1] - sizes[0]);
+});
+
+function bytesUnder(path) {
+  return readdirSync(path, { recursive: true }).reduce((sum, name) => sum + statSync(join(path, name)).size, 0);
+}

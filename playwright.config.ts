@@ -1,0 +1,19 @@
+import { defineConfig } from "@playwright/test";
+import { findProgram } from "./scripts/programs.mjs";
+
+export default defineConfig({
+  testDir: "e2e",
+  testMatch: "**/*.spec.ts",
+  globalSetup: "./e2e/testing/blank-database.ts",
+  // Generous, because these bound a hang. No test asserts a speed.
+  timeout: 180_000,
+  expect: { timeout: 60_000 },
+  workers: 2,
+  forbidOnly: process.env.CI === "true",
+  reporter: "list",
+  use: {
+    locale: "en-GB",
+    screenshot: "only-on-failure",
+    launchOptions: { executablePath: process.env.GLEANER_TEST_CHROMIUM ?? findProgram("chromium") },
+  },
+});
