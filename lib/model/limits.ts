@@ -15,6 +15,8 @@ export const LIMITS = {
   includeDepth: 20,
   macroDepth: 32,
   macrosPerValue: 10_000,
+  /** Macros expanded, and each 20 characters that they give, in checking one submission. */
+  expansionSteps: 20_000_000,
   valueCharacters: 256 * KiB,
   filesPerBatch: 200_000,
   filesPerJob: 20_000,

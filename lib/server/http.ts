@@ -57,7 +57,7 @@ async function startNext({ packageFolder }: Services): Promise<Handler> {
   process.env.AUTH_TRUST_HOST = "true";
   process.env.NEXT_TELEMETRY_DISABLED = "1";
   // Next closes WebSockets that it does not expect on the server that it is given, so it gets one that never listens.
-  const app = next({ dev: false, dir: packageFolder, httpServer: createServer(), quiet: true });
+  const app = next({ dev: false, dir: packageFolder, httpServer: createServer() });
   await app.prepare();
   return app.getRequestHandler();
 }

@@ -94,7 +94,14 @@ class SubmitParser {
     }
     if (!conditions.active) return;
     if (word === "queue")
-      return this.queue(parseQueue(this.expand(rest, line), { at, lines, folder: this.surroundings.folder }));
+      return this.queue(
+        parseQueue(this.expand(rest, line), {
+          at,
+          lines,
+          folder: this.surroundings.folder,
+          notice: (each) => this.notices.push(each),
+        }),
+      );
     if (assignment) return this.assign(assignment[1] ?? "", (assignment[2] ?? "").trim(), at);
     if (word === "include") return this.include(rest, line, depth);
     throw invalid(`expected "key = value" or "queue", but found ${quoted(text)}`, at);

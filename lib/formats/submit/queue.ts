@@ -9,8 +9,9 @@ import {
   Refusal,
   type Table,
 } from "@/lib/model";
-import { type Folder, linesOf, readText } from "../folder";
+import { type Folder, readText } from "../folder";
 import { glob } from "./glob";
+import { fieldsOf, rowsOfFile } from "./items";
 import { isBlankOrComment, type LineReader } from "./lines";
 
 export interface QueueContext {
@@ -18,6 +19,7 @@ export interface QueueContext {
   folder: Folder;
   /** Where a list in brackets goes on. */
   lines: LineReader;
+  notice: (text: string) => void;
 }
 
 /** Reads what follows the word `queue`: `[count] [names in|from|matching [slice] items]`. */
@@ -54,7 +56,7 @@ function tableOf(keyword: string, columns: string[], text: string, context: Queu
   if (source === "") throw invalid(`queue: say where the items are after ${keyword}`, context.at);
   const rows =
     keyword === "from"
-      ? itemLines(source, context).map((line) => fieldsOf(line, columns.length))
+      ? rowsFrom(source, columns, context)
       : (keyword === "in" ? wordsOf(source, context) : matches(wordsOf(source, context), kind, context.folder)).map(
           (item) => [item],
         );
@@ -84,30 +86,16 @@ function wordsOf(source: string, context: QueueContext): string[] {
   return lines.flatMap((line) => line.split(/[\s,]+/)).filter(Boolean);
 }
 
-function itemLines(source: string, context: QueueContext): string[] {
-  if (source.startsWith("(")) return bracketed(source, context);
+function rowsFrom(source: string, columns: string[], context: QueueContext): string[][] {
+  if (source.startsWith("(")) return bracketed(source, context).map((line) => fieldsOf(line, columns.length));
   if (source.endsWith("|") || source === "-") {
     throw invalid(
       "queue: items from a command or from standard input are not supported; save them in a file",
       context.at,
     );
   }
-  const lines = linesOf(readText(context.folder, source.replace(/^"(.*)"$/, "$1"), context.at));
-  // A spreadsheet saves an empty row as nothing but commas.
-  return lines.map((line) => line.trim()).filter((line) => !isBlankOrComment(line) && !/^[,\s]+$/.test(line));
-}
-
-/** Fields end at a comma or at white space. The last one takes the rest of the line. */
-function fieldsOf(line: string, count: number): string[] {
-  const fields: string[] = [];
-  let rest = line;
-  while (fields.length < count - 1) {
-    const separator = /[ \t]*,[ \t]*|[ \t]+/.exec(rest);
-    if (!separator) break;
-    fields.push(rest.slice(0, separator.index));
-    rest = rest.slice(separator.index + separator[0].length);
-  }
-  return [...fields, rest];
+  const path = source.replace(/^"(.*)"$/, "$1");
+  return rowsOfFile(path, readText(context.folder, path, context.at), columns, context.notice);
 }
 
 function matches(patterns: string[], kind: string, folder: Folder): string[] {

@@ -34,7 +34,10 @@ export function* sampledJobs(plan: Plan): Generator<JobSettings> {
   for (const group of plan.template.groups) {
     const end = start + sizeOfGroup(group);
     const stride = plan.size <= 2_000 ? 1 : group.copies;
-    for (let index = start; index < end; index += stride) yield plan.job(index);
+    for (let index = start; index < end; index += stride) {
+      plan.checkEffort();
+      yield plan.job(index);
+    }
     if (stride > 1 && end > start) yield plan.job(end - 1);
     start = end;
   }

@@ -34,6 +34,10 @@ export class JobSettings implements MacroSource {
     );
   }
 
+  spend(steps: number): void {
+    this.plan.spent += steps;
+  }
+
   random(purpose: string): number {
     return seededRandom(`${this.plan.template.seed}/${this.index}/${purpose}`)();
   }

@@ -11,6 +11,8 @@ export interface MacroSource {
   folder: string;
   /** Fills in `$$(...)` from the matched machine. Without it they are left as they are. */
   fromMachine?: (reference: string) => string;
+  /** Told of the work that expanding takes, in macros or their like. */
+  spend?: (steps: number) => void;
 }
 
 export interface MacroUse {
@@ -118,6 +120,7 @@ export class Expansion {
 
   private checked(text: string): string {
     this.characters += text.length;
+    this.source.spend?.(1 + text.length / 20);
     // The running total stops a value that doubles at each level long before it is built.
     if (text.length > LIMITS.valueCharacters || this.characters > LIMITS.valueCharacters * LIMITS.macroDepth) {
       throw this.refusal(`it grows beyond ${LIMITS.valueCharacters} characters`);

@@ -21,6 +21,8 @@ export interface Run<T> extends Range {
 /** A template, indexed so that any one of its jobs can be worked out without the others. */
 export class Plan {
   readonly size: number;
+  /** The work of expanding macros so far. */
+  spent = 0;
   private readonly ends: number[] = [];
   private readonly history = new Map<string, (Setting & { groupNumber: number })[]>();
 
@@ -86,7 +88,14 @@ export class Plan {
           `A batch whose ${what} differ from job to job may have at most ${limit} jobs. Split it.`,
         );
       }
+      this.checkEffort();
       yield run;
     }
+  }
+
+  /** Every part of a description can be within its limit, and the whole still take minutes to check. */
+  checkEffort(): void {
+    if (this.spent > LIMITS.expansionSteps)
+      throw new Refusal("too-large", "This batch has too many items with too many macros to check at once. Split it.");
   }
 }
