@@ -72,7 +72,7 @@ test("wait fails when a job does, says why, and still brings every output", asyn
 
 test("fetch --to keeps apart outputs that share a name", async () => {
   const { id, cwd, stderr } = await pool.run(bashJob("echo $1 > result", "arguments = $(Process)", "queue 2"));
-  expect(stderr).toContain("Several jobs wrote result");
+  expect(stderr).toContain("Several outputs are called result");
 
   await pool.ok(["fetch", id, "--to", "all"], { cwd });
   expect([textIn(cwd, "all/job-0/result"), textIn(cwd, "all/job-1/result")]).toEqual(["0\n", "1\n"]);

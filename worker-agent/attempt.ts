@@ -1,14 +1,16 @@
 import pLimit from "p-limit";
-import { type AttemptEnd, type AttemptPhase, messageOf } from "@/lib/model";
-import { attemptEnd, type Launch } from "@/lib/protocol";
+import { type AttemptEnd, type AttemptPhase, type Exit, messageOf } from "@/lib/model";
+import { attemptEnd, type Launch, type ToAgent } from "@/lib/protocol";
 import type { Cache } from "./cache";
+import { Checkpoints } from "./checkpoints";
 import { collect } from "./collect";
 import { Unrunnable } from "./errors";
-import { execute } from "./execute";
+import { checkStarted, environmentFor, execute } from "./execute";
+import { Execution, type Interruption } from "./execution";
 import type { Link } from "./link";
 import { log } from "./log";
-import type { Platform } from "./platform/platform";
-import { stage } from "./stage";
+import type { JobProcess, Platform } from "./platform/platform";
+import { stage, type Staged } from "./stage";
 import type { Transfers } from "./transfers";
 import type { Workspace } from "./workspace";
 
@@ -17,6 +19,8 @@ export interface Surroundings {
   cache: Cache;
   link: Link;
   transfers: Transfers;
+  /** An attempt takes its devices out of this, and puts them back. */
+  freeGpus: string[];
 }
 
 function endFor(error: unknown): AttemptEnd {
@@ -31,6 +35,8 @@ export class Attempt {
   phase: AttemptPhase = "staging";
   private end: AttemptEnd | undefined;
   private eviction: string | undefined;
+  private execution: Execution | undefined;
+  private readonly checkpoints: Checkpoints;
   /** Everything that it does is chained here, so that `stop` can wait for it. */
   private activity: Promise<void> = Promise.resolve();
   private readonly discarded = new AbortController();
@@ -40,14 +46,16 @@ export class Attempt {
     readonly id: string,
     private readonly workspace: Workspace,
     private readonly around: Surroundings,
-  ) {}
+  ) {
+    this.checkpoints = new Checkpoints(id, workspace, around, this.discarded.signal);
+  }
 
   /** `clear` settles when the processes that held these cores before are gone. */
   start(launch: Launch, clear: Promise<unknown>): void {
     this.activity = (async () => {
       const outcome = await this.run(launch, clear).catch(endFor);
       if (this.discarded.signal.aborted) return;
-      const end: AttemptEnd = this.eviction ? { kind: "evicted", reason: this.eviction } : outcome;
+      const end: AttemptEnd = this.eviction && !this.execution ? { kind: "evicted", reason: this.eviction } : outcome;
       if (end.kind === "exited")
         await this.workspace.saveResult(end).catch((error: unknown) => log(`${this.id}: ${messageOf(error)}`));
       this.settle(end).deliver();
@@ -61,25 +69,44 @@ export class Attempt {
     return this;
   }
 
-  /** Sends the result, after its larger outputs. */
+  /** The portal may have missed or forgotten what was sent before. */
+  resend(): void {
+    if (this.end?.kind !== "exited") void this.checkpoints.send(true);
+    if (this.end) this.deliver();
+  }
+
+  /** Sends the result, after its larger outputs or its last checkpoint. */
   deliver(): void {
     this.activity = this.activity.then(async () => {
+      if (this.end?.kind !== "exited") await this.checkpoints.send();
       await this.upload().catch((error: unknown) => this.discarded.signal.aborted || this.settle(endFor(error)));
       if (this.end && !this.discarded.signal.aborted)
         this.around.link.send({ type: "ended", id: this.id, end: this.end });
     });
   }
 
-  evict(reason: string): void {
+  evict(reason: string, mostGraceSeconds = Infinity): void {
     if (this.phase !== "staging" && this.phase !== "running") return;
-    this.eviction = reason;
+    this.eviction ??= reason;
     this.evicted.abort();
+    this.execution?.interrupt({ kind: "evicted", reason }, mostGraceSeconds);
+  }
+
+  tick(): void {
+    if (this.phase === "running") this.execution?.tick();
+  }
+
+  async answer({ request, stream, from: offset }: Extract<ToAgent, { type: "read" }>): Promise<void> {
+    const { from, bytes } = await this.workspace
+      .read(stream, offset)
+      .catch(() => ({ from: Math.max(offset, 0), bytes: Buffer.alloc(0) }));
+    this.around.link.send({ type: "chunk", request, from, content: bytes.toString("base64") });
   }
 
   /** Stops whatever it is doing, and leaves a result that is saved where it is. */
   async stop(): Promise<void> {
     this.discarded.abort();
-    this.evicted.abort();
+    this.evict("The attempt was stopped", 0);
     await this.activity;
   }
 
@@ -89,32 +116,48 @@ export class Attempt {
       .catch((error: unknown) => log(`Cannot remove ${this.workspace.folder}: ${messageOf(error)}`));
   }
 
-  private async run({ order, resources }: Launch, clear: Promise<unknown>): Promise<AttemptEnd> {
-    const { platform, cache, transfers, link } = this.around;
-    const { signal } = this.evicted;
+  private async run(launch: Launch, clear: Promise<unknown>): Promise<AttemptEnd> {
+    const { cache, transfers } = this.around;
+    const [{ order }, { signal }] = [launch, this.evicted];
     await this.workspace.create();
     const staged = await stage(
-      this.workspace.work,
-      order.inputs,
+      this.workspace,
+      order,
       cache,
       (hash) => (save) => transfers.download(this.id, hash, save, signal),
+      signal,
     );
     await clear;
-    signal.throwIfAborted();
-    this.phase = "running";
-    link.send({ type: "progress", id: this.id, phase: "running" });
-    const start = performance.now();
-    const exit = await execute(platform, this.workspace, order, resources, signal);
-    const runSeconds = Math.round(performance.now() - start) / 1000;
-    signal.throwIfAborted();
+
+    const { outcome, runSeconds } = await this.runInCell(launch, staged);
+    if ("kind" in outcome) return { ...outcome, runSeconds };
     this.phase = "uploading";
+    await checkStarted(outcome, this.workspace, order);
+    const collected = await collect(this.workspace, staged, order.outputs, order.uploadAll);
     // Checked here, or a result that the portal must refuse would be sent again for ever.
-    return attemptEnd.parse({
-      kind: "exited",
-      exit,
-      usage: { runSeconds },
-      ...(await collect(this.workspace, staged, order.outputs)),
-    });
+    return attemptEnd.parse({ kind: "exited", exit: outcome, usage: { runSeconds }, ...collected });
+  }
+
+  private async runInCell(
+    launch: Launch,
+    staged: Staged,
+  ): Promise<{ outcome: Exit | Interruption; runSeconds: number }> {
+    const { platform, link, freeGpus } = this.around;
+    const { order, resources } = launch;
+    const cell = await platform.openCell(this.workspace, resources);
+    const gpus = freeGpus.splice(0, resources.gpus);
+    try {
+      this.evicted.signal.throwIfAborted();
+      if (gpus.length < resources.gpus) throw new Error("The machine has too few free GPUs");
+      this.phase = "running";
+      link.send({ type: "progress", id: this.id, phase: "running" });
+      const start = (): JobProcess => execute(cell, this.workspace, order, environmentFor(launch, gpus));
+      this.execution = new Execution(order, start, (how, runSeconds) => this.checkpoints.save(staged, how, runSeconds));
+      return { outcome: await this.execution.run(), runSeconds: this.execution.runSeconds };
+    } finally {
+      freeGpus.push(...gpus);
+      cell.close();
+    }
   }
 
   private async upload(): Promise<void> {

@@ -52,14 +52,19 @@ export class Attempts {
       case "welcome":
         this.membership = message;
         this.adopt(message.room);
-        for (const { id, verdict } of message.verdicts) if (verdict !== "keep") this.receive({ type: verdict, id });
+        for (const { id, verdict } of message.verdicts)
+          this.receive({ type: verdict === "kill" ? "kill" : "resend", id });
         return;
       case "room":
         return this.adopt(message.room);
       case "launch":
         return this.launch(message);
       case "resend":
-        return this.all.get(message.id)?.attempt.deliver();
+        return this.all.get(message.id)?.attempt.resend();
+      case "vacate":
+        return this.all.get(message.id)?.attempt.evict(message.reason);
+      case "read":
+        return void this.all.get(message.id)?.attempt.answer(message);
       case "kill":
       case "ack":
         return this.discard(message.id);
@@ -68,6 +73,7 @@ export class Attempts {
 
   enforcePolicy(): void {
     for (const { attempt, job } of this.all.values()) {
+      attempt.tick();
       if (job && this.policy?.mustEvict(job.ad, context())) attempt.evict("The room's PREEMPT expression became true");
     }
   }

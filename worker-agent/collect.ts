@@ -35,6 +35,7 @@ export async function collect(
   workspace: Workspace,
   staged: Staged,
   declared: string[] | undefined,
+  uploadAll: boolean,
 ): Promise<Collected> {
   const search = new Search(workspace.work, (await lstat(workspace.work)).uid, staged);
   const missing: string[] = [];
@@ -46,7 +47,12 @@ export async function collect(
   const files = [...search.found.values()];
   const excess = excessIn([...streams, ...files]);
   const returned = excess ? streams.filter(({ stats }) => stats.size <= LIMITS.fileBytes) : [...streams, ...files];
-  return { products: await describeAll(workspace, returned), missing, excess, notices: search.notices() };
+  return {
+    products: await describeAll(workspace, returned, uploadAll ? 0 : LIMITS.inlineBytesPerResult),
+    missing,
+    excess,
+    notices: [...staged.notices, ...search.notices()],
+  };
 }
 
 function excessIn(found: Found[]): string | undefined {
@@ -56,9 +62,9 @@ function excessIn(found: Found[]): string | undefined {
   return huge && `Wrote over ${formatBytes(LIMITS.fileBytes)} to ${huge.path}, which is more than a file may hold`;
 }
 
-async function describeAll(workspace: Workspace, found: Found[]): Promise<Product[]> {
+async function describeAll(workspace: Workspace, found: Found[], inlineRoom: number): Promise<Product[]> {
   const products: Product[] = [];
-  let inlineRoom: number = LIMITS.inlineBytesPerResult;
+
   for (const { role, path, stats } of found) {
     const sizeBytes = role === "folder" ? 0 : stats.size;
     const isInline = sizeBytes <= Math.min(LIMITS.inlineOutputBytes, inlineRoom);

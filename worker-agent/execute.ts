@@ -1,8 +1,10 @@
-import { closeSync, openSync } from "node:fs";
+import { closeSync, constants, openSync } from "node:fs";
 import { join } from "node:path";
-import type { Exit, Resources, WorkOrder } from "@/lib/model";
+import { type Exit, quoted, type WorkOrder } from "@/lib/model";
+import type { Launch } from "@/lib/protocol";
 import { codeOf, Unrunnable } from "./errors";
-import type { Platform } from "./platform/platform";
+import type { Cell, JobProcess } from "./platform/platform";
+import { LAUNCHER } from "./platform/posix";
 import type { Workspace } from "./workspace";
 
 /** Numerical libraries start a thread for every core that they can see, unless told otherwise. */
@@ -15,26 +17,42 @@ const THREAD_VARIABLES = [
   "PYTHON_CPU_COUNT",
 ];
 
-/** Runs the job's program, and returns when every one of its processes is gone. Aborting kills them. */
-export async function execute(
-  platform: Platform,
+export function environmentFor({ owner, resources, order }: Launch, gpus: string[]): Record<string, string> {
+  const threads = Object.fromEntries(THREAD_VARIABLES.map((name) => [name, String(resources.cpus)]));
+  const devices = {
+    CUDA_VISIBLE_DEVICES: gpus.join(",") || "-1",
+    ...(gpus.length > 0 && { _CONDOR_AssignedGPUs: gpus.join(",") }),
+  };
+  return {
+    USER: owner,
+    LOGNAME: owner,
+    ...threads,
+    GLEANER_CPUS: String(resources.cpus),
+    ...order.environment,
+    ...devices,
+  };
+}
+
+/** Starts the job's program. Its output goes on after whatever an earlier start has written. */
+export function execute(
+  cell: Cell,
   workspace: Workspace,
   order: WorkOrder,
-  resources: Resources,
-  signal: AbortSignal,
-): Promise<Exit> {
-  const stdout = openSync(workspace.stdout, "a", 0o600);
-  const stderr = openSync(workspace.stderr, "a", 0o600);
-  const stdin = order.stdin === undefined ? undefined : openSync(join(workspace.work, order.stdin), "r");
-  const threads = Object.fromEntries(THREAD_VARIABLES.map((name) => [name, String(resources.cpus)]));
+  environment: Record<string, string>,
+): JobProcess {
+  const [stdout, stderr] = [openSync(workspace.stdout, "a"), openSync(workspace.stderr, "a")];
+  let stdin: number | undefined;
   try {
-    return await platform.run({
-      workspace,
-      executable: order.executable,
-      arguments: order.arguments,
-      environment: { ...threads, GLEANER_CPUS: String(resources.cpus), ...order.environment },
+    // After a checkpoint, the job may have put a link in its place.
+    if (order.stdin !== undefined)
+      stdin = openSync(
+        join(workspace.work, order.stdin),
+        constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK,
+      );
+    return cell.start({
+      ...order,
+      environment,
       stdio: [stdin ?? "ignore", stdout, order.mergeStreams ? stdout : stderr],
-      signal,
     });
   } catch (error) {
     throw codeOf(error) === "E2BIG"
@@ -43,4 +61,23 @@ export async function execute(
   } finally {
     for (const descriptor of [stdin, stdout, stderr]) if (descriptor !== undefined) closeSync(descriptor);
   }
+}
+
+/** Throws if the exit was not the program's own, but that of the launcher which could not start it. */
+export async function checkStarted(
+  exit: Exit,
+  workspace: Workspace,
+  { executable, mergeStreams }: WorkOrder,
+): Promise<void> {
+  if (!("code" in exit) || (exit.code !== 126 && exit.code !== 127)) return;
+  const said = (await workspace.read(mergeStreams ? "stdout" : "stderr", 0)).bytes.toString();
+  if (!said.startsWith(`${LAUNCHER}: `)) return;
+  const name = quoted(executable.path);
+  if (exit.code === 126)
+    throw new Unrunnable(`The program ${name} could not be started: ${said.split(": ").at(-1)?.trim()}`);
+  throw new Unrunnable(
+    executable.transferred
+      ? `The program ${name} needs an interpreter or a loader that the machine does not have; check its #! line`
+      : `The program ${name} is not on the machine`,
+  );
 }

@@ -8,8 +8,8 @@ import {
   type FromAgent,
   PING_MS,
   readMessage,
-  type ToAgent,
   toAgent,
+  type ToAgent,
 } from "@/lib/protocol";
 import { backoffMs } from "./backoff";
 import { Fatal } from "./errors";
@@ -19,7 +19,7 @@ import type { PortalHttp } from "./portal-http";
 interface Events {
   message: [message: ToAgent];
   online: [];
-  offline: [];
+
   fatal: [error: Fatal];
 }
 
@@ -31,7 +31,7 @@ export class Link extends EventEmitter<Events> {
   private socket: WebSocket | undefined;
   private redial: NodeJS.Timeout | undefined;
   private failures = 0;
-  private online = false;
+  online = false;
   private closed = false;
 
   constructor(
@@ -104,7 +104,6 @@ export class Link extends EventEmitter<Events> {
   }
 
   private onClose(code: number, cause: string): void {
-    if (this.online) this.emit("offline");
     this.online = false;
     if (this.closed) return;
     if (code === CLOSE_CODES.revoked)

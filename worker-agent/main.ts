@@ -1,7 +1,8 @@
 import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { bytesIn, messageOf } from "@/lib/model";
+import { type AdTexts, printScalar, type Scalar } from "@/lib/classad";
+import { bytesIn, constantIn, messageOf } from "@/lib/model";
 import { VERSION } from "@/lib/protocol";
 import { Fatal } from "./errors";
 import { run, type RunOptions } from "./run";
@@ -21,6 +22,19 @@ function address(text: string): string {
   if (!/^https?:\/\//i.test(text) || !URL.canParse(text))
     throw new InvalidArgumentError("Expected an address such as http://pool.example.edu:3000.");
   return new URL(text).href.replace(/\/+$/, "");
+}
+
+/** A value that is not a number, a truth or a quoted text is taken as text, since shells eat quotes. */
+function addAttribute(text: string, attributes: AdTexts): AdTexts {
+  const [, name, value = ""] = /^([A-Za-z]\w*)\s*=\s*([^]*)$/.exec(text) ?? [];
+  if (!name) throw new InvalidArgumentError("Expected NAME=VALUE.");
+  const constant = constantIn(value);
+  return {
+    ...attributes,
+    [name]: printScalar(
+      ["bigint", "number", "boolean", "string"].includes(typeof constant) ? (constant as Scalar) : value,
+    ),
+  };
 }
 
 const addFolder = (folder: string, folders: string[]): string[] => [...folders, resolve(folder)];
@@ -50,10 +64,14 @@ program
       .argParser(size)
       .default(10 * 1024 ** 3, "10GB"),
   )
-  .option("--share <folder>", "let jobs read this folder too (repeatable)", addFolder, [])
+  .option("--gpus <devices>", "the GPUs to offer, such as 0,1 (default: those that nvidia-smi lists)", (list) =>
+    list.split(",").filter(Boolean),
+  )
+  .option("--attribute <name=value>", "add this to the machine's ad (repeatable)", addAttribute, {})
+  .option("--share <folder>", "let jobs read this folder too, and find programs in its bin (repeatable)", addFolder, [])
   .option("--hide <folder>", "hide this part of a system or shared folder from jobs (repeatable)", addFolder, [])
   .addOption(
-    new Option("--exit-when-offline <seconds>", "stop when the portal has been away this long")
+    new Option("--exit-when-offline <seconds>", "stop when idle with the portal away this long")
       .env("GLEANER_EXIT_WHEN_OFFLINE")
       .argParser(positive),
   )

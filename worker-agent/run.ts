@@ -1,13 +1,15 @@
-import { mkdir, realpath } from "node:fs/promises";
+import { mkdir, realpath, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import type { AdTexts } from "@/lib/classad";
 import { AGENT_PROTOCOL, type FromAgent } from "@/lib/protocol";
+import { findGpus } from "./ad/gpus";
+import { describeMachine } from "./ad/machine";
 import { Attempts } from "./attempts";
 import { Cache } from "./cache";
 import { credentialIn, enrol } from "./enrol";
 import { Fatal } from "./errors";
 import { Link } from "./link";
 import { log } from "./log";
-import { describeMachine } from "./machine";
 import { openPlatform } from "./platform";
 import { PortalHttp } from "./portal-http";
 import { Transfers } from "./transfers";
@@ -22,6 +24,8 @@ export interface RunOptions {
   cacheSize: number;
   share: string[];
   hide: string[];
+  gpus?: string[];
+  attribute: AdTexts;
   exitWhenOffline?: number;
 }
 
@@ -33,7 +37,15 @@ export async function run(options: RunOptions): Promise<void> {
   const folder = await realpath(options.dir);
   const platform = await openPlatform({ folder, shared: options.share, hidden: [folder, ...options.hide] });
   const portal = new PortalHttp(options.portal, await credentialIn(folder, options.enrol !== undefined));
-  const facts = await describeMachine(platform, { cpus: options.cpus, memoryBytes: options.memory });
+  await writeFile(join(folder, "pid"), `${process.pid}\n`);
+  const gpus = options.gpus ?? findGpus();
+  const facts = await describeMachine(platform, {
+    cpus: options.cpus,
+    memoryBytes: options.memory,
+    gpus,
+    shared: options.share,
+    attributes: options.attribute,
+  });
   const hello = (): FromAgent => ({
     type: "hello",
     protocol: AGENT_PROTOCOL,
@@ -43,7 +55,13 @@ export async function run(options: RunOptions): Promise<void> {
   });
   const link: Link = new Link(portal, hello);
   const cache = new Cache(join(folder, "cache"), options.cacheSize);
-  const attempts: Attempts = new Attempts(facts, { platform, cache, link, transfers: new Transfers(portal, link) });
+  const attempts: Attempts = new Attempts(facts, {
+    platform,
+    cache,
+    link,
+    freeGpus: gpus,
+    transfers: new Transfers(portal, link),
+  });
   await attempts.recover();
   if (options.enrol !== undefined) await enrol(portal, options.enrol, options.name);
 
@@ -57,7 +75,7 @@ export async function run(options: RunOptions): Promise<void> {
   const policyTick = setInterval(() => attempts.enforcePolicy(), POLICY_TICK_MS);
   link.dial();
   try {
-    await untilStopped(link, options.exitWhenOffline);
+    await untilStopped(link, attempts, options.exitWhenOffline);
   } finally {
     clearInterval(policyTick);
     await attempts.close();
@@ -65,17 +83,17 @@ export async function run(options: RunOptions): Promise<void> {
   }
 }
 
-function untilStopped(link: Link, offlineSeconds: number | undefined): Promise<void> {
+function untilStopped(link: Link, attempts: Attempts, offlineSeconds: number | undefined): Promise<void> {
   return new Promise((resolve, reject) => {
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => resolve());
     link.on("fatal", reject);
     if (offlineSeconds === undefined) return;
-    const giveUpLater = (): NodeJS.Timeout =>
-      setTimeout(
-        () => reject(new Fatal(`The portal has been away for ${offlineSeconds} seconds.`)),
-        offlineSeconds * 1000,
-      );
-    let timer = giveUpLater();
-    link.on("online", () => clearTimeout(timer)).on("offline", () => (timer = giveUpLater()));
+    let idleSeconds = 0;
+    setInterval(() => {
+      // Results stay in the spool, but a job that was stopped would have to start again.
+      idleSeconds = link.online || attempts.list().some(({ phase }) => phase === "running") ? 0 : idleSeconds + 1;
+      if (idleSeconds >= offlineSeconds)
+        reject(new Fatal(`The portal has been away, with nothing to run, for ${offlineSeconds} seconds.`));
+    }, 1_000);
   });
 }

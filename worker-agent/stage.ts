@@ -1,9 +1,12 @@
-import { mkdir, utimes } from "node:fs/promises";
+import { mkdir, stat, utimes, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
-import { type FileEntry, isConfined, quoted } from "@/lib/model";
+import { type FileEntry, isConfined, type Product, quoted, someOf, type UrlInput, type WorkOrder } from "@/lib/model";
 import type { Cache, Fetch } from "./cache";
 import { codeOf, Unrunnable } from "./errors";
+import { fetchUrl } from "./fetch-url";
+import { mendScript } from "./mend-script";
+import { Workspace } from "./workspace";
 
 /** What was put in the job's folder, so that it can be told from what the job made. */
 export interface Staged {
@@ -11,26 +14,67 @@ export interface Staged {
   inputs: Map<string, number | undefined>;
   /** Every input was given this time, which lies in the past so that even an instant change shows. */
   modifiedMs: number;
+  notices: string[];
 }
 
 const CLASHES = ["EEXIST", "ENOTDIR", "EISDIR", "ENAMETOOLONG"];
 
+/** Puts the inputs in the job's folder, and over them its last checkpoint. */
 export async function stage(
-  work: string,
-  inputs: FileEntry[],
+  workspace: Workspace,
+  order: WorkOrder,
   cache: Cache,
   fetchOf: (hash: string) => Fetch,
+  signal: AbortSignal,
 ): Promise<Staged> {
   const modified = new Date((Math.floor(Date.now() / 2_000) - 2) * 2_000);
-  const place = async (entry: FileEntry): Promise<void> => {
-    if (!isConfined(entry.path))
-      throw new Unrunnable(`The input ${quoted(entry.path)} would lie outside the job's folder`);
-    const path = join(work, entry.path);
-    await mkdir(entry.kind === "folder" ? path : dirname(path), { recursive: true });
-    if (entry.kind === "folder") return;
-    await cache.copyTo(path, entry.executable ? 0o755 : 0o644, entry, fetchOf(entry.hash));
-    await utimes(path, modified, modified);
+  const staged: Staged = { inputs: new Map(), modifiedMs: modified.getTime(), notices: [] };
+  const restore = order.checkpoints?.restore ?? [];
+  const restored = new Set(restore.filter(({ role }) => role === "file").map(({ path }) => path));
+  const mended: string[] = [];
+
+  const copy = (file: string, entry: { hash: string; sizeBytes: number; executable: boolean }): Promise<void> => {
+    const mode = entry.executable ? 0o755 : 0o644;
+    return entry.sizeBytes === 0 ? writeFile(file, "", { mode }) : cache.copyTo(file, mode, entry, fetchOf(entry.hash));
   };
+  const placeInput = async (entry: FileEntry | UrlInput): Promise<void> => {
+    const isFolder = "kind" in entry && entry.kind === "folder";
+    const file = await roomFor(workspace.work, entry.path, isFolder);
+    if (isFolder) return void staged.inputs.set(entry.path, undefined);
+    await ("url" in entry ? fetchUrl(entry, file, order.urls?.allowedHosts ?? [], signal) : copy(file, entry));
+    if (await mendScript(file)) mended.push(entry.path);
+    await utimes(file, modified, modified);
+    staged.inputs.set(entry.path, (await stat(file)).size);
+  };
+  // Not counted among the inputs, since they are the job's own work and belong among its outputs.
+  const placeSaved = async (product: Product): Promise<void> => {
+    if (product.role === "file" || product.role === "folder")
+      await roomFor(workspace.work, product.path, product.role === "folder");
+    if (product.role !== "folder") await copy(workspace.fileOf(product), product);
+  };
+
+  await placeAll(
+    [...order.inputs, ...(order.urls?.inputs ?? [])].filter(({ path }) => !restored.has(path)),
+    placeInput,
+  );
+  await placeAll(restore, placeSaved);
+  if (mended.length > 0)
+    staged.notices.push(
+      `Saved with Windows line endings, so the job's copy was converted: ${someOf(mended.sort(), 5).slice(0, 1_500)}`,
+    );
+  return staged;
+}
+
+async function roomFor(work: string, path: string, isFolder: boolean): Promise<string> {
+  if (!isConfined(path)) throw new Unrunnable(`The input ${quoted(path)} would lie outside the job's folder`);
+  await mkdir(isFolder ? join(work, path) : dirname(join(work, path)), { recursive: true });
+  return join(work, path);
+}
+
+async function placeAll<Entry extends { path: string }>(
+  inputs: Entry[],
+  place: (entry: Entry) => Promise<void>,
+): Promise<void> {
   // All are waited for, so that none is still being written when the folder is removed.
   const inTurn = pLimit(4);
   const outcomes = await Promise.allSettled(inputs.map((entry) => inTurn(place, entry)));
@@ -43,8 +87,4 @@ export async function stage(
         )
       : outcome.reason;
   }
-  return {
-    inputs: new Map(inputs.map((entry) => [entry.path, entry.kind === "file" ? entry.sizeBytes : undefined])),
-    modifiedMs: modified.getTime(),
-  };
 }

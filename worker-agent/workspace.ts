@@ -1,7 +1,7 @@
-import { chmod, mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { chmod, mkdir, open, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { AttemptEnd, Product } from "@/lib/model";
-import { attemptEnd } from "@/lib/protocol";
+import { attemptEnd, CHUNK_BYTES } from "@/lib/protocol";
 
 /** One attempt's place on the disk. The job sees only `work` and `temp`. With its result saved, it is the spool. */
 export class Workspace {
@@ -22,6 +22,19 @@ export class Workspace {
   async create(): Promise<void> {
     await mkdir(this.folder, { mode: 0o711 });
     await Promise.all([this.work, this.temp].map((folder) => mkdir(folder, { mode: 0o700 })));
+    await Promise.all([this.stdout, this.stderr].map((file) => writeFile(file, "", { mode: 0o600 })));
+  }
+
+  /** A piece of a stream. A negative offset counts from its end. */
+  async read(stream: "stdout" | "stderr", offset: number): Promise<{ from: number; bytes: Buffer }> {
+    const file = await open(this[stream], "r");
+    try {
+      const from = Math.max(offset < 0 ? (await file.stat()).size + offset : offset, 0);
+      const { buffer, bytesRead } = await file.read(Buffer.alloc(CHUNK_BYTES), 0, CHUNK_BYTES, from);
+      return { from, bytes: buffer.subarray(0, bytesRead) };
+    } finally {
+      await file.close();
+    }
   }
 
   fileOf({ role, path }: Pick<Product, "role" | "path">): string {

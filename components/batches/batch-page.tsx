@@ -3,14 +3,14 @@
 import { Download } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api, useApi } from "@/lib/client/hooks";
-import { countOf, formatCount, type JobCounts, type JobState, openJobsIn } from "@/lib/model";
+import { countOf, formatCount, formatSeconds, type JobCounts, type JobState, openJobsIn } from "@/lib/model";
 import type { Batch } from "@/lib/protocol";
 import { JobTable } from "../jobs/job-table";
 import { LinkButton, TextLink } from "../kit/button";
 import { Loaded, Notice } from "../kit/feedback";
 import { Card, PageHeader } from "../kit/layout";
 import { CountsBar, JOB_LOOKS, StateLabel, statesIn } from "../kit/state";
-import { formatSeconds, Time } from "../kit/time";
+import { Time } from "../kit/time";
 import { Steering } from "./steering";
 
 export function BatchPage({ id }: { id: number }): ReactNode {

@@ -2,7 +2,7 @@
 
 import type { ReactNode } from "react";
 import { useApi } from "@/lib/client/hooks";
-import { isOpen, noJobs } from "@/lib/model";
+import { formatSeconds, isOpen, noJobs } from "@/lib/model";
 import type { Attempt, Job } from "@/lib/protocol";
 import { Steering } from "../batches/steering";
 import { TextLink } from "../kit/button";
@@ -10,7 +10,7 @@ import { Loaded, Notice, Problem } from "../kit/feedback";
 import { Card, Code, Facts, PageHeader } from "../kit/layout";
 import { JOB_LOOKS, StateLabel } from "../kit/state";
 import { type Column, Table } from "../kit/table";
-import { formatSeconds, Time } from "../kit/time";
+import { Time } from "../kit/time";
 import { commandText } from "./command";
 import { Outputs } from "./outputs";
 

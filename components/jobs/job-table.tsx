@@ -1,13 +1,12 @@
 import type { ReactNode } from "react";
 import { useApi } from "@/lib/client/hooks";
-import type { JobState } from "@/lib/model";
+import { formatSeconds, type JobState } from "@/lib/model";
 import type { Batch, Job } from "@/lib/protocol";
 import { TextLink } from "../kit/button";
 import { Empty, Loaded } from "../kit/feedback";
 import { Pager, usePages } from "../kit/pager";
 import { JOB_LOOKS, StateLabel } from "../kit/state";
 import { type Column, Table } from "../kit/table";
-import { formatSeconds } from "../kit/time";
 import { commandText } from "./command";
 
 const COLUMNS: Column<Job>[] = [

@@ -3,6 +3,7 @@ import { createReadStream, createWriteStream } from "node:fs";
 import { mkdir, open, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { type Readable, Transform } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { formatBytes, invalid, LIMITS, Refusal } from "@/lib/model";
 
@@ -47,6 +48,11 @@ export class Blobs {
     const checked = verifier(hash);
     pipeline(createReadStream(this.pathOf(hash)), checked).catch(() => {}); // The reader gets the error from `checked`.
     return checked;
+  }
+
+  /** Unchecked, since only the whole file has a hash. */
+  slice(hash: string, from: number, length: number): Promise<Buffer> {
+    return buffer(createReadStream(this.pathOf(hash), { start: from, end: from + length - 1 }));
   }
 
   private pathOf(hash: string): string {

@@ -8,6 +8,6 @@ export { isAttributeName, parseExpr } from "./parse";
 export { printExpr, printScalar, quoteString } from "./print";
 export { conjuncts, type References, references } from "./references";
 export type { Compiled } from "./scope";
-export { ClassAdSyntaxError, type Dialect, type Expr } from "./syntax";
+export { childrenOf, ClassAdSyntaxError, type Dialect, type Expr, withoutBrackets } from "./syntax";
 export { ERROR, isTrue, type Scalar, toNumber, type Value } from "./value";
 export { joinWords, splitWords } from "./words";

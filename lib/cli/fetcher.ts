@@ -1,11 +1,11 @@
 import { createHash, randomUUID } from "node:crypto";
-import { createWriteStream, existsSync } from "node:fs";
-import { chmod, lstat, mkdir, realpath, rename, rm } from "node:fs/promises";
-import { basename, dirname, join, resolve, sep } from "node:path";
+import { createWriteStream, existsSync, type Stats } from "node:fs";
+import { chmod, lstat, mkdir, realpath, rename, rm, utimes } from "node:fs/promises";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
 import pLimit from "p-limit";
 import { ApiError, type Client } from "@/lib/client";
-import { countOf, isConfined, layoutPath, messageOf, someOf } from "@/lib/model";
+import { countOf, type Instant, isConfined, layoutPath, messageOf, someOf } from "@/lib/model";
 import type { Batch, Output } from "@/lib/protocol";
 import { patiently } from "./connection";
 import { tell } from "./terminal";
@@ -15,8 +15,12 @@ export const OUTAGE_SECONDS = 600;
 
 /** Brings a batch's outputs to this computer, each once, as they arrive. */
 export class Fetcher {
+  /** A file here that was changed after this is the user's, and is left as it is. */
+  keepChangedAfter: Instant = Infinity;
   private after: number | undefined;
+  private readonly setAside: string[] = [];
   private readonly written = new Set<string>();
+  private readonly fetched = new Set<string>();
   private readonly contested = new Set<string>();
   private readonly failures: string[] = [];
 
@@ -25,7 +29,7 @@ export class Fetcher {
     private readonly batch: Batch,
     private readonly index: number | undefined,
     readonly folder: string,
-    private readonly followsDescription: boolean,
+    readonly followsDescription: boolean,
   ) {}
 
   /** Another user's description is never followed: it could name any file on this computer. */
@@ -48,14 +52,16 @@ export class Fetcher {
   }
 
   /** Says what was fetched, and whether that was everything. */
-  report(): boolean {
+  report(onlyTrouble = false): boolean {
     const apart = `gleaner fetch ${this.batch.id} --to FOLDER`;
     const count = this.written.size - this.failures.length;
-    if (count > 0) tell(`${countOf(count, "output is", "outputs are")} in ${this.folder}.`);
+    if (count > 0 && !onlyTrouble) tell(`${countOf(count, "output is", "outputs are")} in ${this.folder}.`);
     if (this.contested.size > 0)
       tell(
-        `Several jobs wrote ${someOf([...this.contested], 3)}, and the last one's is kept. To keep every job's: ${apart}`,
+        `Several outputs are called ${someOf([...this.contested], 3)}, and the last is kept. To keep them all: ${apart}`,
       );
+    if (this.setAside.length > 0)
+      tell(`What had been changed here since the batch finished is kept as ${someOf(this.setAside, 3)}.`);
     if (this.failures.length > 0)
       tell(
         `These could not be written, but are safe in the portal (try ${apart}):\n${someOf(this.failures, 10, "\n")}`,
@@ -66,10 +72,12 @@ export class Fetcher {
   private placesOf(outputs: Output[]): Map<string, Output> {
     const places = new Map<string, Output>();
     for (const output of outputs) {
-      const place = this.followsDescription ? output.destination : layoutPath(output);
+      const place = this.followsDescription
+        ? output.destination
+        : (output.batch === this.batch.id ? "" : `batch-${output.batch}/`) + layoutPath(output);
       if (place === null) continue;
       const path = resolve(this.folder, place);
-      if (this.written.has(path) && output.role !== "folder") this.contested.add(place);
+      if (this.written.has(path) && output.role !== "folder" && this.batch.kind === "jobs") this.contested.add(place);
       this.written.add(path);
       places.set(path, output);
     }
@@ -80,12 +88,32 @@ export class Fetcher {
     try {
       await this.checkConfined(output, path);
       await mkdir(output.role === "folder" ? path : dirname(path), { recursive: true });
-      if (output.role !== "folder" && !(await isAlreadyAt(path, output)))
-        await patiently(OUTAGE_SECONDS, () => this.write(output, path));
+      const there = await lstat(path).catch(() => undefined);
+      if (
+        output.role === "folder" ||
+        (there && (there.mtimeMs > this.keepChangedAfter || (await isAlready(path, there, output))))
+      )
+        return;
+      if (there?.isDirectory()) throw new Error("there is a folder of that name");
+      if (there?.isFile() && !this.fetched.has(path) && there.mtimeMs > this.finishedAt + 1_000)
+        await this.putAside(path);
+      await patiently(OUTAGE_SECONDS, () => this.write(output, path));
+      this.fetched.add(path);
     } catch (error) {
       if (error instanceof ApiError && error.isPassing) throw error;
       this.failures.push(`${path}: ${messageOf(error)}`);
     }
+  }
+
+  private get finishedAt(): Instant {
+    return this.batch.finishedAt ? Date.parse(this.batch.finishedAt) : Infinity;
+  }
+
+  private async putAside(path: string): Promise<void> {
+    let number = 1;
+    while (existsSync(`${path}.~${number}~`)) number++;
+    await rename(path, `${path}.~${number}~`);
+    this.setAside.push(relative(this.folder, `${path}.~${number}~`));
   }
 
   /** The folders that the job named must not lead out through a link that happens to be here. */
@@ -107,6 +135,8 @@ export class Fetcher {
         this.bytesOf(output),
         createWriteStream(draft, { flags: "wx", mode: output.executable ? 0o777 : 0o666 }),
       );
+      // So that a later change shows, and is not overwritten in silence by the next fetch.
+      if (this.finishedAt < Date.now()) await utimes(draft, new Date(), new Date(this.finishedAt));
       await rename(draft, path);
     } catch (error) {
       await rm(draft, { force: true });
@@ -114,10 +144,10 @@ export class Fetcher {
     }
   }
 
-  private async *bytesOf({ id, content, hash }: Output): AsyncGenerator<Uint8Array> {
+  private async *bytesOf({ id, batch, content, hash }: Output): AsyncGenerator<Uint8Array> {
     const chunks =
       content === undefined
-        ? (await this.client.open("downloadOutput", { batch: this.batch.id, output: id })).body
+        ? (await this.client.open("downloadOutput", { batch, output: id })).body
         : [Buffer.from(content, "base64")];
     const digest = createHash("sha256");
     try {
@@ -134,9 +164,8 @@ export class Fetcher {
   }
 }
 
-async function isAlreadyAt(path: string, { sizeBytes, hash, executable }: Output): Promise<boolean> {
-  const stats = await lstat(path).catch(() => undefined);
-  if (!stats?.isFile() || stats.size !== sizeBytes || (await hashOfFile(path)) !== hash) return false;
+async function isAlready(path: string, stats: Stats, { sizeBytes, hash, executable }: Output): Promise<boolean> {
+  if (!stats.isFile() || stats.size !== sizeBytes || (await hashOfFile(path)) !== hash) return false;
   if (executable) await chmod(path, stats.mode | ((stats.mode & 0o444) >> 2));
   return true;
 }

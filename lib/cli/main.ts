@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { messageOf } from "@/lib/model";
 import { VERSION } from "@/lib/protocol";
+import { edit, prio } from "./commands/edit";
 import { enrol } from "./commands/enrol";
 import { evalCommand } from "./commands/eval";
 import { fetchCommand } from "./commands/fetch";
@@ -9,24 +10,49 @@ import { login } from "./commands/login";
 import { revoke } from "./commands/revoke";
 import { room } from "./commands/room";
 import { serve } from "./commands/serve";
+import { config, group, limit, share } from "./commands/shares";
+import { shims } from "./commands/shims";
 import { status } from "./commands/status";
-import { hold, release, rm } from "./commands/steer";
+import { hold, release, rerun, rm } from "./commands/steer";
 import { submit } from "./commands/submit";
+import { tail } from "./commands/tail";
 import { user } from "./commands/user";
 import { wait } from "./commands/wait";
+import { why } from "./commands/why";
+import { runShim } from "./shims";
 import { tell } from "./terminal";
 
 const program = new Command("gleaner").description("Runs batches of jobs on a campus's idle PCs.").version(VERSION);
-for (const command of [submit, wait, fetchCommand, q, history, hold, release, rm, status, evalCommand, login]) {
+for (const command of [
+  submit,
+  wait,
+  fetchCommand,
+  q,
+  history,
+  why,
+  tail,
+  hold,
+  release,
+  rm,
+  rerun,
+  prio,
+  edit,
+  status,
+  evalCommand,
+  shims,
+  login,
+]) {
   program.addCommand(command.helpGroup("For users:"));
 }
-for (const command of [serve, room, enrol, revoke, user]) program.addCommand(command.helpGroup("For admins:"));
+for (const command of [serve, room, enrol, revoke, user, share, group, limit, config])
+  program.addCommand(command.helpGroup("For admins:"));
 
 // A reader such as `head` may have seen enough.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
 
 try {
-  await program.parseAsync();
+  // HTCondor's flags have one dash and may be cut short, which Commander cannot parse.
+  await (process.argv[2] === "shim" ? runShim(process.argv.slice(3)) : program.parseAsync());
 } catch (error) {
   tell(messageOf(error));
   process.stderr.write("", () => process.exit(1));

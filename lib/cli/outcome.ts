@@ -1,18 +1,12 @@
 import type { Client } from "@/lib/client";
-import { countOf, formatCount, JOB_STATES, type JobCounts, someOf } from "@/lib/model";
-import type { Job } from "@/lib/protocol";
-import { allJobs } from "./pages";
+import { countOf, someOf, type Target } from "@/lib/model";
+import type { Job, ReplyOf } from "@/lib/protocol";
+import { jobIdIn } from "./arguments";
+import { allJobs, allNodes, gather } from "./pages";
 import { tell } from "./terminal";
 
 const MOST_JOBS_READ = 5_000;
 const MOST_CAUSES = 5;
-
-/** `198 succeeded, 2 failed` */
-export function describeCounts(counts: JobCounts): string {
-  return JOB_STATES.filter((state) => counts[state] > 0)
-    .map((state) => `${formatCount(counts[state])} ${state === "active" ? "running" : state}`)
-    .join(", ");
-}
 
 export async function jobsToExplain(client: Client, batch: number): Promise<Job[]> {
   const jobs: Job[] = [];
@@ -38,6 +32,8 @@ export async function explain(client: Client, jobs: Job[]): Promise<void> {
       byCause.get(cause)?.push(job);
     }
   }
+  // More than were read may have the same cause.
+  const more = jobs.length >= MOST_JOBS_READ ? " at least" : "";
   const causes = [...byCause].sort(
     ([, one], [, other]) => Number(Boolean(other[0]?.reason)) - Number(Boolean(one[0]?.reason)),
   );
@@ -46,7 +42,7 @@ export async function explain(client: Client, jobs: Job[]): Promise<void> {
       `${someOf(
         affected.map(({ id }) => id),
         3,
-      )}: ${cause}`,
+      )}${affected.length > 3 ? more : ""}: ${cause}`,
     );
     if (affected[0] && cause.startsWith("failed"))
       for (const line of await endOfStderr(client, affected[0])) tell(`  | ${line}`);
@@ -65,4 +61,16 @@ async function endOfStderr(client: Client, { batch, index }: Job): Promise<strin
     .filter((line) => line.trim() !== "")
     .slice(-5)
     .map((line) => line.slice(0, 300));
+}
+
+export async function explainNodes(client: Client, workflow: number): Promise<void> {
+  const failed = (await gather(allNodes(client, workflow))).filter(({ state }) => state === "failed");
+  for (const { name, reason } of failed.slice(0, MOST_CAUSES)) tell(`Node ${name}: ${reason}`);
+  if (failed.length > MOST_CAUSES)
+    tell(`And ${countOf(failed.length - MOST_CAUSES, "other node")}: see gleaner history ${workflow}`);
+}
+
+export function explanationOf(client: Client, id: Target): Promise<ReplyOf<"explainJob">> {
+  const job = jobIdIn(id);
+  return job ? client.call("explainJob", { job }) : client.call("explainBatch", { batch: id.batchId });
 }

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { SingleBar } from "cli-progress";
 
 /** Users' text must not be able to drive an admin's terminal. */
-const tame = (text: string): string => text.replace(/(?!\n)\p{Cc}/gu, " ");
+const tame = (text: string): string => text.replace(/(?![\n\t])\p{Cc}/gu, " ");
 
 /** Notices, progress and errors go to standard error, so that standard output holds only the answer. */
 export function tell(message: string): void {
@@ -11,6 +11,10 @@ export function tell(message: string): void {
 
 export function print(line: string): void {
   process.stdout.write(`${tame(line)}\n`);
+}
+
+export function printPart(text: string): void {
+  process.stdout.write(tame(text));
 }
 
 export function printJson(value: unknown): void {

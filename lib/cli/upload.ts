@@ -3,7 +3,7 @@ import { createReadStream, readdirSync, type Stats, statSync } from "node:fs";
 import { resolve } from "node:path";
 import pLimit from "p-limit";
 import type { Client } from "@/lib/client";
-import { type FileEntry, formatBytes, LIMITS, normalise, type Source, tooManyFiles } from "@/lib/model";
+import { type FileEntry, formatBytes, LIMITS, normalise, tooManyFiles } from "@/lib/model";
 import { patiently } from "./connection";
 import { progressBar } from "./terminal";
 
@@ -13,8 +13,8 @@ export async function hashOfFile(path: string): Promise<string> {
   return digest.digest("hex");
 }
 
-/** The files and empty folders under the sources. Links are followed, as the user made them. */
-function survey(root: string, sources: Source[]): Map<string, Stats> {
+/** The files and empty folders under the paths. Links are followed, as the user made them. */
+function survey(root: string, paths: string[]): Map<string, Stats> {
   const found = new Map<string, Stats>();
   const visit = (path: string, above: string[]): void => {
     const stats = statSync(resolve(root, path), { throwIfNoEntry: false });
@@ -29,13 +29,13 @@ function survey(root: string, sources: Source[]): Map<string, Stats> {
     if (names.length === 0 && found.set(path, stats).size > LIMITS.filesPerBatch) throw tooManyFiles();
     for (const name of names) visit(normalise(`${path}/${name}`), [...above, identity]);
   };
-  for (const path of new Set(sources.map((source) => normalise(source.path)))) visit(path, []);
+  for (const path of new Set(paths.map(normalise))) visit(path, []);
   return found;
 }
 
 /** Sends what the portal does not yet have from this user, and gives the batch's list of files. */
-export async function uploadSources(client: Client, root: string, sources: Source[]): Promise<FileEntry[]> {
-  const entries = await pLimit(8).map(survey(root, sources), async ([path, stats]): Promise<FileEntry> => {
+export async function uploadPaths(client: Client, root: string, paths: string[]): Promise<FileEntry[]> {
+  const entries = await pLimit(8).map(survey(root, paths), async ([path, stats]): Promise<FileEntry> => {
     if (stats.isDirectory()) return { kind: "folder", path };
     return {
       kind: "file",
@@ -46,6 +46,7 @@ export async function uploadSources(client: Client, root: string, sources: Sourc
     };
   });
   const files = new Map(entries.flatMap((entry) => (entry.kind === "file" ? [[entry.hash, entry] as const] : [])));
+  if (files.size === 0) return entries;
   const { missing } = await client.call("findMissingFiles", { hashes: [...files.keys()] });
   await send(
     client,

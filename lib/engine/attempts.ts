@@ -1,5 +1,6 @@
 // The only code that changes an attempt's state, and with it a machine's free resources.
 
+import type { LimitUse } from "@/lib/matchmaker";
 import {
   ATTEMPT_PROGRESS,
   attemptIdOf,
@@ -9,20 +10,22 @@ import {
   type LiveAttemptState,
   minus,
   plus,
+  type ShareRecord,
 } from "@/lib/model";
+import { note, noteForLog } from "./events";
 import { moveJob } from "./jobs";
 import { reoffer, takesWork } from "./machines";
 import type { Pool } from "./pool";
 import type { Attempt, Job, Machine } from "./state";
 
-export function addAttempt(pool: Pool, record: AttemptRecord, job: Job, machine: Machine): Attempt {
-  const attempt = { id: attemptIdOf(record), record, job, machine };
+export function addAttempt(pool: Pool, record: AttemptRecord, job: Job, machine: Machine, limits: LimitUse): Attempt {
+  const attempt = { id: attemptIdOf(record), record, job, machine, limits };
   const { resources } = record.nodes[0];
   pool.attempts.set(attempt.id, attempt);
   job.attempt = attempt;
-  machine.attempts.add(attempt);
+  if (machine.attempts.add(attempt).size === 1) machine.activitySince = record.assignedAt;
   machine.free = minus(machine.free, resources);
-  pool.matchmaker.countCores(job.batch.record.owner, resources.cpus);
+  pool.matchmaker.shares.count(job.batch.record.owner, resources.cpus, limits, 1);
   if (!takesWork(machine)) reoffer(pool, machine);
   return attempt;
 }
@@ -35,6 +38,7 @@ export function advance(pool: Pool, { record, job }: Attempt, state: LiveAttempt
   if (state === "staging" || record.startedAt !== null) return;
   record.startedAt = job.record.startedAt = now;
   job.record.starts++;
+  noteForLog(pool, job, { kind: "started", machine: record.nodes[0].machine }, now);
   pool.journal.rows.jobs.add(job.record);
 }
 
@@ -53,15 +57,51 @@ export function endAttempt(
   pool.attempts.delete(attempt.id);
   job.attempt = undefined;
   machine.attempts.delete(attempt);
+  if (machine.attempts.size === 0) machine.activitySince = now;
   machine.free = plus(machine.free, resources);
-  pool.matchmaker.countCores(job.batch.record.owner, -resources.cpus);
+  settleShare(pool, job.batch.record.owner, now);
+  pool.matchmaker.shares.count(job.batch.record.owner, resources.cpus, attempt.limits, -1);
   reoffer(pool, machine);
 }
 
-/** Requeues the job. An interruption is not its fault, so it spends no retry. */
-export function interrupt(pool: Pool, attempt: Attempt, state: "evicted" | "lost", reason: string, now: Instant): void {
-  if (attempt.record.startedAt !== null) attempt.job.record.evictions++;
+export function settleShare(pool: Pool, user: string, now: Instant): ShareRecord {
+  const record = pool.matchmaker.shares.settle(user, now);
+  pool.journal.rows.shares.add(record);
+  return record;
+}
+
+/** Ends an attempt whose program did not run to its end. Without the agent's `runSeconds`, the portal's clock counts. */
+export function cutShort(
+  pool: Pool,
+  attempt: Attempt,
+  state: "evicted" | "lost" | "aborted",
+  reason: string,
+  now: Instant,
+  runSeconds?: number,
+): void {
+  const { record, job } = attempt;
+  if (record.startedAt !== null) {
+    const ran = runSeconds ?? Math.max(now - record.startedAt, 0) / 1000;
+    const { checkpoint } = job.record;
+    const lostSeconds = Math.max(ran - (checkpoint?.attempt === record.number ? checkpoint.runSeconds : 0), 0);
+    record.lostSeconds = lostSeconds;
+    job.record.runSeconds += ran;
+    note(pool, job.record, { kind: "interrupted", reason, lostSeconds }, now);
+  }
   endAttempt(pool, attempt, state, reason, now);
+}
+
+/** Requeues the job. An interruption is not its fault, so it spends no retry. */
+export function interrupt(
+  pool: Pool,
+  attempt: Attempt,
+  state: "evicted" | "lost",
+  reason: string,
+  now: Instant,
+  runSeconds?: number,
+): void {
+  if (attempt.record.startedAt !== null) attempt.job.record.evictions++;
+  cutShort(pool, attempt, state, reason, now, runSeconds);
   moveJob(pool, attempt.job, { state: "queued" }, now);
 }
 
@@ -73,5 +113,5 @@ export function loseAttempts(pool: Pool, machine: Machine, reason: string, now: 
 export function abort(pool: Pool, { attempt }: Job, reason: string, now: Instant): void {
   if (!attempt) return;
   pool.tell(attempt.machine, { type: "kill", id: attempt.id });
-  endAttempt(pool, attempt, "aborted", reason, now);
+  cutShort(pool, attempt, "aborted", reason, now);
 }

@@ -1,8 +1,19 @@
-import { fits, JOB_STATES, jobIdOf, minus, NO_RESOURCES, noJobs, OPEN_STATES, plus, type Resources } from "@/lib/model";
+import {
+  fits,
+  isOpen,
+  JOB_STATES,
+  jobIdOf,
+  minus,
+  NO_RESOURCES,
+  noJobs,
+  OPEN_STATES,
+  plus,
+  type Resources,
+} from "@/lib/model";
 import { stateAt } from "./jobs";
 import { takesWork } from "./machines";
 import type { Pool } from "./pool";
-import type { Attempt, Batch, Machine } from "./state";
+import type { Attempt, Batch, Machine, Workflow } from "./state";
 
 function check(holds: boolean, fault: string): void {
   if (!holds) throw new Error(`Invariant broken: ${fault}.`);
@@ -15,6 +26,7 @@ export function checkInvariants(pool: Pool): void {
     checkQueue(pool, batch);
     checkJobs(pool, batch);
   }
+  for (const workflow of pool.workflows.values()) checkWorkflow(workflow);
   for (const machine of pool.machines.values()) checkMachine(pool, machine);
   for (const attempt of pool.attempts.values()) {
     check(
@@ -23,7 +35,7 @@ export function checkInvariants(pool: Pool): void {
     );
     const { owner } = attempt.job.batch.record;
     const own = [...pool.attempts.values()].filter(({ job }) => job.batch.record.owner === owner);
-    check(pool.matchmaker.coresOf(owner) === total(own).cpus, `the cores of ${owner} are miscounted`);
+    check(pool.matchmaker.shares.coresOf(owner) === total(own).cpus, `the cores of ${owner} are miscounted`);
   }
   for (const lane of [...pool.matchmaker.queue.byOwner.values()].flat()) {
     check(
@@ -90,5 +102,21 @@ function checkMachine(pool: Pool, machine: Machine): void {
   check(
     machine.offer !== undefined && pool.matchmaker.isOpen(machine.offer) === takesWork(machine),
     `the matchmaker is wrong about whether ${name} takes work`,
+  );
+}
+
+function checkWorkflow({ record, nodes }: Workflow): void {
+  const counted = noJobs();
+  for (const { record: node, parents } of nodes) {
+    counted[node.state]++;
+    const hasStarted = node.state !== "blocked" && isOpen(node.state);
+    check(
+      !hasStarted || parents.every((parent) => parent.record.state === "succeeded"),
+      `${node.spec.name} started before its parents had succeeded`,
+    );
+  }
+  check(
+    JOB_STATES.every((state) => counted[state] === record.counts[state]),
+    `workflow ${record.id} miscounts its nodes`,
   );
 }

@@ -1,6 +1,7 @@
 // The only code that changes a job's state.
 
 import {
+  HOLD_CODES,
   type Instant,
   isOpen,
   JOB_TRANSITIONS,
@@ -11,9 +12,11 @@ import {
   rowlessRecord,
   type RowlessStatus,
 } from "@/lib/model";
+import { mailAbout, noteSteering } from "./events";
 import type { Pool } from "./pool";
 import { enqueueBatch, enqueueJob } from "./queueing";
 import type { Batch, Job } from "./state";
+import { nodeOf, noteFailure } from "./workflows/nodes";
 
 /** The open job at this index, which is given a row if it has none. */
 export function materialise(pool: Pool, batch: Batch, index: number): Job | undefined {
@@ -30,7 +33,8 @@ export function stateAt(batch: Batch, index: number): JobState | undefined {
   return batch.rowless.has(index) ? batch.record.rowless.state : batch.jobs.get(index)?.record.status.state;
 }
 
-export function moveJob(pool: Pool, job: Job, status: JobStatus, now: Instant): void {
+/** `cause` says why a held job is released. */
+export function moveJob(pool: Pool, job: Job, status: JobStatus, now: Instant, cause = ""): void {
   const { record, batch } = job;
   const from = record.status.state;
   if (!JOB_TRANSITIONS[from].includes(status.state))
@@ -40,24 +44,46 @@ export function moveJob(pool: Pool, job: Job, status: JobStatus, now: Instant): 
   pool.journal.rows.jobs.add(record);
   if (from === "queued") pool.matchmaker.queue.remove(record.batchId, record.index);
   if (status.state === "queued") enqueueJob(pool, job);
-  if (!isOpen(status.state)) batch.jobs.delete(record.index);
+  if (status.state === "held") record.holds++;
+  if (status.state === "held" || status.state === "cancelled" || (status.state === "queued" && cause))
+    noteSteering(pool, record, status, cause, now);
+  if (!isOpen(status.state)) close(pool, job);
+  if (isTrouble(status)) mailAbout(pool, batch, "trouble");
   recount(pool, batch, from, status.state, 1, now);
 }
 
+const isTrouble = (status: JobStatus): boolean =>
+  status.state === "failed" ||
+  (status.state === "held" && status.code !== HOLD_CODES.byUser && status.code !== HOLD_CODES.submittedHeld);
+
+function close(pool: Pool, { record, batch }: Job): void {
+  record.checkpoint = null;
+  batch.jobs.delete(record.index);
+  const node = nodeOf(pool, batch.record);
+  if (node && record.status.state === "failed") noteFailure(pool, node, record.lastExit);
+}
+
 /** Moves all the jobs without rows in one step, however many they are. */
-export function moveRowless(pool: Pool, batch: Batch, status: RowlessStatus, now: Instant): void {
+export function moveRowless(pool: Pool, batch: Batch, status: RowlessStatus, now: Instant, cause = ""): void {
   const from = batch.record.rowless.state;
+  if (status.state !== "queued" || cause)
+    noteSteering(pool, { batchId: batch.record.id, index: null, ranges: batch.rowless.ranges() }, status, cause, now);
+  if (isTrouble(status)) mailAbout(pool, batch, "trouble");
   batch.record.rowless = status;
   enqueueBatch(pool, batch);
   recount(pool, batch, from, status.state, batch.rowless.size, now);
 }
 
-function recount(pool: Pool, { record }: Batch, from: JobState, to: JobState, jobs: number, now: Instant): void {
+function recount(pool: Pool, batch: Batch, from: JobState, to: JobState, jobs: number, now: Instant): void {
+  const { record } = batch;
   record.counts[from] -= jobs;
   record.counts[to] += jobs;
   record.revision++;
   pool.journal.rows.batches.add(record);
+  const node = nodeOf(pool, record);
+  if (node) pool.stirred.add(node.workflow);
   if (openJobsIn(record.counts) > 0) return;
+  mailAbout(pool, batch, "finished");
   record.finishedAt = now;
   pool.batches.delete(record.id);
 }

@@ -12,6 +12,7 @@ export type Order =
   | { type: "room"; room: RoomRecord }
   | { type: "launch"; id: string; owner: string; resources: Resources; order: WorkOrder }
   | { type: "kill"; id: string }
+  | { type: "vacate"; id: string; reason: string }
   | { type: "ack"; id: string }
   | { type: "dismiss"; cause: "superseded" | "revoked" };
 
@@ -32,6 +33,13 @@ const noRows = (): Rows => ({
   jobs: new Set(),
   attempts: new Set(),
   outputs: new Set(),
+  discards: new Set(),
+  events: new Set(),
+  workflows: new Set(),
+  nodes: new Set(),
+  rules: new Set(),
+  shares: new Set(),
+  mails: new Set(),
 });
 
 const copies = <Row>(rows: Set<Row>): Row[] => Array.from(rows, (row) => ({ ...row }));
@@ -55,6 +63,13 @@ export class Journal {
       jobs: copies(rows.jobs),
       attempts: copies(rows.attempts),
       outputs: [...rows.outputs],
+      discards: [...rows.discards],
+      events: [...rows.events],
+      workflows: [...rows.workflows],
+      nodes: copies(rows.nodes),
+      rules: [...rows.rules].slice(-1),
+      shares: copies(rows.shares),
+      mails: [...rows.mails],
     };
     return { changes, effects };
   }

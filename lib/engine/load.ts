@@ -1,37 +1,77 @@
-import { attemptIdOf, FileTree, type Instant, Plan, RangeSet, type Snapshot } from "@/lib/model";
+import { limitsOf } from "@/lib/matchmaker";
+import {
+  attemptIdOf,
+  FileTree,
+  type Instant,
+  jobValue,
+  pathInFolder,
+  Plan,
+  RangeSet,
+  type Snapshot,
+  type StoredBatch,
+  type StoredWorkflow,
+  USUAL_RULES,
+} from "@/lib/model";
 import { addAttempt } from "./attempts";
 import { addMachine } from "./machines";
 import { Pool, type PoolSettings, submissionKeyOf } from "./pool";
-import { enqueueBatch } from "./queueing";
+import { enqueueBatch, viewOf } from "./queueing";
+import type { Batch, Workflow } from "./state";
+import { attachNodes, fileOutput } from "./workflows/nodes";
+
+/** An agent that has been dialling in vain waits up to ten seconds between tries. */
+const LEAST_GRACE_MS = 15_000;
 
 /** Carries on from what was committed. Machines with attempts get a whole lease, as the silence was the portal's. */
 export function loadPool(snapshot: Snapshot, settings: PoolSettings, now: Instant): Pool {
   const pool = new Pool(settings);
   pool.lastBatchId = snapshot.lastBatchId;
+  pool.matchmaker.shares.rules = { ...USUAL_RULES, ...snapshot.rules };
+  for (const share of snapshot.shares) pool.matchmaker.shares.records.set(share.user, share);
   for (const room of snapshot.rooms) pool.rooms.set(room.name, room);
   for (const enrolment of snapshot.enrolments) pool.enrolments.set(enrolment.tokenHash, enrolment);
   for (const record of snapshot.machines) addMachine(pool, record);
   for (const record of snapshot.keyedBatches)
     pool.keyedBatches.set(submissionKeyOf(record.owner, record.submissionKey ?? ""), record);
   loadBatches(pool, snapshot);
+  for (const stored of snapshot.workflows) pool.workflows.set(stored.record.id, restoreWorkflow(pool, stored));
   for (const record of snapshot.attempts) {
     const job = pool.batches.get(record.batchId)?.jobs.get(record.index);
     const machine = pool.machines.get(record.nodes[0].machine);
     if (!job || !machine) throw new Error(`Attempt ${attemptIdOf(record)} is live, but has no open job or no machine.`);
-    machine.link = { state: "suspect", leaseEndsAt: now + settings.leaseMs };
-    addAttempt(pool, record, job, machine);
+    machine.link = { state: "suspect", leaseEndsAt: now + Math.max(settings.leaseMs, LEAST_GRACE_MS) };
+    addAttempt(pool, record, job, machine, limitsOf(jobValue(viewOf(job), "ConcurrencyLimits", pool.contextAt(now))));
   }
   for (const batch of pool.batches.values()) enqueueBatch(pool, batch);
   return pool;
 }
 
-function loadBatches(pool: Pool, snapshot: Snapshot): void {
-  for (const { record, contents, rowsFromCursor } of snapshot.batches) {
-    const rowless = RangeSet.of(record.cursor, record.size);
-    for (const index of rowsFromCursor) rowless.delete(index);
-    const [plan, files] = [new Plan(contents.template, record.id), new FileTree(contents.files)];
-    pool.batches.set(record.id, { record, plan, files, rowless, jobs: new Map() });
+export function restoreBatch({ record, contents, rowsFromCursor }: StoredBatch): Batch {
+  const rowless = RangeSet.of(record.cursor, record.size);
+  for (const index of rowsFromCursor) rowless.delete(index);
+  return {
+    record,
+    plan: new Plan(contents.template, record.id),
+    files: new FileTree(contents.files),
+    rowless,
+    jobs: new Map(),
+  };
+}
+
+export function restoreWorkflow(pool: Pool, { record, contents, nodes, outputs }: StoredWorkflow): Workflow {
+  const workflow: Workflow = { record, definition: contents.definition, files: new Map(), nodes: [] };
+  for (const entry of contents.files) {
+    const path = pathInFolder(workflow.record.folder, entry.path);
+    workflow.files.set(path, { ...entry, path });
   }
+  for (const output of outputs) fileOutput(workflow, output, output.node);
+  attachNodes(workflow, nodes);
+  for (const node of workflow.nodes) node.batch = pool.batches.get(node.record.batchId ?? 0)?.record;
+  return workflow;
+}
+
+function loadBatches(pool: Pool, snapshot: Snapshot): void {
+  for (const stored of snapshot.batches) pool.batches.set(stored.record.id, restoreBatch(stored));
   for (const record of snapshot.jobs) {
     const batch = pool.batches.get(record.batchId);
     batch?.jobs.set(record.index, { record, batch, attempt: undefined });

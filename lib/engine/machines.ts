@@ -1,5 +1,5 @@
 import { Offer } from "@/lib/matchmaker";
-import { type MachineCondition, machineAd, type MachineRecord, minus, type RoomRecord } from "@/lib/model";
+import { machineAd, type MachineCondition, type MachineRecord, minus, type RoomRecord } from "@/lib/model";
 import type { Pool } from "./pool";
 import { enqueueBatch } from "./queueing";
 import type { Machine } from "./state";
@@ -12,6 +12,7 @@ export function addMachine(pool: Pool, record: MachineRecord): Machine {
     attempts: new Set(),
     free: record.resources,
     offer: undefined,
+    activitySince: record.lastSeenAt,
     restsUntil: undefined,
   };
   pool.machines.set(record.name, machine);
@@ -26,8 +27,8 @@ export function roomOf(pool: Pool, { record }: Machine): RoomRecord {
   return room;
 }
 
-export function conditionOf({ link, owner, record, free, attempts }: Machine): MachineCondition {
-  return { link: link.state, owner, admin: record.admin, free, attempts: attempts.size };
+export function conditionOf({ link, owner, record, free, attempts, activitySince }: Machine): MachineCondition {
+  return { link: link.state, activitySince, owner, admin: record.admin, free, attempts: attempts.size };
 }
 
 /** Rebuilds the machine's ad, after a change to the machine or to its room. */

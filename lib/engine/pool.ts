@@ -1,8 +1,8 @@
 import type { Context } from "@/lib/classad";
 import { Matchmaker } from "@/lib/matchmaker";
-import type { BatchRecord, EnrolmentRecord, Instant, RoomRecord } from "@/lib/model";
+import type { BatchRecord, EnrolmentRecord, Instant, PoolRules, RoomRecord } from "@/lib/model";
 import { Journal, type Order } from "./journal";
-import type { Attempt, Batch, Machine, Sender } from "./state";
+import type { Attempt, Batch, Machine, Sender, Workflow } from "./state";
 
 export interface PoolSettings {
   /** How long the attempts of a machine that is cut off are waited for. */
@@ -19,6 +19,10 @@ export class Pool {
   readonly machines = new Map<string, Machine>();
   readonly machinesByCredential = new Map<string, Machine>();
   readonly batches = new Map<number, Batch>();
+  /** Those that have open nodes. */
+  readonly workflows = new Map<number, Workflow>();
+  /** Workflows in which something has happened that may let a node move on. */
+  readonly stirred = new Set<Workflow>();
   /** By owner and submission key, oldest first. */
   readonly keyedBatches = new Map<string, BatchRecord>();
   readonly attempts = new Map<string, Attempt>();
@@ -26,8 +30,14 @@ export class Pool {
   readonly journal = new Journal();
   lastBatchId = 0;
   reconsideredAt: Instant = 0;
+  /** The round of periodic expressions that is under way. */
+  sweep: Iterator<(now: Instant) => void, void> | undefined;
 
   constructor(readonly settings: PoolSettings) {}
+
+  get rules(): PoolRules {
+    return this.matchmaker.shares.rules;
+  }
 
   contextAt(now: Instant): Context {
     return { nowSeconds: now / 1000, random: this.settings.random };

@@ -1,11 +1,22 @@
-import { adToJson, type Json } from "@/lib/classad";
-import { frozen, inputsOf, type Instant, type MachineCondition, type MachineRecord } from "@/lib/model";
+import { ClassAd } from "@/lib/classad";
+import { Offer } from "@/lib/matchmaker";
+import {
+  frozen,
+  inputsOf,
+  type Instant,
+  type MachineCondition,
+  type MachineRecord,
+  seededRandom,
+  settingsOn,
+  type StepFacts,
+} from "@/lib/model";
 import { conditionOf } from "./machines";
 import type { Pool } from "./pool";
-import type { Attempt } from "./state";
+import { viewOf } from "./queueing";
+import type { Attempt, Machine, WorkflowNode } from "./state";
 
 export interface MachineReport extends MachineCondition, Omit<MachineRecord, "attributes" | "credentialHash"> {
-  ad: Record<string, Json>;
+  ad: ClassAd;
 }
 
 /** The machines that have said hello and have not been revoked. */
@@ -18,13 +29,43 @@ export function reportMachines(pool: Pool, now: Instant): MachineReport[] {
       ...record,
       ...conditionOf(machine),
       lastSeenAt,
-      ad: adToJson(frozen(machine.offer.ad, pool.contextAt(now))),
+      ad: frozen(machine.offer.ad, pool.contextAt(now)),
     };
   });
 }
 
 /** The only blobs that the attempt's agent may fetch. */
-export function inputHashesOf({ job }: Attempt): Set<string> {
-  const inputs = inputsOf(job.batch.plan.job(job.record.index), job.batch.files);
-  return new Set(inputs.flatMap((entry) => (entry.kind === "file" ? [entry.hash] : [])));
+export function inputHashesOf(pool: Pool, { job, machine }: Attempt, now: Instant): Set<string> {
+  const view = viewOf(job);
+  const { inputs } = inputsOf(
+    machine.offer ? settingsOn(machine.offer.ad, view, pool.contextAt(now)) : view.settings,
+    job.batch.files,
+  );
+  return new Set(
+    [...inputs, ...(job.record.checkpoint?.products ?? [])].flatMap((entry) => ("hash" in entry ? [entry.hash] : [])),
+  );
+}
+
+/** The machines that a job could ever be given: those that have said hello and have not been revoked. */
+export function memberMachines(pool: Pool): Map<Offer, Machine> {
+  const members = [...pool.machines.values()].filter(
+    ({ record }) => record.credentialHash !== null && record.version !== "",
+  );
+  return new Map(members.flatMap((machine) => (machine.offer ? [[machine.offer, machine]] : [])));
+}
+
+/** All that reading a node's step depends on, apart from its workflow's files. */
+export function stepFactsOf({ record, workflow, parents }: WorkflowNode): StepFacts {
+  const { counts, rowless, folder } = workflow.record;
+  const writers = new Set([record.number, ...parents.map((parent) => parent.record.number)]);
+  return {
+    ...record,
+    failed: counts.failed,
+    isCancelled: rowless.state === "cancelled",
+    folderPath: folder ?? undefined,
+    environment: workflow.definition.environment,
+    seed: Math.floor(seededRandom(`${workflow.definition.seed}/${record.number}/${record.retriesUsed}`)() * 2 ** 32),
+    nearOutputs: () =>
+      [...workflow.files.values()].filter(({ by }) => by !== undefined && writers.has(by)).map(({ path }) => path),
+  };
 }

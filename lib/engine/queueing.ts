@@ -1,5 +1,5 @@
 import { type Entry, outlineOf } from "@/lib/matchmaker";
-import { type BatchRecord, type JobSettings, type JobView, rowlessRecord } from "@/lib/model";
+import { type BatchRecord, jobNumber, type JobSettings, type JobView, rowlessRecord } from "@/lib/model";
 import type { Pool } from "./pool";
 import type { Batch, Job } from "./state";
 
@@ -10,7 +10,10 @@ export function viewOf({ batch, record }: Job): JobView {
 export type Standing = Pick<Entry, "priority" | "outline">;
 
 export function standingOf(pool: Pool, job: JobView): Standing {
-  return { priority: job.settings.integer("priority") ?? 0, outline: outlineOf(job, pool.matchmaker.readByMachines) };
+  return {
+    priority: jobNumber(job, "JobPrio", { nowSeconds: 0 }) ?? 0,
+    outline: outlineOf(job, pool.matchmaker.readByMachines),
+  };
 }
 
 export function rowlessStanding(pool: Pool, batch: BatchRecord, settings: JobSettings): Standing {

@@ -1,16 +1,19 @@
-import type { Offer } from "@/lib/matchmaker";
+import type { LimitUse, Offer } from "@/lib/matchmaker";
 import type {
   AttemptRecord,
   BatchRecord,
+  FileEntry,
   FileTree,
   Instant,
   JobRecord,
   LinkState,
   MachineRecord,
+  NodeRecord,
   OwnerState,
   Plan,
   RangeSet,
   Resources,
+  WorkflowDefinition,
 } from "@/lib/model";
 
 /** A batch that still has open jobs. */
@@ -36,6 +39,7 @@ export interface Attempt {
   record: AttemptRecord;
   job: Job;
   machine: Machine;
+  limits: LimitUse;
 }
 
 /** The gateway's number for one WebSocket. It fences whatever an older socket still delivers. */
@@ -54,6 +58,7 @@ export interface Machine {
   attempts: Set<Attempt>;
   free: Resources;
   offer: Offer | undefined;
+  activitySince: Instant;
   /** After it turned a job away, it is offered nothing until then. */
   restsUntil: Instant | undefined;
 }
@@ -62,4 +67,25 @@ export interface Machine {
 export interface Sender {
   machine: string;
   connection: Connection;
+}
+
+/** A file in a workflow's folder, and the node that wrote it if it did not come from the submitter. */
+export type WorkflowFile = FileEntry & { by?: number };
+
+export interface Workflow {
+  record: BatchRecord;
+  definition: WorkflowDefinition;
+  /** The submitter's folder as it would be by now, by path. */
+  files: Map<string, WorkflowFile>;
+  nodes: WorkflowNode[];
+}
+
+export interface WorkflowNode {
+  record: NodeRecord;
+  workflow: Workflow;
+  parents: WorkflowNode[];
+  /** The nodes that its own DAG file has added. */
+  inner: WorkflowNode[];
+  /** That of the step which is under way. */
+  batch: BatchRecord | undefined;
 }

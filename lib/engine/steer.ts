@@ -10,12 +10,13 @@ export function steer(
   from: JobState[],
   to: RowlessStatus,
   now: Instant,
+  cause = "",
 ): number {
   const batch = pool.batches.get(batchId);
   if (!batch) return 0;
   const isChosen = (state: JobState | undefined): boolean => state !== undefined && from.includes(state);
   const rowless = index === undefined && isChosen(batch.record.rowless.state) ? batch.rowless.size : 0;
-  if (rowless > 0) moveRowless(pool, batch, to, now);
+  if (rowless > 0) moveRowless(pool, batch, to, now, cause);
   const indices = index === undefined ? [...batch.jobs.keys()] : [index];
   const jobs = indices
     .filter((each) => isChosen(stateAt(batch, each)))
@@ -23,7 +24,7 @@ export function steer(
   for (const job of jobs) {
     if (to.state === "queued") job.record.faults = 0;
     else abort(pool, job, to.reason, now);
-    moveJob(pool, job, to, now);
+    moveJob(pool, job, to, now, cause);
   }
   return rowless + jobs.length;
 }

@@ -1,19 +1,23 @@
 import {
   checkSize,
   checkSources,
+  dependsOnMachine,
   isUrl,
   type JobSettings,
   type PlacedSource,
   Plan,
   readInitialFolder,
   readJobSpec,
+  replaceMacros,
   sampledJobs,
   sourcesOf,
+  supportedKey,
   type Template,
 } from "@/lib/model";
 import type { Folder } from "./folder";
+import { glob } from "./submit/glob";
 import { noticesOnKeys } from "./submit/notices";
-import { parseSubmitFile, type Surroundings } from "./submit/parser";
+import { type Additions, parseSubmitFile, type Surroundings } from "./submit/parser";
 
 export interface Description {
   template: Template;
@@ -22,20 +26,43 @@ export interface Description {
   /** The files and folders that must go with it. */
   sources: PlacedSource[];
   notices: string[];
+  /** The submitter's variables that it depends on. */
+  environment: Record<string, string>;
 }
 
 /** Reads a description, and refuses one that is faulty or names files that are not there. */
-export function readDescription(path: string, surroundings: Surroundings): Description {
-  const parsed = parseSubmitFile(path, surroundings);
+export function readDescription(path: string, surroundings: Surroundings, additions?: Additions): Description {
+  const description = readUnchecked(path, surroundings, additions);
+  const { folder } = surroundings;
+  for (const job of description.plan.keys().some((key) => supportedKey(key) === "initialdir")
+    ? sampledJobs(description.plan)
+    : [])
+    checkInitialFolder(job, folder);
+  checkSources(description.sources, (source) => folder.kindOf(source));
+  return description;
+}
+
+/** For a workflow's node, whose files may have yet to be written. */
+export function readUnchecked(path: string, surroundings: Surroundings, additions?: Additions): Description {
+  const parsed = parseSubmitFile(path, surroundings, additions);
   const plan = new Plan(parsed.template, 1);
   checkSize(plan);
-  for (const job of sampledJobs(plan)) {
-    readJobSpec(job);
-    checkInitialFolder(job, surroundings.folder);
-  }
-  const sources = sourcesOf(plan).filter((source) => !isUrl(source.path) && !source.path.includes("$$("));
-  checkSources(sources, (source) => surroundings.folder.kindOf(source));
-  return { template: parsed.template, plan, sources, notices: [...parsed.notices, ...noticesOnKeys(parsed)] };
+  for (const job of sampledJobs(plan)) readJobSpec(job);
+  const sources = sourcesOf(plan)
+    .filter((source) => !isUrl(source.path))
+    .flatMap((source) => variantsOf(source, surroundings.folder));
+  const { template, environment } = parsed;
+  return { template, environment, plan, sources, notices: [...parsed.notices, ...noticesOnKeys(parsed)] };
+}
+
+/** `sim.$$(OpSys)` brings every file that it could turn out to be. */
+function variantsOf(source: PlacedSource, folder: Folder): PlacedSource[] {
+  if (!dependsOnMachine(source)) return [source];
+  const found = glob(
+    folder,
+    replaceMacros(source.path, () => "*"),
+  );
+  return found.length > 0 ? found.map((path) => ({ ...source, path })) : [source];
 }
 
 function checkInitialFolder(job: JobSettings, folder: Folder): void {

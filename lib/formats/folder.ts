@@ -1,4 +1,4 @@
-import { formatBytes, invalid, LIMITS, Refusal } from "@/lib/model";
+import { formatBytes, invalid, LIMITS, Refusal, resolvePath } from "@/lib/model";
 
 /** The files around a description: a real folder for the CLI, and what was dropped for the browser. */
 export interface Folder {
@@ -29,3 +29,14 @@ export function readText(folder: Folder, path: string, at?: string): string {
 }
 
 export const linesOf = (text: string): string[] => text.split(/\r\n|\r|\n/);
+
+/** The same files, with paths that start from a place inside. */
+export function subFolder(folder: Folder, directory: string): Folder {
+  const at = (path: string): string => resolvePath(directory, path);
+  return {
+    kindOf: (path) => folder.kindOf(at(path)),
+    list: (path) => folder.list(at(path)),
+    sizeOf: (path) => folder.sizeOf(at(path)),
+    read: (path) => folder.read(at(path)),
+  };
+}

@@ -1,6 +1,12 @@
+export { parseDag } from "./dag/parser";
+export { readStep } from "./dag/read-step";
+export { isDag } from "./dag/statements";
+export { readWorkflow, type WorkflowDescription } from "./dag/survey";
+export { WorkflowFolder } from "./dag/workflow-folder";
 export { type Description, readDescription } from "./description";
 export { dryRunOf } from "./dry-run";
-export type { Folder } from "./folder";
-export { memoryFolder } from "./memory-folder";
-export type { Surroundings } from "./submit/parser";
+export { type Folder, readText } from "./folder";
 export { type BatchForm, templateOfForm } from "./form";
+export { memoryFolder } from "./memory-folder";
+export type { Additions, Surroundings } from "./submit/parser";
+export { eventsInLog, type LogEntry, logText } from "./user-log";

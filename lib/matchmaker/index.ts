@@ -1,4 +1,7 @@
+export { unknownAttributes } from "./conditions";
 export { type Budget, Matchmaker, type Placement, USUAL_BUDGET } from "./matchmaker";
 export { Offer } from "./offer";
 export type { Entry } from "./queue";
-export { needsFrom, outlineOf, rankFrom } from "./shape";
+export { limitsOf, needsFrom, outlineOf, rankFrom } from "./shape";
+export type { LimitUse } from "./shares";
+export { type Survey, survey } from "./survey";

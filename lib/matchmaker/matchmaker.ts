@@ -1,11 +1,14 @@
 import type { Context } from "@/lib/classad";
+import type { Instant } from "@/lib/model";
 import type { Offer } from "./offer";
 import { type Fit, Pass } from "./pass";
 import { type Lane, Queue } from "./queue";
+import { type LimitUse, Shares } from "./shares";
 
 export interface Placement extends Fit {
   batchId: number;
   index: number;
+  limits: LimitUse;
 }
 
 /** How much one pass may do before it lets other work through. */
@@ -19,12 +22,13 @@ export const USUAL_BUDGET: Budget = { placements: 1_000, work: 200_000 };
 
 export class Matchmaker {
   readonly queue = new Queue();
+  readonly shares = new Shares();
   /** The job attributes that any machine's expressions read. Shapes must tell jobs apart by them. */
   readonly readByMachines = new Set<string>();
   /** Whether the last pass stopped for its budget. */
   unfinished = false;
   private readonly open = new Set<Offer>();
-  private readonly coresInUse = new Map<string, number>();
+
   private openings = 0;
 
   /** Says whether the machine reads job attributes that none did before. If so, every job must be queued afresh. */
@@ -54,47 +58,51 @@ export class Matchmaker {
     if (!this.unfinished) for (const offer of this.open) offer.openedAt = ++this.openings;
   }
 
-  countCores(owner: string, change: number): void {
-    const cores = this.coresOf(owner) + change;
-    if (cores === 0) this.coresInUse.delete(owner);
-    else this.coresInUse.set(owner, cores);
-  }
-
-  coresOf(owner: string): number {
-    return this.coresInUse.get(owner) ?? 0;
-  }
-
   /**
-   * Offers each free core to the user who has the fewest. The caller must take each placed job out of the queue,
-   * and update the machine, before it asks for the next.
+   * Offers each free core to the user whose turn it is. The caller must take each placed job out of the queue, and
+   * update the machine and the shares, before it asks for the next.
    */
   *placements(context: Context, budget: Budget): Generator<Placement> {
     const pass = new Pass(this.open, context);
+    const passedOver = new Set<Lane>();
     const turns = new Map([...this.queue.byOwner.keys()].map((owner) => [owner, 0]));
     this.unfinished = false;
     for (let placed = 0; this.open.size > 0 && turns.size > 0;) {
-      const { owner, lane } = this.nextTurn(turns);
-      const fit = lane && pass.bestFor(lane.shape);
-      if (!lane) {
+      const { owner, lane } = this.nextTurn(turns, passedOver, context.nowSeconds * 1000);
+      const room = Math.min(...Object.values(this.shares.roomFor(owner)));
+      if (!lane || room < 1) {
         turns.delete(owner);
+        continue;
+      }
+      const { shape } = lane;
+      const fit = this.shares.exhausted(shape.limits) ? "limited" : pass.bestFor(shape, room);
+      if (fit === "limited") {
+        // A limit can ease with no change to any machine, so the shape is not marked as refused.
+        passedOver.add(lane);
       } else if (fit) {
-        yield { ...fit, batchId: lane.batchId, index: lane.indices.first ?? 0 };
+        yield { ...fit, batchId: lane.batchId, index: lane.indices.first ?? 0, limits: shape.limits };
         pass.notePlacement();
         placed++;
       } else {
-        lane.shape.refusedUpTo = this.openings;
+        shape.refusedUpTo = this.openings;
       }
-      this.unfinished = placed >= budget.placements || pass.work >= budget.work;
+      this.unfinished = fit !== "limited" && (placed >= budget.placements || pass.work >= budget.work);
       if (this.unfinished) return;
     }
   }
 
   /** `turns` holds how many of each user's lanes are known to have no machine. */
-  private nextTurn(turns: Map<string, number>): { owner: string; lane: Lane | undefined } {
-    const owner = [...turns.keys()].reduce((least, next) => (this.coresOf(next) < this.coresOf(least) ? next : least));
+  private nextTurn(
+    turns: Map<string, number>,
+    passedOver: Set<Lane>,
+    now: Instant,
+  ): { owner: string; lane: Lane | undefined } {
+    const owner = [...turns.keys()].reduce((first, next) => (this.shares.compare(next, first, now) < 0 ? next : first));
     const lanes = this.queue.byOwner.get(owner) ?? [];
+    const isSpent = (lane: Lane | undefined): boolean =>
+      lane !== undefined && (lane.shape.refusedUpTo === this.openings || passedOver.has(lane));
     let at = turns.get(owner) ?? 0;
-    while (lanes[at]?.shape.refusedUpTo === this.openings) at++;
+    while (isSpent(lanes[at])) at++;
     turns.set(owner, at);
     return { owner, lane: lanes[at] };
   }

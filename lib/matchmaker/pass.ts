@@ -20,6 +20,7 @@ export class Pass {
   /** Machines looked at so far. */
   work = 0;
   private readonly rankings = new Map<Term | undefined, Ranking>();
+  private readonly limited = new Set<Shape>();
   private readonly cursors = new Map<Shape, { ranking: Ranking; at: number }>();
 
   constructor(
@@ -27,8 +28,8 @@ export class Pass {
     private readonly context: Context,
   ) {}
 
-  /** The machine of the highest rank that takes a job of this shape now. */
-  bestFor(shape: Shape): Fit | undefined {
+  /** The machine of the highest rank that takes a job of this shape now, or `limited` if only `mostCpus` stands in the way. */
+  bestFor(shape: Shape, mostCpus: number): Fit | "limited" | undefined {
     const ranking = this.rankingBy(shape.rank);
     const kept = this.cursors.get(shape);
     const cursor = kept?.ranking === ranking ? kept : { ranking, at: 0 };
@@ -37,9 +38,10 @@ export class Pass {
       if (offer.openedAt <= shape.refusedUpTo) continue;
       this.work++;
       const needs = shape.needsOn(offer, this.context);
-      if (needs) return { offer, needs };
+      if (needs && needs.cpus <= mostCpus) return { offer, needs };
+      if (needs) this.limited.add(shape);
     }
-    return undefined;
+    return this.limited.has(shape) ? "limited" : undefined;
   }
 
   notePlacement(): void {

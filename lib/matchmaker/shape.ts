@@ -1,15 +1,17 @@
 import { ClassAd, conjuncts, type Context, type Expr, isTrue, toNumber, type Value } from "@/lib/classad";
 import {
   fits,
-  isRefusal,
   jobAttribute,
   jobAttributeNames,
   type JobView,
+  limitsIn,
   REQUEST_NAMES,
   type Resources,
+  soundAttribute,
 } from "@/lib/model";
 import { EVERY_ATTRIBUTE, type Offer } from "./offer";
 import { emptyReach, keyOfJobSide, reachAttribute } from "./reach";
+import type { LimitUse } from "./shares";
 import type { Term, Terms } from "./terms";
 
 /** The attributes of a job that bear on matching. Jobs with the same key match the same machines. */
@@ -19,7 +21,13 @@ export interface Outline {
   attributes: Map<string, Expr>;
 }
 
-const MATCHING_KEYS = ["owner", "requirements", "rank", ...REQUEST_NAMES.map((name) => name.toLowerCase())];
+const MATCHING_KEYS = [
+  "owner",
+  "requirements",
+  "rank",
+  "concurrencylimits",
+  ...REQUEST_NAMES.map((name) => name.toLowerCase()),
+];
 
 /** Throws a refusal if the job's own requests or requirements make no sense. */
 export function outlineOf(job: JobView, readByMachines: ReadonlySet<string>): Outline {
@@ -27,19 +35,10 @@ export function outlineOf(job: JobView, readByMachines: ReadonlySet<string>): Ou
   for (const key of MATCHING_KEYS) reachAttribute(reach, key, (next) => jobAttribute(job, next));
   const readsAll = reach.opaque || readByMachines.has(EVERY_ATTRIBUTE);
   for (const name of readsAll ? jobAttributeNames(job) : readByMachines) {
-    reachAttribute(reach, name.toLowerCase(), (next) => attributeIfSound(job, next));
+    // A room's policy may start to read an attribute long after the batch was accepted.
+    reachAttribute(reach, name.toLowerCase(), (next) => soundAttribute(job, next));
   }
   return { key: keyOfJobSide(reach), owner: job.batch.owner, attributes: reach.job };
-}
-
-/** A room's policy may start to read an attribute long after the batch was accepted. */
-function attributeIfSound(job: JobView, key: string): Expr | undefined {
-  try {
-    return jobAttribute(job, key);
-  } catch (error) {
-    if (isRefusal(error)) return undefined;
-    throw error;
-  }
 }
 
 /** Rounds the four requests up to whole units. If one is not a number, the job cannot run there. */
@@ -56,6 +55,7 @@ export class Shape {
   /** No machine that was open at this count of the matchmaker's would take it. */
   refusedUpTo = -1;
   readonly rank: Term | undefined;
+  readonly limits: LimitUse;
   private readonly ad = new ClassAd();
   private readonly clauses: Term[];
   private readonly requests: Term[];
@@ -70,6 +70,7 @@ export class Shape {
     const requests = REQUEST_NAMES.map(expr);
     this.clauses = conjuncts(expr("Requirements")).map((clause) => terms.of(clause, this.ad));
     this.rank = expr("Rank").kind === "literal" ? undefined : terms.of(expr("Rank"), this.ad);
+    this.limits = limitsOf(this.ad.evaluate("ConcurrencyLimits", undefined, { nowSeconds: 0 }));
     this.requests = requests.map((request) => terms.of(request, this.ad));
     this.fixedNeeds = needsFrom(requests.map((request) => (request.kind === "literal" ? request.value : undefined)));
   }
@@ -86,3 +87,8 @@ export class Shape {
 
 /** A rank that is not a number would leave the order of machines undefined. */
 export const rankFrom = (value: Value): number => toNumber(value) || 0;
+
+/** From the value of a job's `ConcurrencyLimits`. */
+export function limitsOf(text: Value): LimitUse {
+  return (typeof text === "string" && limitsIn(text)) || new Map();
+}

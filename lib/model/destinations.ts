@@ -9,12 +9,13 @@ import { fromInitialFolder, readOutputFiles, readPath, readRemaps } from "./temp
  */
 export function destinationsFor(job: JobSettings): (product: Product) => string | null {
   const declared = readOutputFiles(job) ?? [];
+  const keepsPaths = job.boolean("preserve_relative_paths");
   const remaps = new Map(Object.entries(readRemaps(job) ?? {}).map(([name, to]) => [normalise(name), to]));
   const [output = null, error = null] = [readPath(job, "output"), readPath(job, "error")];
   return ({ role, path }) => {
     if (role === "stdout") return output;
     if (role === "stderr") return error === output ? null : error;
-    const name = arrivalName(path, declared);
+    const name = keepsPaths ? path : arrivalName(path, declared);
     return fromInitialFolder(job, remapped(name, remaps) ?? remapped(path, remaps) ?? name);
   };
 }

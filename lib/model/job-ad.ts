@@ -1,12 +1,13 @@
-import { ClassAd, type Expr, joinWords, type Scalar } from "@/lib/classad";
+import { ClassAd, type Context, type Expr, joinWords, type Scalar, type Value } from "@/lib/classad";
 import type { Instant } from "./ids";
 import { resolvePath } from "./paths";
-import type { BatchRecord, Exit, JobRecord, JobStatus } from "./records";
+import type { BatchRecord, JobRecord } from "./records";
 import { isRefusal } from "./refusal";
 import { isOpen, JOB_STATUS_NUMBERS } from "./states";
 import { readArguments, readEnvironment } from "./template/command-line";
+import { parseSetting } from "./template/expressions";
+import { POLICY_ATTRIBUTES } from "./template/job-policy";
 import type { JobSettings } from "./template/job-settings";
-import { readMaxRetries } from "./template/job-spec";
 import { readRequest, REQUEST_NAMES, REQUESTS } from "./template/requests";
 import { readExecutable, readInitialFolder, readInputFiles, readOutputFiles, readPath } from "./template/transfers";
 
@@ -22,10 +23,9 @@ type Reader = (job: JobView) => Scalar | Expr;
 const integer = (value: number | null | undefined): bigint | undefined =>
   value === null || value === undefined ? undefined : BigInt(value);
 const seconds = (instant: Instant | null): bigint | undefined => integer(instant && Math.floor(instant / 1000));
-const exitOf = (status: JobStatus): Exit | undefined => ("exit" in status ? status.exit : undefined);
 
 function exitField({ record }: JobView, field: "code" | "signal"): bigint | undefined {
-  const exit: { code?: number; signal?: number } | undefined = exitOf(record.status);
+  const exit: { code?: number; signal?: number } | null = record.lastExit;
   return integer(exit?.[field]);
 }
 
@@ -49,10 +49,19 @@ const FACTS: Record<string, Reader> = {
   CompletionDate: ({ record }) => (isOpen(record.status.state) ? undefined : seconds(record.changedAt)),
   RemoteHost: ({ record }) => (record.status.state === "active" ? (record.machine ?? undefined) : undefined),
   LastRemoteHost: ({ record }) => (record.status.state === "active" ? undefined : (record.machine ?? undefined)),
-  RemoteWallClockTime: ({ record: { status } }) => ("usage" in status ? status.usage.runSeconds : 0),
+  RemoteWallClockTime: ({ record }) => record.runSeconds,
+  NumJobCompletions: ({ record }) => integer(record.completions),
+  NumHolds: ({ record }) => integer(record.holds),
+  NumShadowStarts: ({ record }) => integer(record.attempts),
+  JobRunCount: ({ record }) => integer(record.starts),
+  NumCkpts: ({ record }) => integer(record.checkpoint?.number ?? 0),
+  JobCurrentStartExecutingDate: ({ record }) => seconds(record.startedAt),
+  DAGManJobId: ({ batch }) => integer(batch.part?.workflowId),
+  DAGNodeName: ({ batch }) => batch.part?.name,
+  HoldReasonSubCode: ({ record: { status } }) => (status.state === "held" ? integer(status.subcode ?? 0) : undefined),
   ExitCode: (job) => exitField(job, "code"),
   ExitSignal: (job) => exitField(job, "signal"),
-  ExitBySignal: (job) => exitOf(job.record.status) && exitField(job, "signal") !== undefined,
+  ExitBySignal: (job) => exitField(job, "signal") !== undefined,
   HoldReason: ({ record: { status } }) => (status.state === "held" ? status.reason : undefined),
   HoldReasonCode: ({ record: { status } }) => (status.state === "held" ? integer(status.code) : undefined),
   RemoveReason: ({ record: { status } }) => (status.state === "cancelled" ? status.reason : undefined),
@@ -71,12 +80,15 @@ const FROM_SETTINGS: Record<string, Reader> = {
   Rank: ({ settings }) => settings.expression("rank") ?? 0,
   JobPrio: ({ settings }) => integer(settings.integer("priority") ?? 0),
   JobBatchName: ({ batch }) => batch.name,
-  JobMaxRetries: ({ settings }) => integer(readMaxRetries(settings)),
+  ...Object.fromEntries(
+    Object.entries(POLICY_ATTRIBUTES).map(([name, read]): [string, Reader] => [name, ({ settings }) => read(settings)]),
+  ),
+  UserLog: ({ settings }) => readPath(settings, "log"),
   Cmd: ({ settings }) => readExecutable(settings).path,
   Arguments: ({ settings }) => joinWords(readArguments(settings) ?? []),
   Environment: ({ settings }) =>
     joinWords(Object.entries(readEnvironment(settings) ?? {}).map((pair) => pair.join("="))),
-  Iwd: ({ settings }) => resolvePath(settings.folder, readInitialFolder(settings) ?? "."),
+  Iwd: ({ settings }) => resolvePath(settings.plan.template.folder ?? ".", readInitialFolder(settings) ?? "."),
   In: ({ settings }) => readPath(settings, "input"),
   Out: ({ settings }) => readPath(settings, "output"),
   Err: ({ settings }) => readPath(settings, "error"),
@@ -88,33 +100,77 @@ const byKey = (readers: Record<string, Reader>): Map<string, Reader> =>
   new Map(Object.entries(readers).map(([name, reader]) => [name.toLowerCase(), reader]));
 const [FACTS_BY_KEY, FROM_SETTINGS_BY_KEY] = [byKey(FACTS), byKey(FROM_SETTINGS)];
 
+const STANDARD_NAMES = new Map(Object.keys({ ...FACTS, ...FROM_SETTINGS }).map((name) => [name.toLowerCase(), name]));
+
 /** One attribute, which reads no more of the template than it needs. `key` is in lower case. */
 export function jobAttribute(job: JobView, key: string): Expr | undefined {
   const fact = FACTS_BY_KEY.get(key);
-  const value = fact ? fact(job) : (job.settings.expression(`my.${key}`) ?? FROM_SETTINGS_BY_KEY.get(key)?.(job));
+  const value = fact
+    ? fact(job)
+    : (editOf(job, key) ?? job.settings.expression(`my.${key}`) ?? FROM_SETTINGS_BY_KEY.get(key)?.(job));
   return value === undefined || typeof value === "object" ? value : { kind: "literal", value };
 }
 
-export function jobAttributeNames({ settings }: JobView): string[] {
-  const isStandard = (name: string): boolean =>
-    FACTS_BY_KEY.has(name.toLowerCase()) || FROM_SETTINGS_BY_KEY.has(name.toLowerCase());
-  return [
-    ...Object.keys(FACTS),
-    ...Object.keys(FROM_SETTINGS),
-    ...settings.customNames().filter((name) => !isStandard(name)),
-  ];
+function editOf({ record, batch }: JobView, key: string): Expr | undefined {
+  for (const edits of [record.edits, batch.edits]) {
+    for (const name in edits) if (name.toLowerCase() === key) return parseSetting(edits[name] ?? "");
+  }
+  return undefined;
 }
 
-/** The whole ad. An attribute that cannot be worked out is left out, so that a job held for it can still be listed. */
+/** The name under which ads show an attribute, if it is one of the pool's own. */
+export const standardName = (name: string): string | undefined => STANDARD_NAMES.get(name.toLowerCase());
+
+export const isFact = (name: string): boolean => FACTS_BY_KEY.has(name.toLowerCase());
+
+export function jobAttributeNames({ settings, batch, record }: JobView): string[] {
+  const own = [...settings.customNames(), ...Object.keys(batch.edits), ...Object.keys(record.edits)];
+  return [...STANDARD_NAMES.values(), ...own.filter((name) => !standardName(name))];
+}
+
+/** An attribute that cannot be worked out counts as absent, so that a job held for it can still be listed. */
+export function soundAttribute(job: JobView, key: string): Expr | undefined {
+  try {
+    return jobAttribute(job, key);
+  } catch (error) {
+    if (isRefusal(error)) return undefined;
+    throw error;
+  }
+}
+
 export function jobAd(job: JobView): ClassAd {
   const ad = new ClassAd();
   for (const name of jobAttributeNames(job)) {
-    try {
-      const expr = jobAttribute(job, name.toLowerCase());
-      if (expr) ad.set(name, expr);
-    } catch (error) {
-      if (!isRefusal(error)) throw error;
-    }
+    const expr = soundAttribute(job, name.toLowerCase());
+    if (expr) ad.set(name, expr);
   }
   return ad;
+}
+
+/** Works out only what is read, which for a policy expression is little. */
+class LazyAd extends ClassAd {
+  constructor(private readonly job: JobView) {
+    super();
+  }
+
+  override find(key: string): ReturnType<ClassAd["find"]> {
+    const expr = super.find(key) ? undefined : soundAttribute(this.job, key);
+    if (expr) this.set(key, expr);
+    return super.find(key);
+  }
+}
+
+export function jobValue(job: JobView, name: string, context: Context): Value {
+  const expr = soundAttribute(job, name.toLowerCase());
+  return expr?.kind === "literal" ? expr.value : expr && new LazyAd(job).evaluate(name, undefined, context);
+}
+
+export function jobNumber(job: JobView, name: string, context: Context): number | undefined {
+  const value = jobValue(job, name, context);
+  return typeof value === "bigint" || Number.isFinite(value) ? Number(value) : undefined;
+}
+
+export function jobText(job: JobView, name: string, context: Context): string | undefined {
+  const value = jobValue(job, name, context);
+  return typeof value === "string" ? value : undefined;
 }

@@ -18,6 +18,10 @@ export const LIMITS = {
   /** Macros expanded, and each 20 characters that they give, in checking one submission. */
   expansionSteps: 20_000_000,
   valueCharacters: 256 * KiB,
+  nodesPerWorkflow: 100_000,
+  edgesPerWorkflow: 2_000_000,
+  /** Attributes that have been changed on one job or batch. */
+  editsPerJob: 100,
   filesPerBatch: 200_000,
   filesPerJob: 20_000,
   fileBytes: 100 * GiB,
@@ -39,4 +43,12 @@ export function formatBytes(bytes: number): string {
   const units = ["B", "KB", "MB", "GB", "TB", "PB"];
   const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
   return `${Number((bytes / 1024 ** power).toFixed(1))} ${units[power]}`;
+}
+
+export function formatSeconds(seconds: number): string {
+  if (seconds < 59.95) return `${seconds.toFixed(1)} s`;
+  const minutes = Math.floor(Math.round(seconds) / 60);
+  return minutes < 60
+    ? `${minutes} min ${Math.round(seconds) % 60} s`
+    : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }

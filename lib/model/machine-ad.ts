@@ -1,5 +1,6 @@
 import { type AdTexts, ClassAd, type Compiled, type Context, parseExpr, type Scalar } from "@/lib/classad";
 import { clockIn } from "./clock";
+import type { Instant } from "./ids";
 import { policyExpressions } from "./policy";
 import type { RoomRecord } from "./records";
 import type { Resources } from "./resources";
@@ -20,6 +21,8 @@ export interface MachineCondition {
   admin: AdminState;
   free: Resources;
   attempts: number;
+  /** When it last went from idle to busy, or back. */
+  activitySince?: Instant;
 }
 
 type Live = (condition: MachineCondition, context: Context, timeZone: string) => Scalar;
@@ -34,6 +37,8 @@ function stateOf({ link, owner, admin, attempts }: MachineCondition): string {
 const LIVE: Record<string, Live> = {
   State: stateOf,
   Activity: ({ attempts }) => (attempts > 0 ? "Busy" : "Idle"),
+  EnteredCurrentActivity: ({ activitySince }, { nowSeconds }) =>
+    BigInt(Math.floor(activitySince ? activitySince / 1000 : nowSeconds)),
   Offline: ({ link }) => link !== "online",
   NumDynamicSlots: ({ attempts }) => BigInt(attempts),
   FreeCpus: ({ free }) => BigInt(Math.max(free.cpus, 0)),
@@ -77,3 +82,14 @@ export function frozen(ad: ClassAd, context: Context): ClassAd {
   for (const name of Object.keys(LIVE)) copy.setValue(name, ad.evaluate(name, undefined, context) as Scalar);
   return copy;
 }
+
+/** What agents advertise when they find the software. A pool may have none of it, and a slip is still worth correcting. */
+export const SOFTWARE_ATTRIBUTES = [
+  "HasMatlab",
+  "HAS_MATLAB",
+  "HasMatlabRuntime",
+  "HasOctave",
+  "HasPython",
+  "HasR",
+  "HasMPI",
+];

@@ -30,3 +30,11 @@ export function isConfined(path: string): boolean {
   if (path.length > LIMITS.pathCharacters || path.includes("\0") || isAbsolute(path)) return false;
   return path.split(/[/\\]/).every((part) => part !== "" && part !== "." && part !== "..");
 }
+
+/** The same file has one name, whether a description gave its whole path or not. */
+export function pathInFolder(folder: string | null, path: string): string {
+  const whole = resolvePath(folder ?? ".", path);
+  if (folder === null) return whole;
+  if (whole === folder) return ".";
+  return whole.startsWith(`${folder}/`) ? whole.slice(folder.length + 1) : whole;
+}

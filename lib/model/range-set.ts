@@ -23,6 +23,11 @@ export class RangeSet {
     return this.list[0]?.from;
   }
 
+  firstFrom(index: number): number | undefined {
+    const range = this.list[firstWhere(this.list, ({ to }) => to > index)];
+    return range && Math.max(range.from, index);
+  }
+
   ranges(): Range[] {
     return this.list.map((range) => ({ ...range }));
   }

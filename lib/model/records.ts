@@ -1,15 +1,19 @@
 // What the engine commits and loads: everything that must survive a restart.
 
 import type { AdTexts } from "@/lib/classad";
+import type { EventRecord, MailRecord } from "./events";
 import type { FileEntry } from "./file-tree";
 import type { Instant } from "./ids";
 import type { Resources } from "./resources";
+import type { PoolRules, ShareRecord } from "./rules";
 import type { AdminState, AttemptState, Isolation, JobCounts } from "./states";
 import type { Template } from "./template/template";
+import type { NodeRecord, WorkflowContents, WorkflowPart } from "./workflow";
 
 export interface Hold {
   state: "held";
   code: number;
+  subcode?: number;
   reason: string;
 }
 
@@ -31,8 +35,18 @@ export type JobStatus =
   /** Without `exit` if the program could not be started. */
   | { state: "failed"; reason: string; exit?: Exit; usage: Usage; notices: string[] };
 
+/** What a batch remembers that is not worth a column. */
+export interface BatchMemo {
+  /** The user has been told by e-mail that something went wrong. */
+  troubleMailed?: boolean;
+}
+
+/** A workflow has a record of this kind too. Its size and counts are then of its nodes. */
 export interface BatchRecord {
   id: number;
+  kind: "jobs" | "workflow";
+  /** For a batch that a workflow has made. */
+  part: WorkflowPart | null;
   /** The user's name. */
   owner: string;
   name: string;
@@ -45,6 +59,9 @@ export interface BatchRecord {
   /** Every job below this index has a row. */
   cursor: number;
   rowless: RowlessStatus;
+  /** Attributes that have been changed for all its jobs since submission. */
+  edits: AdTexts;
+  memo: BatchMemo;
   /** Rises whenever the counts change. */
   revision: number;
   submittedAt: Instant;
@@ -56,6 +73,16 @@ export interface BatchContents {
   batchId: number;
   template: Template;
   files: FileEntry[];
+}
+
+/** The last whole state that a job saved. */
+export interface Checkpoint {
+  /** Counted over all the job's attempts, from 1. */
+  number: number;
+  attempt: number;
+  /** How long that attempt had run. */
+  runSeconds: number;
+  products: Product[];
 }
 
 export interface JobRecord {
@@ -74,6 +101,15 @@ export interface JobRecord {
   evictions: number;
   /** Attempts in a row that a machine could not set up or return. */
   faults: number;
+  /** Attempts in which the program ran to its end. */
+  completions: number;
+  holds: number;
+  /** Of the attempts that have ended. */
+  runSeconds: number;
+  lastExit: Exit | null;
+  /** These come before the batch's. */
+  edits: AdTexts;
+  checkpoint: Checkpoint | null;
   /** Where the latest attempt ran. */
   machine: string | null;
   startedAt: Instant | null;
@@ -94,6 +130,8 @@ export interface AttemptRecord {
   nodes: [AttemptNode, ...AttemptNode[]];
   /** Why it ended, unless it ran to a good end. */
   reason: string | null;
+  /** If it was cut short, the work that must be done again: its run time since its last checkpoint. */
+  lostSeconds: number | null;
   assignedAt: Instant;
   startedAt: Instant | null;
   endedAt: Instant | null;
@@ -170,6 +208,28 @@ export interface Changes {
   jobs: JobRecord[];
   attempts: AttemptRecord[];
   outputs: OutputRecord[];
+  /** Jobs whose earlier outputs are dropped. */
+  discards: { batchId: number; index: number }[];
+  events: EventRecord[];
+  workflows: WorkflowContents[];
+  nodes: NodeRecord[];
+  rules: PoolRules[];
+  shares: ShareRecord[];
+  mails: MailRecord[];
+}
+
+export interface StoredBatch {
+  record: BatchRecord;
+  contents: BatchContents;
+  rowsFromCursor: number[];
+}
+
+export interface StoredWorkflow {
+  record: BatchRecord;
+  contents: WorkflowContents;
+  nodes: NodeRecord[];
+  /** Those of its batches, oldest first. */
+  outputs: (OutputRecord & { node: number })[];
 }
 
 /** What a portal needs to carry on. Finished work is left in the database. */
@@ -178,7 +238,10 @@ export interface Snapshot {
   rooms: RoomRecord[];
   enrolments: EnrolmentRecord[];
   machines: MachineRecord[];
-  batches: { record: BatchRecord; contents: BatchContents; rowsFromCursor: number[] }[];
+  rules: Partial<PoolRules>;
+  shares: ShareRecord[];
+  batches: StoredBatch[];
+  workflows: StoredWorkflow[];
   /** Batches whose submission keys still count, open or finished. */
   keyedBatches: BatchRecord[];
   jobs: JobRecord[];
@@ -187,8 +250,24 @@ export interface Snapshot {
 
 /** What a job's row would hold, if it had one. */
 export function rowlessRecord(batch: BatchRecord, index: number): JobRecord {
-  const tallies = { attempts: 0, starts: 0, failures: 0, evictions: 0, faults: 0 };
-  const history = { machine: null, startedAt: null, changedAt: batch.finishedAt ?? batch.submittedAt };
+  const tallies = {
+    attempts: 0,
+    starts: 0,
+    failures: 0,
+    evictions: 0,
+    faults: 0,
+    completions: 0,
+    holds: 0,
+    runSeconds: 0,
+  };
+  const history = {
+    lastExit: null,
+    edits: {},
+    checkpoint: null,
+    machine: null,
+    startedAt: null,
+    changedAt: batch.finishedAt ?? batch.submittedAt,
+  };
   return { batchId: batch.id, index, firstItem: index, itemCount: 1, status: batch.rowless, ...tallies, ...history };
 }
 

@@ -21,7 +21,12 @@ export type AttemptEnd =
   | { kind: "fault"; reason: string }
   /** The machine's policy said no before anything was done. */
   | { kind: "declined"; reason: string }
-  | { kind: "evicted"; reason: string };
+  | { kind: "evicted"; reason: string; runSeconds?: number }
+  /** It was stopped for passing one of its own limits. */
+  | { kind: "exceeded"; limit: Limit; reason: string; runSeconds: number };
+
+export const JOB_LIMITS = ["job-duration", "execute-duration"] as const;
+export type Limit = (typeof JOB_LIMITS)[number];
 
 /** `ended` means that a result is waiting in the agent's spool. */
 export const ATTEMPT_PHASES = ["staging", "running", "suspended", "uploading", "ended"] as const;

@@ -1,3 +1,5 @@
+import { formatCount } from "./limits";
+
 export const JOB_STATES = ["blocked", "queued", "active", "held", "succeeded", "failed", "cancelled"] as const;
 export type JobState = (typeof JOB_STATES)[number];
 export type JobCounts = Record<JobState, number>;
@@ -7,12 +9,14 @@ export const JOB_TRANSITIONS: Record<JobState, JobState[]> = {
   queued: ["active", "held", "cancelled"],
   active: ["succeeded", "failed", "queued", "held", "cancelled"],
   held: ["queued", "blocked", "cancelled"],
-  succeeded: [],
-  failed: [],
-  cancelled: [],
+  // Only a rerun leads on from these.
+  succeeded: ["queued"],
+  failed: ["queued"],
+  cancelled: ["queued"],
 };
 
-export const isOpen = (state: JobState): boolean => JOB_TRANSITIONS[state].length > 0;
+export const isOpen = (state: JobState): boolean =>
+  state !== "succeeded" && state !== "failed" && state !== "cancelled";
 export const OPEN_STATES = JOB_STATES.filter(isOpen);
 export const FINISHED_STATES = JOB_STATES.filter((state) => !isOpen(state));
 
@@ -39,7 +43,14 @@ export const JOB_STATUS_NUMBERS: Record<JobState, number> = {
 };
 
 /** HTCondor's `HoldReasonCode`. */
-export const HOLD_CODES = { byUser: 1, cannotStart: 6, submittedHeld: 15 } as const;
+export const HOLD_CODES = {
+  byUser: 1,
+  jobPolicy: 3,
+  cannotStart: 6,
+  submittedHeld: 15,
+  jobDuration: 46,
+  executeDuration: 47,
+} as const;
 
 export const LIVE_ATTEMPT_STATES = ["assigned", "staging", "running", "suspended", "uploading"] as const;
 export const ATTEMPT_STATES = [...LIVE_ATTEMPT_STATES, "finished", "declined", "evicted", "lost", "aborted"] as const;
@@ -70,3 +81,10 @@ export type Isolation = (typeof ISOLATIONS)[number];
 
 export const ROLES = ["user", "admin"] as const;
 export type Role = (typeof ROLES)[number];
+
+/** `198 succeeded, 2 failed` */
+export function describeCounts(counts: JobCounts): string {
+  return JOB_STATES.filter((state) => counts[state] > 0)
+    .map((state) => `${formatCount(counts[state])} ${state === "active" ? "running" : state}`)
+    .join(", ");
+}

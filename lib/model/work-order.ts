@@ -1,16 +1,42 @@
-import { type AdTexts, type ClassAd, compile, type Context, ERROR, evaluate, printScalar } from "@/lib/classad";
+import {
+  type AdTexts,
+  type ClassAd,
+  compile,
+  type Context,
+  ERROR,
+  evaluate,
+  printScalar,
+  splitWords,
+} from "@/lib/classad";
 import type { FileEntry, FileTree } from "./file-tree";
 import { jobIdOf } from "./ids";
-import { jobAd, type JobView } from "./job-ad";
-import { formatCount, LIMITS } from "./limits";
-import { baseName, normalise } from "./paths";
+import { inputsOf, type UrlInput } from "./inputs";
+import { jobAd, jobNumber, jobText, type JobView } from "./job-ad";
+import { normalise } from "./paths";
+import type { Product } from "./records";
 import { invalid, messageOf } from "./refusal";
 import { readArguments, readEnvironment } from "./template/command-line";
 import { parseSetting } from "./template/expressions";
+import { inherited } from "./template/inherited";
 import type { JobSettings } from "./template/job-settings";
 import { readJobSpec } from "./template/job-spec";
 import { splitDefault } from "./template/macros";
-import { readExecutable, readOutputFiles, readPath, readSources } from "./template/transfers";
+import { readExecutable, readOutputFiles, readPath } from "./template/transfers";
+import { objectionToUrl } from "./urls";
+
+export interface Checkpointing {
+  /** A job that exits with this has saved its state, and is started again in the same folder. */
+  exitCode?: number;
+  /** Whether what the job leaves when it is asked to go counts too, however it ends. */
+  onEviction: boolean;
+  /** What to keep. If absent, whatever is new or changed. */
+  files?: string[];
+  /** What asks the job to go, and how long it then has. */
+  signal: string;
+  graceSeconds: number;
+  /** The checkpoint to start from. */
+  restore: Product[];
+}
 
 /** All that an agent needs to run a job. It names nothing on the submitter's computer but in the ad. */
 export interface WorkOrder {
@@ -18,13 +44,21 @@ export interface WorkOrder {
   executable: { path: string; transferred: boolean };
   arguments: string[];
   environment: Record<string, string>;
+  /** The submitter's variables, which yield to the agent's and the job's own. */
+  inherited: Record<string, string>;
   /** The input that becomes standard input. */
   stdin?: string;
   /** Whether standard error goes into standard output, because the description names one file for both. */
   mergeStreams: boolean;
   inputs: FileEntry[];
+  /** The hosts are for redirects. */
+  urls?: { inputs: UrlInput[]; allowedHosts: string[] };
   /** What to bring back. If absent, new and changed files at the top of the job's folder; `.` adds those in folders. */
   outputs?: string[];
+  /** No output may travel inside the result, because other jobs will fetch them as files. */
+  uploadAll: boolean;
+  limits: { jobSeconds?: number; executeSeconds?: number };
+  checkpoints?: Checkpointing;
   ad: AdTexts;
 }
 
@@ -52,47 +86,58 @@ function evaluateText(text: string, my: ClassAd, target: ClassAd, context: Conte
   }
 }
 
+/** How long a job that is asked to leave gets to save its state, unless it says. The room may allow less. */
+const USUAL_VACATE_SECONDS = 30;
+
 /** Throws a refusal if this job's settings make no sense. */
-export function workOrderFor(job: JobView, settings: JobSettings, files: FileTree): WorkOrder {
+export function workOrderFor(
+  job: JobView,
+  settings: JobSettings,
+  files: FileTree,
+  allowedHosts: string[],
+  context: Context,
+): WorkOrder {
   readJobSpec(settings);
   const { path, transferred } = readExecutable(settings);
   const [stdin, stdout] = [readPath(settings, "input"), readPath(settings, "output")];
+  const { inputs, urls, nameOf } = inputsOf(settings, files);
+  const refused = urls.find(({ url }) => objectionToUrl(url, allowedHosts));
+  if (refused) throw invalid(`${refused.url} ${objectionToUrl(refused.url, allowedHosts)}`);
+  const isEdited = "Arguments" in job.record.edits || "Arguments" in job.batch.edits;
   return {
-    executable: { path: transferred ? baseName(path) : path, transferred },
-    arguments: readArguments(settings) ?? [],
+    executable: { path: transferred ? nameOf(path) : path, transferred },
+    arguments: (isEdited ? splitWords(jobText(job, "Arguments", context) ?? "") : readArguments(settings)) ?? [],
     environment: {
       ...readEnvironment(settings),
       GLEANER_JOB_ID: jobIdOf(job.record),
       GLEANER_JOB_INDEX: String(job.record.index),
     },
-    stdin: stdin && baseName(stdin),
+    inherited: inherited(settings.text("getenv"), settings.plan.template.environment ?? {}),
+    stdin: stdin && nameOf(stdin),
     mergeStreams: stdout !== undefined && stdout === readPath(settings, "error"),
-    inputs: inputsOf(settings, files),
+    inputs,
+    urls: urls.length > 0 ? { inputs: urls, allowedHosts } : undefined,
     outputs: readOutputFiles(settings)?.map(normalise),
+    uploadAll: job.batch.part !== null,
+    limits: {
+      jobSeconds: jobNumber(job, "AllowedJobDuration", context),
+      executeSeconds: jobNumber(job, "AllowedExecuteDuration", context),
+    },
+    checkpoints: checkpointingOf(job, context),
     ad: jobAd(job).toTexts(),
   };
 }
 
-export function inputsOf(settings: JobSettings, files: FileTree): FileEntry[] {
-  const inputs = new Map<string, FileEntry>();
-  for (const { key, path } of readSources(settings)) {
-    const entries = files.bring(path);
-    if (!entries) throw settings.refusal(key, `${path} did not come with the batch`);
-    for (const entry of entries) {
-      const rival = inputs.get(entry.path);
-      if (rival && contentOf(rival) !== contentOf(entry)) {
-        throw settings.refusal(key, `two different inputs would both be called ${entry.path} in the job's folder`);
-      }
-      inputs.set(entry.path, key === "executable" && entry.kind === "file" ? { ...entry, executable: true } : entry);
-    }
-  }
-  if (inputs.size > LIMITS.filesPerJob) {
-    throw settings.refusal(
-      "transfer_input_files",
-      `a job may take at most ${formatCount(LIMITS.filesPerJob)} files; pack them in an archive`,
-    );
-  }
-  return [...inputs.values()];
+function checkpointingOf(job: JobView, context: Context): Checkpointing | undefined {
+  const exitCode = jobNumber(job, "SuccessCheckpointExitCode", context);
+  const onEviction = jobText(job, "WhenToTransferOutput", context) === "ON_EXIT_OR_EVICT";
+  if (exitCode === undefined && !onEviction) return undefined;
+  return {
+    exitCode,
+    onEviction,
+    files: jobText(job, "TransferCheckpoint", context)?.split(",").map(normalise),
+    signal: jobText(job, "KillSig", context) ?? "SIGTERM",
+    graceSeconds: jobNumber(job, "JobMaxVacateTime", context) ?? USUAL_VACATE_SECONDS,
+    restore: job.record.checkpoint?.products ?? [],
+  };
 }
-
-const contentOf = (entry: FileEntry): string => (entry.kind === "file" ? entry.hash : entry.kind);

@@ -6,6 +6,7 @@ import {
   ATTEMPT_PHASES,
   type AttemptEnd,
   ISOLATIONS,
+  JOB_LIMITS,
   LIMITS,
   OUTPUT_ROLES,
   VERDICTS,
@@ -36,6 +37,11 @@ export const enrolRequest = z.object({
 
 const id = z.string().regex(/^[\w][\w.-]{0,63}$/);
 const reason = text(2_000);
+const seconds = z.number().min(0).max(1e10);
+
+export const STREAMS = ["stdout", "stderr"] as const;
+/** The most of a running job's output that one message carries. */
+export const CHUNK_BYTES = 256 * 1024;
 
 const product = z.object({
   role: z.enum(OUTPUT_ROLES),
@@ -53,13 +59,15 @@ export const attemptEnd = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("exited"),
     exit,
-    usage: z.object({ runSeconds: z.number().min(0) }),
+    usage: z.object({ runSeconds: seconds }),
     products: z.array(product).max(LIMITS.filesPerJob + 2),
     missing: z.array(text(LIMITS.pathCharacters)).max(LIMITS.filesPerJob),
     excess: reason.optional(),
     notices: z.array(reason).max(20),
   }),
-  z.object({ kind: z.enum(["unrunnable", "fault", "declined", "evicted"]), reason }),
+  z.object({ kind: z.enum(["unrunnable", "fault", "declined"]), reason }),
+  z.object({ kind: z.literal("evicted"), reason, runSeconds: seconds.optional() }),
+  z.object({ kind: z.literal("exceeded"), limit: z.enum(JOB_LIMITS), reason, runSeconds: seconds }),
 ]) satisfies z.ZodType<AttemptEnd>;
 
 export const fromAgent = z.discriminatedUnion("type", [
@@ -77,6 +85,14 @@ export const fromAgent = z.discriminatedUnion("type", [
   }),
   z.object({ type: z.literal("progress"), id, phase: z.enum(ATTEMPT_PHASES).exclude(["ended"]) }),
   z.object({ type: z.literal("ended"), id, end: attemptEnd }),
+  z.object({
+    type: z.literal("checkpoint"),
+    id,
+    runSeconds: seconds,
+    products: z.array(product.omit({ content: true })).max(LIMITS.filesPerJob + 2),
+  }),
+  /** The answer to `read`. */
+  z.object({ type: z.literal("chunk"), request: count, from: count, content: z.base64().max(2 * CHUNK_BYTES) }),
 ]);
 export type FromAgent = z.infer<typeof fromAgent>;
 
@@ -84,11 +100,30 @@ const workOrder = z.object({
   executable: z.object({ path: z.string(), transferred: z.boolean() }),
   arguments: z.array(z.string()),
   environment: z.record(z.string(), z.string()),
+  inherited: z.record(z.string(), z.string()),
   stdin: z.string().optional(),
   mergeStreams: z.boolean(),
   // Paths are checked when the attempt is staged, so that a bad one fails its job and not the link.
   inputs: z.array(fileEntry(z.string())),
+  urls: z
+    .object({
+      inputs: z.array(z.object({ url: z.string(), path: z.string(), executable: z.boolean() })),
+      allowedHosts: z.array(z.string()),
+    })
+    .optional(),
   outputs: z.array(z.string()).optional(),
+  uploadAll: z.boolean(),
+  limits: z.object({ jobSeconds: z.number().optional(), executeSeconds: z.number().optional() }),
+  checkpoints: z
+    .object({
+      exitCode: z.number().optional(),
+      onEviction: z.boolean(),
+      files: z.array(z.string()).optional(),
+      signal: z.string(),
+      graceSeconds: z.number(),
+      restore: z.array(product),
+    })
+    .optional(),
   ad: z.record(z.string(), z.string()),
 }) satisfies z.ZodType<WorkOrder>;
 
@@ -103,9 +138,13 @@ export const toAgent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("room"), room }),
   z.object({ type: z.literal("launch"), id, owner: z.string(), resources, order: workOrder }),
   z.object({ type: z.literal("kill"), id }),
+  /** Evict the job, and let it save its state first. */
+  z.object({ type: z.literal("vacate"), id, reason: z.string() }),
+  /** Asks for a running job's output from an offset, which counts from the end if it is negative. */
+  z.object({ type: z.literal("read"), id, request: count, stream: z.enum(STREAMS), from: z.int() }),
   /** The result is committed, or will never be wanted. */
   z.object({ type: z.literal("ack"), id }),
-  /** The result names outputs that this portal has not been sent. */
+  /** The result or the checkpoint names files that this portal has not been sent. */
   z.object({ type: z.literal("resend"), id }),
 ]);
 export type ToAgent = z.infer<typeof toAgent>;

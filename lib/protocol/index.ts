@@ -7,12 +7,15 @@ export type {
   Batch,
   Example,
   Job,
+  JobEvent,
   Link,
   Machine,
   Output,
+  Share,
   Submitted,
   Token,
   User,
+  WorkflowNode,
 } from "./api/schemas";
 export * from "./api/sign-in";
 export { describeIssues, type ErrorBody, errorBody, STATUS_OF_ERROR } from "./common";

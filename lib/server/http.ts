@@ -1,6 +1,8 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import next from "next";
+import { invalid, Refusal } from "@/lib/model";
+import { API_ROOT, operations } from "@/lib/protocol";
 import { CLIENT_ADDRESS_HEADER } from "./facade";
 import { Deliveries } from "./gateway/deliveries";
 import { Links } from "./gateway/links";
@@ -29,6 +31,7 @@ export async function listen(services: Services, host: string, port: number): Pr
     if (path === "/healthz" || path === "/readyz") return sendJson(response, 200, { status: "ok" });
     if (path === "/metrics")
       return response.setHeader("content-type", metrics.contentType).end(await metrics.metrics());
+    if (path.startsWith(`${API_ROOT}/`)) checkApiPath(request.method, path);
     if (!path.startsWith("/agent/")) return pages(request, response);
     const reply = await agents.handle(request, response);
     return reply && sendJson(response, 200, reply);
@@ -50,6 +53,23 @@ export async function listen(services: Services, host: string, port: number): Pr
       server.close().closeAllConnections();
     },
   };
+}
+
+const API_PATHS = Object.values(operations).map(({ method, path }) => ({
+  method,
+  pattern: new RegExp(`^${API_ROOT}${path.replace(/\{\w+\}/g, "[^/]+")}$`),
+}));
+
+/** Next would answer these itself, and not in the one shape of errors. */
+function checkApiPath(method: string | undefined, path: string): void {
+  try {
+    decodeURIComponent(path);
+  } catch {
+    throw invalid("The path has a % that is not an escape.");
+  }
+  const methods: string[] = API_PATHS.filter(({ pattern }) => pattern.test(path)).map((each) => each.method);
+  if (methods.length > 0 && !methods.includes(method === "HEAD" ? "GET" : (method ?? "")))
+    throw new Refusal("not-found", `This route takes ${methods.join(" or ")}, not ${method}.`);
 }
 
 async function startNext({ packageFolder }: Services): Promise<Handler> {

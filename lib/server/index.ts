@@ -10,10 +10,14 @@ import { prepareFirstAdmin } from "./auth/first-admin";
 import { BatchWatch } from "./batch-watch";
 import { CommitLoop } from "./commit-loop";
 import { publishPortal } from "./facade";
+import { LiveStreams } from "./gateway/live-streams";
 import { listen } from "./http";
 import { startLocalAgent } from "./local-agent";
+import { Mailer, type MailSettings } from "./mailer";
 import { Plans } from "./plans";
 import type { Services } from "./services";
+import { StepReader } from "./step-reader";
+import { StoredTexts } from "./stored-texts";
 import { useCases } from "./use-cases";
 
 export interface PortalOptions {
@@ -24,6 +28,7 @@ export interface PortalOptions {
   databaseUrl: string | undefined;
   localAgent: boolean;
   leaseSeconds: number;
+  mail: MailSettings | undefined;
 }
 
 export interface RunningPortal {
@@ -73,7 +78,7 @@ export async function startPortal(options: PortalOptions): Promise<RunningPortal
 }
 
 async function assemble(
-  { dataFolder, packageFolder, leaseSeconds }: PortalOptions,
+  { dataFolder, packageFolder, leaseSeconds, mail }: PortalOptions,
   store: Store,
   log: pino.Logger,
 ): Promise<Services> {
@@ -93,7 +98,11 @@ async function assemble(
     packageFolder,
     plans: new Plans(pool, store),
     watch: new BatchWatch(loop),
+    texts: new StoredTexts(blobs),
+    streams: new LiveStreams(),
+    mailer: new Mailer({ loop, store, log }, mail),
   };
+  new StepReader(services);
   publishPortal({
     accounts,
     sessionSecret: await store.sessionSecret(),

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, openSync } from "node:fs";
+import { closeSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { AGENT_EXIT_CODES } from "@/lib/protocol";
 import { FIRST_ADMIN } from "./auth/first-admin";
@@ -10,8 +10,8 @@ import { createEnrolment, setRoom } from "./use-cases/machines";
 const ROOM = "local";
 
 /**
- * Keeps an ordinary agent running beside the portal. If the portal is killed, the agent carries on for a minute, so
- * that its jobs survive a restart. The next portal's agent then finds the folder taken, and keeps trying quietly.
+ * Keeps an ordinary agent running beside the portal. If the portal is killed, the agent finishes its jobs and waits a
+ * minute more. A portal that starts meanwhile finds the folder taken, and looks after that agent as its own.
  */
 export async function startLocalAgent(
   services: Services,
@@ -39,7 +39,13 @@ export async function startLocalAgent(
   function start(): void {
     // A file, not the portal's own output, which an agent that outlives the portal would hold open.
     const log = openSync(logFile, "a");
-    const env = { ...process.env, DATABASE_URL: undefined, GLEANER_TOKEN: undefined, GLEANER_ENROL: token };
+    const env = {
+      ...process.env,
+      DATABASE_URL: undefined,
+      GLEANER_TOKEN: undefined,
+      GLEANER_SMTP_URL: undefined,
+      GLEANER_ENROL: token,
+    };
     child = spawn(process.execPath, [join(services.packageFolder, "dist", "gleaner-agent.cjs"), ...args], {
       stdio: ["ignore", log, log],
       env,
@@ -51,12 +57,28 @@ export async function startLocalAgent(
   function onExit(code: number | null): void {
     if (code !== AGENT_EXIT_CODES.folderInUse && code !== 0)
       services.log.warn(`The local agent has stopped. ${logFile} says why.`);
-    if (code !== AGENT_EXIT_CODES.notAdmitted) restart = setTimeout(start, 5_000);
+    if (code !== AGENT_EXIT_CODES.notAdmitted) restart = setTimeout(startOnceFree, 5_000);
+  }
+  function startOnceFree(): void {
+    if (earlierAgent(join(dataFolder, "agent"))) restart = setTimeout(startOnceFree, 5_000);
+    else start();
   }
 
   start();
   return async () => {
     clearTimeout(restart);
     if (child.off("exit", onExit).kill()) await once(child, "exit");
+    const earlier = earlierAgent(join(dataFolder, "agent"));
+    if (earlier) process.kill(earlier);
   };
+}
+
+/** Ids are used again, so the process must also show the folder among its arguments. */
+function earlierAgent(folder: string): number | undefined {
+  try {
+    const pid = Number(readFileSync(join(folder, "pid"), "utf8"));
+    return readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0").includes(folder) ? pid : undefined;
+  } catch {
+    return undefined;
+  }
 }

@@ -4,7 +4,10 @@ import type { Store } from "@/lib/store";
 import type { Accounts } from "./auth/accounts";
 import type { BatchWatch } from "./batch-watch";
 import type { CommitLoop } from "./commit-loop";
+import { LiveStreams } from "./gateway/live-streams";
+import { Mailer } from "./mailer";
 import type { Plans } from "./plans";
+import { StoredTexts } from "./stored-texts";
 
 export interface Services {
   store: Store;
@@ -13,6 +16,9 @@ export interface Services {
   accounts: Accounts;
   plans: Plans;
   watch: BatchWatch;
+  texts: StoredTexts;
+  streams: LiveStreams;
+  mailer: Mailer;
   log: Logger;
   /** Where the package is installed. */
   packageFolder: string;

@@ -8,7 +8,7 @@ import {
   RECONSIDER_MS,
   type Submission,
 } from "@/lib/engine";
-import { attemptIdOf, type AttemptEnd, jobIdOf, type JobCounts, JOB_STATES, messageOf, noJobs } from "@/lib/model";
+import { type AttemptEnd, attemptIdOf, JOB_STATES, type JobCounts, jobIdOf, messageOf, noJobs } from "@/lib/model";
 import { Dice } from "./dice";
 import { insist } from "./insist";
 import type { VirtualAgent } from "./virtual-agent";
@@ -78,7 +78,7 @@ class FaultRun {
     for (const wire of world.wires) world.close(wire);
     for (const agent of world.agents) world.connect(agent);
     for (const batchId of world.portal.pool.batches.keys())
-      onRelease(world.portal.pool, { target: { batchId } }, world.now);
+      onRelease(world.portal.pool, { target: { batchId }, by: USERS[0] }, world.now);
     for (let round = 0, quiet = 0; quiet < 4; round++) {
       insist(round < 2_000, "the pool never comes to rest");
       for (const wire of world.wires) while (wire.up.length > 0) world.deliverUp(wire);

@@ -5,14 +5,22 @@ import {
   type BatchRecord,
   type Changes,
   type EnrolmentRecord,
+  type EventRecord,
   isOpen,
   jobIdOf,
   type JobRecord,
   type MachineRecord,
+  type MailRecord,
+  type NodeRecord,
   noJobs,
   type OutputRecord,
+  type PoolRules,
   type RoomRecord,
+  type ShareRecord,
   type Snapshot,
+  type StoredBatch,
+  type StoredWorkflow,
+  type WorkflowContents,
 } from "@/lib/model";
 import { insist } from "./insist";
 
@@ -21,7 +29,13 @@ export class MemoryDatabase {
   readonly batches = new Map<number, BatchRecord>();
   readonly jobs = new Map<string, JobRecord>();
   readonly attempts = new Map<string, AttemptRecord>();
-  readonly outputs: OutputRecord[] = [];
+  outputs: OutputRecord[] = [];
+  readonly events: EventRecord[] = [];
+  readonly mails: MailRecord[] = [];
+  readonly nodes = new Map<string, NodeRecord>();
+  private rules: Partial<PoolRules> = {};
+  private readonly shares = new Map<string, ShareRecord>();
+  private readonly workflows = new Map<number, WorkflowContents>();
   private readonly rooms = new Map<string, RoomRecord>();
   private readonly enrolments = new Map<string, EnrolmentRecord>();
   private readonly machines = new Map<string, MachineRecord>();
@@ -37,45 +51,72 @@ export class MemoryDatabase {
     for (const contents of changes.contents) this.contents.set(contents.batchId, contents);
     for (const job of changes.jobs) this.jobs.set(jobIdOf(job), job);
     for (const attempt of changes.attempts) this.attempts.set(attemptIdOf(attempt), attempt);
+    for (const contents of changes.workflows) this.workflows.set(contents.batchId, contents);
+    for (const node of changes.nodes) this.nodes.set(`${node.workflowId}.${node.number}`, node);
+    for (const share of changes.shares) this.shares.set(share.user, share);
+    this.rules = changes.rules.at(-1) ?? this.rules;
+    const discarded = new Set(changes.discards.map(jobIdOf));
+    if (discarded.size > 0) this.outputs = this.outputs.filter((output) => !discarded.has(jobIdOf(output)));
     this.outputs.push(...changes.outputs);
-    for (const batch of changes.batches) this.checkCounts(batch);
+    this.events.push(...changes.events);
+    this.mails.push(...changes.mails);
+    for (const batch of changes.batches) if (batch.kind === "jobs") this.checkCounts(batch);
   }
 
   load(): Snapshot {
     const batches = [...this.batches.values()];
-    const open = [...this.contents.values()].flatMap((contents) => {
-      const record = this.batches.get(contents.batchId);
-      if (!record || record.finishedAt !== null) return [];
-      return {
-        record,
-        contents,
-        rowsFromCursor: this.rowsOf(record.id)
-          .map(({ index }) => index)
-          .filter((index) => index >= record.cursor),
-      };
-    });
+    const open = batches.filter(({ finishedAt }) => finishedAt === null);
     return structuredClone({
       lastBatchId: Math.max(0, ...this.batches.keys()),
       rooms: [...this.rooms.values()],
       enrolments: [...this.enrolments.values()],
       machines: [...this.machines.values()],
-      batches: open,
+      rules: this.rules,
+      shares: [...this.shares.values()],
+      batches: open.flatMap(({ id }) => this.loadBatch(id) ?? []),
+      workflows: open.flatMap(({ id }) => this.loadWorkflow(id) ?? []),
       keyedBatches: batches.filter(({ submissionKey }) => submissionKey !== null),
       jobs: [...this.jobs.values()].filter(({ status }) => isOpen(status.state)),
       attempts: [...this.attempts.values()].filter(({ endedAt }) => endedAt === null),
     });
   }
 
-  private rowsOf(batchId: number): JobRecord[] {
+  loadBatch(id: number): StoredBatch | undefined {
+    const [record, contents] = [this.batches.get(id), this.contents.get(id)];
+    if (!record || !contents) return undefined;
+    const rowsFromCursor = this.rowsOf(id)
+      .map(({ index }) => index)
+      .filter((index) => index >= record.cursor);
+    return structuredClone({ record, contents, rowsFromCursor });
+  }
+
+  loadWorkflow(id: number): StoredWorkflow | undefined {
+    const [record, contents] = [this.batches.get(id), this.workflows.get(id)];
+    if (!record || !contents) return undefined;
+    const nodes = [...this.nodes.values()]
+      .filter(({ workflowId }) => workflowId === id)
+      .sort((one, other) => one.number - other.number);
+    const outputs = this.outputs.flatMap((output) => {
+      const part = this.batches.get(output.batchId)?.part;
+      return part?.workflowId === id ? [{ ...output, node: part.node }] : [];
+    });
+    return structuredClone({ record, contents, nodes, outputs });
+  }
+
+  rowsOf(batchId: number): JobRecord[] {
     return [...this.jobs.values()].filter((job) => job.batchId === batchId);
   }
 
-  private checkHistoryIsKept({ jobs, attempts, outputs }: Changes): void {
+  private checkHistoryIsKept({ jobs, attempts, outputs, discards }: Changes): void {
+    const rerun = new Set(discards.map(jobIdOf));
     for (const job of jobs)
-      insist(isOpen(this.jobs.get(jobIdOf(job))?.status.state ?? "queued"), `finished job ${jobIdOf(job)} was changed`);
+      insist(
+        rerun.has(jobIdOf(job)) || isOpen(this.jobs.get(jobIdOf(job))?.status.state ?? "queued"),
+        `finished job ${jobIdOf(job)} was changed`,
+      );
     for (const attempt of attempts)
       insist(!this.attempts.get(attemptIdOf(attempt))?.endedAt, `ended attempt ${attemptIdOf(attempt)} was changed`);
-    const finishing = new Set(jobs.filter(({ status }) => !isOpen(status.state)).map(jobIdOf));
+    const finishing = new Set(attempts.filter(({ state }) => state === "finished").map(jobIdOf));
     for (const output of outputs)
       insist(finishing.has(jobIdOf(output)), `job ${jobIdOf(output)} got outputs apart from its result`);
   }

@@ -1,8 +1,8 @@
 // Matching done the slow and obvious way, with whole ads and no indexes, to hold the matchmaker to.
 
 import { type ClassAd, type Context, symmetricMatch } from "@/lib/classad";
-import { type Batch, type Machine, type Pool, takesWork } from "@/lib/engine";
-import { needsFrom, type Placement, rankFrom } from "@/lib/matchmaker";
+import { type Attempt, type Batch, type Machine, type Pool, takesWork } from "@/lib/engine";
+import { limitsOf, type LimitUse, needsFrom, type Placement, rankFrom } from "@/lib/matchmaker";
 import { fits, jobAd, REQUEST_NAMES, type Resources, rowlessRecord } from "@/lib/model";
 import { insist } from "./insist";
 
@@ -22,16 +22,38 @@ function queuedJobs(pool: Pool): Waiting[] {
   );
 }
 
-function needsOn({ batch, ad }: Waiting, machine: Machine, context: Context): Resources | undefined {
+function needsOn(pool: Pool, { batch, ad }: Waiting, machine: Machine, context: Context): Resources | undefined {
   const { record, offer, free } = machine;
   if (!offer || !takesWork(machine) || (record.isolation === "none" && record.enrolledBy !== batch.record.owner))
     return undefined;
   const needs = needsFrom(REQUEST_NAMES.map((name) => ad.evaluate(name, offer.ad, context)));
-  return needs && fits(needs, free) && symmetricMatch(ad, offer.ad, context) ? needs : undefined;
+  const isMatch = needs && fits(needs, free) && symmetricMatch(ad, offer.ad, context);
+  return isMatch &&
+    isWithinLimits(pool, batch.record.owner, needs.cpus, limitsOf(ad.evaluate("ConcurrencyLimits", undefined, context)))
+    ? needs
+    : undefined;
+}
+
+/** Counted afresh from the live attempts. */
+function isWithinLimits(pool: Pool, owner: string, cpus: number, limits: LimitUse): boolean {
+  const { shares } = pool.matchmaker;
+  const sum = (amountOf: (attempt: Attempt) => number): number =>
+    [...pool.attempts.values()].reduce((total, attempt) => total + amountOf(attempt), 0);
+  const coresOf = (counts: (user: string) => boolean): number =>
+    sum(({ job, record }) => (counts(job.batch.record.owner) ? record.nodes[0].resources.cpus : 0));
+  return (
+    coresOf((user) => user === owner) + cpus <= (shares.recordOf(owner).maxCores ?? Infinity) &&
+    coresOf((user) => shares.groupOf(user) === shares.groupOf(owner)) + cpus <=
+      (shares.groupOf(owner)?.maxCores ?? Infinity) &&
+    pool.rules.limits.every(
+      ({ name, count }) =>
+        !limits.has(name) || sum((attempt) => attempt.limits.get(name) ?? 0) + (limits.get(name) ?? 0) <= count,
+    )
+  );
 }
 
 const suiting = (pool: Pool, job: Waiting, context: Context): Machine[] =>
-  [...pool.machines.values()].filter((machine) => needsOn(job, machine, context));
+  [...pool.machines.values()].filter((machine) => needsOn(pool, job, machine, context));
 
 /** The job suits the machine, no other machine ranks higher, and no job that could run has an earlier turn. */
 export function checkPlacement(pool: Pool, { batchId, index, offer, needs }: Placement, context: Context): void {
@@ -40,7 +62,7 @@ export function checkPlacement(pool: Pool, { batchId, index, offer, needs }: Pla
   const machine = pool.machines.get(offer.name);
   const what = `${batchId}.${index} on ${offer.name}`;
   insist(job !== undefined && machine !== undefined, `${what} is not a queued job on a machine`);
-  insist(JSON.stringify(needsOn(job, machine, context)) === JSON.stringify(needs), `${what} is not a match`);
+  insist(JSON.stringify(needsOn(pool, job, machine, context)) === JSON.stringify(needs), `${what} is not a match`);
   const rankOn = ({ offer: other }: Machine): number => rankFrom(job.ad.evaluate("Rank", other?.ad, context));
   insist(
     suiting(pool, job, context).every((other) => rankOn(other) <= rankOn(machine)),
@@ -54,7 +76,7 @@ export function checkPlacement(pool: Pool, { batchId, index, offer, needs }: Pla
 
 function goesBefore({ matchmaker }: Pool, one: Waiting, other: Waiting, context: Context): boolean {
   const [a, b] = [one.batch.record, other.batch.record];
-  if (a.owner !== b.owner) return matchmaker.coresOf(a.owner) < matchmaker.coresOf(b.owner);
+  if (a.owner !== b.owner) return matchmaker.shares.compare(a.owner, b.owner, context.nowSeconds * 1000) < 0;
   const lead =
     Number(one.ad.evaluate("JobPrio", undefined, context)) - Number(other.ad.evaluate("JobPrio", undefined, context));
   return lead === 0 ? a.id < b.id : lead > 0;

@@ -69,6 +69,12 @@ export class VirtualAgent {
       }
       case "launch":
         return this.launch(message, nowSeconds);
+      case "vacate":
+        return this.running.has(message.id)
+          ? this.end(message.id, { kind: "evicted", reason: message.reason })
+          : undefined;
+      case "read":
+        return this.send({ type: "chunk", request: message.request, from: 0, content: "" });
       case "resend": {
         const end = this.spool.get(message.id);
         return end && this.send({ type: "ended", id: message.id, end });

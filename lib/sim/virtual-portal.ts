@@ -73,6 +73,13 @@ function lasting(pool: Pool): string {
     ...pool.rooms.values(),
     ...pool.enrolments.values(),
     ...pool.keyedBatches.keys(),
+    pool.rules,
+    ...pool.matchmaker.shares.records.values(),
+    ...[...pool.workflows.values()].map(({ record, nodes, files }) => [
+      record,
+      nodes.map((node) => [node.record, node.batch?.id]),
+      [...files],
+    ]),
     ...[...pool.machines.values()].map(({ record, free }) => [record, free]),
     ...batches.map(({ record, rowless }) => [record, rowless.ranges()]),
     ...batches.flatMap(({ jobs }) => [...jobs.values()].map(({ record }) => record)),

@@ -6,6 +6,7 @@ const LOCAL = "local";
 export interface StoredUser {
   name: string;
   role: Role;
+  email: string | null;
   sessionEpoch: number;
   createdAt: Date;
 }
@@ -16,16 +17,17 @@ export interface StoredToken {
   createdAt: Date;
 }
 
-const readUser = ({ name, role, sessionEpoch, createdAt }: User): StoredUser => ({
+const readUser = ({ name, role, email, sessionEpoch, createdAt }: User): StoredUser => ({
   name,
+  email,
   role: role as Role,
   sessionEpoch,
   createdAt,
 });
 
 /** False if the name is taken. */
-export async function createUser(prisma: PrismaClient, name: string, role: Role): Promise<boolean> {
-  return (await prisma.user.createMany({ data: { name, role }, skipDuplicates: true })).count > 0;
+export async function createUser(prisma: PrismaClient, name: string, role: Role, email?: string): Promise<boolean> {
+  return (await prisma.user.createMany({ data: { name, role, email }, skipDuplicates: true })).count > 0;
 }
 
 export async function findUser(prisma: PrismaClient, name: string): Promise<StoredUser | undefined> {

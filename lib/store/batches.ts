@@ -1,6 +1,13 @@
-import { type BatchRecord, isOpen, type JobState, type Template } from "@/lib/model";
+import {
+  type BatchRecord,
+  isOpen,
+  type JobState,
+  type NodeRecord,
+  type Template,
+  type WorkflowDefinition,
+} from "@/lib/model";
 import type { PrismaClient } from "./generated/client";
-import { readBatch } from "./rows";
+import { readBatch, readNode } from "./rows";
 
 export async function findBatch(prisma: PrismaClient, id: number): Promise<BatchRecord | undefined> {
   const row = await prisma.batch.findUnique({ where: { id } });
@@ -13,6 +20,11 @@ export async function templateOf(prisma: PrismaClient, batchId: number): Promise
 
 export interface BatchQuery {
   owner?: string;
+  /** What users submitted, which is workflows and not their batches; or all that holds jobs, which is the reverse. */
+  level: "submitted" | "jobs";
+  /** This batch, or those of this workflow. */
+  within?: number;
+  folder?: string;
   /** Only batches that have jobs in one of these. */
   states: readonly JobState[];
   ids: { gte?: number; lte?: number; lt?: number };
@@ -22,13 +34,37 @@ export interface BatchQuery {
 
 export async function listBatches(
   prisma: PrismaClient,
-  { owner, states, ids, order, limit }: BatchQuery,
+  { owner, level, within, folder, states, ids, order, limit }: BatchQuery,
 ): Promise<BatchRecord[]> {
   const where = {
     owner,
+    folder,
     id: ids,
+    AND: [
+      level === "jobs" ? { kind: "jobs" } : { workflowId: null },
+      within === undefined ? {} : { OR: [{ id: within }, { workflowId: within }] },
+    ],
     finishedAt: states.every(isOpen) ? null : undefined,
     OR: states.map((state) => ({ counts: { path: [state], gt: 0 } })),
   };
   return (await prisma.batch.findMany({ where, orderBy: { id: order }, take: limit })).map(readBatch);
+}
+
+export async function nodesOf(
+  prisma: PrismaClient,
+  workflowId: number,
+  after: number,
+  limit: number,
+): Promise<NodeRecord[]> {
+  return (
+    await prisma.node.findMany({
+      where: { workflowId, number: { gt: after } },
+      orderBy: { number: "asc" },
+      take: limit,
+    })
+  ).map(readNode);
+}
+
+export async function definitionOf(prisma: PrismaClient, batchId: number): Promise<WorkflowDefinition> {
+  return (await templateOf(prisma, batchId)) as unknown as WorkflowDefinition;
 }

@@ -4,11 +4,13 @@ import {
   writeAttempt,
   writeBatch,
   writeEnrolment,
+  writeEvent,
   writeFiles,
   writeJob,
   writeMachine,
   writeNodes,
   writeOutput,
+  writeShare,
 } from "./rows";
 
 interface Write {
@@ -24,8 +26,14 @@ function writesFor(changes: Changes): Write[] {
     { table: "Enrolment", key: ["tokenHash"], rows: changes.enrolments.map(writeEnrolment) },
     { table: "Machine", key: ["name"], rows: changes.machines.map(writeMachine) },
     { table: "Batch", key: ["id"], rows: changes.batches.map(writeBatch) },
-    { table: "BatchTemplate", rows: changes.contents.map(({ batchId, template }) => ({ batchId, template })) },
-    { table: "BatchFile", rows: changes.contents.flatMap(writeFiles) },
+    {
+      table: "BatchTemplate",
+      rows: [
+        ...changes.contents.map(({ batchId, template }) => ({ batchId, template })),
+        ...changes.workflows.map(({ batchId, definition }) => ({ batchId, template: definition })),
+      ],
+    },
+    { table: "BatchFile", rows: [...changes.contents, ...changes.workflows].flatMap(writeFiles) },
     { table: "Job", key: ["batchId", "index"], rows: changes.jobs.map(writeJob) },
     { table: "Attempt", key: ["batchId", "index", "number"], rows: changes.attempts.map(writeAttempt) },
     // An attempt's nodes never change, and it is committed at least once before it starts.
@@ -35,6 +43,17 @@ function writesFor(changes: Changes): Write[] {
       rows: changes.attempts.filter(({ startedAt }) => startedAt === null).flatMap(writeNodes),
     },
     { table: "Output", rows: changes.outputs.map(writeOutput) },
+    { table: "Node", key: ["workflowId", "number"], rows: changes.nodes },
+    { table: "Event", rows: changes.events.map(writeEvent) },
+    { table: "Mail", rows: changes.mails },
+    {
+      table: "Rule",
+      key: ["name"],
+      rows: changes.rules.flatMap((rules) =>
+        Object.entries(rules).map(([name, value]: [string, unknown]) => ({ name, value })),
+      ),
+    },
+    { table: "Share", key: ["user"], rows: changes.shares.map(writeShare) },
   ];
 }
 
@@ -46,9 +65,17 @@ export async function commit(prisma: PrismaClient, epoch: number, changes: Chang
   const inserts = writesFor(changes)
     .filter(({ rows }) => rows.length > 0)
     .map(insertFor);
+  if (changes.discards.length > 0) inserts.push(discardOutputs(changes.discards));
   const fence = Prisma.sql`fence AS (SELECT 1 AS held FROM "Portal" WHERE epoch = ${epoch} FOR SHARE)`;
   const held = await prisma.$queryRaw<unknown[]>`WITH ${Prisma.join([fence, ...inserts])} SELECT held FROM fence`;
   if (held.length === 0) throw new Error("Another portal has taken over this database.");
+}
+
+/** All parts of the statement see the table as it was before, so outputs that the same commit adds are safe. */
+function discardOutputs(jobs: Changes["discards"]): Prisma.Sql {
+  return Prisma.sql`discards AS (DELETE FROM "Output" output
+    USING fence, jsonb_to_recordset(${JSON.stringify(jobs)}::text::jsonb) AS job("batchId" int, index int)
+    WHERE output."batchId" = job."batchId" AND output.index = job.index)`;
 }
 
 function insertFor({ table, key, rows }: Write): Prisma.Sql {

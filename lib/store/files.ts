@@ -24,6 +24,8 @@ export async function uploadsAmong(
 
 export interface OutputQuery {
   batchId: number;
+  /** Whether that is a workflow, whose outputs are those of its batches. */
+  isWorkflow?: boolean;
   index?: number;
   after?: number;
   withContent: boolean;
@@ -32,9 +34,13 @@ export interface OutputQuery {
 
 export async function listOutputs(
   prisma: PrismaClient,
-  { batchId, index, after, withContent, limit }: OutputQuery,
+  { batchId, isWorkflow, index, after, withContent, limit }: OutputQuery,
 ): Promise<StoredOutput[]> {
-  const where = { batchId, index, id: { gt: after } };
+  const where = {
+    ...(isWorkflow ? { job: { batch: { workflowId: batchId } } } : { batchId }),
+    index,
+    id: { gt: after },
+  };
   return (
     await prisma.output.findMany({ where, omit: { content: !withContent }, orderBy: { id: "asc" }, take: limit })
   ).map(readOutput);

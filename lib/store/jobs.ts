@@ -5,6 +5,7 @@ import { readAttempt, readJob } from "./rows";
 
 export interface JobQuery {
   owner?: string;
+  /** A batch or a workflow. */
   batchId?: number;
   states: readonly JobState[];
   after?: { batchId: number; index: number };
@@ -17,14 +18,16 @@ export async function listJobs(
   query: JobQuery,
 ): Promise<{ batch: BatchRecord; jobs: JobRecord[] }[]> {
   const { owner, batchId, states, after, limit } = query;
-  const from = Math.max(batchId ?? 0, after?.batchId ?? 0);
+
   const page = [];
   let room = limit;
   // One more than the page could need, as the batch that the last page ended in may have nothing left.
   for (const batch of await listBatches(prisma, {
     owner,
     states,
-    ids: { gte: from, lte: batchId },
+    level: "jobs",
+    within: batchId,
+    ids: { gte: after?.batchId },
     order: "asc",
     limit: limit + 1,
   })) {
@@ -81,4 +84,19 @@ export async function attemptsOf(prisma: PrismaClient, batchId: number, index: n
     take: 100,
   });
   return rows.reverse().map(readAttempt);
+}
+
+/** Those that have rows. */
+export async function jobsIn(
+  prisma: PrismaClient,
+  batchId: number,
+  states: JobState[],
+  indices?: number[],
+): Promise<JobRecord[]> {
+  const rows = await prisma.job.findMany({
+    where: { batchId, state: { in: states }, ...(indices?.length === 1 && { index: indices[0] }) },
+    orderBy: { index: "asc" },
+  });
+  const wanted = indices && new Set(indices);
+  return rows.filter(({ index }) => wanted?.has(index) ?? true).map(readJob);
 }

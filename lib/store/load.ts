@@ -1,13 +1,26 @@
 import {
-  type BatchRecord,
   type Instant,
   OPEN_STATES,
   type Snapshot,
+  type StoredBatch,
+  type StoredWorkflow,
   SUBMISSION_KEY_LIFE_MS,
   type Template,
+  type WorkflowDefinition,
 } from "@/lib/model";
-import type { PrismaClient } from "./generated/client";
-import { readAttempt, readBatch, readEnrolment, readFile, readJob, readMachine, readRoom } from "./rows";
+import type { Prisma, PrismaClient } from "./generated/client";
+import {
+  readAttempt,
+  readBatch,
+  readEnrolment,
+  readFile,
+  readJob,
+  readMachine,
+  readNode,
+  readOutput,
+  readRoom,
+  readShare,
+} from "./rows";
 
 const IS_OPEN = { finishedAt: null };
 
@@ -20,7 +33,10 @@ export async function load(prisma: PrismaClient, now: Instant): Promise<Snapshot
       await prisma.enrolment.findMany({ where: { usesLeft: { gt: 0 }, expiresAt: { gt: new Date(now) } } })
     ).map(readEnrolment),
     machines: (await prisma.machine.findMany()).map(readMachine),
-    batches: await loadOpenBatches(prisma),
+    rules: Object.fromEntries((await prisma.rule.findMany()).map(({ name, value }) => [name, value])),
+    shares: (await prisma.share.findMany()).map(readShare),
+    batches: await loadBatches(prisma, { ...IS_OPEN, kind: "jobs" }),
+    workflows: await loadWorkflows(prisma, IS_OPEN),
     keyedBatches: (await prisma.batch.findMany({ where: keyed, orderBy: { id: "asc" } })).map(readBatch),
     jobs: (await prisma.job.findMany({ where: { batch: IS_OPEN, state: { in: OPEN_STATES } } })).map(readJob),
     attempts: await loadLiveAttempts(prisma),
@@ -37,20 +53,15 @@ function groupBy<Row>(rows: Row[], keyOf: (row: Row) => string | number): (key: 
 }
 
 // Related rows are read by a filter of their own: `include` would list every parent's key as a parameter.
-
-async function loadOpenBatches(prisma: PrismaClient): Promise<Snapshot["batches"]> {
-  const records: BatchRecord[] = (await prisma.batch.findMany({ where: IS_OPEN, orderBy: { id: "asc" } })).map(
-    readBatch,
-  );
+async function loadBatches(prisma: PrismaClient, batch: Prisma.BatchWhereInput): Promise<StoredBatch[]> {
+  const records = (await prisma.batch.findMany({ where: batch, orderBy: { id: "asc" } })).map(readBatch);
   const byBatch = ({ batchId }: { batchId: number }): number => batchId;
-  const templates = groupBy(await prisma.batchTemplate.findMany({ where: { batch: IS_OPEN } }), byBatch);
-  const files = groupBy(
-    await prisma.batchFile.findMany({ where: { batch: IS_OPEN }, orderBy: { position: "asc" } }),
-    byBatch,
-  );
+  const templates = groupBy(await prisma.batchTemplate.findMany({ where: { batch } }), byBatch);
+  const files = groupBy(await prisma.batchFile.findMany({ where: { batch }, orderBy: { position: "asc" } }), byBatch);
+  const cursors = JSON.stringify(records.map(({ id, cursor }) => ({ id, cursor })));
   const rows = await prisma.$queryRaw<{ batchId: number; index: number }[]>`
-    SELECT job."batchId", job.index FROM "Batch" batch JOIN "Job" job ON job."batchId" = batch.id AND job.index >= batch.cursor
-    WHERE batch."finishedAt" IS NULL ORDER BY job.index`;
+    SELECT job."batchId", job.index FROM jsonb_to_recordset(${cursors}::text::jsonb) AS batch(id int, cursor int)
+    JOIN "Job" job ON job."batchId" = batch.id AND job.index >= batch.cursor ORDER BY job.index`;
   const rowsFromCursor = groupBy(rows, byBatch);
   return records.map((record) => ({
     record,
@@ -62,6 +73,35 @@ async function loadOpenBatches(prisma: PrismaClient): Promise<Snapshot["batches"
     rowsFromCursor: rowsFromCursor(record.id).map(({ index }) => index),
   }));
 }
+
+async function loadWorkflows(prisma: PrismaClient, where: Prisma.BatchWhereInput): Promise<StoredWorkflow[]> {
+  const workflows: StoredWorkflow[] = [];
+  for (const { record, contents } of await loadBatches(prisma, { ...where, kind: "workflow" })) {
+    const { batchId, template, files } = contents;
+    const ofMembers = { workflowId: record.id };
+    const members = await prisma.batch.findMany({ where: ofMembers });
+    const nodeOf = new Map(members.map(readBatch).map(({ id, part }) => [id, part?.node ?? 0]));
+    const outputs = await prisma.output.findMany({
+      where: { job: { batch: ofMembers } },
+      omit: { content: true },
+      orderBy: { id: "asc" },
+    });
+    workflows.push({
+      record,
+      contents: { batchId, definition: template as unknown as WorkflowDefinition, files },
+      nodes: (await prisma.node.findMany({ where: ofMembers, orderBy: { number: "asc" } })).map(readNode),
+      outputs: outputs.map((row) => ({ ...readOutput(row), node: nodeOf.get(row.batchId) ?? 0 })),
+    });
+  }
+  return workflows;
+}
+
+/** For one that has finished, and is to run again. */
+export const loadBatch = async (prisma: PrismaClient, id: number): Promise<StoredBatch | undefined> =>
+  (await loadBatches(prisma, { id, kind: "jobs" }))[0];
+
+export const loadWorkflow = async (prisma: PrismaClient, id: number): Promise<StoredWorkflow | undefined> =>
+  (await loadWorkflows(prisma, { id }))[0];
 
 async function loadLiveAttempts(prisma: PrismaClient): Promise<Snapshot["attempts"]> {
   const where = { endedAt: null };

@@ -7,11 +7,12 @@ import type { Location } from "./database";
 import { openEmbedded } from "./embedded";
 import * as files from "./files";
 import type { PrismaClient } from "./generated/client";
+import * as history from "./history";
 import * as jobs from "./jobs";
-import { load } from "./load";
+import * as loading from "./load";
 import { openPostgres } from "./postgres";
 
-const QUERIES = { ...accounts, ...batches, ...files, ...jobs, load };
+const QUERIES = { ...accounts, ...batches, ...files, ...history, ...jobs, ...loading };
 
 type WithoutClient<Query> = Query extends (prisma: PrismaClient, ...args: infer Args) => infer Result
   ? (...args: Args) => Result

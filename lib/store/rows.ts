@@ -43,14 +43,19 @@ export function readMachine(row: Row.Machine): Model.MachineRecord {
 export function writeBatch(record: Model.BatchRecord): Written<Row.Batch> {
   return {
     ...record,
+    workflowId: record.part?.workflowId ?? null,
     submittedAt: dateOf(record.submittedAt),
     finishedAt: dateOf(record.finishedAt),
   };
 }
 
-export function readBatch(row: Row.Batch): Model.BatchRecord {
+export function readBatch({ workflowId, ...row }: Row.Batch): Model.BatchRecord {
   return {
     ...row,
+    kind: row.kind as Model.BatchRecord["kind"],
+    part: row.part as Model.WorkflowPart | null,
+    edits: row.edits as AdTexts,
+    memo: row.memo as Model.BatchMemo,
     counts: row.counts as Model.JobCounts,
     rowless: row.rowless as Model.RowlessStatus,
     submittedAt: row.submittedAt.getTime(),
@@ -58,7 +63,7 @@ export function readBatch(row: Row.Batch): Model.BatchRecord {
   };
 }
 
-export function writeFiles({ batchId, files }: Model.BatchContents): Written<Row.BatchFile>[] {
+export function writeFiles({ batchId, files }: Omit<Model.BatchContents, "template">): Written<Row.BatchFile>[] {
   return files.map((entry, position) => {
     const { hash = null, sizeBytes = 0, executable = false } = entry.kind === "file" ? entry : {};
     return { batchId, position, path: entry.path, hash, sizeBytes, executable };
@@ -77,7 +82,15 @@ export function writeJob({ status: { state, ...detail }, ...record }: Model.JobR
 
 export function readJob({ state, detail, ...row }: Row.Job): Model.JobRecord {
   const status = { state, ...(detail as object) } as Model.JobStatus;
-  return { ...row, status, startedAt: instantOf(row.startedAt), changedAt: row.changedAt.getTime() };
+  return {
+    ...row,
+    status,
+    lastExit: row.lastExit as Model.Exit | null,
+    edits: row.edits as AdTexts,
+    checkpoint: row.checkpoint as Model.Checkpoint | null,
+    startedAt: instantOf(row.startedAt),
+    changedAt: row.changedAt.getTime(),
+  };
 }
 
 export function writeAttempt({ nodes, ...record }: Model.AttemptRecord): Written<Row.Attempt> {
@@ -127,4 +140,23 @@ export function readOutput({ content, ...row }: Omit<Row.Output, "content"> & Pa
     role: row.role as Model.OutputRole,
     sizeBytes: Number(row.sizeBytes),
   };
+}
+
+export const readNode = (row: Row.Node): Model.NodeRecord => row as unknown as Model.NodeRecord;
+
+export const writeEvent = (record: Model.EventRecord): Written<Omit<Row.Event, "id">> => ({
+  ...record,
+  at: dateOf(record.at),
+});
+
+export function readEvent(row: Row.Event): Model.EventRecord & { id: number } {
+  return { ...row, id: Number(row.id), at: row.at.getTime(), what: row.what as unknown as Model.EventRecord["what"] };
+}
+
+export function writeShare(record: Model.ShareRecord): Written<Row.Share> {
+  return { ...record, firstUsedAt: dateOf(record.firstUsedAt), countedAt: dateOf(record.countedAt) };
+}
+
+export function readShare(row: Row.Share): Model.ShareRecord {
+  return { ...row, firstUsedAt: instantOf(row.firstUsedAt), countedAt: row.countedAt.getTime() };
 }

@@ -1,5 +1,5 @@
-import type { Exit, Isolation, WorkOrder } from "@/lib/model";
-import type { Workspace } from "../workspace";
+import type { Exit, Isolation, Resources, WorkOrder } from "@/lib/model";
+import { Workspace } from "../workspace";
 
 export interface PlatformOptions {
   /** The agent's own folder. Opening the platform locks it. */
@@ -10,11 +10,23 @@ export interface PlatformOptions {
   hidden: string[];
 }
 
-export interface Job extends Pick<WorkOrder, "executable" | "arguments" | "environment"> {
-  workspace: Workspace;
+export interface Command extends Pick<WorkOrder, "executable" | "arguments" | "environment" | "inherited"> {
   stdio: [stdin: number | "ignore", stdout: number, stderr: number];
-  /** Kills the job. */
-  signal: AbortSignal;
+}
+
+/** A job's program, with all the processes that it starts. */
+export interface JobProcess {
+  /** Settles when every one of them is gone. */
+  ended: Promise<Exit>;
+  /** Asks the program to save its state and go. */
+  signal(name: string): void;
+  kill(): void;
+}
+
+/** What keeps one attempt from the machine. Its program may be started in it more than once. */
+export interface Cell {
+  start(command: Command): JobProcess;
+  close(): void;
 }
 
 /** All that differs between operating systems. */
@@ -24,10 +36,12 @@ export interface Platform {
   isolation: Isolation;
   /** Where the workspaces go. */
   attemptsFolder: string;
+  /** Where jobs find programs. */
+  path: string[];
   /** One sentence on how jobs are isolated. */
   summary(enrolledBy: string): string;
-  /** Returns when every process of the job is gone. */
-  run(job: Job): Promise<Exit>;
+  /** The inputs must be in place. */
+  openCell(workspace: Workspace, resources: Resources): Promise<Cell>;
   /** Ends the processes of an attempt whose agent was killed. */
   endLeftovers(workspace: Workspace): Promise<void>;
 }

@@ -1,25 +1,49 @@
-import { type ChildProcess, spawn, type SpawnOptions } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { constants } from "node:os";
 import { dirname, join } from "node:path";
 import type { Exit } from "@/lib/model";
 import { AGENT_EXIT_CODES } from "@/lib/protocol";
+import { matlabFolders } from "../ad/software";
 import { Fatal } from "../errors";
-import type { Job, Platform } from "./platform";
+import type { Command, JobProcess, Platform, PlatformOptions } from "./platform";
 
 /** With the agent's own Node, so that a job can count on finding one. */
-const PATH = [...new Set([dirname(process.execPath), "/usr/local/bin", "/usr/bin", "/bin"])].join(":");
+export function pathFor({ shared }: PlatformOptions): string[] {
+  const added = shared.map((folder) => join(folder, "bin")).filter((folder) => existsSync(folder));
+  return [
+    ...new Set([...added, dirname(process.execPath), "/usr/local/bin", "/usr/bin", "/bin", ...matlabFolders(shared)]),
+  ];
+}
+
+/** It is the last of the programs that lead to the job's, so it is the one to complain if that cannot be started. */
+export const LAUNCHER = "/usr/bin/nice";
 
 /**
  * The job's command, with its folders where it will see them. Its environment is applied by `env`, as the very last
  * step, so that nothing in it (LD_PRELOAD, say) acts on the programs that drop privileges before.
  */
-export function commandLine({ executable, arguments: args, environment }: Job, work: string, temp: string): string[] {
-  const usual = { PATH, HOME: temp, TMPDIR: temp, LANG: "C.UTF-8", _CONDOR_SCRATCH_DIR: work };
-  const settings = Object.entries({ ...usual, ...environment }).map(([name, value]) => `${name}=${value}`);
+export function commandLine(
+  { executable, arguments: args, environment, inherited }: Command,
+  path: string[],
+  work: string,
+  temp: string,
+): string[] {
+  const PATH = [...(inherited.PATH ? [inherited.PATH] : []), ...path].join(":");
+  const all = {
+    HOME: temp,
+    TMPDIR: temp,
+    LANG: "C.UTF-8",
+    ...inherited,
+    PATH,
+    _CONDOR_SCRATCH_DIR: work,
+    ...environment,
+  };
+  const settings = Object.entries(all).map(([name, value]) => `${name}=${value}`);
   const program = executable.transferred ? `${work}/${executable.path}` : executable.path;
-  return ["/usr/bin/env", "-i", "--", ...settings, "/usr/bin/nice", "-n", "19", "--", program, ...args];
+  return ["/usr/bin/env", "-i", "--", ...settings, LAUNCHER, "-n", "19", "--", program, ...args];
 }
 
 /** In a session of its own, so that Ctrl+C at the agent's terminal does not reach the job and pass for its failure. */
@@ -27,25 +51,27 @@ export function start([program = "", ...args]: string[], options: SpawnOptions):
   return spawn(program, args, { ...options, detached: true, env: {} as NodeJS.ProcessEnv });
 }
 
-export async function exitOf(child: ChildProcess, signal: AbortSignal): Promise<Exit> {
-  const kill = (): void => killGroup(child);
-  signal.addEventListener("abort", kill);
-  if (signal.aborted) kill();
-  try {
-    const [code, name] = (await once(child, "exit")) as [number | null, NodeJS.Signals];
-    return code === null ? { signal: constants.signals[name] } : { code };
-  } finally {
-    signal.removeEventListener("abort", kill);
-  }
+export async function exitOf(child: ChildProcess): Promise<Exit> {
+  const [code, name] = (await once(child, "exit")) as [number | null, NodeJS.Signals];
+  return code === null ? { signal: constants.signals[name] } : { code };
 }
 
 export function killGroup({ pid }: ChildProcess): void {
-  if (pid !== undefined) killQuietly(-pid);
+  if (pid !== undefined) signalQuietly(-pid);
 }
 
-export function killQuietly(pid: number): void {
+/** For a child that is the job's program itself. `sweep` ends whatever it leaves behind. */
+export function directProcess(child: ChildProcess, sweep: () => Promise<void> | void): JobProcess {
+  return {
+    ended: exitOf(child).finally(sweep),
+    signal: (name) => void child.kill(name as NodeJS.Signals),
+    kill: () => void child.kill("SIGKILL"),
+  };
+}
+
+export function signalQuietly(pid: number, signal = "SIGKILL"): void {
   try {
-    process.kill(pid, "SIGKILL");
+    process.kill(pid, signal);
   } catch {
     // It has gone by itself.
   }
@@ -60,17 +86,22 @@ export async function attemptsFolderIn(folder: string): Promise<string> {
 }
 
 /** Jobs run as the agent's own user. */
-export async function withoutIsolation(opSys: string, folder: string, remedy: string): Promise<Platform> {
+export async function withoutIsolation(opSys: string, options: PlatformOptions, remedy: string): Promise<Platform> {
+  const path = pathFor(options);
   return {
     opSys,
+    path,
     isolation: "none",
-    attemptsFolder: await attemptsFolderIn(folder),
+    attemptsFolder: await attemptsFolderIn(options.folder),
     summary: (enrolledBy) => `Jobs cannot be isolated here, so only those of ${enrolledBy} will run. ${remedy}`.trim(),
-    async run(job) {
-      const { work, temp } = job.workspace;
-      const child = start(commandLine(job, work, temp), { cwd: work, stdio: job.stdio });
-      return exitOf(child, job.signal).finally(() => killGroup(child));
-    },
+    openCell: ({ work, temp }) =>
+      Promise.resolve({
+        start(command) {
+          const child = start(commandLine(command, path, work, temp), { cwd: work, stdio: command.stdio });
+          return directProcess(child, () => killGroup(child));
+        },
+        close() {},
+      }),
     endLeftovers: () => Promise.resolve(),
   };
 }

@@ -1,12 +1,13 @@
 import { Command } from "commander";
 import { joinWords } from "@/lib/classad";
 import type { Client } from "@/lib/client";
-import { FINISHED_STATES, type JobState, OPEN_STATES, type Target } from "@/lib/model";
-import type { Batch, Job } from "@/lib/protocol";
+import { FINISHED_STATES, formatCount, type JobState, OPEN_STATES, type Target } from "@/lib/model";
+import type { Batch, Job, WorkflowNode } from "@/lib/protocol";
 import { jobIdIn, target } from "../arguments";
 import { connect } from "../connection";
-import { allJobs } from "../pages";
-import { localTime, printJsonArray, printTable, tell } from "../terminal";
+import { printStory } from "../job-story";
+import { allBatches, allJobs, allNodes, gather } from "../pages";
+import { localTime, print, printJsonArray, printTable, tell } from "../terminal";
 
 export const q = listing(
   "q",
@@ -24,12 +25,33 @@ function listing(name: string, description: string, states: JobState[], whenEmpt
     .action(async (id: Target | undefined, { json = false }: { json?: boolean }) => {
       const client = connect();
       if (json) return printJsonArray(adsOf(jobsOf(client, id, states, true)));
-      const rows = id
-        ? await rowsOf(jobsOf(client, id, states, false), jobRow)
-        : await rowsOf(batchesWith(client, states), batchRow);
+      if (id?.index !== undefined && states === FINISHED_STATES) return printStory(client, `${id.batchId}.${id.index}`);
+      if (id) return printJobs(client, id, states, whenEmpty);
+      const rows = (await gather(allBatches(client, { states: states.join() }))).map(batchRow);
       if (rows.length === 0) tell(whenEmpty);
-      else printTable(id ? JOB_HEADINGS : BATCH_HEADINGS, rows);
+      else printTable(BATCH_HEADINGS, rows);
     });
+}
+
+const MOST_ROWS = 10_000;
+
+async function printJobs(client: Client, id: Target, states: JobState[], whenEmpty: string): Promise<void> {
+  const isWorkflow = (await client.call("getBatch", { batch: id.batchId })).kind === "workflow";
+  const nodes = isWorkflow
+    ? (await gather(allNodes(client, id.batchId))).filter(({ state }) => states.includes(state))
+    : [];
+  const jobs = await gather(jobsOf(client, id, states, false), MOST_ROWS + 1);
+  if (nodes.length > 0) printTable(NODE_HEADINGS, nodes.map(nodeRow));
+  if (nodes.length > 0 && jobs.length > 0) print("");
+  if (jobs.length > 0) printTable(JOB_HEADINGS, jobs.slice(0, MOST_ROWS).map(jobRow));
+  if (jobs.length > MOST_ROWS) tell(`These are the first ${formatCount(MOST_ROWS)}. --json lists them all.`);
+  if (nodes.length + jobs.length === 0) tell(whenEmpty);
+}
+
+const NODE_HEADINGS = ["NODE", "STATE", "STEP", "BATCH", "RETRIES", "NOTE"];
+
+function nodeRow({ name, state, step, batch, retries, reason }: WorkflowNode): Row {
+  return [name, state === "active" ? "running" : state, batch === null ? "" : step, batch ?? "", retries, reason ?? ""];
 }
 
 async function* jobsOf(client: Client, id: Target | undefined, states: JobState[], ads: boolean): AsyncGenerator<Job> {
@@ -42,21 +64,7 @@ async function* adsOf(jobs: AsyncIterable<Job>): AsyncGenerator<unknown> {
   for await (const { ad } of jobs) yield ad;
 }
 
-async function* batchesWith(client: Client, states: JobState[]): AsyncGenerator<Batch> {
-  for (let before: number | null | undefined; before !== null;) {
-    const page = await client.call("listBatches", { before, states: states.join(), limit: 1_000 });
-    yield* page.batches;
-    before = page.next;
-  }
-}
-
 type Row = (string | number)[];
-
-async function rowsOf<Item>(items: AsyncIterable<Item>, rowOf: (item: Item) => Row): Promise<Row[]> {
-  const rows: Row[] = [];
-  for await (const item of items) rows.push(rowOf(item));
-  return rows;
-}
 
 const BATCH_HEADINGS = [
   "BATCH",

@@ -1,3 +1,4 @@
+import { hostname } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Command, Option } from "commander";
@@ -35,6 +36,11 @@ export const serve = new Command("serve")
     Object.assign(process.env, { NODE_ENV: "production" });
     // Loaded only now, so that the other commands start quickly.
     const { startPortal } = await import("@/lib/server");
+    const {
+      GLEANER_SMTP_URL: smtpUrl,
+      GLEANER_MAIL_FROM: from = `gleaner@${hostname()}`,
+      GLEANER_MAIL_DOMAIN: domain,
+    } = process.env;
     const portal = await startPortal({
       ...options,
       port: options.port ?? port(process.env.PORT || "3000"),
@@ -42,6 +48,7 @@ export const serve = new Command("serve")
       // This file is bundled into dist.
       packageFolder: join(fileURLToPath(import.meta.url), "..", ".."),
       databaseUrl: process.env.DATABASE_URL || undefined,
+      mail: smtpUrl ? { smtpUrl, from, domain } : undefined,
     });
     print(`Gleaner is running at ${portal.url}`);
     if (portal.setupUrl) print(`Set up the admin's account with this one-time link: ${portal.setupUrl}`);

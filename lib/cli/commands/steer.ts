@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { Client } from "@/lib/client";
 import { countOf, type Target } from "@/lib/model";
 import { jobIdIn, target } from "../arguments";
 import { connect } from "../connection";
@@ -8,7 +9,22 @@ export const hold = steering("hold", "hold", "Held", "stop jobs, and keep them f
 export const release = steering("release", "release", "Released", "let held jobs run");
 export const rm = steering("rm", "cancel", "Cancelled", "cancel jobs; those that have finished keep their results");
 
-function steering(name: string, action: "hold" | "release" | "cancel", done: string, description: string): Command {
+export const rerun = steering(
+  "rerun",
+  "rerun",
+  "Queued again",
+  "run a finished job or a batch's failed and cancelled jobs again, or resume a workflow",
+);
+
+export type Steering = "hold" | "release" | "cancel" | "rerun";
+
+export async function steerTarget(client: Client, action: Steering, id: Target): Promise<number> {
+  const job = jobIdIn(id);
+  return (await (job ? client.call(`${action}Job`, { job }) : client.call(`${action}Batch`, { batch: id.batchId })))
+    .changed;
+}
+
+function steering(name: string, action: Steering, done: string, description: string): Command {
   return new Command(name)
     .description(description)
     .argument("<id...>", "batches or jobs", (text: string, ids: Target[] = []) => [...ids, target(text)])
@@ -16,9 +32,7 @@ function steering(name: string, action: "hold" | "release" | "cancel", done: str
       const client = connect();
       for (const id of ids) {
         const job = jobIdIn(id);
-        const { changed } = await (job
-          ? client.call(`${action}Job`, { job })
-          : client.call(`${action}Batch`, { batch: id.batchId }));
+        const changed = await steerTarget(client, action, id);
         if (changed > 0) print(`${done} ${job ? `job ${job}` : `${countOf(changed, "job")} of batch ${id.batchId}`}.`);
         else tell(`There is nothing to ${action} in ${job ? `job ${job}` : `batch ${id.batchId}`}.`);
       }

@@ -1,85 +1,80 @@
-import { randomInt, randomUUID } from "node:crypto";
-import { basename, dirname, resolve, sep } from "node:path";
 import { Command } from "commander";
-import { type Description, dryRunOf, readDescription } from "@/lib/formats";
-import { checkRunnable, countOf, isRefusal, type Plan, readArguments, readExecutable } from "@/lib/model";
 import { joinWords } from "@/lib/classad";
-import { connect, patiently } from "../connection";
-import { diskFolder } from "../disk-folder";
+import { dryRunOf } from "@/lib/formats";
+import { countOf, JobSettings, LIMITS, Plan, readArguments, readExecutable, type Setting } from "@/lib/model";
+import { wholeNumber } from "../arguments";
+import { connect } from "../connection";
+import { readAny, type Reading, settingIn } from "../reading";
+import { sendBatch, sendWorkflow, type WorkflowOptions } from "../sending";
 import { print, printJson, printJsonArray, tell } from "../terminal";
-import { uploadSources } from "../upload";
 import { waitFor } from "./wait";
 
-interface Options {
+interface Options extends WorkflowOptions {
   wait?: boolean;
   json?: boolean;
   dryRun?: boolean;
+  append: Setting[];
 }
 
 export const submit = new Command("submit")
-  .description("queue the jobs of an HTCondor submit file")
+  .description("queue an HTCondor submit file, a DAG file or a short description")
   .argument("<file>")
-  .option("--wait", "then wait for them, and fetch their outputs")
+  .argument("[name=value...]", "macros, as if at the top of the file", (text: string, all: Setting[] = []) => [
+    ...all,
+    settingIn(text, "the command line"),
+  ])
+  .option("--wait", "then wait for the jobs, and fetch their outputs")
   .option("--dry-run", "only show the jobs; needs no portal")
+  .option(
+    "--append <line>",
+    "a setting that overrides the file (repeatable)",
+    (text: string, all: Setting[]) => [...all, settingIn(text, "--append")],
+    [],
+  )
+  .option("--force", "start a workflow afresh, even if its last run stopped short")
+  .option("--max-jobs <count>", "the most nodes of a workflow to run at once", wholeNumber(1, LIMITS.nodesPerWorkflow))
   .option("--json", "print JSON")
-  .action(async (file: string, options: Options) => {
-    const { folder, template, plan, sources, notices } = read(file);
-    for (const notice of notices) tell(notice);
-    if (options.dryRun) return options.json ? printJsonArray(jobsOf(plan), '{"jobs":', "}") : printCommands(plan);
-    checkRunnable(plan);
+  .action(async (file: string, before: Setting[] | undefined, options: Options) => {
+    const reading = readAny(file, { before, after: options.append });
+    if (reading.kind === "workflow" && (before?.length || options.append.length))
+      throw new Error("A workflow takes its macros from VARS, not from the command line.");
+    for (const notice of reading.notices) tell(notice);
+    if (options.dryRun) return options.json ? printJsonArray(jobsOf(reading), '{"jobs":', "}") : printCommands(reading);
+
     const client = connect();
-    const submission = { template, files: await uploadSources(client, folder, sources), key: randomUUID() };
-    const submitted = await patiently(60, () => client.call("submitBatch", submission));
+    const submitted = await (reading.kind === "jobs"
+      ? sendBatch(client, reading)
+      : sendWorkflow(client, reading, options));
     if (options.json) printJson(submitted);
-    else print(`Submitted ${countOf(submitted.jobs, "job")} as batch ${submitted.batch}.`);
+    else
+      print(
+        `Submitted ${countOf(submitted.jobs, "job")} as ${reading.kind === "jobs" ? "batch" : "workflow"} ${submitted.batch}.`,
+      );
     if (options.wait) await waitFor(client, { batchId: submitted.batch });
   });
 
-function readFrom(folder: string, file: string): Description & { folder: string } {
-  const surroundings = {
-    folder: diskFolder(folder),
-    folderPath: folder.split(sep).join("/"),
-    environment: process.env,
-    seed: randomInt(2 ** 32),
-  };
-  return { ...readDescription(file, surroundings), folder };
+const plansOf = (reading: Reading): [node: string | undefined, plan: Plan][] =>
+  reading.kind === "jobs" ? [[undefined, reading.plan]] : [...reading.plans].map(([{ name }, plan]) => [name, plan]);
+
+function* settingsOf(reading: Reading): Generator<{ node: string | undefined; job: JobSettings }> {
+  for (const [node, plan] of plansOf(reading))
+    for (let index = 0; index < plan.size; index++) yield { node, job: plan.job(index) };
 }
 
-/** As in HTCondor, paths start from the current folder. If they work only from the file's own, that is plainly meant. */
-function read(file: string): Description & { folder: string } {
-  try {
-    return readFrom(process.cwd(), file);
-  } catch (error) {
-    const beside = isRefusal(error) ? readBeside(file) : undefined;
-    if (!beside) throw error;
-    return {
-      ...beside,
-      notices: [
-        `${file}: its files are not here but beside it, so its paths start from ${beside.folder}`,
-        ...beside.notices,
-      ],
-    };
+function* jobsOf(reading: Reading): Generator<unknown> {
+  for (const { node, job } of settingsOf(reading)) yield { node, ...dryRunOf(job) };
+}
+
+const MOST_SHOWN = 20;
+
+function printCommands(reading: Reading): void {
+  let shown = 0;
+  for (const { node, job } of settingsOf(reading)) {
+    if (shown++ === MOST_SHOWN) break;
+    print(
+      `${node ? `${node} ` : ""}${job.index}: ${joinWords([readExecutable(job).path, ...(readArguments(job) ?? [])])}`,
+    );
   }
-}
-
-function readBeside(file: string): ReturnType<typeof readFrom> | undefined {
-  const folder = dirname(resolve(file));
-  try {
-    return folder === process.cwd() ? undefined : readFrom(folder, basename(file));
-  } catch {
-    return undefined;
-  }
-}
-
-function* jobsOf(plan: Plan): Generator<unknown> {
-  for (let index = 0; index < plan.size; index++) yield dryRunOf(plan.job(index));
-}
-
-function printCommands(plan: Plan): void {
-  const shown = Math.min(plan.size, 20);
-  for (let index = 0; index < shown; index++) {
-    const job = plan.job(index);
-    print(`${index}: ${joinWords([readExecutable(job).path, ...(readArguments(job) ?? [])])}`);
-  }
-  print(`${countOf(plan.size, "job")} would be queued${shown < plan.size ? "; --json shows them all" : ""}.`);
+  const size = plansOf(reading).reduce((sum, [, plan]) => sum + plan.size, 0);
+  print(`${countOf(size, "job")} would be queued${size > MOST_SHOWN ? "; --json shows them all" : ""}.`);
 }

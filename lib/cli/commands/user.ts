@@ -9,9 +9,10 @@ user
   .description("make an account, and print a one-time link that sets its password")
   .argument("<name>")
   .option("--admin", "make it an admin's")
-  .action(async (name: string, { admin }: { admin?: boolean }) => {
+  .option("--email <address>", "for notifications")
+  .action(async (name: string, { admin, email }: { admin?: boolean; email?: string }) => {
     const client = connect();
-    print(client.url + (await client.call("createUser", { name, role: admin ? "admin" : "user" })).path);
+    print(client.url + (await client.call("createUser", { name, email, role: admin ? "admin" : "user" })).path);
   });
 
 user

@@ -1,48 +1,50 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { Command } from "commander";
-import type { Client } from "@/lib/client";
-import { type JobCounts, noJobs, openJobsIn, type Target } from "@/lib/model";
-import type { Batch } from "@/lib/protocol";
+import { Client } from "@/lib/client";
+import { describeCounts, type JobCounts, openJobsIn, type Target } from "@/lib/model";
 import { jobIdIn, target } from "../arguments";
 import { connect, patiently } from "../connection";
-import { Fetcher, OUTAGE_SECONDS } from "../fetcher";
-import { describeCounts, explain, jobsToExplain } from "../outcome";
+import { OUTAGE_SECONDS } from "../fetcher";
+import { Follower } from "../follower";
+import { explain, explainNodes, explanationOf, jobsToExplain } from "../outcome";
 import { progressBar, tell } from "../terminal";
 
 export const wait = new Command("wait")
-  .description("wait for a batch or a job, and fetch its outputs")
-  .argument("<id>", "a batch or a job", target)
+  .description("wait for a batch, a workflow or a job, and fetch its outputs")
+  .argument("<id>", "a batch, a workflow or a job", target)
   .action((id: Target) => waitFor(connect(), id));
 
 /** Sets the exit code: 0 only if every job succeeded and all its outputs are here. */
 export async function waitFor(client: Client, id: Target): Promise<void> {
-  const job = jobIdIn(id);
-  const batch = await patiently(3, () => client.call("getBatch", { batch: id.batchId }));
-  const fetcher = await Fetcher.open(client, batch, id.index);
-  const counts = await follow(client, batch, job, fetcher);
-  tell(`${job ? `Job ${job}` : `Batch ${batch.id}`}: ${describeCounts(counts)}.`);
-  await patiently(OUTAGE_SECONDS, async () =>
-    explain(client, job ? [await client.call("getJob", { job })] : await jobsToExplain(client, batch.id)),
-  );
+  const [job, follower] = [jobIdIn(id), await Follower.open(client, id)];
+  const label = job ? `Job ${job}` : `${follower.batch.kind === "workflow" ? "Workflow" : "Batch"} ${id.batchId}`;
+  const counts = await follow(client, follower, id, label);
+  const { batch } = follower;
+
+  tell(`${label}: ${batch.kind === "workflow" ? "of its nodes, " : ""}${describeCounts(counts)}.`);
+  await patiently(OUTAGE_SECONDS, async () => {
+    if (batch.kind === "workflow") await explainNodes(client, batch.id);
+    await explain(client, job ? [await client.call("getJob", { job })] : await jobsToExplain(client, batch.id));
+  });
   if (counts.held > 0) tell(`Held jobs will not run until: gleaner release ${job ?? batch.id}`);
-  if (!fetcher.report() || counts.succeeded < (job ? 1 : batch.size)) process.exitCode = 1;
+  else if (counts.failed > 0) tell(`To run what failed again: gleaner rerun ${job ?? batch.id}`);
+  if (!follower.fetcher.report() || counts.succeeded < (job ? 1 : batch.size)) process.exitCode = 1;
 }
 
 /** Returns when nothing is left that would run by itself. */
-async function follow(client: Client, first: Batch, job: string | undefined, fetcher: Fetcher): Promise<JobCounts> {
-  const size = job ? 1 : first.size;
-  const bar = progressBar(job ? `Job ${job}` : `Batch ${first.id}`, size);
+async function follow(client: Client, follower: Follower, id: Target, label: string): Promise<JobCounts> {
+  const bar = progressBar(label, 1);
+  let reason = "";
   try {
-    for (let batch = first; ;) {
-      const counts = job
-        ? { ...noJobs(), [(await patiently(OUTAGE_SECONDS, () => client.call("getJob", { job }))).state]: 1 }
-        : batch.counts;
-      bar.update(size - openJobsIn(counts), describeCounts(counts));
-      await fetcher.fetchNew();
-      if (counts.queued + counts.active === 0) return counts;
-      await sleep(50); // Lets the changes of a busy batch gather.
-      const afterRevision = batch.revision;
-      batch = await patiently(OUTAGE_SECONDS, () => client.call("getBatch", { batch: first.id, afterRevision }));
+    for (;;) {
+      const counts = await follower.catchUp();
+      bar.update(1 - openJobsIn(counts) / (id.index === undefined ? follower.batch.size : 1), describeCounts(counts));
+      if (!(await follower.isMoving(counts))) return counts;
+      const { revision } = follower.batch;
+      await follower.untilChanged();
+      if (follower.batch.revision > revision || counts.active > 0) continue;
+      // Nothing has moved for a while, and a wait without a word would look like a hang.
+      const { summary } = await patiently(OUTAGE_SECONDS, () => explanationOf(client, id));
+      if (summary !== reason) tell((reason = summary));
     }
   } finally {
     bar.stop();

@@ -1,16 +1,9 @@
-import {
-  type AttemptEnd,
-  destinationsFor,
-  HOLD_CODES,
-  type Instant,
-  isRefusal,
-  type Product,
-  readMaxRetries,
-  settingsOn,
-  someOf,
-} from "@/lib/model";
-import { advance, endAttempt, interrupt } from "../attempts";
+import { type AttemptEnd, HOLD_CODES, type Instant, isRefusal, jobNumber, someOf } from "@/lib/model";
+import { advance, cutShort, endAttempt, interrupt } from "../attempts";
+import { note, noteForLog } from "../events";
+import { fateOf, hasRetryLeft } from "../exit-policy";
 import { moveJob } from "../jobs";
+import { keepOutputs } from "../outputs";
 import type { Pool } from "../pool";
 import { viewOf } from "../queueing";
 import type { Attempt, Sender } from "../state";
@@ -36,7 +29,9 @@ export function onAttemptEnded(pool: Pool, report: Sender & { id: string; end: A
       return unrunnable(pool, attempt, end.reason, now);
     case "evicted":
       machine.restsUntil = now + REST_MS;
-      return interrupt(pool, attempt, "evicted", end.reason, now);
+      return interrupt(pool, attempt, "evicted", end.reason, now, end.runSeconds);
+    case "exceeded":
+      return exceeded(pool, attempt, end, now);
     case "declined":
     case "fault":
       machine.restsUntil = now + REST_MS;
@@ -46,19 +41,39 @@ export function onAttemptEnded(pool: Pool, report: Sender & { id: string; end: A
 
 function exited(pool: Pool, attempt: Attempt, end: Exited, now: Instant): void {
   const { job } = attempt;
-  const { exit, usage, notices } = end;
-  const reason = failureOf(end);
+  const [{ exit, usage, notices }, { record }, context] = [end, job, pool.contextAt(now)];
+  const reason = failureOf(end, jobNumber(viewOf(job), "JobSuccessExitCode", context) ?? 0);
   advance(pool, attempt, "uploading", now);
   endAttempt(pool, attempt, "finished", reason ?? null, now);
-  job.record.faults = 0;
+  Object.assign(record, {
+    faults: 0,
+    lastExit: exit,
+    completions: record.completions + 1,
+    runSeconds: record.runSeconds + usage.runSeconds,
+  });
+
+  const fate = fateOf(viewOf(job), reason !== undefined, context);
+  if (fate.next === "retry") record.failures++;
+  if (fate.next === "retry" || fate.next === "repeat") {
+    const cause = `${reason ?? "Exited"}; ${fate.next === "retry" ? "it will be retried" : "on_exit_remove is false"}`;
+    note(pool, record, { kind: "interrupted", reason: cause, lostSeconds: 0 }, now);
+    return moveJob(pool, job, { state: "queued" }, now);
+  }
   try {
-    if (reason && spendRetry(attempt)) return moveJob(pool, job, { state: "queued" }, now);
     keepOutputs(pool, attempt, end.products, now);
   } catch (error) {
     // The machine's ad has changed under a `$$()` in the name of an output.
     if (!isRefusal(error)) throw error;
     return moveJob(pool, job, { state: "held", code: HOLD_CODES.cannotStart, reason: error.message }, now);
   }
+  if (fate.next === "hold")
+    return moveJob(
+      pool,
+      job,
+      { ...fate.hold, reason: reason ? `${reason}. ${fate.hold.reason}` : fate.hold.reason },
+      now,
+    );
+  noteForLog(pool, job, { kind: "exited", exit, runSeconds: usage.runSeconds }, now);
   moveJob(
     pool,
     job,
@@ -68,33 +83,33 @@ function exited(pool: Pool, attempt: Attempt, end: Exited, now: Instant): void {
 }
 
 /** A crash is the headline, not the outputs that it kept the job from writing. */
-function failureOf({ exit, missing, excess }: Exited): string | undefined {
+function failureOf({ exit, missing, excess }: Exited, successCode: number): string | undefined {
   if ("signal" in exit) return `Killed by signal ${exit.signal}`;
-  if (exit.code !== 0) return `Exited with code ${exit.code}`;
-  return missing.length > 0 ? `Exited with code 0, but did not write ${someOf(missing)}` : excess;
+  if (exit.code !== successCode) return `Exited with code ${exit.code}`;
+  return missing.length > 0 ? `Exited with code ${exit.code}, but did not write ${someOf(missing)}` : excess;
 }
 
 function unrunnable(pool: Pool, attempt: Attempt, reason: string, now: Instant): void {
+  const { job } = attempt;
   endAttempt(pool, attempt, "finished", reason, now);
-  const failed = { state: "failed" as const, reason, usage: { runSeconds: 0 }, notices: [] };
-  moveJob(pool, attempt.job, spendRetry(attempt) ? { state: "queued" } : failed, now);
-}
-
-function spendRetry({ job }: Attempt): boolean {
-  return ++job.record.failures <= (readMaxRetries(viewOf(job).settings) ?? 0);
-}
-
-function keepOutputs(pool: Pool, { job, machine }: Attempt, products: Product[], now: Instant): void {
-  const view = viewOf(job);
-  const destinationOf = destinationsFor(
-    machine.offer ? settingsOn(machine.offer.ad, view, pool.contextAt(now)) : view.settings,
-  );
-  const { batchId, index, firstItem: item } = job.record;
-  for (const product of products) {
-    const destination = destinationOf(product);
-    const isUnwanted = destination === null && product.sizeBytes === 0;
-    if (!isUnwanted) pool.journal.rows.outputs.add({ ...product, batchId, index, item, destination });
+  job.record.lastExit = null;
+  if (hasRetryLeft(viewOf(job), pool.contextAt(now))) {
+    job.record.failures++;
+    return moveJob(pool, job, { state: "queued" }, now);
   }
+  noteForLog(pool, job, { kind: "unrunnable", reason }, now);
+  moveJob(pool, job, { state: "failed", reason, usage: { runSeconds: 0 }, notices: [] }, now);
+}
+
+function exceeded(
+  pool: Pool,
+  attempt: Attempt,
+  { limit, reason, runSeconds }: Extract<AttemptEnd, { kind: "exceeded" }>,
+  now: Instant,
+): void {
+  cutShort(pool, attempt, "aborted", reason, now, runSeconds);
+  const code = limit === "job-duration" ? HOLD_CODES.jobDuration : HOLD_CODES.executeDuration;
+  moveJob(pool, attempt.job, { state: "held", code, reason }, now);
 }
 
 function turnedAway(

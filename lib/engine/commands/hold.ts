@@ -1,14 +1,12 @@
-import { HOLD_CODES, type Instant, type Target } from "@/lib/model";
-import type { Pool } from "../pool";
+import { type Hold, HOLD_CODES, type Instant, type Target } from "@/lib/model";
+import { Pool } from "../pool";
 import { steer } from "../steer";
+import { pauseWorkflow } from "../workflows/steer";
 
-/** A running job is killed, and starts afresh when it is released. */
+/** A running job is killed, and starts again from its last checkpoint when it is released. */
 export function onHold(pool: Pool, { target, by }: { target: Target; by: string }, now: Instant): number {
-  return steer(
-    pool,
-    target,
-    ["blocked", "queued", "active"],
-    { state: "held", code: HOLD_CODES.byUser, reason: `Held by ${by}` },
-    now,
-  );
+  const hold: Hold = { state: "held", code: HOLD_CODES.byUser, reason: `Held by ${by}` };
+  const each = (one: Target): number => steer(pool, one, ["blocked", "queued", "active"], hold, now);
+  const workflow = pool.workflows.get(target.batchId);
+  return workflow ? pauseWorkflow(pool, workflow, hold, each) : each(target);
 }

@@ -1,9 +1,12 @@
+import type { AdTexts } from "@/lib/classad";
 import type { Entry } from "@/lib/matchmaker";
 import {
   baseName,
   type BatchRecord,
   checkFiles,
   checkRunnable,
+  countOf,
+  dependsOnMachine,
   type FileEntry,
   FileTree,
   formatCount,
@@ -13,15 +16,19 @@ import {
   type Instant,
   LIMITS,
   noJobs,
+  openJobsIn,
   Plan,
   type Range,
   RangeSet,
   readBatchName,
   readExecutable,
+  readSources,
   Refusal,
   type RowlessStatus,
   type Template,
+  type WorkflowPart,
 } from "@/lib/model";
+import { noteSteering } from "../events";
 import { materialise, moveJob } from "../jobs";
 import { type Pool, submissionKeyOf } from "../pool";
 import { rowlessStanding } from "../queueing";
@@ -32,6 +39,8 @@ export interface Submission {
   template: Template;
   files: FileEntry[];
   key?: string;
+  part?: WorkflowPart;
+  edits?: AdTexts;
 }
 
 const SUBMITTED_HELD: Hold = { state: "held", code: HOLD_CODES.submittedHeld, reason: "Submitted on hold" };
@@ -42,8 +51,9 @@ export function onSubmit(pool: Pool, submission: Submission, now: Instant): Batc
   if (repeated) return repeated;
   const [plan, files] = [new Plan(submission.template, pool.lastBatchId + 1), new FileTree(submission.files)];
   checkRunnable(plan);
-  checkFiles(plan, files);
-  inputsOf(plan.job(0), files);
+  checkOpenJobs(pool, submission.owner, plan.size);
+  checkFiles(plan, files, pool.rules.allowedHosts);
+  if (!readSources(plan.job(0)).some(dependsOnMachine)) inputsOf(plan.job(0), files);
   const { usual, exceptions, exceptional } = initialStatuses(plan);
   const record = newBatchRecord(submission, plan, usual, now);
   const entries = queueEntries(pool, record, plan);
@@ -54,14 +64,30 @@ export function onSubmit(pool: Pool, submission: Submission, now: Instant): Batc
   if (submission.key) pool.keyedBatches.set(submissionKeyOf(submission.owner, submission.key), record);
   pool.journal.rows.batches.add(record);
   pool.journal.rows.contents.add({ batchId: record.id, template: submission.template, files: submission.files });
-  if (usual.state === "queued") for (const entry of entries) pool.matchmaker.queue.add(entry);
+  if (usual.state === "held")
+    noteSteering(pool, { batchId: record.id, index: null, ranges: [{ from: 0, to: plan.size }] }, usual, "", now);
+  else for (const entry of entries) pool.matchmaker.queue.add(entry);
   for (const { from, to } of exceptions) {
     for (let index = from; index < to; index++) {
       const job = materialise(pool, batch, index);
-      if (job) moveJob(pool, job, exceptional, now);
+      if (job) moveJob(pool, job, exceptional, now, "Submitted without a hold");
     }
   }
   return record;
+}
+
+function checkOpenJobs(pool: Pool, owner: string, more: number): void {
+  const most = pool.matchmaker.shares.recordOf(owner).maxOpenJobs;
+  if (most === null) return;
+  const open = [...pool.batches.values()].reduce(
+    (sum, { record }) => sum + (record.owner === owner ? openJobsIn(record.counts) : 0),
+    0,
+  );
+  if (open + more > most)
+    throw new Refusal(
+      "too-large",
+      `You may have ${countOf(most, "unfinished job")}. You have ${formatCount(open)}, and this batch has ${formatCount(more)}.`,
+    );
 }
 
 /** Where only some jobs are submitted on hold, the smaller part gets rows. */
@@ -77,10 +103,17 @@ function initialStatuses(plan: Plan): { usual: RowlessStatus; exceptional: Rowle
     : { usual: { state: "queued" }, exceptional: SUBMITTED_HELD, exceptions: held.ranges() };
 }
 
-function newBatchRecord({ owner, key }: Submission, plan: Plan, rowless: RowlessStatus, now: Instant): BatchRecord {
+export function newBatchRecord(
+  { owner, key, part, edits = {} }: Submission,
+  plan: Plan,
+  rowless: RowlessStatus,
+  now: Instant,
+): BatchRecord {
   const first = plan.job(0);
   return {
     id: plan.batchId,
+    kind: "jobs",
+    part: part ?? null,
     owner,
     name: Array.from(readBatchName(first) ?? baseName(readExecutable(first).path))
       .slice(0, 200)
@@ -91,13 +124,16 @@ function newBatchRecord({ owner, key }: Submission, plan: Plan, rowless: Rowless
     counts: { ...noJobs(), [rowless.state]: plan.size },
     cursor: 0,
     rowless,
+    edits,
+    memo: {},
     revision: 0,
     submittedAt: now,
     finishedAt: null,
   };
 }
 
-function queueEntries(pool: Pool, record: BatchRecord, plan: Plan): Entry[] {
+/** Throws a refusal if there are too many. */
+export function queueEntries(pool: Pool, record: BatchRecord, plan: Plan): Entry[] {
   const entries: Entry[] = [];
   const outlines = new Map<string, Entry["outline"]>();
   for (const { from, to, value } of plan.boundedRuns("needs or priorities", (job) =>

@@ -1,6 +1,7 @@
 import { type Instant, SUBMISSION_KEY_LIFE_MS } from "@/lib/model";
 import { loseAttempts } from "../attempts";
 import { reoffer } from "../machines";
+import { sweepPeriodic } from "../periodic";
 import type { Pool } from "../pool";
 
 export const RECONSIDER_MS = 5_000;
@@ -21,6 +22,8 @@ export function onTick(pool: Pool, now: Instant): void {
     if (batch.submittedAt + SUBMISSION_KEY_LIFE_MS > now) break;
     pool.keyedBatches.delete(key);
   }
+  sweepPeriodic(pool, now);
+
   if (Math.abs(now - pool.reconsideredAt) < RECONSIDER_MS) return;
   pool.reconsideredAt = now;
   pool.matchmaker.reconsider();

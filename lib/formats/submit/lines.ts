@@ -1,5 +1,6 @@
-import { HARMLESS_KEYS, supportedKey } from "@/lib/model";
+import { HARMLESS_KEYS, invalid, supportedKey } from "@/lib/model";
 import { linesOf } from "../folder";
+import { SHORT_KEYS } from "./short";
 
 export interface Line {
   text: string;
@@ -23,6 +24,16 @@ export class LineReader {
   raw(): Line | undefined {
     const text = this.lines[this.next];
     return text === undefined ? undefined : { text: text.trim(), at: `${this.file}:${++this.next}` };
+  }
+
+  /** The raw lines up to one that closes a block. */
+  until(end: string, at: string): string[] {
+    const texts: string[] = [];
+    for (let line = this.raw(); line?.text !== end; line = this.raw()) {
+      if (!line) throw invalid(`this block is not closed; end it with a line that holds only ${end}`, at);
+      texts.push(line.text);
+    }
+    return texts;
   }
 
   /** The next statement, with the lines that a final backslash joins to it. */
@@ -63,6 +74,10 @@ export function withoutComment(text: string, needsSpaceAfter = false): string {
 export function valueWithoutComment(key: string, value: string): string {
   const known = supportedKey(key);
   if (known === "arguments" && !value.startsWith('"')) return value;
-  const isKey = known !== undefined || HARMLESS_KEYS.has(key.toLowerCase()) || /^my\./i.test(key);
+  const isKey =
+    known !== undefined ||
+    SHORT_KEYS.includes(key.toLowerCase()) ||
+    HARMLESS_KEYS.has(key.toLowerCase()) ||
+    /^my\./i.test(key);
   return withoutComment(value, !isKey || known === "environment" || known === "batch_name");
 }

@@ -1,8 +1,15 @@
-import { closest, distance } from "fastest-levenshtein";
-import { HARMLESS_KEYS, type Setting, SUPPORTED_KEYS, supportedKey, UNSUPPORTED_KEYS } from "@/lib/model";
+import {
+  HARMLESS_KEYS,
+  nearestSpelling,
+  type Setting,
+  SUPPORTED_KEYS,
+  supportedKey,
+  UNSUPPORTED_KEYS,
+} from "@/lib/model";
 import type { ParsedDescription } from "./parser";
+import { SHORT_KEYS } from "./short";
 
-const KNOWN_KEYS = [...SUPPORTED_KEYS, ...HARMLESS_KEYS, ...UNSUPPORTED_KEYS];
+const KNOWN_KEYS = [...SUPPORTED_KEYS, ...HARMLESS_KEYS, ...UNSUPPORTED_KEYS, ...SHORT_KEYS];
 
 /** Says which lines have no effect, so that none is ignored in silence. */
 export function noticesOnKeys({ template, usedMacros }: ParsedDescription): string[] {
@@ -21,10 +28,11 @@ export function noticesOnKeys({ template, usedMacros }: ParsedDescription): stri
 }
 
 function noticeOn(key: string, setting: Setting, isUsedAsMacro: boolean): string | undefined {
-  if (supportedKey(key) === "log") return "no log file is written; gleaner q and gleaner history show what happened";
   if (supportedKey(key) || UNSUPPORTED_KEYS.has(key) || key.startsWith("my.") || isUsedAsMacro) return undefined;
   if (HARMLESS_KEYS.has(key)) return `${setting.key} has no effect here`;
-  const nearest = closest(key, KNOWN_KEYS);
-  const suggestion = distance(key, nearest) <= Math.min(3, key.length / 3) ? `. Did you mean ${nearest}?` : "";
+  if (SHORT_KEYS.includes(key))
+    return `${setting.key} belongs to the short description, which has no queue line, so it has no effect`;
+  const nearest = nearestSpelling(key, KNOWN_KEYS);
+  const suggestion = nearest ? `. Did you mean ${nearest}?` : "";
   return `${setting.key} is neither a submit key nor used as a macro${suggestion}`;
 }

@@ -2,23 +2,27 @@ import {
   Expansion,
   formatBytes,
   type Group,
+  inherited,
   invalid,
   LIMITS,
   literally,
   type MacroUse,
+  messageOf,
   quoted,
   Refusal,
   replaceMacros,
+  resolvePath,
   seededRandom,
   type Setting,
   splitDefault,
   supportedKey,
   type Template,
 } from "@/lib/model";
-import { type Folder, readText } from "../folder";
+import { type Folder, readText, subFolder } from "../folder";
 import { conditionHolds, Conditions } from "./conditions";
 import { type Line, LineReader, valueWithoutComment, withoutComment } from "./lines";
 import { parseQueue } from "./queue";
+import { shortDescription } from "./short";
 
 /** What a description may depend on, apart from files. It is all frozen into the template. */
 export interface Surroundings {
@@ -27,6 +31,21 @@ export interface Surroundings {
   folderPath?: string;
   environment: Record<string, string | undefined>;
   seed: number;
+  /** Gives what a shell command prints. Only a command line has this: the portal never runs a user's code. */
+  run?: (command: string) => string;
+}
+
+/** What a command line or a workflow adds to a submit file. */
+export interface Additions {
+  /** The description itself, if it is not in a file. */
+  text?: string;
+  /** The place inside the folder that its paths start from. */
+  directory?: string;
+  /** Settings that the file can override, and those that override the file. */
+  before?: Setting[];
+  after?: Setting[];
+  /** What follows the word `queue`, for a file that has no such line. */
+  queue?: string;
 }
 
 export interface ParsedDescription {
@@ -34,10 +53,16 @@ export interface ParsedDescription {
   notices: string[];
   /** Macros that were used up while reading, in lower case. */
   usedMacros: Set<string>;
+  /** The submitter's variables that it depends on. */
+  environment: Record<string, string>;
 }
 
-export function parseSubmitFile(path: string, surroundings: Surroundings): ParsedDescription {
-  return new SubmitParser(surroundings).parse(path);
+export function parseSubmitFile(
+  path: string,
+  surroundings: Surroundings,
+  additions: Additions = {},
+): ParsedDescription {
+  return new SubmitParser(surroundings, additions).parse(path);
 }
 
 class SubmitParser {
@@ -49,30 +74,81 @@ class SubmitParser {
   private pending = new Map<string, Setting>();
   private characters = 0;
 
-  constructor(private readonly surroundings: Surroundings) {}
+  private readonly folder: Folder;
+  private readonly variablesRead: Record<string, string> = {};
+  private readonly inherited: Record<string, string> = {};
+
+  constructor(
+    private readonly surroundings: Surroundings,
+    private readonly additions: Additions,
+  ) {
+    this.folder = subFolder(surroundings.folder, additions.directory ?? ".");
+  }
 
   parse(path: string): ParsedDescription {
-    this.readFile(path, undefined, 0);
-    if (this.groups.length === 0) {
-      if (this.pending.size === 0)
-        throw invalid("the file is empty; it needs at least an executable and a queue line", path);
-      this.notices.push(`${path}: there is no queue line, so one job is queued`);
-      this.queue({ copies: 1 });
-    }
+    const { text = readText(this.folder, path), before = [], directory } = this.additions;
+    for (const setting of before) this.set(setting);
+    this.readText(text, path, 0);
+    if (this.groups.length === 0) this.queueWithoutLine(path);
+    else if (this.additions.queue !== undefined)
+      throw invalid("it has a queue line, so none can be given on the command line", path);
     for (const { key, at } of this.pending.values())
       this.notices.push(`${at}: ${key} comes after the last queue line, so it has no effect`);
+
     const { seed, folderPath: folder } = this.surroundings;
+    const environment = Object.keys(this.inherited).length > 0 ? this.inherited : undefined;
     return {
-      template: { version: 1, seed, folder, groups: this.groups },
+      template: {
+        version: 1,
+        seed,
+        folder,
+        directory: directory === "." ? undefined : directory,
+        environment,
+        groups: this.groups,
+      },
       notices: this.notices,
-      usedMacros: this.usedMacros,
+      usedMacros: new Set([...this.usedMacros, ...before.map(({ key }) => key.toLowerCase())]),
+      environment: { ...this.inherited, ...this.variablesRead },
     };
   }
 
-  private readFile(path: string, at: string | undefined, depth: number): void {
-    if (depth > LIMITS.includeDepth)
-      throw invalid(`files include each other in a circle, or over ${LIMITS.includeDepth} deep`, at);
-    const text = readText(this.surroundings.folder, path, at);
+  private queueWithoutLine(path: string): void {
+    if (this.additions.queue !== undefined)
+      return this.readQueue(this.additions.queue, { text: "", at: "-queue" }, new LineReader(path, ""));
+    if (this.pending.size === 0)
+      throw invalid("the file is empty; it needs at least an executable and a queue line", path);
+    this.applyAppended();
+    const short = shortDescription(this.pending, (text, at = path) => this.expand(text, { text, at }));
+    if (short) this.pending = new Map(short.settings.map((setting) => [setting.key.toLowerCase(), setting]));
+    else this.notices.push(`${path}: there is no queue line, so one job is queued`);
+    this.queue({ copies: short?.copies ?? 1 });
+  }
+
+  private applyAppended(): void {
+    if (this.groups.length === 0) for (const setting of this.additions.after ?? []) this.set(setting);
+  }
+
+  private readQueue(text: string, line: Line, lines: LineReader): void {
+    this.applyAppended();
+    const notice = (each: string): void => void this.notices.push(each);
+    const output = (command: string): string => this.outputOf(command, line.at);
+    this.queue(parseQueue(this.expand(text, line), { at: line.at, lines, folder: this.folder, notice, output }));
+  }
+
+  private outputOf(command: string, at: string): string {
+    if (!this.surroundings.run)
+      throw invalid(
+        "the output of a command can be used only in a submit file given to the command line, not in the browser or a workflow; save it in a file",
+        at,
+      );
+    try {
+      return this.surroundings.run(command);
+    } catch (error) {
+      throw invalid(`${quoted(command)} failed: ${messageOf(error)}`, at);
+    }
+  }
+
+  private readText(text: string, path: string, depth: number): void {
     // Each file counts for something, or a few empty ones could include each other a billion times.
     this.charge(text.length + 1_000, path);
     const lines = new LineReader(path, text);
@@ -93,30 +169,28 @@ class SubmitParser {
       return conditions.follow(word, line, () => conditionHolds(this.expand(rest, line), isDefined, at));
     }
     if (!conditions.active) return;
-    if (word === "queue")
-      return this.queue(
-        parseQueue(this.expand(rest, line), {
-          at,
-          lines,
-          folder: this.surroundings.folder,
-          notice: (each) => this.notices.push(each),
-        }),
-      );
+    if (word === "queue") return this.readQueue(rest, line, lines);
     if (assignment) return this.assign(assignment[1] ?? "", (assignment[2] ?? "").trim(), at);
+    const block = /^(\+?[\w.]+)\s*@=\s*(\w*)$/.exec(text);
+    if (block) return this.set({ key: block[1] ?? "", value: lines.until(`@${block[2]}`, at).join("\n"), at });
     if (word === "include") return this.include(rest, line, depth);
     throw invalid(`expected "key = value" or "queue", but found ${quoted(text)}`, at);
   }
 
-  private assign(typedKey: string, typedValue: string, at: string): void {
-    const key = typedKey.replace(/^\+/, "MY.");
-    if (/^my\./i.test(key) && !/^my\.[a-z_]\w*$/i.test(key))
-      throw invalid(`${quoted(typedKey)} is not a name for an attribute`, at);
-    const value = this.frozen(valueWithoutComment(key, typedValue), key.toLowerCase());
-    if (supportedKey(key) === "arguments" && !value.startsWith('"') && /(^|\s)#/.test(value)) {
+  private assign(key: string, typed: string, at: string): void {
+    const value = valueWithoutComment(key.replace(/^\+/, "MY."), typed);
+    if (supportedKey(key) === "arguments" && !value.startsWith('"') && /(^|\s)#/.test(value))
       this.notices.push(
         `${at}: the # and what follows it are passed to the program; a comment needs a line of its own here`,
       );
-    }
+    this.set({ key, value, at });
+  }
+
+  private set({ key: typedKey, value: typedValue, at = "" }: Setting): void {
+    const key = typedKey.replace(/^\+/, "MY.");
+    if (/^my\./i.test(key) && !/^my\.[a-z_]\w*$/i.test(key))
+      throw invalid(`${quoted(typedKey)} is not a name for an attribute`, at);
+    const value = this.frozen(typedValue, key.toLowerCase());
     this.charge(Math.max(value.length - typedValue.length, 0), at);
     this.values.set(key.toLowerCase(), value);
     this.pending.set(key.toLowerCase(), { key, value, at });
@@ -128,24 +202,37 @@ class SubmitParser {
     return replaceMacros(text, ({ prefix, body }: MacroUse) => {
       const inner = this.frozen(body, ownKey, depth + 1);
       const [name, fallback = ""] = splitDefault(inner);
-      if (prefix === "ENV") return literally(this.surroundings.environment[name] ?? "") || fallback;
+      if (prefix === "ENV") return literally(this.variable(name)) || fallback;
       if (prefix === "" && name.toLowerCase() === ownKey) return this.values.get(ownKey) || fallback;
       return `$${prefix}(${inner})`;
     });
   }
 
+  private variable(name: string): string {
+    const value = Object.hasOwn(this.surroundings.environment, name) ? this.surroundings.environment[name] : undefined;
+    return value === undefined ? "" : (this.variablesRead[name] = value);
+  }
+
   private include(text: string, line: Line, depth: number): void {
-    const [, mode, target = ""] = /^([\w ]*):([^]*)$/.exec(text) ?? [];
+    const [, mode, target = ""] = /^([\w. /-]*):([^]*)$/.exec(text) ?? [];
     if (mode === undefined) throw invalid("write an include as: include : FILE", line.at);
-    if (/command/i.test(mode) || target.endsWith("|"))
-      throw invalid("including the output of a command is not supported", line.at);
+    if (depth >= LIMITS.includeDepth)
+      throw invalid(`files include each other in a circle, or over ${LIMITS.includeDepth} deep`, line.at);
     const path = this.expand(target.trim(), line);
-    if (/ifexist/i.test(mode) && !this.surroundings.folder.kindOf(path)) return;
-    this.readFile(path, line.at, depth + 1);
+    if (/command/i.test(mode) || path.endsWith("|"))
+      return this.readText(this.outputOf(path.replace(/\s*\|$/, ""), line.at), path, depth + 1);
+    if (/ifexist/i.test(mode) && !this.folder.kindOf(path)) return;
+    this.readText(readText(this.folder, path, line.at), path, depth + 1);
   }
 
   private queue(statement: Omit<Group, "settings">): void {
     const { table } = statement;
+    const getenv = this.values.get("getenv") ?? this.values.get("get_env");
+    if (getenv)
+      Object.assign(
+        this.inherited,
+        inherited(this.expand(getenv, { text: getenv, at: "getenv" }), this.surroundings.environment),
+      );
     const rows = table?.rows.map((row) => row.map((cell) => this.frozen(cell))) ?? [];
     this.charge(rows.reduce((sum, row) => sum + row.join().length, 0) / 2, "queue");
     this.groups.push({
@@ -160,7 +247,7 @@ class SubmitParser {
     const source = {
       raw: (key: string): string | undefined => (this.usedMacros.add(key), this.values.get(key)),
       random: (purpose: string): number => seededRandom(`${this.surroundings.seed}/${at}/${purpose}`)(),
-      folder: this.surroundings.folderPath ?? ".",
+      folder: resolvePath(this.surroundings.folderPath ?? ".", this.additions.directory ?? "."),
     };
     return text.includes("$") ? new Expansion(source, "this line", at).expand(this.frozen(text)) : text;
   }

@@ -20,6 +20,8 @@ export interface QueueContext {
   /** Where a list in brackets goes on. */
   lines: LineReader;
   notice: (text: string) => void;
+  /** What a command prints. */
+  output: (command: string) => string;
 }
 
 /** Reads what follows the word `queue`: `[count] [names in|from|matching [slice] items]`. */
@@ -88,12 +90,8 @@ function wordsOf(source: string, context: QueueContext): string[] {
 
 function rowsFrom(source: string, columns: string[], context: QueueContext): string[][] {
   if (source.startsWith("(")) return bracketed(source, context).map((line) => fieldsOf(line, columns.length));
-  if (source.endsWith("|") || source === "-") {
-    throw invalid(
-      "queue: items from a command or from standard input are not supported; save them in a file",
-      context.at,
-    );
-  }
+  const command = source === "-" ? "cat" : /^(.*?)\s*\|$/.exec(source)?.[1];
+  if (command) return rowsOfFile(source, context.output(command), columns, context.notice);
   const path = source.replace(/^"(.*)"$/, "$1");
   return rowsOfFile(path, readText(context.folder, path, context.at), columns, context.notice);
 }

@@ -1,13 +1,14 @@
+import type { FileTree } from "../file-tree";
 import { formatCount, LIMITS } from "../limits";
 import { isConfined, isUrl, normalise } from "../paths";
 import { invalid, quoted, Refusal, someOf } from "../refusal";
-import type { FileTree } from "../file-tree";
+import { objectionToUrl } from "../urls";
 import type { JobSettings } from "./job-settings";
 import { type JobSpec, readJobSpec } from "./job-spec";
 import { UNSUPPORTED_KEYS } from "./keys";
 import type { Plan } from "./plan";
 import { sizeOfGroup } from "./template";
-import { readSources, type Source } from "./transfers";
+import { readListOf, readSources, type Source } from "./transfers";
 
 export function checkSize(plan: Plan): void {
   const rows = plan.template.groups.reduce((sum, { table }) => sum + (table?.rows.length ?? 1), 0);
@@ -46,22 +47,25 @@ export function* sampledJobs(plan: Plan): Generator<JobSettings> {
 /** Refuses, by name, what the language can say but the pool cannot do. */
 export function checkRunnable(plan: Plan): void {
   checkSize(plan);
-  if (plan.size === 0) throw invalid("The description queues no jobs.");
+  if (plan.size === 0)
+    throw invalid("the description queues no jobs", plan.template.groups[0]?.settings[0]?.at?.replace(/:\d+$/, ""));
   const unsupported = plan.keys().filter((key) => UNSUPPORTED_KEYS.has(key));
   for (const job of sampledJobs(plan)) {
-    const key = unsupported.find((candidate) => job.text(candidate) !== undefined);
+    const key = unsupported.find((candidate) => !/^(false|no)$/i.test(job.text(candidate) ?? "no"));
     if (key) throw job.refusal(key, "this key is not supported");
     checkSpec(job, readJobSpec(job));
   }
 }
 
+const isInside = (name: string): boolean => normalise(name) === "." || isConfined(normalise(name));
+
 function checkSpec(job: JobSettings, spec: JobSpec): void {
   if (spec.universe === "parallel")
     throw job.refusal("universe", "the parallel universe is not supported; use vanilla");
-  if (/evict/i.test(job.text("when_to_transfer_output") ?? ""))
-    throw job.refusal("when_to_transfer_output", "ON_EXIT_OR_EVICT is not supported");
+  const stray = readListOf(job, "transfer_checkpoint_files")?.find((name) => !isInside(name));
+  if (stray) throw job.refusal("transfer_checkpoint_files", `${quoted(stray)} is not inside the job's folder`);
   for (const name of spec.outputFiles ?? []) {
-    if (normalise(name) !== "." && !isConfined(normalise(name))) {
+    if (!isInside(name)) {
       throw job.refusal(
         "transfer_output_files",
         `${quoted(name)} is not inside the job's folder; to choose where a file goes, use transfer_output_remaps`,
@@ -95,17 +99,21 @@ export const tooManyFiles = (): Refusal =>
   );
 
 /** Lists all the faults at once, so that the user does not find them one submission at a time. */
-export function checkSources(sources: PlacedSource[], kindOf: (path: string) => "file" | "folder" | undefined): void {
+export function checkSources(
+  sources: PlacedSource[],
+  kindOf: (path: string) => "file" | "folder" | undefined,
+  allowedHosts?: string[],
+): void {
   const faults = sources.flatMap(({ key, path, at }) => {
-    const fault = faultOf(key, path, isUrl(path) ? undefined : kindOf(normalise(path)));
+    const fault = isUrl(path)
+      ? allowedHosts && objectionToUrl(path, allowedHosts)
+      : faultOf(key, kindOf(normalise(path)));
     return fault ? [invalid(`${key}: ${path} ${fault}`, at).message] : [];
   });
   if (faults.length > 0) throw invalid(someOf(faults, 50, "\n"));
 }
 
-function faultOf(key: Source["key"], path: string, kind: "file" | "folder" | undefined): string | undefined {
-  if (isUrl(path)) return "is a URL, and URL inputs are not supported";
-  if (path.includes("$$(")) return "depends on the machine, which is not supported for files";
+function faultOf(key: Source["key"], kind: "file" | "folder" | undefined): string | undefined {
   if (kind === "folder" && key !== "transfer_input_files") return "is a folder, not a file";
   if (kind) return undefined;
   return key === "executable"
@@ -113,9 +121,12 @@ function faultOf(key: Source["key"], path: string, kind: "file" | "folder" | und
     : "does not exist";
 }
 
-export function checkFiles(plan: Plan, files: FileTree): void {
-  const sources = sourcesOf(plan);
-  checkSources(sources, (path) => files.entry(path)?.kind ?? (files.bring(path) && "folder"));
+/** Which file it is will be known only when the job has a machine. */
+export const dependsOnMachine = ({ path }: Source): boolean => path.includes("$$(");
+
+export function checkFiles(plan: Plan, files: FileTree, allowedHosts: string[]): void {
+  const sources = sourcesOf(plan).filter((source) => !dependsOnMachine(source));
+  checkSources(sources, (path) => files.entry(path)?.kind ?? (files.bring(path) && "folder"), allowedHosts);
   const crowded = sources.find(({ path }) => (files.bring(path)?.length ?? 0) > LIMITS.filesPerJob);
   if (crowded)
     throw new Refusal(

@@ -1,4 +1,5 @@
 import { ClassAdSyntaxError, type Expr, problemsIn } from "@/lib/classad";
+import { resolvePath } from "../paths";
 import { seededRandom } from "../random";
 import { invalid, quoted, type Refusal } from "../refusal";
 import { booleanIn, integerIn, parseSetting } from "./expressions";
@@ -20,7 +21,7 @@ export class JobSettings implements MacroSource {
     readonly position: Position,
     readonly fromMachine?: (reference: string) => string,
   ) {
-    this.folder = plan.template.folder ?? ".";
+    this.folder = resolvePath(plan.template.folder ?? ".", plan.template.directory ?? ".");
   }
 
   get index(): number {

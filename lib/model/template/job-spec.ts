@@ -1,6 +1,7 @@
 import type { Expr } from "@/lib/classad";
 import { quoted } from "../refusal";
 import { readArguments, readEnvironment } from "./command-line";
+import { POLICY_ATTRIBUTES, readMaxRetries } from "./job-policy";
 import type { JobSettings } from "./job-settings";
 import { readRequest, REQUEST_NAMES, type RequestName } from "./requests";
 import {
@@ -42,6 +43,9 @@ export interface JobSpec {
 export function readJobSpec(job: JobSettings): JobSpec {
   const universe = readUniverse(job);
   checkTransferMode(job);
+  readRemaps(job, "transfer_input_remaps");
+  job.boolean("preserve_relative_paths");
+  for (const read of Object.values(POLICY_ATTRIBUTES)) read(job);
   return {
     universe,
     machineCount: universe === "parallel" ? readMachineCount(job) : undefined,
@@ -69,12 +73,6 @@ export function readJobSpec(job: JobSettings): JobSpec {
 
 export const readBatchName = (job: JobSettings): string | undefined =>
   job.text("batch_name")?.replace(/^"(.*)"$/, "$1");
-
-export function readMaxRetries(job: JobSettings): number | undefined {
-  const retries = job.integer("max_retries");
-  if (retries !== undefined && retries < 0) throw job.refusal("max_retries", "it cannot be negative");
-  return retries;
-}
 
 function readUniverse(job: JobSettings): JobSpec["universe"] {
   const universe = job.text("universe")?.toLowerCase();

@@ -46,6 +46,10 @@ export class Plan {
     return [...this.history.keys()];
   }
 
+  sets(key: string): boolean {
+    return this.history.has(key);
+  }
+
   /** The setting that is in force in a group. */
   setting(key: string, groupNumber: number): Setting | undefined {
     const versions = this.history.get(key);

@@ -1,5 +1,6 @@
-import type { Expr } from "@/lib/classad";
+import { type Expr, toNumber } from "@/lib/classad";
 import { quoted } from "../refusal";
+import { constantIn } from "./expressions";
 import type { JobSettings } from "./job-settings";
 
 /** Each request's key, the bytes in its unit if it is a size, and what a job gets that does not ask. */
@@ -34,5 +35,10 @@ export function readRequest(job: JobSettings, name: RequestName): Expr | undefin
   }
   if (unitBytes && /^[\d.,]+ *[a-z]*$/i.test(text))
     throw job.refusal(key, `expected a size such as 512 MB or 1.5 GB, but found ${quoted(text)}`);
-  return job.expression(key, text);
+  const expr = job.expression(key, text);
+  const least = name === "RequestCpus" ? 1 : 0;
+  const value = expr?.kind === "literal" || expr?.kind === "unary" ? constantIn(text) : undefined;
+  if (value !== undefined && !(typeof value !== "string" && toNumber(value) >= least))
+    throw job.refusal(key, `expected a number from ${least}, but found ${quoted(text)}`);
+  return expr;
 }

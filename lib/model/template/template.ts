@@ -9,6 +9,10 @@ export interface Template {
   seed: number;
   /** The absolute path that the batch was submitted from, where its outputs belong. Absent for a browser's batch. */
   folder?: string;
+  /** For a workflow's node, the place inside `folder` that its paths start from. */
+  directory?: string;
+  /** The submitter's variables that `getenv` asked for. */
+  environment?: Record<string, string>;
   groups: Group[];
 }
 

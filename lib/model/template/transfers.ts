@@ -6,16 +6,20 @@ const NULL_DEVICE = /^(\/dev\/null|nul)$/i;
 
 const unquoted = (text: string): string => text.replace(/^"([^]*)"$/, "$1");
 
-function listIn(text: string): string[] {
-  return unquoted(text)
-    .split(",")
-    .map((name) => name.trim())
-    .filter(Boolean);
+export function readListOf(job: JobSettings, key: string): string[] | undefined {
+  const text = job.text(key);
+  return text === undefined
+    ? undefined
+    : unquoted(text)
+        .split(",")
+        .map((name) => name.trim())
+        .filter(Boolean);
 }
 
 export function readInitialFolder(job: JobSettings): string | undefined {
   const text = job.text("initialdir");
-  return text && resolvePath(".", unquoted(text));
+  const { directory } = job.plan.template;
+  return text === undefined ? directory : resolvePath(directory ?? ".", unquoted(text));
 }
 
 /** A path that starts from `initialdir`, made to start from the submit folder. */
@@ -38,24 +42,25 @@ export function readExecutable(job: JobSettings): Executable {
   const text = job.text("executable");
   if (text === undefined) throw job.refusal("executable", "name the program to run, above the queue line");
   const transferred = job.boolean("transfer_executable") ?? true;
-  return { path: transferred ? resolvePath(".", unquoted(text)) : unquoted(text), transferred };
+  return {
+    path: transferred ? resolvePath(job.plan.template.directory ?? ".", unquoted(text)) : unquoted(text),
+    transferred,
+  };
 }
 
 /** A final `/` is kept: it means the folder's contents, not the folder. */
 export function readInputFiles(job: JobSettings): string[] | undefined {
-  const text = job.text("transfer_input_files");
-  return text === undefined
-    ? undefined
-    : listIn(text).map((name) => fromInitialFolder(job, name) + (name.endsWith("/") && !isUrl(name) ? "/" : ""));
+  return readListOf(job, "transfer_input_files")?.map(
+    (name) => fromInitialFolder(job, name) + (name.endsWith("/") && !isUrl(name) ? "/" : ""),
+  );
 }
 
 export function readOutputFiles(job: JobSettings): string[] | undefined {
-  const text = job.text("transfer_output_files");
-  return text === undefined ? undefined : listIn(text);
+  return readListOf(job, "transfer_output_files");
 }
 
-export function readRemaps(job: JobSettings): Record<string, string> | undefined {
-  const text = job.text("transfer_output_remaps");
+export function readRemaps(job: JobSettings, key = "transfer_output_remaps"): Record<string, string> | undefined {
+  const text = job.text(key);
   if (text === undefined) return undefined;
   const unescaped = (part: string): string => part.trim().replace(/\\([;=])/g, "$1");
   const remaps = unquoted(text)
@@ -65,8 +70,7 @@ export function readRemaps(job: JobSettings): Record<string, string> | undefined
     remaps.map((remap) => {
       const equals = remap.search(/(?<!\\)=/);
       const [name, destination] = [unescaped(remap.slice(0, Math.max(equals, 0))), unescaped(remap.slice(equals + 1))];
-      if (!name || !destination)
-        throw job.refusal("transfer_output_remaps", `expected name = new name, but found ${quoted(remap)}`);
+      if (!name || !destination) throw job.refusal(key, `expected name = new name, but found ${quoted(remap)}`);
       return [name, destination];
     }),
   );

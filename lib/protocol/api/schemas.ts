@@ -6,9 +6,12 @@ import {
   JOB_STATES,
   LIMITS,
   LINK_STATES,
+  NODE_STEPS,
   OUTPUT_ROLES,
   OWNER_STATES,
+  type PoolRules,
   ROLES,
+  type ShareTerms,
   type Template,
 } from "@/lib/model";
 import { count, exit, hash, resources, text } from "../common";
@@ -17,11 +20,17 @@ const time = z.iso.datetime();
 const macroName = z.string().regex(/^[\w.]{1,256}$/, "expected letters, digits, _ and .");
 const value = text(LIMITS.valueCharacters);
 
+export const environment = z
+  .record(text(1_000), value)
+  .refine((all) => Object.keys(all).length <= 10_000, "has over 10,000 variables");
+
 export const template = z
   .object({
     version: z.literal(1),
     seed: count.describe("Fixes what $RANDOM_INTEGER and $RANDOM_CHOICE draw."),
     folder: text(4_096).optional().describe("The absolute path that the batch is submitted from."),
+    directory: text(LIMITS.pathCharacters).optional().describe("The place inside the folder that paths start from."),
+    environment: environment.optional().describe("The variables from which getenv chooses."),
     groups: z
       .array(
         z.object({
@@ -49,8 +58,17 @@ export const ad = z
   .record(z.string(), z.unknown())
   .describe("Attributes under HTCondor's names. An expression is written /Expr(text)/.");
 
+export const adTexts = z
+  .record(z.string(), z.string())
+  .describe("The same attributes, each as the text of its expression.");
+
 export const batch = z.object({
   id: z.int(),
+  kind: z.enum(["jobs", "workflow"]).describe("A workflow's size and counts are of its nodes."),
+  part: z
+    .object({ workflow: z.int(), node: z.string(), step: z.enum(NODE_STEPS) })
+    .nullable()
+    .describe("For a batch that a workflow has made."),
   name: z.string(),
   owner: z.string(),
   size: count,
@@ -78,6 +96,7 @@ export const job = z.object({
   startedAt: time.nullable(),
   changedAt: time,
   ad: ad.optional(),
+  adTexts: adTexts.optional(),
 });
 export type Job = z.infer<typeof job>;
 
@@ -86,6 +105,7 @@ export const attempt = z.object({
   state: z.enum(ATTEMPT_STATES),
   nodes: z.array(z.object({ number: count, machine: z.string(), resources })),
   reason: z.string().nullable(),
+  lostSeconds: z.number().nullable().describe("If it was cut short, its run time since its last checkpoint."),
   assignedAt: time,
   startedAt: time.nullable(),
   endedAt: time.nullable(),
@@ -94,6 +114,7 @@ export type Attempt = z.infer<typeof attempt>;
 
 export const output = z.object({
   id: z.int().describe("Rises in the order in which outputs are accepted."),
+  batch: z.int(),
   index: count,
   item: count,
   role: z.enum(OUTPUT_ROLES),
@@ -120,13 +141,14 @@ export const machine = z.object({
   attempts: count,
   lastSeenAt: time,
   ad,
+  adTexts: adTexts.optional(),
 });
 export type Machine = z.infer<typeof machine>;
 
 export const user = z.object({ name: z.string(), role: z.enum(ROLES) });
 export type User = z.infer<typeof user>;
 
-export const account = user.extend({ createdAt: time, canSignIn: z.boolean() });
+export const account = user.extend({ createdAt: time, canSignIn: z.boolean(), email: z.string().nullable() });
 export type Account = z.infer<typeof account>;
 
 export const token = z.object({ id: z.int(), label: z.string(), createdAt: time });
@@ -143,3 +165,97 @@ export type Example = z.infer<typeof example>;
 
 export const submitted = z.object({ batch: z.int(), jobs: count });
 export type Submitted = z.infer<typeof submitted>;
+
+export const event = z.object({
+  id: z.int().describe("Rises in the order in which events are committed."),
+  batch: z.int(),
+  index: count.nullable().describe("Null if it happened to many jobs at once, which `ranges` then lists."),
+  at: time,
+  what: z
+    .discriminatedUnion("kind", [
+      z.object({ kind: z.literal("started"), machine: z.string() }),
+      z.object({ kind: z.literal("checkpointed"), machine: z.string(), number: count, sizeBytes: count }),
+      z.object({ kind: z.literal("interrupted"), reason: z.string(), lostSeconds: z.number() }),
+      z.object({ kind: z.literal("exited"), exit, runSeconds: z.number() }),
+      z.object({ kind: z.literal("held"), reason: z.string(), code: z.int(), subcode: z.int().optional() }),
+      z.object({ kind: z.enum(["unrunnable", "released", "cancelled"]), reason: z.string() }),
+      z.object({ kind: z.literal("rerun") }),
+    ])
+    .describe("Starts and exits are kept only for a batch that has a log. Later releases may add kinds."),
+  ranges: z.array(z.object({ from: count, to: count })).optional(),
+});
+export type JobEvent = z.infer<typeof event>;
+
+export const node = z.object({
+  number: count,
+  name: z.string(),
+  state: z.enum(JOB_STATES),
+  step: z.enum(NODE_STEPS),
+  batch: z.int().nullable().describe("That of its latest step."),
+  parents: z.array(count).describe("Their numbers."),
+  inside: count.nullable().describe("The SUBDAG node that it belongs to."),
+  retries: count,
+  reason: z.string().nullable(),
+});
+export type WorkflowNode = z.infer<typeof node>;
+
+export const explanation = z.object({
+  summary: z.string().describe("One plain sentence."),
+  details: z.array(z.string()),
+});
+
+const groupName = z
+  .string()
+  .regex(/^[A-Za-z][\w.-]{0,63}$/, "use up to 64 letters, digits and . _ -, starting with a letter");
+const cap = count.max(1_000_000_000).nullable();
+const distinct = (items: { name: string }[]): boolean => new Set(items.map(({ name }) => name)).size === items.length;
+
+export const rules = z.object({
+  halfLifeHours: z.number().min(0.001).max(100_000).describe("How soon past use stops counting against a user."),
+  allowedHosts: z
+    .array(
+      z
+        .string()
+        .toLowerCase()
+        .regex(
+          /^(\*\.)?[a-z0-9.-]{1,253}(:\d{1,5})?$/,
+          "expected a host such as data.example.edu, *.example.edu or host:8080",
+        ),
+    )
+    .max(1_000)
+    .describe("Where URL inputs may come from."),
+  limits: z
+    .array(
+      z.object({
+        name: z
+          .string()
+          .toLowerCase()
+          .regex(/^[a-z_][\w.]{0,63}$/, "use up to 64 letters, digits, _ and ."),
+        count: count.max(1_000_000_000),
+      }),
+    )
+    .max(1_000)
+    .refine(distinct, "has a name twice")
+    .describe("For concurrency_limits."),
+  groups: z
+    .array(z.object({ name: groupName, weight: z.number().min(0.001).max(1e6), maxCores: cap }))
+    .max(1_000)
+    .refine(distinct, "has a name twice"),
+}) satisfies z.ZodType<PoolRules>;
+
+export const shareTerms = z.object({
+  factor: z.number().min(1).max(1e12).describe("Multiplies the user's recent use. The usual one is 1,000."),
+  group: groupName.nullable(),
+  maxCores: cap,
+  maxOpenJobs: cap,
+}) satisfies z.ZodType<ShareTerms>;
+
+export const share = shareTerms.extend({
+  user: z.string(),
+  cores: count,
+  recentCores: z.number().describe("Cores in use, averaged with the half-life, and at least 0.5."),
+  totalCoreHours: z.number(),
+  firstUsedAt: time.nullable(),
+  lastUsedAt: time.nullable(),
+});
+export type Share = z.infer<typeof share>;

@@ -5,17 +5,18 @@ import {
   type Connection,
   type Effect,
   onAttemptEnded,
+  onCheckpoint,
   onDisconnect,
   onHello,
   onProgress,
   type Sender,
 } from "@/lib/engine";
-import { invalid, LIMITS, messageOf } from "@/lib/model";
+import { invalid, LIMITS, messageOf, type Product } from "@/lib/model";
 import {
   AGENT_PATHS,
   CLOSE_CODES,
-  type FromAgent,
   fromAgent,
+  type FromAgent,
   PING_MS,
   readMessage,
   type ToAgent,
@@ -46,6 +47,9 @@ export class Links {
     private readonly deliveries: Deliveries,
   ) {
     services.loop.on("effect", (effect) => this.release(effect));
+    services.streams.on("ask", (connection, message) =>
+      this.links.get(connection)?.socket.send(JSON.stringify(message)),
+    );
   }
 
   upgrade(request: IncomingMessage, stream: Duplex, head: Buffer): void {
@@ -110,18 +114,26 @@ export class Links {
         return;
       case "progress":
         return loop.post((pool, now) => onProgress(pool, { ...message, ...sender }, now));
+      case "chunk":
+        return this.services.streams.receive(link.connection, message);
+      case "checkpoint":
+        if (this.hasFiles(sender, message.id, message.products))
+          return loop.post((pool, now) => onCheckpoint(pool, { ...message, ...sender }, now));
+        return this.send(link, { type: "resend", id: message.id });
       case "ended":
-        if (this.hasOutputs(sender, message))
+        if (this.hasFiles(sender, message.id, message.end.kind === "exited" ? message.end.products : []))
           return loop.post((pool, now) => onAttemptEnded(pool, { ...message, ...sender }, now));
         return this.send(link, { type: "resend", id: message.id });
     }
   }
 
-  private hasOutputs(sender: Sender, { id, end }: Extract<FromAgent, { type: "ended" }>): boolean {
+  private hasFiles(sender: Sender, id: string, products: Product[]): boolean {
     const { pool } = this.services.loop;
     const attempt = pool.attemptOn(pool.machineOf(sender), id);
-    if (!attempt || end.kind !== "exited") return true;
-    const absent = end.products.filter((product) => !this.deliveries.has(attempt, product));
+    if (!attempt) return true;
+    if (attempt.job.batch.record.part && products.some(({ content }) => content))
+      throw invalid("A workflow's outputs must be uploaded.");
+    const absent = products.filter((product) => !this.deliveries.has(attempt, product));
     if (absent.some(({ content }) => content !== undefined)) throw invalid("An output does not match its hash.");
     return absent.length === 0;
   }

@@ -49,15 +49,13 @@ export class AgentRoutes {
   }
 
   private async sendInput(attempt: Attempt, hash: string, response: ServerResponse): Promise<undefined> {
-    const inputs = this.inputs.get(attempt) ?? inputHashesOf(attempt);
+    const inputs = this.inputs.get(attempt) ?? inputHashesOf(this.services.loop.pool, attempt, Date.now());
     this.inputs.set(attempt, inputs);
     if (!inputs.has(hash)) throw new Refusal("not-found", `Attempt ${attempt.id} has no such input.`);
     await pipeline(this.services.blobs.read(hash), response.setHeader("content-type", "application/octet-stream"));
   }
 
   private async takeOutput(attempt: Attempt, hash: string, request: IncomingMessage): Promise<object> {
-    if (!this.deliveries.hasRoom(attempt))
-      throw new Refusal("too-large", `Attempt ${attempt.id} has sent more files than a job may return.`);
     const blob = await this.services.blobs.put(request, { hash });
     this.deliveries.note(attempt, blob);
     return blob;

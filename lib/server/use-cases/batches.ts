@@ -1,10 +1,24 @@
 import { type BatchRecord, JOB_STATES } from "@/lib/model";
 import type { Batch } from "@/lib/protocol";
-import { ownerFilter, reachableBatch, timeText, type UseCase } from "./use-case";
+import { ownerFilter, reachableBatch, reachableJobs, timeText, type UseCase } from "./use-case";
 
-function present({ id, name, owner, size, counts, folder, revision, submittedAt, finishedAt }: BatchRecord): Batch {
+function present({
+  id,
+  kind,
+  part,
+  name,
+  owner,
+  size,
+  counts,
+  folder,
+  revision,
+  submittedAt,
+  finishedAt,
+}: BatchRecord): Batch {
   return {
     id,
+    kind,
+    part: part && { workflow: part.workflowId, node: part.name, step: part.step },
     name,
     owner,
     size,
@@ -16,9 +30,11 @@ function present({ id, name, owner, size, counts, folder, revision, submittedAt,
   };
 }
 
-export const listBatches: UseCase<"listBatches"> = async (call, { before, states = JOB_STATES, limit }) => {
+export const listBatches: UseCase<"listBatches"> = async (call, { before, folder, states = JOB_STATES, limit }) => {
   const found = await call.store.listBatches({
     owner: ownerFilter(call),
+    level: "submitted",
+    folder,
     states,
     ids: { lt: before },
     order: "desc",
@@ -30,3 +46,29 @@ export const listBatches: UseCase<"listBatches"> = async (call, { before, states
 
 export const getBatch: UseCase<"getBatch"> = async (call, { batch, afterRevision = -1 }) =>
   present(await call.watch.after(batch, afterRevision, () => reachableBatch(call, batch)));
+
+export const getTemplate: UseCase<"getTemplate"> = async (call, { batch }) =>
+  (await call.plans.of((await reachableJobs(call, batch)).id)).template;
+
+export const listEvents: UseCase<"listEvents"> = async (call, { batch, index, after, limit }) => {
+  const { kind } = await reachableBatch(call, batch);
+  const found = await call.store.listEvents({
+    batchId: batch,
+    isWorkflow: kind === "workflow",
+    index,
+    after,
+    limit: limit + 1,
+  });
+  const page = found.slice(0, limit).map(({ id, batchId, at, what: { ranges, ...what }, ...event }) => ({
+    id,
+    batch: batchId,
+    index: event.index,
+    at: timeText(at),
+    what,
+    ranges,
+  }));
+  const events = page.filter(
+    ({ ranges }) => index === undefined || (ranges?.some(({ from, to }) => from <= index && index < to) ?? true),
+  );
+  return { events, next: found.length > limit ? (page.at(-1)?.id ?? null) : null };
+};

@@ -10,10 +10,9 @@ import {
   parseTarget,
   readArguments,
   readExecutable,
-  rowlessRecord,
 } from "@/lib/model";
 import type { Attempt, Job } from "@/lib/protocol";
-import { ownerFilter, reachableBatch, reachableJob, timeText, type UseCase } from "./use-case";
+import { ownerFilter, reachableBatch, reachableView, timeText, type UseCase } from "./use-case";
 
 function commandOf(settings: JobSettings): string[] {
   try {
@@ -44,12 +43,22 @@ function present({ settings, record }: JobView): Job {
   };
 }
 
-function presentAttempt({ number, state, nodes, reason, assignedAt, startedAt, endedAt }: AttemptRecord): Attempt {
+function presentAttempt({
+  number,
+  state,
+  nodes,
+  reason,
+  lostSeconds,
+  assignedAt,
+  startedAt,
+  endedAt,
+}: AttemptRecord): Attempt {
   return {
     number,
     state,
     nodes,
     reason,
+    lostSeconds,
     assignedAt: timeText(assignedAt),
     startedAt: timeText(startedAt),
     endedAt: timeText(endedAt),
@@ -58,7 +67,7 @@ function presentAttempt({ number, state, nodes, reason, assignedAt, startedAt, e
 
 export const listJobs: UseCase<"listJobs"> = async (
   call,
-  { batch: batchId, states = JOB_STATES, after, ads, limit },
+  { batch: batchId, states = JOB_STATES, after, ads, adTexts, limit },
 ) => {
   if (batchId !== undefined) await reachableBatch(call, batchId);
   const last = parseTarget(after ?? "");
@@ -73,19 +82,23 @@ export const listJobs: UseCase<"listJobs"> = async (
   for (const { batch, jobs } of await call.store.listJobs(query)) {
     const plan = await call.plans.of(batch.id);
     const views = jobs.map((record) => ({ batch, settings: plan.job(record.index), record }));
-    found.push(...views.map((view) => ({ ...present(view), ad: ads ? adToJson(jobAd(view)) : undefined })));
+    found.push(
+      ...views.map((view) => ({
+        ...present(view),
+        ad: ads ? adToJson(jobAd(view)) : undefined,
+        adTexts: adTexts ? jobAd(view).toTexts() : undefined,
+      })),
+    );
   }
   const page = found.slice(0, limit);
   return { jobs: page, next: found.length > limit ? (page.at(-1)?.id ?? null) : null };
 };
 
 export const getJob: UseCase<"getJob"> = async (call, { job }) => {
-  const { batch, index } = await reachableJob(call, job);
-  const [record = rowlessRecord(batch, index)] = await call.store.jobsBetween(batch, index, index + 1);
-  const view = { batch, settings: (await call.plans.of(batch.id)).job(index), record };
+  const view = await reachableView(call, job);
   return {
     ...present(view),
     ad: adToJson(jobAd(view)),
-    attempts: (await call.store.attemptsOf(batch.id, index)).map(presentAttempt),
+    attempts: (await call.store.attemptsOf(view.batch.id, view.record.index)).map(presentAttempt),
   };
 };

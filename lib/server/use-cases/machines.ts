@@ -1,3 +1,4 @@
+import { adToJson } from "@/lib/classad";
 import { onCreateEnrolment, onRevoke, onSetRoom, reportMachines } from "@/lib/engine";
 import { hashOfSecret, newSecret } from "../auth/secrets";
 import { timeText, type UseCase } from "./use-case";
@@ -5,10 +6,15 @@ import { timeText, type UseCase } from "./use-case";
 const byName = (one: { name: string }, other: { name: string }): number =>
   one.name.localeCompare(other.name, "en", { numeric: true });
 
-export const listMachines: UseCase<"listMachines"> = ({ loop }) => {
+export const listMachines: UseCase<"listMachines"> = ({ loop }, { adTexts }) => {
   const machines = reportMachines(loop.pool, Date.now()).sort(byName);
   return Promise.resolve({
-    machines: machines.map((machine) => ({ ...machine, lastSeenAt: timeText(machine.lastSeenAt) })),
+    machines: machines.map(({ ad, activitySince, ...machine }) => ({
+      ...machine,
+      ad: adToJson(ad),
+      adTexts: adTexts ? ad.toTexts() : undefined,
+      lastSeenAt: timeText(machine.lastSeenAt),
+    })),
   });
 };
 

@@ -11,9 +11,16 @@ function bytesOf({ blobs }: Call, { hash, content, role }: StoredOutput): Readab
 }
 
 export const listOutputs: UseCase<"listOutputs"> = async (call, { batch, index, after, content, limit }) => {
-  await reachableBatch(call, batch);
-  const found = await call.store.listOutputs({ batchId: batch, index, after, withContent: content, limit: limit + 1 });
-  const page = found.slice(0, limit).map(({ batchId, ...output }) => output);
+  const isWorkflow = (await reachableBatch(call, batch)).kind === "workflow";
+  const found = await call.store.listOutputs({
+    batchId: batch,
+    isWorkflow,
+    index,
+    after,
+    withContent: content,
+    limit: limit + 1,
+  });
+  const page = found.slice(0, limit).map(({ batchId, ...output }) => ({ ...output, batch: batchId }));
   return { outputs: page, next: found.length > limit ? (page.at(-1)?.id ?? null) : null };
 };
 
@@ -26,12 +33,12 @@ export const downloadOutput: UseCase<"downloadOutput"> = async (call, { batch, o
 
 /** Starts at once, and reads each file only as the download takes it. */
 export const downloadArchive: UseCase<"downloadArchive"> = async (call, { batch }) => {
-  await reachableBatch(call, batch);
+  const isWorkflow = (await reachableBatch(call, batch)).kind === "workflow";
   async function* entries(): AsyncGenerator<
     { name: string } | { name: string; input: ReadableStream<Uint8Array>; mode: number }
   > {
-    for await (const output of allOutputs(call, batch)) {
-      const name = `batch-${batch}/${layoutPath(output)}`;
+    for await (const output of allOutputs(call, batch, isWorkflow)) {
+      const name = `batch-${output.batchId}/${layoutPath(output)}`;
       yield output.role === "folder"
         ? { name }
         : { name, input: bytesOf(call, output), mode: output.executable ? 0o755 : 0o644 };
@@ -40,9 +47,9 @@ export const downloadArchive: UseCase<"downloadArchive"> = async (call, { batch 
   return { name: `batch-${batch}.zip`, body: makeZip(entries()) };
 };
 
-async function* allOutputs({ store }: Call, batchId: number): AsyncGenerator<StoredOutput> {
+async function* allOutputs({ store }: Call, batchId: number, isWorkflow: boolean): AsyncGenerator<StoredOutput> {
   for (let after: number | undefined = 0; after !== undefined;) {
-    const page: StoredOutput[] = await store.listOutputs({ batchId, after, withContent: true, limit: 500 });
+    const page: StoredOutput[] = await store.listOutputs({ batchId, isWorkflow, after, withContent: true, limit: 500 });
     yield* page;
     after = page.at(-1)?.id;
   }

@@ -1,6 +1,6 @@
-import { onCancel, onHold, onRelease } from "@/lib/engine";
+import { onCancel, onEdit, onHold, onRelease } from "@/lib/engine";
 import type { Target } from "@/lib/model";
-import { type Call, reachableBatch, reachableJob } from "./use-case";
+import { type Call, reachableBatch, reachableJob, type UseCase } from "./use-case";
 
 type Steering<Input> = (call: Call, input: Input) => Promise<{ changed: number }>;
 
@@ -25,3 +25,13 @@ export const cancelBatch = ofBatch(onCancel);
 export const holdJob = ofJob(onHold);
 export const releaseJob = ofJob(onRelease);
 export const cancelJob = ofJob(onCancel);
+
+export const editBatch: UseCase<"editBatch"> = async (call, { batch, attributes }) => {
+  await reachableBatch(call, batch);
+  return { changed: await call.loop.run((pool) => onEdit(pool, { target: { batchId: batch }, attributes })) };
+};
+
+export const editJob: UseCase<"editJob"> = async (call, { job, attributes }) => {
+  const { batch, index } = await reachableJob(call, job);
+  return { changed: await call.loop.run((pool) => onEdit(pool, { target: { batchId: batch.id, index }, attributes })) };
+};

@@ -1,4 +1,4 @@
-import { type BatchRecord, parseTarget, Refusal } from "@/lib/model";
+import { type BatchRecord, type JobView, parseTarget, Refusal, rowlessRecord } from "@/lib/model";
 import type { OperationName, User } from "@/lib/protocol";
 import type { UseCaseInput, UseCaseReply } from "../facade";
 import type { Services } from "../services";
@@ -24,9 +24,20 @@ export async function reachableBatch(call: Call, id: number): Promise<BatchRecor
   return batch;
 }
 
+/** A batch that is not a workflow. */
+export async function reachableJobs(call: Call, id: number): Promise<BatchRecord> {
+  const batch = await reachableBatch(call, id);
+  if (batch.kind === "workflow")
+    throw new Refusal(
+      "not-found",
+      `${id} is a workflow, whose jobs are in batches of their own. gleaner q ${id} lists them.`,
+    );
+  return batch;
+}
+
 export async function reachableJob(call: Call, id: string): Promise<{ batch: BatchRecord; index: number }> {
   const { batchId = 0, index = 0 } = parseTarget(id) ?? {};
-  const batch = await reachableBatch(call, batchId);
+  const batch = await reachableJobs(call, batchId);
   if (index >= batch.size)
     throw new Refusal("not-found", `There is no job ${id}. Those of batch ${batchId} run from 0 to ${batch.size - 1}.`);
   return { batch, index };
@@ -36,4 +47,10 @@ export function timeText(instant: number): string;
 export function timeText(instant: number | null): string | null;
 export function timeText(instant: number | null): string | null {
   return instant === null ? null : new Date(instant).toISOString();
+}
+
+export async function reachableView(call: Call, id: string): Promise<JobView> {
+  const { batch, index } = await reachableJob(call, id);
+  const [record = rowlessRecord(batch, index)] = await call.store.jobsBetween(batch, index, index + 1);
+  return { batch, settings: (await call.plans.of(batch.id)).job(index), record };
 }

@@ -4,16 +4,17 @@ import type { UseCase } from "./use-case";
 export const getMe: UseCase<"getMe"> = ({ caller: { name, role } }) => Promise.resolve({ name, role });
 
 export const listUsers: UseCase<"listUsers"> = async ({ store }) => ({
-  users: (await store.listUsers()).map(({ name, role, createdAt, canSignIn }) => ({
+  users: (await store.listUsers()).map(({ name, role, email, createdAt, canSignIn }) => ({
     name,
     role,
+    email,
     createdAt: createdAt.toISOString(),
     canSignIn,
   })),
 });
 
-export const createUser: UseCase<"createUser"> = async ({ store, accounts }, { name, role }) => {
-  if (!(await store.createUser(name, role))) throw new Refusal("conflict", `There is already a user ${name}.`);
+export const createUser: UseCase<"createUser"> = async ({ store, accounts }, { name, role, email }) => {
+  if (!(await store.createUser(name, role, email))) throw new Refusal("conflict", `There is already a user ${name}.`);
   return accounts.newLink(name);
 };
 

@@ -11,6 +11,7 @@ CREATE TABLE "Portal" (
 CREATE TABLE "User" (
     "name" TEXT NOT NULL,
     "role" TEXT NOT NULL,
+    "email" TEXT,
     "sessionEpoch" INTEGER NOT NULL DEFAULT 0,
     "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
@@ -96,6 +97,9 @@ CREATE TABLE "Machine" (
 -- CreateTable
 CREATE TABLE "Batch" (
     "id" INTEGER NOT NULL,
+    "kind" TEXT NOT NULL,
+    "workflowId" INTEGER,
+    "part" JSONB,
     "owner" TEXT NOT NULL,
     "name" TEXT NOT NULL,
     "folder" TEXT,
@@ -104,6 +108,8 @@ CREATE TABLE "Batch" (
     "counts" JSONB NOT NULL,
     "cursor" INTEGER NOT NULL,
     "rowless" JSONB NOT NULL,
+    "edits" JSONB NOT NULL,
+    "memo" JSONB NOT NULL,
     "revision" INTEGER NOT NULL,
     "submittedAt" TIMESTAMPTZ(3) NOT NULL,
     "finishedAt" TIMESTAMPTZ(3),
@@ -144,6 +150,12 @@ CREATE TABLE "Job" (
     "failures" INTEGER NOT NULL,
     "evictions" INTEGER NOT NULL,
     "faults" INTEGER NOT NULL,
+    "completions" INTEGER NOT NULL,
+    "holds" INTEGER NOT NULL,
+    "runSeconds" DOUBLE PRECISION NOT NULL,
+    "lastExit" JSONB,
+    "edits" JSONB NOT NULL,
+    "checkpoint" JSONB,
     "machine" TEXT,
     "startedAt" TIMESTAMPTZ(3),
     "changedAt" TIMESTAMPTZ(3) NOT NULL,
@@ -158,6 +170,7 @@ CREATE TABLE "Attempt" (
     "number" INTEGER NOT NULL,
     "state" TEXT NOT NULL,
     "reason" TEXT,
+    "lostSeconds" DOUBLE PRECISION,
     "assignedAt" TIMESTAMPTZ(3) NOT NULL,
     "startedAt" TIMESTAMPTZ(3),
     "endedAt" TIMESTAMPTZ(3),
@@ -194,6 +207,67 @@ CREATE TABLE "Output" (
     CONSTRAINT "Output_pkey" PRIMARY KEY ("id")
 );
 
+-- CreateTable
+CREATE TABLE "Node" (
+    "workflowId" INTEGER NOT NULL,
+    "number" INTEGER NOT NULL,
+    "scope" INTEGER,
+    "spec" JSONB NOT NULL,
+    "state" TEXT NOT NULL,
+    "step" TEXT NOT NULL,
+    "batchId" INTEGER,
+    "jobBatchId" INTEGER,
+    "retriesUsed" INTEGER NOT NULL,
+    "results" JSONB NOT NULL,
+    "reason" TEXT,
+
+    CONSTRAINT "Node_pkey" PRIMARY KEY ("workflowId","number")
+);
+
+-- CreateTable
+CREATE TABLE "Event" (
+    "id" BIGSERIAL NOT NULL,
+    "batchId" INTEGER NOT NULL,
+    "index" INTEGER,
+    "at" TIMESTAMPTZ(3) NOT NULL,
+    "what" JSONB NOT NULL,
+
+    CONSTRAINT "Event_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Mail" (
+    "id" SERIAL NOT NULL,
+    "batchId" INTEGER NOT NULL,
+    "to" TEXT,
+    "occasion" TEXT NOT NULL,
+
+    CONSTRAINT "Mail_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Rule" (
+    "name" TEXT NOT NULL,
+    "value" JSONB NOT NULL,
+
+    CONSTRAINT "Rule_pkey" PRIMARY KEY ("name")
+);
+
+-- CreateTable
+CREATE TABLE "Share" (
+    "user" TEXT NOT NULL,
+    "factor" DOUBLE PRECISION NOT NULL,
+    "group" TEXT,
+    "maxCores" INTEGER,
+    "maxOpenJobs" INTEGER,
+    "recentCores" DOUBLE PRECISION NOT NULL,
+    "totalCoreSeconds" DOUBLE PRECISION NOT NULL,
+    "firstUsedAt" TIMESTAMPTZ(3),
+    "countedAt" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "Share_pkey" PRIMARY KEY ("user")
+);
+
 -- CreateIndex
 CREATE INDEX "SignIn_userName_idx" ON "SignIn"("userName");
 
@@ -205,6 +279,9 @@ CREATE UNIQUE INDEX "ApiToken_secretHash_key" ON "ApiToken"("secretHash");
 
 -- CreateIndex
 CREATE INDEX "ApiToken_userName_idx" ON "ApiToken"("userName");
+
+-- CreateIndex
+CREATE INDEX "Batch_workflowId_idx" ON "Batch"("workflowId");
 
 -- CreateIndex
 CREATE INDEX "Batch_owner_id_idx" ON "Batch"("owner", "id");
@@ -226,6 +303,12 @@ CREATE INDEX "Output_batchId_id_idx" ON "Output"("batchId", "id");
 
 -- CreateIndex
 CREATE INDEX "Output_batchId_index_idx" ON "Output"("batchId", "index");
+
+-- CreateIndex
+CREATE INDEX "Event_batchId_id_idx" ON "Event"("batchId", "id");
+
+-- CreateIndex
+CREATE INDEX "Event_batchId_index_idx" ON "Event"("batchId", "index");
 
 -- AddForeignKey
 ALTER TABLE "SignIn" ADD CONSTRAINT "SignIn_userName_fkey" FOREIGN KEY ("userName") REFERENCES "User"("name") ON DELETE CASCADE ON UPDATE CASCADE;
@@ -265,3 +348,15 @@ ALTER TABLE "AttemptNode" ADD CONSTRAINT "AttemptNode_batchId_index_attempt_fkey
 
 -- AddForeignKey
 ALTER TABLE "Output" ADD CONSTRAINT "Output_batchId_index_fkey" FOREIGN KEY ("batchId", "index") REFERENCES "Job"("batchId", "index") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Node" ADD CONSTRAINT "Node_workflowId_fkey" FOREIGN KEY ("workflowId") REFERENCES "Batch"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Event" ADD CONSTRAINT "Event_batchId_fkey" FOREIGN KEY ("batchId") REFERENCES "Batch"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Mail" ADD CONSTRAINT "Mail_batchId_fkey" FOREIGN KEY ("batchId") REFERENCES "Batch"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Share" ADD CONSTRAINT "Share_user_fkey" FOREIGN KEY ("user") REFERENCES "User"("name") ON DELETE CASCADE ON UPDATE CASCADE;

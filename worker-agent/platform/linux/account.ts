@@ -1,13 +1,12 @@
 // Isolation by uid alone, for root on a machine without bubblewrap.
 
 import { lstat, mkdir } from "node:fs/promises";
-import type { Exit } from "@/lib/model";
 import { Fatal } from "../../errors";
 import type { Workspace } from "../../workspace";
-import type { Job } from "../platform";
-import { commandLine, exitOf, killQuietly, start } from "../posix";
+import type { Cell } from "../platform";
+import { commandLine, directProcess, signalQuietly, start } from "../posix";
 import { pollUntil, processesOf } from "./processes";
-import { dropPrivileges, isJobUid, lockUid, withOwnUid } from "./uids";
+import { dropPrivileges, isJobUid, lockUid, takeUid } from "./uids";
 
 /** Outside the agent's folder, since a job must be able to reach its own by its full path. */
 export async function openAttemptsFolder(tag: string): Promise<string> {
@@ -19,22 +18,19 @@ export async function openAttemptsFolder(tag: string): Promise<string> {
 }
 
 function endProcessesOf(uid: number): Promise<void> {
-  return pollUntil(() => processesOf(uid).map(killQuietly).length === 0);
+  return pollUntil(() => processesOf(uid).map((pid) => signalQuietly(pid)).length === 0);
 }
 
-export function runUnderOwnUid(job: Job): Promise<Exit> {
-  const { work, temp } = job.workspace;
-  return withOwnUid(
-    job.workspace,
-    (uid) => processesOf(uid).length === 0,
-    (uid) => {
-      const child = start([...dropPrivileges(uid), "--pdeathsig=KILL", ...commandLine(job, work, temp)], {
-        cwd: work,
-        stdio: job.stdio,
-      });
-      return exitOf(child, job.signal).finally(() => endProcessesOf(uid));
+export async function openAccountCell(workspace: Workspace, path: string[]): Promise<Cell> {
+  const { work, temp } = workspace;
+  const { uid, release } = await takeUid(workspace, (each) => processesOf(each).length === 0);
+  return {
+    start(command) {
+      const line = [...dropPrivileges(uid), "--pdeathsig=KILL", ...commandLine(command, path, work, temp)];
+      return directProcess(start(line, { cwd: work, stdio: command.stdio }), () => endProcessesOf(uid));
     },
-  );
+    close: release,
+  };
 }
 
 export async function endLeftovers({ work }: Workspace): Promise<void> {

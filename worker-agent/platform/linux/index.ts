@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import type { Platform, PlatformOptions } from "../platform";
-import { attemptsFolderIn, folderInUse, withoutIsolation } from "../posix";
-import { endLeftovers, openAttemptsFolder, runUnderOwnUid } from "./account";
+import { attemptsFolderIn, folderInUse, pathFor, withoutIsolation } from "../posix";
+import { endLeftovers, openAccountCell, openAttemptsFolder } from "./account";
 import { tryLock } from "./lock";
 import { Sandbox } from "./sandbox";
 
@@ -20,18 +20,19 @@ export async function openLinux(options: PlatformOptions): Promise<Platform> {
       isolation: "sandbox",
       attemptsFolder: await attemptsFolderIn(options.folder),
       summary: () => `Each job runs in a sandbox${asRoot ? ", under a uid of its own" : ""}.`,
-      run: (job) => sandbox.run(job),
+      path: pathFor(options),
+      openCell: (workspace, resources) => sandbox.openCell(workspace, resources),
       endLeftovers: () => Promise.resolve(),
     };
   }
-  if (!asRoot || !existsSync("/usr/bin/setpriv"))
-    return withoutIsolation(opSys, options.folder, `The cause: ${sandbox}.`);
+  if (!asRoot || !existsSync("/usr/bin/setpriv")) return withoutIsolation(opSys, options, `The cause: ${sandbox}.`);
   return {
     opSys,
     isolation: "account",
     attemptsFolder: await openAttemptsFolder(tag),
     summary: () => `Each job runs under a uid of its own, but not in a sandbox: ${sandbox}.`,
-    run: runUnderOwnUid,
+    path: pathFor(options),
+    openCell: (workspace) => openAccountCell(workspace, pathFor(options)),
     endLeftovers,
   };
 }

@@ -1,14 +1,15 @@
-import { spawnSync } from "node:child_process";
-import { accessSync, constants, existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
-import { join } from "node:path";
+import { type ChildProcess, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
 import type { Readable } from "node:stream";
-import { text } from "node:stream/consumers";
-import type { Exit } from "@/lib/model";
+import type { Exit, Resources } from "@/lib/model";
 import { Fatal } from "../../errors";
-import type { Job, PlatformOptions } from "../platform";
-import { commandLine, exitOf, start } from "../posix";
-import { pollUntil, uidOfLiving } from "./processes";
-import { dropPrivileges, withOwnUid } from "./uids";
+import { findProgram } from "../../programs";
+import { Workspace } from "../../workspace";
+import type { Cell, JobProcess, PlatformOptions } from "../platform";
+import { commandLine, exitOf, killGroup, pathFor, signalQuietly, start } from "../posix";
+import { childrenOf, pollUntil, uidOfLiving } from "./processes";
+import { dropPrivileges, takeUid, writeAccountFiles } from "./uids";
 
 const SYSTEM_FOLDERS = [
   "/usr",
@@ -43,13 +44,20 @@ export class Sandbox {
     private readonly bubblewrap: string[],
     private readonly view: string[],
     private readonly asRoot: boolean,
+    private readonly path: string[],
   ) {}
 
   /** A sandbox that has been seen to work here, or why there is none. */
   static open(options: PlatformOptions, asRoot: boolean): Sandbox | string {
-    const program = findProgram("bwrap");
+    const program = findProgram("bwrap", (process.env.PATH ?? "").split(":"));
     if (!program) return "bubblewrap is not installed";
-    const sandbox = new Sandbox([program, ...NAMESPACES, ...(asRoot ? AS_ROOT : [])], viewOf(options), asRoot);
+    const accounts = asRoot ? writeAccountFiles(options.folder).flatMap((files) => ["--ro-bind", ...files]) : [];
+    const sandbox = new Sandbox(
+      [program, ...NAMESPACES, ...(asRoot ? AS_ROOT : [])],
+      [...viewOf(options), ...accounts],
+      asRoot,
+      pathFor(options),
+    );
     const trial = [
       ...sandbox.bubblewrap.slice(1),
       ...sandbox.view,
@@ -66,56 +74,65 @@ export class Sandbox {
     return status === 0 ? sandbox : `bubblewrap does not work here (${stderr?.trim()})`;
   }
 
-  run(job: Job): Promise<Exit> {
-    if (!this.asRoot) return this.runAfter([], job);
+  async openCell(workspace: Workspace, { gpus }: Resources): Promise<Cell> {
+    const own = this.asRoot ? await takeUid(workspace, () => true) : undefined;
     // The job's uid enters its folder only after root has lost the right to.
-    return withOwnUid(
-      job.workspace,
-      () => true,
-      (uid) => this.runAfter([...dropPrivileges(uid), "/usr/bin/env", "-C", WORK], job),
-    );
-  }
-
-  private async runAfter(prelude: string[], job: Job): Promise<Exit> {
-    const { work, temp } = job.workspace;
-    const folders = ["--bind", temp, "/tmp", ...this.view, "--bind", work, WORK, "--chdir", this.asRoot ? "/" : WORK];
-    const command = [
-      ...this.bubblewrap,
-      "--json-status-fd",
-      "3",
-      ...folders,
-      "--",
-      ...prelude,
-      ...commandLine(job, WORK, "/tmp"),
+    const prelude = own ? [...dropPrivileges(own.uid), "/usr/bin/env", "-C", WORK] : [];
+    const devices =
+      gpus > 0
+        ? readdirSync("/dev")
+            .filter((name) => name.startsWith("nvidia"))
+            .flatMap((name) => ["--dev-bind", `/dev/${name}`, `/dev/${name}`])
+        : [];
+    const folders = [
+      "--bind",
+      workspace.temp,
+      "/tmp",
+      ...this.view,
+      ...devices,
+      "--bind",
+      workspace.work,
+      WORK,
+      "--chdir",
+      own ? "/" : WORK,
     ];
-    const child = start(command, { stdio: [...job.stdio, "pipe"] });
-    const [exit, status] = await Promise.all([
-      exitOf(child, job.signal),
-      child.stdio[3] ? text(child.stdio[3] as Readable) : "",
-    ]);
-    // The namespace's first process ends last, a moment after bubblewrap itself.
-    const first = Number(/"child-pid": *(\d+)/.exec(status)?.[1]);
-    await pollUntil(() => uidOfLiving(first) === undefined);
-    if (!status.includes('"exit-code"') && !job.signal.aborted)
-      throw new Error("The sandbox could not be set up, or was killed from outside");
-    return exit;
+    const line = [...this.bubblewrap, "--json-status-fd", "3", ...folders, "--", ...prelude];
+    return {
+      start: (command) =>
+        sandboxed(
+          start([...line, ...commandLine(command, this.path, WORK, "/tmp")], { stdio: [...command.stdio, "pipe"] }),
+        ),
+      close: () => own?.release(),
+    };
   }
 }
 
-function findProgram(name: string): string | undefined {
-  const isProgram = (path: string): boolean => {
-    try {
-      accessSync(path, constants.X_OK);
-      return true;
-    } catch {
-      return false;
-    }
+function sandboxed(bubblewrap: ChildProcess): JobProcess {
+  let [status, wasKilled] = ["", false];
+  const report = bubblewrap.stdio[3] as Readable | undefined;
+  report?.on("data", (data: Buffer) => (status += data.toString()));
+  /** The namespace's first process, whose first child is the job's program. */
+  const first = (): number => Number(/"child-pid": *(\d+)/.exec(status)?.[1]);
+
+  async function untilGone(): Promise<Exit> {
+    const [exit] = await Promise.all([exitOf(bubblewrap), report && once(report, "close")]);
+    // The first process ends last, a moment after bubblewrap itself.
+    await pollUntil(() => uidOfLiving(first()) === undefined);
+    if (!status.includes('"exit-code"') && !wasKilled)
+      throw new Error("The sandbox could not be set up, or was killed from outside");
+    return exit;
+  }
+  return {
+    ended: untilGone(),
+    signal: (name) =>
+      childrenOf(first())
+        .slice(0, 1)
+        .forEach((pid) => signalQuietly(pid, name)),
+    kill() {
+      wasKilled = true;
+      if (bubblewrap.exitCode === null && bubblewrap.signalCode === null) killGroup(bubblewrap);
+    },
   };
-  return (process.env.PATH ?? "")
-    .split(":")
-    .filter((folder) => folder.startsWith("/"))
-    .map((folder) => join(folder, name))
-    .find(isProgram);
 }
 
 /** The arguments that say what a job can see of the machine. */

@@ -1,3 +1,4 @@
+import { chmodSync, readFileSync, writeFileSync } from "node:fs";
 import { lchown, readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Workspace } from "../../workspace";
@@ -11,25 +12,38 @@ export const lockUid = (uid: number): Promise<(() => void) | undefined> => tryLo
 
 let next = Math.floor(Math.random() * UID_COUNT);
 
-/** Gives the workspace to a uid that no other job on the machine has, for as long as `use` takes. */
-export async function withOwnUid<Result>(
+/** Gives the workspace to a uid that no other job on the machine has, until it is released. */
+export async function takeUid(
   workspace: Workspace,
   isFree: (uid: number) => boolean,
-  use: (uid: number) => Promise<Result>,
-): Promise<Result> {
+): Promise<{ uid: number; release: () => void }> {
   for (let tried = 0; tried < UID_COUNT; tried++) {
     const uid = FIRST_UID + (next++ % UID_COUNT);
     const release = await lockUid(uid);
     if (!release) continue;
     try {
-      if (!isFree(uid)) continue;
-      await handOver(workspace, uid);
-      return await use(uid);
-    } finally {
+      if (isFree(uid)) return await handOver(workspace, uid).then(() => ({ uid, release }));
+    } catch (error) {
       release();
+      throw error;
     }
+    release();
   }
   throw new Error(`All ${UID_COUNT} uids for jobs are in use.`);
+}
+
+/** Copies of the machine's lists with the jobs' uids added, since many programs fail for a user without a name. */
+export function writeAccountFiles(folder: string): [copy: string, original: string][] {
+  const uids = Array.from({ length: UID_COUNT }, (_, offset) => FIRST_UID + offset);
+  const lines = {
+    passwd: (uid: number) => `job${uid}:x:${uid}:${uid}::/tmp:/bin/sh\n`,
+    group: (uid: number) => `job${uid}:x:${uid}:\n`,
+  };
+  return Object.entries(lines).map(([name, lineFor]) => {
+    writeFileSync(join(folder, name), readFileSync(`/etc/${name}`, "utf8") + uids.map(lineFor).join(""));
+    chmodSync(join(folder, name), 0o644);
+    return [join(folder, name), `/etc/${name}`];
+  });
 }
 
 /** The streams too, or the job could not open /dev/stdout. */

@@ -1,9 +1,11 @@
 import { statfs } from "node:fs/promises";
 import os from "node:os";
-import { quoteString } from "@/lib/classad";
+import { type AdTexts, quoteString } from "@/lib/classad";
 import type { MachineFacts } from "@/lib/model";
 import { VERSION } from "@/lib/protocol";
-import type { Platform } from "./platform/platform";
+import type { Platform } from "../platform/platform";
+import { type Attributes, findSoftware } from "./software";
+import { measureSpeed } from "./speed";
 
 /** HTCondor's names, where they differ from Node's in more than letter case. */
 const ARCHITECTURES: Record<string, string> = { x64: "X86_64", ia32: "INTEL", arm64: "AARCH64" };
@@ -11,6 +13,10 @@ const ARCHITECTURES: Record<string, string> = { x64: "X86_64", ia32: "INTEL", ar
 export interface Offered {
   cpus?: number;
   memoryBytes?: number;
+  gpus: string[];
+  shared: string[];
+  /** The admin's, which come before what is found. */
+  attributes: AdTexts;
 }
 
 /** What the machine offers. It is measured once, so that it does not shrink as jobs use it. */
@@ -18,18 +24,29 @@ export async function describeMachine(platform: Platform, offered: Offered): Pro
   const disk = await statfs(platform.attemptsFolder);
   const detectedBytes = Math.min(os.totalmem(), process.constrainedMemory() || Infinity);
   const mebibytes = (bytes: number): number => Math.floor(bytes / 1024 ** 2);
+  const found: Attributes = {
+    OpSys: platform.opSys,
+    Arch: ARCHITECTURES[process.arch] ?? process.arch.toUpperCase(),
+    DetectedCpus: os.availableParallelism(),
+    DetectedMemory: mebibytes(detectedBytes),
+    ...measureSpeed(),
+    ...findSoftware(platform.path, offered.shared),
+  };
   return {
     resources: {
       cpus: offered.cpus ?? os.availableParallelism(),
       memoryMiB: mebibytes(offered.memoryBytes ?? detectedBytes),
       diskKiB: Math.floor((disk.bavail * disk.bsize) / 1024),
-      gpus: 0,
+      gpus: offered.gpus.length,
     },
     attributes: {
-      OpSys: quoteString(platform.opSys),
-      Arch: quoteString(ARCHITECTURES[process.arch] ?? process.arch.toUpperCase()),
-      DetectedCpus: String(os.availableParallelism()),
-      DetectedMemory: String(mebibytes(detectedBytes)),
+      ...Object.fromEntries(
+        Object.entries(found).map(([name, value]) => [
+          name,
+          typeof value === "string" ? quoteString(value) : String(value),
+        ]),
+      ),
+      ...offered.attributes,
     },
     isolation: platform.isolation,
     version: VERSION,

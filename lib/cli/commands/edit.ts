@@ -1,0 +1,88 @@
+import { Command, InvalidArgumentError } from "commander";
+import { type AdTexts, joinWords, printExpr } from "@/lib/classad";
+import { Client } from "@/lib/client";
+import {
+  countOf,
+  invalid,
+  literally,
+  Plan,
+  readArguments,
+  readRequest,
+  REQUEST_NAMES,
+  type Setting,
+  standardName,
+  supportedKey,
+  type Target,
+} from "@/lib/model";
+import { jobIdIn, target } from "../arguments";
+import { connect } from "../connection";
+import { settingIn } from "../reading";
+import { print } from "../terminal";
+
+/** Takes a submit key as well as an attribute, with its units: `request_memory=2GB` is `RequestMemory=2048`. */
+export function attributeFor({ key, value }: Setting): [string, string] {
+  const names = {
+    priority: "JobPrio",
+    max_retries: "JobMaxRetries",
+    success_exit_code: "JobSuccessExitCode",
+    checkpoint_exit_code: "SuccessCheckpointExitCode",
+  };
+  const known = supportedKey(key);
+  const name =
+    names[known as keyof typeof names] ??
+    standardName((known ?? key).replaceAll("_", "")) ??
+    key.replace(/^(\+|my\.)/i, "");
+  if (known && !standardName(name)) throw invalid(`${key} cannot be changed.`);
+  const job = new Plan(
+    { version: 1, seed: 0, groups: [{ copies: 1, settings: [{ key: known ?? key, value: literally(value) }] }] },
+    0,
+  ).job(0);
+
+  const request = REQUEST_NAMES.find((each) => each === name && known);
+  const expr = request && readRequest(job, request);
+  if (expr) return [name, printExpr(expr, "submit")];
+  const text =
+    key === "arguments" ? joinWords(readArguments(job) ?? []) : key === "concurrency_limits" ? value : undefined;
+  return [name, text === undefined ? value : printExpr({ kind: "literal", value: text }, "submit")];
+}
+
+export async function editTarget(client: Client, id: Target, attributes: AdTexts): Promise<number> {
+  const job = jobIdIn(id);
+  return (
+    await (job
+      ? client.call("editJob", { job, attributes })
+      : client.call("editBatch", { batch: id.batchId, attributes }))
+  ).changed;
+}
+
+async function change(id: Target, attributes: AdTexts): Promise<void> {
+  const changed = await editTarget(connect(), id, attributes);
+  if (changed === 0)
+    throw new Error(
+      `${jobIdIn(id) ? `Job ${jobIdIn(id)}` : `Batch ${id.batchId}`} has finished, so there is nothing to change.`,
+    );
+  print(
+    `Set ${Object.entries(attributes)
+      .map((pair) => pair.join(" = "))
+      .join(", ")} for ${countOf(changed, "job")}.`,
+  );
+}
+
+export const edit = new Command("edit")
+  .description("change what open jobs ask for; one that is running gets it at its next attempt")
+  .argument("<id>", "a batch, a workflow or a job", target)
+  .argument("<name=value...>", "submit keys or attributes, such as request_memory=4GB")
+  .action((id: Target, words: string[]) => {
+    // condor_qedit takes a name and a value apart, so people type that too.
+    const texts = words.length === 2 && !words[0]?.includes("=") ? [words.join("=")] : words;
+    return change(id, Object.fromEntries(texts.map((text) => attributeFor(settingIn(text, "edit")))));
+  });
+
+export const prio = new Command("prio")
+  .description("set the priority among your own jobs; higher goes first")
+  .argument("<id>", "a batch, a workflow or a job", target)
+  .argument("<priority>", "a whole number", (text: string) => {
+    if (!/^[-+]?\d{1,9}$/.test(text)) throw new InvalidArgumentError("Expected a whole number.");
+    return String(Number(text));
+  })
+  .action((id: Target, JobPrio: string) => change(id, { JobPrio }));

@@ -1,0 +1,85 @@
+import { execSync } from "node:child_process";
+import { randomInt } from "node:crypto";
+import { readFileSync, statSync } from "node:fs";
+import { basename, dirname, resolve, sep } from "node:path";
+import {
+  type Additions,
+  type Description,
+  isDag,
+  readDescription,
+  readText,
+  readWorkflow,
+  type WorkflowDescription,
+} from "@/lib/formats";
+import { invalid, isRefusal, LIMITS, normalise, quoted, type Setting } from "@/lib/model";
+import { diskFolder } from "./disk-folder";
+export type Reading = { folder: string; notices: string[] } & (
+  ({ kind: "jobs" } & Description) | ({ kind: "workflow"; file: string } & WorkflowDescription)
+);
+
+/** For `include : command |` and `queue from command |`. It is the user's own command, on their own computer. */
+function run(command: string, cwd: string): string {
+  return execSync(command, {
+    cwd,
+    encoding: "utf8",
+    maxBuffer: LIMITS.descriptionBytes,
+    stdio: ["inherit", "pipe", "inherit"],
+  });
+}
+
+function readFrom(folder: string, file: string, additions: Additions): Reading {
+  const surroundings = {
+    folder: diskFolder(folder),
+    folderPath: portable(folder),
+    environment: process.env,
+    seed: randomInt(2 ** 32),
+    run: (command: string) => run(command, folder),
+  };
+  const path = normalise(portable(file));
+  // A pipe, as in `gleaner submit <(make-jobs)`, can be read only once.
+  const text =
+    additions.text ??
+    (statSync(resolve(folder, file), { throwIfNoEntry: false })?.isFIFO()
+      ? readFileSync(resolve(folder, file), "utf8")
+      : readText(surroundings.folder, path));
+  if (isDag(text)) return { kind: "workflow", file: path, folder, ...readWorkflow(path, surroundings) };
+  return { kind: "jobs", folder, ...readDescription(path, surroundings, { ...additions, text }) };
+}
+
+export const portable = (path: string): string => path.split(sep).join("/");
+
+/** Any description, known by its content. As in HTCondor, paths start from the current folder. */
+export function readAny(file: string, additions: Additions = {}): Reading {
+  try {
+    return readFrom(process.cwd(), file, additions);
+  } catch (error) {
+    const beside = isRefusal(error) ? readBeside(file, additions) : undefined;
+    if (!beside) throw error;
+    return {
+      ...beside,
+      notices: [
+        `${file}: its files are not here but beside it, so its paths start from ${beside.folder}`,
+        ...beside.notices,
+      ],
+    };
+  }
+}
+
+/** If the paths work only from the file's own folder, that is plainly meant. */
+function readBeside(file: string, additions: Additions): Reading | undefined {
+  const folder = dirname(resolve(file));
+  try {
+    return folder === process.cwd() || !statSync(file).isFile()
+      ? undefined
+      : readFrom(folder, basename(file), additions);
+  } catch {
+    return undefined;
+  }
+}
+
+/** `name=value`, as typed on a command line. */
+export function settingIn(text: string, at: string): Setting {
+  const [, key, value = ""] = /^\s*(\+?[\w.]+)\s*=([^]*)$/.exec(text) ?? [];
+  if (!key) throw invalid(`expected "key = value", but found ${quoted(text)}`, at);
+  return { key, value: value.trim(), at };
+}

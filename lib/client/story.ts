@@ -1,0 +1,39 @@
+import { formatBytes, formatSeconds } from "@/lib/model";
+import type { Attempt, JobEvent } from "@/lib/protocol";
+
+export interface Moment {
+  at: string;
+  kind: "start" | "end" | JobEvent["what"]["kind"];
+  text: string;
+}
+
+function momentsOf({ number, nodes, state, reason, lostSeconds, startedAt, endedAt }: Attempt): Moment[] {
+  const machines = nodes.map(({ machine }) => machine).join(", ");
+  const lost = lostSeconds === null ? "" : `; ${formatSeconds(lostSeconds)} of work lost`;
+  const ending = `Attempt ${number} ${state === "finished" ? state : `was ${state}`}${startedAt ? "" : ` on ${machines}`}${reason ? `: ${reason}` : ""}${lost}`;
+  return [
+    ...(startedAt ? [{ at: startedAt, kind: "start" as const, text: `Attempt ${number} started on ${machines}` }] : []),
+    ...(endedAt ? [{ at: endedAt, kind: "end" as const, text: ending }] : []),
+  ];
+}
+
+/** What attempts already say is left out. */
+function textOf(what: JobEvent["what"]): string | undefined {
+  if (what.kind === "checkpointed") return `Checkpoint ${what.number} was saved (${formatBytes(what.sizeBytes)})`;
+  if (what.kind === "held" || what.kind === "released" || what.kind === "cancelled")
+    return new RegExp(`^${what.kind}`, "i").test(what.reason) ? what.reason : `It was ${what.kind}: ${what.reason}`;
+  return what.kind === "rerun" ? "It was queued again" : undefined;
+}
+
+export function storyOf(attempts: Attempt[], events: JobEvent[]): Moment[] {
+  const happenings = events.flatMap(({ at, what }): Moment[] => {
+    const text = textOf(what);
+    return text ? [{ at, kind: what.kind, text }] : [];
+  });
+  // A checkpoint that shares its millisecond with an eviction came before it.
+  const [saves, others] = [
+    happenings.filter(({ kind }) => kind === "checkpointed"),
+    happenings.filter(({ kind }) => kind !== "checkpointed"),
+  ];
+  return [...saves, ...attempts.flatMap(momentsOf), ...others].sort((one, other) => one.at.localeCompare(other.at));
+}

@@ -1,0 +1,113 @@
+import { type AdTexts, ClassAdSyntaxError, isAttributeName, problemsIn } from "@/lib/classad";
+import {
+  invalid,
+  isFact,
+  isOpen,
+  LIMITS,
+  openJobsIn,
+  parseSetting,
+  Plan,
+  quoted,
+  Refusal,
+  rowlessRecord,
+  standardName,
+  type Target,
+} from "@/lib/model";
+import { materialise, stateAt } from "../jobs";
+import { Pool } from "../pool";
+import { enqueueBatch, enqueueJob, standingOf } from "../queueing";
+import type { Batch } from "../state";
+import { openBatchesOf } from "../workflows/nodes";
+import { queueEntries } from "./submit";
+
+/** These are read from the description, so a new value in the ad would be shown and have no effect. */
+const FIXED = new Set([
+  "Cmd",
+  "Environment",
+  "Iwd",
+  "In",
+  "Out",
+  "Err",
+  "UserLog",
+  "TransferInput",
+  "TransferOutput",
+  "JobBatchName",
+  "JobNotification",
+  "NotifyUser",
+]);
+
+/** Sets attributes of a job, or of all a batch's or workflow's open jobs. One that is running gets them at its next attempt. */
+export function onEdit(pool: Pool, { target, attributes }: { target: Target; attributes: AdTexts }): number {
+  const edits = Object.fromEntries(Object.entries(attributes).map(([name, text]) => checked(name, text)));
+  const workflow = pool.workflows.get(target.batchId);
+  if (workflow) {
+    workflow.record.edits = merged(workflow.record.edits, edits);
+    pool.journal.rows.batches.add(workflow.record);
+    return openBatchesOf(workflow).reduce((sum, batchId) => sum + onEdit(pool, { target: { batchId }, attributes }), 0);
+  }
+  const batch = pool.batches.get(target.batchId);
+  if (!batch) return 0;
+  return target.index === undefined ? editBatch(pool, batch, edits) : editJob(pool, batch, target.index, edits);
+}
+
+function checked(name: string, text: string): [string, string] {
+  const standard = standardName(name) ?? name;
+  if (!isAttributeName(name)) throw invalid(`${quoted(name)} is not a name for an attribute.`);
+  if (isFact(name) || FIXED.has(standard)) throw invalid(`${standard} cannot be changed.`);
+  try {
+    const expr = parseSetting(text);
+    const [problem] = problemsIn(expr);
+    if (problem) throw invalid(problem, standard);
+    const mustBeText = standard === "Arguments" || standard === "ConcurrencyLimits";
+    if (mustBeText && !(expr.kind === "literal" && typeof expr.value === "string"))
+      throw invalid("expected a text in double quotes", standard);
+    return [standard, text];
+  } catch (error) {
+    throw error instanceof ClassAdSyntaxError ? invalid(`${error.message}, in ${quoted(text)}`, standard) : error;
+  }
+}
+
+function without(edits: AdTexts, others: AdTexts): AdTexts {
+  const names = new Set(Object.keys(others).map((name) => name.toLowerCase()));
+  return Object.fromEntries(Object.entries(edits).filter(([name]) => !names.has(name.toLowerCase())));
+}
+
+function merged(edits: AdTexts, later: AdTexts): AdTexts {
+  const all = { ...without(edits, later), ...later };
+  if (Object.keys(all).length > LIMITS.editsPerJob)
+    throw new Refusal("too-large", `At most ${LIMITS.editsPerJob} attributes can be changed.`);
+  return all;
+}
+
+function editBatch(pool: Pool, batch: Batch, edits: AdTexts): number {
+  const { record, jobs, plan } = batch;
+  const edited = { ...record, edits: merged(record.edits, edits) };
+  // An expression on `ProcId` could make a shape of each job, so the limits of a submission apply.
+  queueEntries(pool, edited, new Plan(plan.template, record.id));
+  record.edits = edited.edits;
+  record.revision++;
+  pool.journal.rows.batches.add(record);
+  for (const job of jobs.values()) {
+    if (Object.keys(job.record.edits).length === 0) continue;
+    job.record.edits = without(job.record.edits, edits);
+    pool.journal.rows.jobs.add(job.record);
+  }
+  enqueueBatch(pool, batch);
+  return openJobsIn(record.counts);
+}
+
+function editJob(pool: Pool, batch: Batch, index: number, edits: AdTexts): number {
+  const state = stateAt(batch, index);
+  if (!state || !isOpen(state)) return 0;
+  const before = batch.jobs.get(index)?.record ?? rowlessRecord(batch.record, index);
+  const edited = { ...before, edits: merged(before.edits, edits) };
+  standingOf(pool, { batch: batch.record, settings: batch.plan.job(index), record: edited });
+
+  const job = materialise(pool, batch, index);
+  if (!job) return 0;
+  job.record.edits = edited.edits;
+  pool.journal.rows.jobs.add(job.record);
+  if (state === "queued") pool.matchmaker.queue.remove(batch.record.id, index);
+  if (state === "queued") enqueueJob(pool, job);
+  return 1;
+}

@@ -1,0 +1,48 @@
+import { type Instant, invalid, type JobRecord } from "@/lib/model";
+import { note } from "../events";
+import { materialise, moveJob, moveRowless } from "../jobs";
+import { Pool } from "../pool";
+import type { Batch, Job } from "../state";
+
+export interface Rerun {
+  /** The batch, which may have finished and so have left the pool. */
+  batch: Batch;
+  /** Finished jobs, as they were committed. */
+  jobs: JobRecord[];
+  /** Which of the jobs that were cancelled before they had rows go too. */
+  rowless: "all" | number[];
+}
+
+/** Queues finished jobs again under their own indices, from the start. Their earlier outputs are dropped. */
+export function onRerun(pool: Pool, { batch, jobs, rowless }: Rerun, now: Instant): number {
+  const { record } = batch;
+  if (record.part) throw invalid(`Batch ${record.id} is part of workflow ${record.part.workflowId}. Rerun that.`);
+  const cancelled = record.rowless.state === "cancelled";
+  const all = cancelled && rowless === "all";
+  const chosen =
+    cancelled && rowless !== "all" ? [...new Set(rowless)].filter((index) => batch.rowless.has(index)) : [];
+  const rows = jobs.filter(({ index }) => !batch.jobs.has(index));
+  const count = rows.length + (all ? batch.rowless.size : chosen.length);
+  if (count === 0) return 0;
+
+  Object.assign(record, { finishedAt: null, memo: {} });
+  pool.batches.set(record.id, batch);
+  const revived = chosen.flatMap((index) => materialise(pool, batch, index) ?? []);
+  for (const job of [...rows.map((row): Job => ({ record: row, batch, attempt: undefined })), ...revived]) {
+    Object.assign(job.record, { failures: 0, faults: 0, completions: 0, lastExit: null });
+    batch.jobs.set(job.record.index, job);
+    pool.journal.rows.discards.add({ batchId: record.id, index: job.record.index });
+    note(pool, job.record, { kind: "rerun" }, now);
+    moveJob(pool, job, { state: "queued" }, now);
+  }
+  if (all && batch.rowless.size > 0) {
+    pool.journal.rows.events.add({
+      batchId: record.id,
+      index: null,
+      at: now,
+      what: { kind: "rerun", ranges: batch.rowless.ranges() },
+    });
+    moveRowless(pool, batch, { state: "queued" }, now);
+  }
+  return count;
+}

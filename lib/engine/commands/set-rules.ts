@@ -1,0 +1,33 @@
+import { type Instant, type PoolRules, Refusal, type ShareTerms } from "@/lib/model";
+import { settleShare } from "../attempts";
+import { Pool } from "../pool";
+
+/** What is left out stays as it is. */
+export function onSetRules(pool: Pool, change: Partial<PoolRules>, now: Instant): PoolRules {
+  const { shares } = pool.matchmaker;
+  const rules = { ...shares.rules, ...withoutUndefined(change) };
+  const stranded = [...shares.records.values()].find(
+    ({ group }) => group !== null && !rules.groups.some(({ name }) => name === group),
+  );
+  if (stranded) throw new Refusal("conflict", `Group ${stranded.group} still has members, such as ${stranded.user}.`);
+
+  if (rules.halfLifeHours !== shares.rules.halfLifeHours)
+    for (const user of shares.records.keys()) settleShare(pool, user, now);
+  shares.rules = rules;
+  shares.regroup();
+  pool.journal.rows.rules.add(rules);
+  return rules;
+}
+
+export function onSetShare(pool: Pool, { user, ...terms }: { user: string } & Partial<ShareTerms>, now: Instant): void {
+  if (terms.group && !pool.rules.groups.some(({ name }) => name === terms.group))
+    throw new Refusal(
+      "not-found",
+      `There is no group ${terms.group}. Create it with: gleaner group set ${terms.group}`,
+    );
+  Object.assign(settleShare(pool, user, now), withoutUndefined(terms));
+  pool.matchmaker.shares.regroup();
+}
+
+const withoutUndefined = <Fields extends object>(fields: Fields): Partial<Fields> =>
+  Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Partial<Fields>;

@@ -1,0 +1,44 @@
+import {
+  type EventRecord,
+  type Happening,
+  type Instant,
+  type JobRecord,
+  type MailRecord,
+  type Range,
+  readNotification,
+  type RowlessStatus,
+  spellingsOf,
+} from "@/lib/model";
+import { Pool } from "./pool";
+import type { Batch, Job } from "./state";
+
+export function note(pool: Pool, { batchId, index }: JobRecord, what: Happening, now: Instant): void {
+  pool.journal.rows.events.add({ batchId, index, at: now, what });
+}
+
+/** Starts and exits would double the rows of a batch, so they are noted only for one that asks for a log. */
+export function noteForLog(pool: Pool, { batch, record }: Job, what: Happening, now: Instant): void {
+  if (spellingsOf("log").some((key) => batch.plan.sets(key))) note(pool, record, what, now);
+}
+
+/** Notes a change of state that somebody or some policy has caused. `cause` is for a release. */
+export function noteSteering(
+  pool: Pool,
+  jobs: { batchId: number; index: number | null; ranges?: Range[] },
+  status: RowlessStatus,
+  cause: string,
+  now: Instant,
+): void {
+  const { state, ...detail } = status.state === "queued" ? { state: "released" as const, reason: cause } : status;
+  const what = { kind: state, ...detail, ranges: jobs.ranges } as EventRecord["what"];
+  pool.journal.rows.events.add({ batchId: jobs.batchId, index: jobs.index, at: now, what });
+}
+
+/** HTCondor mails for each job, which nobody wants of 20,000. A batch sends at most one message of each kind. */
+export function mailAbout(pool: Pool, { record, plan }: Batch, occasion: MailRecord["occasion"]): void {
+  if (!plan.sets("notification") || (occasion === "trouble" && record.memo.troubleMailed)) return;
+  const { when, to = null } = readNotification(plan.job(0));
+  if (when !== "always" && when !== (occasion === "finished" ? "complete" : "error")) return;
+  if (occasion === "trouble") record.memo = { ...record.memo, troubleMailed: true };
+  pool.journal.rows.mails.add({ batchId: record.id, to, occasion });
+}

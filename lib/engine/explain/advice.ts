@@ -1,0 +1,84 @@
+import { limitsOf, survey, unknownAttributes } from "@/lib/matchmaker";
+import {
+  checkRunnable,
+  checkSources,
+  type Instant,
+  invalid,
+  isUrl,
+  jobAd,
+  type JobView,
+  Plan,
+  rowlessRecord,
+  sourcesOf,
+  type Template,
+} from "@/lib/model";
+import { newBatchRecord, queueEntries } from "../commands/submit";
+import { Pool } from "../pool";
+import { memberMachines } from "../queries";
+import { situationOf } from "./job";
+
+const MOST_SHAPES = 10;
+
+export interface Advice {
+  warnings: string[];
+  /** How many machines could run the first job, and how many of those have room for it now. */
+  suiting: number;
+  free: number;
+}
+
+/** What is worth saying about a batch before it is queued. Throws a refusal if it could not be. */
+export function adviseOn(pool: Pool, owner: string, template: Template, now: Instant): Advice {
+  const plan = new Plan(template, pool.lastBatchId + 1);
+  checkRunnable(plan);
+  checkSources(
+    sourcesOf(plan).filter(({ path }) => isUrl(path)),
+    () => undefined,
+    pool.rules.allowedHosts,
+  );
+  const batch = newBatchRecord({ owner, template, files: [] }, plan, { state: "queued" }, now);
+  const shapes = new Map(
+    queueEntries(pool, batch, plan)
+      .toReversed()
+      .map(({ outline, from }) => [outline.key, from]),
+  );
+  const firsts = [...shapes.values()].sort((one, other) => one - other);
+  // The extremes of a sweep are usually at its two ends.
+  const sample = new Set([...firsts.slice(0, MOST_SHAPES / 2), ...firsts.slice(-MOST_SHAPES / 2)]);
+  const advice = [...sample].map((index) =>
+    adviseOnJob(pool, { batch, settings: plan.job(index), record: rowlessRecord(batch, index) }, now),
+  );
+  return { suiting: 0, free: 0, ...advice[0], warnings: [...new Set(advice.flatMap(({ warnings }) => warnings))] };
+}
+
+function adviseOnJob(pool: Pool, job: JobView, now: Instant): Advice {
+  const [ad, members, context] = [jobAd(job), memberMachines(pool), pool.contextAt(now)];
+  const offers = [...members.keys()];
+  const at = (key: string, text: string): string => invalid(text, job.settings.placeOf(key)).message;
+  const { suiting, obstacle } = survey(ad, job.batch.owner, offers, context);
+
+  const warnings = offers.length === 0 ? ["The pool has no machines yet, so the jobs will wait."] : [];
+  if (obstacle && !obstacle.isPassing)
+    warnings.push(
+      at(
+        /^request_\w+/.exec(obstacle.sentence)?.[0] ?? "requirements",
+        `${obstacle.sentence} Such jobs will wait until a machine suits them.`,
+      ),
+    );
+  for (const key of offers.length === 0 ? [] : ["requirements", "rank"]) {
+    const expr = ad.get(key);
+    const slips = (expr ? unknownAttributes(ad, expr, offers) : []).filter(
+      (slip) => !obstacle?.sentence.includes(slip),
+    );
+    warnings.push(...slips.map((slip) => at(key, `${key}: ${slip}`)));
+  }
+  for (const [name, amount] of limitsOf(ad.evaluate("ConcurrencyLimits", undefined, context))) {
+    const limit = pool.rules.limits.find((each) => each.name === name);
+    if (!limit) warnings.push(at("concurrency_limits", `the pool has no limit called ${name}, so it limits nothing`));
+    else if (amount > limit.count)
+      warnings.push(at("concurrency_limits", `each job takes ${amount} of ${name}, and the pool has ${limit.count}`));
+  }
+  const free = suiting
+    .flatMap((offer) => members.get(offer) ?? [])
+    .filter((machine) => situationOf(machine, ad, context) === "free");
+  return { warnings, suiting: suiting.length, free: free.length };
+}

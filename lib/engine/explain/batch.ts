@@ -1,0 +1,48 @@
+import { countOf, type Instant, type JobView, rowlessRecord, someOf } from "@/lib/model";
+import { Pool } from "../pool";
+import type { Batch, Workflow, WorkflowNode } from "../state";
+import { awaitedBy, throttlesOf } from "../workflows/advance";
+import { explainJob, type Explanation } from "./job";
+
+const MOST_NODES = 20;
+
+/** The open job that says most about a batch: one that waits, else one that is held, else one that runs. */
+export function tellingJob({ record, plan, rowless, jobs }: Batch): JobView | undefined {
+  const records = [...jobs.values()].map((job) => job.record);
+  if (rowless.first !== undefined) records.push(rowlessRecord(record, rowless.first));
+  const found = (["queued", "held", "active"] as const).flatMap(
+    (state) => records.find(({ status }) => status.state === state) ?? [],
+  )[0];
+  return found && { batch: record, settings: plan.job(found.index), record: found };
+}
+
+export function explainWorkflow(pool: Pool, { nodes }: Workflow, now: Instant): Explanation {
+  const order = { queued: 0, held: 1, blocked: 2, active: 3, failed: 4, cancelled: 5, succeeded: 6 };
+  const telling = nodes
+    .filter(({ record }) => order[record.state] <= order.failed)
+    .sort((one, other) => order[one.record.state] - order[other.record.state]);
+  const [summary = "", ...details] = telling.slice(0, MOST_NODES).map((node) => explainNode(pool, node, now));
+  return {
+    summary,
+    details:
+      telling.length > MOST_NODES ? [...details, `And ${countOf(telling.length - MOST_NODES, "more node")}.`] : details,
+  };
+}
+
+function explainNode(pool: Pool, node: WorkflowNode, now: Instant): string {
+  const { spec, state, reason, workflowId } = node.record;
+  const batch = pool.batches.get(node.batch?.id ?? 0);
+  const job = batch && tellingJob(batch);
+  if (job) return `Node ${spec.name}: ${explainJob(pool, job, now).summary}`;
+  if (state === "failed") return `Node ${spec.name} has failed: ${reason}`;
+  if (state === "held") return `Node ${spec.name} is held until: gleaner release ${workflowId}`;
+  if (state !== "blocked")
+    return `Node ${spec.name} is ${node.inner.length > 0 ? "running its own nodes" : "about to start"}.`;
+
+  const awaited = [...awaitedBy(node)].map(({ record }) => record.spec.name);
+  if (spec.isFinal) return `Node ${spec.name} is FINAL, and waits for all the others.`;
+  if (awaited.length > 0)
+    return `Node ${spec.name} is waiting for its ${awaited.length === 1 ? "parent" : "parents"} ${someOf(awaited, 5)}.`;
+  const most = Math.min(...throttlesOf(node).map((throttle) => throttle.most));
+  return `Node ${spec.name} is waiting, because MAXJOBS lets only ${countOf(most, "such node")} run at once.`;
+}

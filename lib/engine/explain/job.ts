@@ -1,0 +1,134 @@
+import { ClassAd, type Context, isTrue, toNumber } from "@/lib/classad";
+import { limitsOf, needsFrom, survey } from "@/lib/matchmaker";
+import { countOf, fits, formatCount, type Instant, jobAd, jobIdOf, type JobView, REQUEST_NAMES } from "@/lib/model";
+import { conditionOf, takesWork } from "../machines";
+import { Pool } from "../pool";
+import { memberMachines } from "../queries";
+import type { Machine } from "../state";
+
+export interface Explanation {
+  /** One plain sentence. */
+  summary: string;
+  details: string[];
+}
+
+/** Says what a job is waiting for, or what became of it. */
+export function explainJob(pool: Pool, job: JobView, now: Instant): Explanation {
+  const { status, machine } = job.record;
+  const id = jobIdOf(job.record);
+  const plainly = (summary: string, ...details: string[]): Explanation => ({
+    summary: `Job ${id} ${summary.replace(/\.?$/, ".")}`,
+    details,
+  });
+  switch (status.state) {
+    case "queued": {
+      const { cause, details } = whyWaiting(pool, job, now);
+      return { summary: `Job ${id} ${cause}`, details };
+    }
+    case "held":
+      return plainly(`is held: ${status.reason}`, `It will not run until: gleaner release ${id}`);
+    case "blocked":
+      return plainly("is waiting for other jobs");
+    case "active":
+      return plainly(`is running on ${machine}`);
+    case "succeeded":
+      return plainly(`has succeeded, on ${machine}`);
+    case "failed":
+      return plainly(`has failed: ${status.reason}`, `To try again: gleaner rerun ${job.batch.part?.workflowId ?? id}`);
+    case "cancelled":
+      return plainly(`was cancelled: ${status.reason}`);
+  }
+}
+
+function whyWaiting(pool: Pool, job: JobView, now: Instant): { cause: string; details: string[] } {
+  const [ad, members, context] = [jobAd(job), memberMachines(pool), pool.contextAt(now)];
+  if (members.size === 0)
+    return {
+      cause: "is waiting, because the pool has no machines.",
+      details: ["An admin adds one with: gleaner enrol"],
+    };
+  const { conditions, suiting, obstacle } = survey(ad, job.batch.owner, [...members.keys()], context);
+  const details = conditions.map(
+    ({ text, machines }) => `${formatCount(machines)} of ${countOf(members.size, "machine")}: ${text}`,
+  );
+  if (obstacle)
+    return { cause: `${obstacle.isPassing ? "is waiting" : "cannot run"}, because ${obstacle.sentence}`, details };
+
+  const situations = suiting.flatMap((offer) => {
+    const machine = members.get(offer);
+    return machine ? [situationOf(machine, ad, context)] : [];
+  });
+  const tally = (Object.keys(SITUATIONS) as Situation[])
+    .map((name) => ({ name, count: situations.filter((each) => each === name).length }))
+    .filter(({ count }) => count > 0);
+  const listed = tally.map(({ name, count }) => `${formatCount(count)} ${SITUATIONS[name][count === 1 ? 0 : 1]}`);
+  const state = `of the ${countOf(suiting.length, "machine that suits", "machines that suit")} it, ${new Intl.ListFormat("en-GB").format(listed)}`;
+  const withState = [...details, `O${state.slice(1)}.`];
+
+  const limit = limitInTheWay(pool, job, ad, context);
+  if (limit) return { cause: `is waiting, because ${limit}.`, details: withState };
+  if (situations.includes("free")) return { cause: "is about to start.", details: withState };
+  const turn = situations.includes("busy") ? turnOf(pool, job, now) : "";
+  return { cause: `is waiting, because ${state}${turn}.`, details };
+}
+
+const SITUATIONS = {
+  free: ["is free", "are free"],
+  busy: ["is busy", "are busy"],
+  owner: ["has its owner present", "have their owners present"],
+  policy: ["is closed to it by its room's policy", "are closed to it by their rooms' policies"],
+  asleep: ["is asleep", "are asleep"],
+  resting: ["has just turned a job away", "have just turned a job away"],
+  disabled: ["is disabled", "are disabled"],
+  offline: ["is offline", "are offline"],
+} as const;
+type Situation = keyof typeof SITUATIONS;
+
+export function situationOf(machine: Machine, job: ClassAd, context: Context): Situation {
+  const { link, admin, owner, free } = conditionOf(machine);
+  const ad = machine.offer?.ad;
+  if (admin !== "enabled") return "disabled";
+  if (link !== "online") return link === "asleep" || link === "waking" ? "asleep" : "offline";
+  if (!isTrue(ad?.evaluate("Requirements", job, context))) return owner === "present" ? "owner" : "policy";
+  const needs = needsFrom(REQUEST_NAMES.map((name) => job.evaluate(name, ad, context)));
+  if (!needs || !fits(needs, free)) return "busy";
+  return takesWork(machine) ? "free" : "resting";
+}
+
+function limitInTheWay(
+  { matchmaker: { shares } }: Pool,
+  { batch: { owner } }: JobView,
+  ad: ClassAd,
+  context: Context,
+): string | undefined {
+  const limit = shares.exhausted(limitsOf(ad.evaluate("ConcurrencyLimits", undefined, context)));
+  if (limit)
+    return `the limit on ${limit.name} is ${formatCount(limit.count)}, with ${formatCount(shares.inUse(limit.name))} in use`;
+  const [room, cores] = [shares.roomFor(owner), Math.max(toNumber(ad.evaluate("RequestCpus", undefined, context)), 1)];
+  if (room.own < cores)
+    return `${owner} may use ${countOf(shares.recordOf(owner).maxCores ?? 0, "core")} at once, and is using ${formatCount(shares.coresOf(owner))}`;
+  const group = shares.groupOf(owner);
+  return group && room.group < cores
+    ? `the group ${group.name} has reached its limit of ${countOf(group.maxCores ?? 0, "core")}`
+    : undefined;
+}
+
+/** Other users are counted and not named. */
+function turnOf({ matchmaker: { shares, queue } }: Pool, job: JobView, now: Instant): string {
+  const { owner, id } = job.batch;
+  const users = [...queue.byOwner.keys()].filter(
+    (other) => other !== owner && shares.compare(other, owner, now) < 0,
+  ).length;
+  if (users > 0) return `, and by fair share ${countOf(users, "other user comes", "other users come")} first`;
+  let ahead = 0;
+  for (const { batchId, indices } of queue.byOwner.get(owner) ?? []) {
+    const isOwn = batchId === id && indices.has(job.record.index);
+    ahead += isOwn
+      ? indices.ranges().reduce((sum, { from, to }) => sum + Math.max(Math.min(to, job.record.index) - from, 0), 0)
+      : indices.size;
+    if (isOwn) break;
+  }
+  return ahead > 0
+    ? `, and ${countOf(ahead, "job")} of ${owner}'s ${ahead === 1 ? "comes" : "come"} first`
+    : "; it is next in line";
+}

@@ -1,0 +1,38 @@
+import type { Hold, Instant, Target } from "@/lib/model";
+import { Pool } from "../pool";
+import type { Workflow } from "../state";
+import { moveNode, openBatchesOf, touch } from "./nodes";
+import { cancelNodes } from "./steps";
+
+/** Holds or releases a workflow: the batches that it has made, through `each`, and the steps that it has yet to read. */
+export function pauseWorkflow(
+  pool: Pool,
+  workflow: Workflow,
+  status: Hold | { state: "queued" },
+  each: (batch: Target) => number,
+): number {
+  workflow.record.rowless = status;
+  touch(pool, workflow);
+  const unread = workflow.nodes.filter(
+    ({ record, inner }) =>
+      record.state === (status.state === "held" ? "queued" : "held") &&
+      record.batchId === null &&
+      !(record.step === "job" && inner.length > 0),
+  );
+  for (const node of unread) moveNode(pool, node, status.state);
+  return openBatchesOf(workflow).reduce((sum, batchId) => sum + each({ batchId }), unread.length);
+}
+
+/** As in DAGMan, the FINAL node still runs. Cancelling again stops that too. */
+export function cancelWorkflow(pool: Pool, workflow: Workflow, reason: string, now: Instant): number {
+  const outermost = workflow.nodes.filter(({ record }) => record.scope === null);
+  workflow.record.rowless = { state: "cancelled", reason };
+  return (
+    cancelNodes(
+      pool,
+      outermost.filter(({ record }) => !record.spec.isFinal),
+      reason,
+      now,
+    ) || cancelNodes(pool, outermost, reason, now)
+  );
+}

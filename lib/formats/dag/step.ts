@@ -1,0 +1,95 @@
+import {
+  inherited,
+  invalid,
+  isAbsolute,
+  literally,
+  resolvePath,
+  type Setting,
+  type StepFacts,
+  type Template,
+  writeArguments,
+} from "@/lib/model";
+import { type Description, readUnchecked } from "../description";
+import type { Folder } from "../folder";
+
+/** DAGMan's DAG_STATUS. */
+const statusOf = ({ failed, isCancelled }: StepFacts): number => (isCancelled ? 4 : failed > 0 ? 2 : 0);
+
+export function readNodeJob(facts: StepFacts, folder: Folder): Description {
+  const { name, at, directory, file, text, variables, priority, retries } = facts.spec;
+  const macros = {
+    JOB: literally(name),
+    NODE_NAME: literally(name),
+    DAG_NODE_NAME: literally(name),
+    RETRY: facts.retriesUsed,
+    MAX_RETRIES: retries,
+    DAGManJobId: facts.workflowId,
+    DAG_STATUS: statusOf(facts),
+    FAILED_COUNT: facts.failed,
+  };
+  const given = (isAppended: boolean): Setting[] =>
+    variables.filter((each) => each.isAppended === isAppended).map(({ key, value }) => ({ key, value, at }));
+  if (text === undefined && !folder.kindOf(resolvePath(directory, file)))
+    throw invalid(`${resolvePath(directory, file)} does not exist`, at);
+  return readUnchecked(
+    file,
+    { ...facts, folder },
+    {
+      text,
+      directory,
+      before: [
+        ...Object.entries({ ...macros, batch_name: macros.JOB }).map(([key, value]) => ({
+          key,
+          value: String(value),
+          at,
+        })),
+        ...given(false),
+      ],
+      after: [...given(true), ...(priority ? [{ key: "priority", value: String(priority), at }] : [])],
+    },
+  );
+}
+
+/** A script runs as a small job, in a copy of its node's folder. What it writes there goes back to the workflow. */
+export function scriptTemplate(facts: StepFacts, folder: Folder): Template {
+  const { spec, step, results, retriesUsed, jobBatchId, folderPath, seed, environment } = facts;
+  const macros: Record<string, string | number | undefined> = {
+    JOB: spec.name,
+    NODE: spec.name,
+    RETRY: retriesUsed,
+    MAX_RETRIES: spec.retries,
+    DAG_STATUS: statusOf(facts),
+    FAILED_COUNT: facts.failed,
+    DAGID: facts.workflowId,
+    ...(step === "post" && {
+      RETURN: results.job,
+      PRE_SCRIPT_RETURN: results.pre ?? -1,
+      JOBID: `${jobBatchId ?? -1}.0`,
+      CLUSTERID: jobBatchId ?? -1,
+    }),
+  };
+  const [program = "", ...words] = (step === "pre" ? spec.pre : spec.post) ?? [];
+  const expanded = words.map((word) =>
+    word.replace(/\$([A-Za-z_]+)/g, (whole, name: string) => String(macros[name.toUpperCase()] ?? whole)),
+  );
+  const values = {
+    batch_name: `${spec.name} (${step.toUpperCase()})`,
+    executable: program,
+    transfer_executable: String(folder.kindOf(resolvePath(spec.directory, program)) === "file" || !isAbsolute(program)),
+    arguments: writeArguments(expanded),
+    transfer_input_files: "./",
+    transfer_output_files: "./",
+    getenv: "true",
+    // Nodes wait for their scripts, which are short.
+    priority: "1000000",
+  };
+  const settings = Object.entries(values).map(([key, value]) => ({ key, value: literally(value), at: spec.at }));
+  return {
+    version: 1,
+    seed,
+    folder: folderPath,
+    directory: spec.directory,
+    environment: inherited("true", environment),
+    groups: [{ settings, copies: 1 }],
+  };
+}

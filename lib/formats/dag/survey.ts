@@ -1,0 +1,154 @@
+import {
+  checkRunnable,
+  checkSources,
+  formatCount,
+  invalid,
+  isAbsolute,
+  isConfined,
+  isRefusal,
+  LIMITS,
+  type NodeSpec,
+  normalise,
+  Plan,
+  Refusal,
+  resolvePath,
+  someOf,
+} from "@/lib/model";
+import { type Folder, readText } from "../folder";
+import type { Surroundings } from "../submit/parser";
+import { mentionedFiles, wordsIn } from "./mentions";
+import { parseDag } from "./parser";
+import { readNodeJob } from "./step";
+
+export interface WorkflowDescription {
+  nodes: NodeSpec[];
+  /** The jobs of each node whose submit file can be read already. */
+  plans: Map<NodeSpec, Plan>;
+  /** Files, and folders with all that is in them, that must go with it. */
+  paths: string[];
+  /** Folders that only need to be there, because a pattern matches them. */
+  folders: string[];
+  environment: Record<string, string>;
+  notices: string[];
+}
+
+/**
+ * Reads a DAG and tries each node's submit file, to find faults early and to learn which files to upload. The portal
+ * reads each again when its node is ready, so a file that is missing now is a fault only if no node could write it.
+ */
+export function readWorkflow(path: string, surroundings: Surroundings): WorkflowDescription {
+  const survey = new Survey({ ...surroundings, run: undefined });
+  const nodes = survey.readDag(path, ".", false, 0);
+  if (survey.faults.size > 0) throw invalid(someOf([...survey.faults], 50, "\n"));
+  const { plans, paths, folders, environment, notices } = survey;
+  return {
+    nodes,
+    plans,
+    paths: [...paths],
+    folders: [...folders].filter((each) => !paths.has(each)),
+    environment,
+    notices: [...notices],
+  };
+}
+
+class Survey {
+  readonly plans = new Map<NodeSpec, Plan>();
+  readonly paths = new Set<string>();
+  readonly folders = new Set<string>();
+  readonly environment: Record<string, string> = {};
+  readonly notices = new Set<string>();
+  readonly faults = new Set<string>();
+  private misses = 0;
+  private nodes = 0;
+  /** Notes whatever a parser looks at. */
+  private readonly folder: Folder;
+
+  constructor(private readonly surroundings: Surroundings) {
+    const { folder } = surroundings;
+    const kindOf: Folder["kindOf"] = (path) => {
+      const kind = folder.kindOf(path);
+      if (kind) (kind === "file" ? this.paths : this.folders).add(normalise(path));
+      else this.misses++;
+      return kind;
+    };
+    this.folder = { ...folder, kindOf };
+  }
+
+  readDag(path: string, directory: string, followsOthers: boolean, depth: number): NodeSpec[] {
+    if (depth >= LIMITS.includeDepth)
+      throw invalid(`workflows run each other in a circle, or over ${LIMITS.includeDepth} deep`, path);
+    const { nodes, notices, environment } = parseDag(path, { ...this.surroundings, folder: this.folder }, directory);
+    if ((this.nodes += nodes.length) > LIMITS.nodesPerWorkflow)
+      throw new Refusal(
+        "too-large",
+        `${path}: a workflow may have at most ${formatCount(LIMITS.nodesPerWorkflow)} nodes`,
+      );
+    Object.assign(this.environment, environment);
+    for (const notice of notices) this.notices.add(notice);
+    for (const node of nodes.filter(({ isDone }) => !isDone)) {
+      const isLater = followsOthers || node.parents.length > 0 || node.isFinal;
+      this.readScript(node, node.pre, isLater);
+      this.readScript(node, node.post, true);
+      this.readNode(node, isLater || node.pre !== undefined, depth);
+    }
+    return nodes;
+  }
+
+  private readScript({ directory, at }: NodeSpec, words: string[] | undefined, isLater: boolean): void {
+    if (!words?.[0]) return;
+    this.mention(words, directory);
+    const { folder } = this.surroundings;
+    for (const word of words.slice(1).filter((each) => isConfined(normalise(each)))) {
+      if (folder.kindOf(resolvePath(directory, word)) === "folder") this.paths.add(resolvePath(directory, word));
+    }
+    if (!isLater && !isAbsolute(words[0]) && !folder.kindOf(resolvePath(directory, words[0])))
+      this.faults.add(`${at}: the script ${words[0]} does not exist`);
+  }
+
+  private mention(words: string[], directory: string): void {
+    for (const path of mentionedFiles(words, directory, this.surroundings.folder)) this.paths.add(path);
+  }
+
+  private readNode(node: NodeSpec, isLater: boolean, depth: number): void {
+    const missesBefore = this.misses;
+    try {
+      if (node.kind === "dag") this.readDag(node.file, node.directory, isLater, depth + 1);
+      if (node.kind === "job") this.readJob(node, isLater);
+    } catch (error) {
+      if (!isRefusal(error) || error.code === "too-large") throw error;
+      if (isLater && this.misses > missesBefore) this.guessFilesOf(node);
+      else for (const line of error.message.split("\n")) this.faults.add(line);
+    }
+  }
+
+  private readJob(spec: NodeSpec, isLater: boolean): void {
+    const facts = {
+      workflowId: 1,
+      spec,
+      step: "job" as const,
+      retriesUsed: 0,
+      results: {},
+      jobBatchId: null,
+      failed: 0,
+      isCancelled: false,
+      nearOutputs: () => [],
+    };
+    const environment = { ...this.surroundings.environment, ...this.environment };
+    const description = readNodeJob({ ...this.surroundings, ...facts, environment }, this.folder);
+    const { plan, sources } = description;
+    Object.assign(this.environment, description.environment);
+    for (const notice of description.notices) this.notices.add(notice);
+    // Its items may be the files that a parent writes.
+    if (plan.size === 0 && isLater) return this.guessFilesOf(spec);
+    checkRunnable(plan);
+    this.plans.set(spec, plan);
+    for (const { path } of sources) if (this.surroundings.folder.kindOf(path)) this.paths.add(normalise(path));
+    if (!isLater) checkSources(sources, (path) => this.surroundings.folder.kindOf(path));
+  }
+
+  private guessFilesOf({ file, text, directory }: NodeSpec): void {
+    const { folder } = this.surroundings;
+    const path = resolvePath(directory, file);
+    this.mention(wordsIn(text ?? (folder.kindOf(path) === "file" ? readText(folder, path) : "")), directory);
+  }
+}

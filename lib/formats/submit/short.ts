@@ -1,0 +1,117 @@
+// The short description of some campus pools: no queue line, and a job's files told apart by an index in their names.
+
+import { baseName, formatCount, invalid, LIMITS, numberIn, quoted, type Setting, writeArguments } from "@/lib/model";
+
+/** Each kind of script, with what runs it. Agents advertise the programs that they find. */
+const SCRIPTS: Record<string, { executable: string; requires: string; words: (file: string) => string[] }> = {
+  python_script: { executable: "python3", requires: "HasPython", words: (file) => [file] },
+  r_script: { executable: "Rscript", requires: "HasR", words: (file) => [file] },
+  m_file: {
+    executable: "$$(MFileProgram)",
+    requires: "MFileProgram isnt undefined",
+    words: (file) => ["$$(MFileFlag)", file.replace(/\.m$/i, "")],
+  },
+};
+const STREAMS = { indexed_stdout: "output", indexed_stderr: "error", indexed_log: "log" };
+
+export const SHORT_KEYS = [
+  ...Object.keys(SCRIPTS),
+  ...Object.keys(STREAMS),
+  "input_files",
+  "common_input_files",
+  "indexed_input_files",
+  "indexed_output_files",
+  "total_jobs",
+  "max_run_time",
+];
+
+/** `data/input.mat` becomes `data/input$(Process).mat`. */
+const indexed = (path: string): string =>
+  path.replace(/(?<=[^/])(\.[^./]*)?$/, (extension) => `$(Process)${extension}`);
+
+/** The same batch in the words of a submit file, unless none of the short keys is there. */
+export function shortDescription(
+  given: Map<string, Setting>,
+  expand: (text: string, at?: string) => string,
+): { settings: Setting[]; copies: number } | undefined {
+  if (!SHORT_KEYS.some((key) => given.has(key))) return undefined;
+  const draft = new Draft(given);
+  addScript(draft);
+  for (const key of ["input_files", "common_input_files"]) draft.join("transfer_input_files", draft.list(key), key);
+
+  const [inputs, outputs] = [draft.list("indexed_input_files"), draft.list("indexed_output_files")];
+  draft.join("transfer_input_files", inputs.map(indexed), "indexed_input_files");
+  draft.join(
+    "transfer_input_remaps",
+    inputs.map((path) => `${baseName(indexed(path))} = ${baseName(path)}`),
+    "indexed_input_files",
+    "; ",
+  );
+  draft.join("transfer_output_files", outputs, "indexed_output_files");
+  draft.join(
+    "transfer_output_remaps",
+    outputs.map((path) => `${path} = ${indexed(path)}`),
+    "indexed_output_files",
+    "; ",
+  );
+  for (const [key, usual] of Object.entries(STREAMS)) draft.replace(usual, draft.list(key).map(indexed)[0], key);
+
+  const amount = (key: string, what: string, isSound: (value: number) => boolean): number | undefined => {
+    const { value, at } = given.get(key) ?? {};
+    if (value === undefined) return undefined;
+    const number = Number(numberIn(expand(value, at)));
+    if (!isSound(number)) throw invalid(`${key}: expected ${what}, but found ${quoted(value)}`, at);
+    return number;
+  };
+  const minutes = amount("max_run_time", "a number of minutes", (value) => value > 0 && value < 1e9);
+  draft.replace("allowed_execute_duration", minutes && String(Math.ceil(minutes * 60)), "max_run_time");
+  const copies = amount(
+    "total_jobs",
+    `a whole number from 1 to ${formatCount(LIMITS.jobsPerBatch)}`,
+    (value) => Number.isInteger(value) && value > 0 && value <= LIMITS.jobsPerBatch,
+  );
+  return { settings: [...draft.settings.values()], copies: copies ?? 1 };
+}
+
+function addScript(draft: Draft): void {
+  const [key = "", rival] = [...Object.keys(SCRIPTS), "executable"].filter((each) => draft.given.has(each));
+  if (rival) throw invalid(`give either ${key} or ${rival}, not both`, draft.given.get(rival)?.at);
+  const [script, [path]] = [SCRIPTS[key], draft.list(key)];
+  if (!script || !path) return;
+  const typed = draft.settings.get("arguments")?.value ?? "";
+  const own = typed.startsWith('"')
+    ? typed.slice(1, -1)
+    : writeArguments(typed.split(/\s+/).filter(Boolean)).slice(1, -1);
+  const requirements = draft.settings.get("requirements")?.value;
+  draft.replace("executable", script.executable, key);
+  draft.replace("transfer_executable", "false", key);
+  draft.replace("arguments", `${writeArguments(script.words(baseName(path))).slice(0, -1)} ${own}"`, key);
+  draft.replace("requirements", requirements ? `${script.requires} && (${requirements})` : script.requires, key);
+  draft.join("transfer_input_files", [path], key);
+  if (!draft.settings.has("batch_name")) draft.replace("batch_name", baseName(path), key);
+}
+
+/** Each setting that is made keeps the place of the line that it came from, for messages. */
+class Draft {
+  readonly settings: Map<string, Setting>;
+
+  constructor(readonly given: Map<string, Setting>) {
+    this.settings = new Map([...given].filter(([key]) => !SHORT_KEYS.includes(key)));
+  }
+
+  list(key: string): string[] {
+    return (this.given.get(key)?.value ?? "")
+      .split(/[,;]/)
+      .map((name) => name.trim().replace(/^"|"$/g, ""))
+      .filter(Boolean);
+  }
+
+  replace(key: string, value: string | undefined | 0, from: string): void {
+    if (value) this.settings.set(key, { key, value, at: this.given.get(from)?.at });
+  }
+
+  join(key: string, values: string[], from: string, separator = ", "): void {
+    const before = this.settings.get(key)?.value.replace(/^"(.*)"$/, "$1");
+    if (values.length > 0) this.replace(key, [...(before ? [before] : []), ...values].join(separator), from);
+  }
+}

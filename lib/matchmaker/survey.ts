@@ -1,0 +1,48 @@
+import { ClassAd, type Context } from "@/lib/classad";
+import { formatCount } from "@/lib/model";
+import { type Condition, conditionsOf } from "./conditions";
+import { Offer } from "./offer";
+
+export interface Survey {
+  /** How many machines each condition holds on, taken alone. */
+  conditions: { text: string; machines: number }[];
+  /** Those that meet all of the job's conditions, busy or not. */
+  suiting: Offer[];
+  /** If there are none, the condition that is most to blame. */
+  obstacle?: { sentence: string; isPassing: boolean };
+}
+
+/** Tries a job on every machine the slow way, to say in words what matching only decides. */
+export function survey(job: ClassAd, owner: string, machines: Offer[], context: Context): Survey {
+  const tried = conditionsOf(job, owner, context).map((condition) => ({
+    condition,
+    on: new Set(machines.filter(condition.holdsOn)),
+  }));
+  const conditions = tried
+    .filter(({ condition, on }) => on.size < machines.length || !/^(request_\w+|isolation|true)$/.test(condition.text))
+    .map(({ condition, on }) => ({ text: condition.text, machines: on.size }));
+
+  // What will never change is blamed before what may, and then whatever holds on the fewest.
+  tried.sort(
+    (one, other) => Number(one.condition.isPassing) - Number(other.condition.isPassing) || one.on.size - other.on.size,
+  );
+  let left = machines;
+  for (const { condition, on } of tried) {
+    const next = left.filter((machine) => on.has(machine));
+    if (next.length === 0 && left.length > 0) {
+      const sentence = sentenceOn(condition, left, left.length === machines.length);
+      return { conditions, suiting: [], obstacle: { sentence, isPassing: condition.isPassing } };
+    }
+    left = next;
+  }
+  return { conditions, suiting: left };
+}
+
+function sentenceOn({ text, complaint, isPassing }: Condition, machines: Offer[], areAll: boolean): string {
+  const count = machines.length;
+  const which = count === 1 ? "the only machine" : `all ${formatCount(count)} machines`;
+  const ruledOut = areAll ? which : `${which} that ${count === 1 ? "meets" : "meet"} the other conditions`;
+  const cause = complaint(machines);
+  const sentence = `${text} rules out ${ruledOut}${isPassing ? " for now" : ""}${cause ? `: ${cause}` : ""}`;
+  return sentence.endsWith("?") ? sentence : `${sentence}.`;
+}

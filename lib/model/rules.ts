@@ -1,0 +1,55 @@
+import type { Instant } from "./ids";
+
+export interface GroupRule {
+  name: string;
+  /** Groups that compete get cores in proportion to it. Users in no group are one together, of weight 1. */
+  weight: number;
+  maxCores: number | null;
+}
+
+/** What an admin sets for the whole pool. */
+export interface PoolRules {
+  /** How soon past use stops counting against a user. */
+  halfLifeHours: number;
+  /** Where URL inputs may come from. */
+  allowedHosts: string[];
+  /** Licences, or anything else of which there are only so many. One that is not listed has no limit. */
+  limits: { name: string; count: number }[];
+  groups: GroupRule[];
+}
+
+export const USUAL_RULES: PoolRules = { halfLifeHours: 24, allowedHosts: [], limits: [], groups: [] };
+
+/** What an admin sets for one user. */
+export interface ShareTerms {
+  /** Multiplies the user's recent use, so twice the factor is a smaller share. */
+  factor: number;
+  group: string | null;
+  maxCores: number | null;
+  maxOpenJobs: number | null;
+}
+
+export interface ShareRecord extends ShareTerms {
+  user: string;
+  /** Cores in use, averaged with the half-life, up to `countedAt`. */
+  recentCores: number;
+  totalCoreSeconds: number;
+  firstUsedAt: Instant | null;
+  countedAt: Instant;
+}
+
+/** HTCondor's, so that its admins' numbers carry over. */
+export const USUAL_FACTOR = 1_000;
+export const LEAST_RECENT_CORES = 0.5;
+
+export const newShare = (user: string): ShareRecord => ({
+  user,
+  factor: USUAL_FACTOR,
+  group: null,
+  maxCores: null,
+  maxOpenJobs: null,
+  recentCores: LEAST_RECENT_CORES,
+  totalCoreSeconds: 0,
+  firstUsedAt: null,
+  countedAt: 0,
+});

@@ -1,0 +1,58 @@
+import { z } from "zod";
+import { isMailAddress, ROLES } from "@/lib/model";
+import { text, userName } from "../../common";
+import * as schemas from "../schemas";
+import { nothing, type Operation, serial } from "./parts";
+
+export const accounts = {
+  getMe: { method: "GET", path: "/me", summary: "Who the caller is", response: schemas.user },
+
+  listTokens: {
+    method: "GET",
+    path: "/tokens",
+    summary: "The caller's API tokens",
+    response: z.object({ tokens: z.array(schemas.token) }),
+  },
+  createToken: {
+    method: "POST",
+    path: "/tokens",
+    summary: "Make an API token, whose secret is shown only now",
+    body: z.object({ label: text(100).trim().min(1) }),
+    response: schemas.token.extend({ secret: z.string() }),
+  },
+  deleteToken: {
+    method: "DELETE",
+    path: "/tokens/{token}",
+    summary: "End an API token",
+    params: z.object({ token: serial }),
+    response: nothing,
+  },
+
+  listUsers: {
+    method: "GET",
+    path: "/users",
+    summary: "All accounts",
+    adminOnly: true,
+    response: z.object({ users: z.array(schemas.account) }),
+  },
+  createUser: {
+    method: "POST",
+    path: "/users",
+    summary: "Make an account, and a one-time link that sets its password",
+    adminOnly: true,
+    body: z.object({
+      name: userName,
+      role: z.enum(ROLES).default("user"),
+      email: z.string().refine(isMailAddress, "expected an e-mail address").optional(),
+    }),
+    response: schemas.link,
+  },
+  createPasswordLink: {
+    method: "POST",
+    path: "/users/{user}/link",
+    summary: "Make a one-time link that sets a new password",
+    adminOnly: true,
+    params: z.object({ user: userName }),
+    response: schemas.link,
+  },
+} as const satisfies Record<string, Operation>;

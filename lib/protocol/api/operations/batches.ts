@@ -1,0 +1,144 @@
+import { z } from "zod";
+import { LIMITS } from "@/lib/model";
+import { count, text } from "../../common";
+import * as schemas from "../schemas";
+import { changed, edits, flag, limit, ofBatch, type Operation, serial, states, whole } from "./parts";
+
+export const batches = {
+  listBatches: {
+    method: "GET",
+    path: "/batches",
+    summary: "The caller's batches, or everyone's for an admin, newest first",
+    query: z.object({
+      before: serial.optional(),
+      folder: text(4_096).optional().describe("Only those submitted from here."),
+      states,
+      limit,
+    }),
+    response: z.object({
+      batches: z.array(schemas.batch),
+      next: z.int().nullable().describe("The value of `before` for the next page."),
+    }),
+  },
+  getBatch: {
+    method: "GET",
+    path: "/batches/{batch}",
+    summary: "A batch and its counts",
+    params: ofBatch,
+    query: z.object({
+      afterRevision: serial.optional().describe("Waits up to 20 seconds for a later revision than this."),
+    }),
+    response: schemas.batch,
+  },
+  holdBatch: {
+    method: "POST",
+    path: "/batches/{batch}/hold",
+    summary: "Hold a batch's open jobs",
+    params: ofBatch,
+    response: changed,
+  },
+  releaseBatch: {
+    method: "POST",
+    path: "/batches/{batch}/release",
+    summary: "Release a batch's held jobs",
+    params: ofBatch,
+    response: changed,
+  },
+  cancelBatch: {
+    method: "POST",
+    path: "/batches/{batch}/cancel",
+    summary: "Cancel a batch's open jobs",
+    params: ofBatch,
+    response: changed,
+  },
+  listOutputs: {
+    method: "GET",
+    path: "/batches/{batch}/outputs",
+    summary: "A batch's outputs so far, in the order of their arrival",
+    params: ofBatch,
+    query: z.object({
+      index: serial.optional(),
+      after: whole(0, Number.MAX_SAFE_INTEGER).optional(),
+      content: flag.default(false),
+      limit,
+    }),
+    response: z.object({
+      outputs: z.array(schemas.output),
+      next: z.int().nullable().describe("The value of `after` for the next page."),
+    }),
+  },
+  downloadOutput: {
+    method: "GET",
+    path: "/batches/{batch}/outputs/{output}",
+    summary: "Download one output",
+    params: ofBatch.extend({ output: whole(0, Number.MAX_SAFE_INTEGER) }),
+    response: "bytes",
+  },
+  downloadArchive: {
+    method: "GET",
+    path: "/batches/{batch}/archive",
+    summary: "Download the outputs so far as a zip, with a folder for each job",
+    params: ofBatch,
+    response: "bytes",
+  },
+
+  editBatch: {
+    method: "PATCH",
+    path: "/batches/{batch}",
+    summary: "Change attributes of a batch's open jobs",
+    params: ofBatch,
+    body: edits,
+    response: changed,
+  },
+  rerunBatch: {
+    method: "POST",
+    path: "/batches/{batch}/rerun",
+    summary: "Run a batch's failed and cancelled jobs again, or resume a workflow",
+    params: ofBatch,
+    body: z.object({
+      indices: z
+        .array(count)
+        .max(LIMITS.variationsPerBatch)
+        .optional()
+        .describe("These finished jobs instead, whatever became of them."),
+    }),
+    response: changed,
+  },
+  explainBatch: {
+    method: "GET",
+    path: "/batches/{batch}/why",
+    summary: "What a batch or a workflow is waiting for",
+    params: ofBatch,
+    response: schemas.explanation,
+  },
+  getTemplate: {
+    method: "GET",
+    path: "/batches/{batch}/template",
+    summary: "A batch as it was submitted",
+    params: ofBatch,
+    response: schemas.template,
+  },
+  listEvents: {
+    method: "GET",
+    path: "/batches/{batch}/events",
+    summary: "What has happened to a batch's jobs, oldest first",
+    params: ofBatch,
+    query: z.object({ index: serial.optional(), after: whole(0, Number.MAX_SAFE_INTEGER).optional(), limit }),
+    response: z.object({
+      events: z.array(schemas.event),
+      next: z.int().nullable().describe("The value of `after` for the next page."),
+    }),
+  },
+  listNodes: {
+    method: "GET",
+    path: "/batches/{batch}/nodes",
+    summary: "A workflow's nodes, parents first",
+    params: ofBatch,
+    query: z.object({ after: serial.optional(), limit }),
+    response: z.object({
+      file: z.string(),
+      nodes: z.array(schemas.node),
+      next: z.int().nullable().describe("The value of `after` for the next page."),
+    }),
+  },
+} as const satisfies Record<string, Operation>;

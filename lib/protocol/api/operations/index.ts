@@ -1,0 +1,34 @@
+// Every route under /api/v1. The routes, the client and the OpenAPI document are all made from this table.
+
+import type { z } from "zod";
+import { accounts } from "./accounts";
+import { batches } from "./batches";
+import { jobs } from "./jobs";
+import { pool } from "./pool";
+import { submitting } from "./submitting";
+
+export type { Operation } from "./parts";
+
+export const operations = { ...accounts, ...submitting, ...batches, ...jobs, ...pool };
+
+export type Operations = typeof operations;
+export type OperationName = keyof Operations;
+
+type Part<Name extends OperationName, Key extends string, Side extends "input" | "output"> =
+  Operations[Name] extends Record<Key, infer Schema extends z.ZodType>
+    ? Side extends "input"
+      ? z.input<Schema>
+      : z.output<Schema>
+    : unknown;
+
+/** Path parameters, query and JSON body in one object, as a caller gives them. */
+export type RequestOf<Name extends OperationName> = Part<Name, "params", "input"> &
+  Part<Name, "query", "input"> &
+  Part<Name, "body", "input">;
+/** The same after checking, with defaults filled in. */
+export type InputOf<Name extends OperationName> = Part<Name, "params", "output"> &
+  Part<Name, "query", "output"> &
+  Part<Name, "body", "output">;
+export type ReplyOf<Name extends OperationName> = Part<Name, "response", "output">;
+
+export const API_ROOT = "/api/v1";

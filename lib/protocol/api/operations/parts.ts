@@ -1,0 +1,41 @@
+import { z } from "zod";
+import { JOB_STATES } from "@/lib/model";
+import { count, text } from "../../common";
+
+export interface Operation {
+  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+  path: string;
+  summary: string;
+  adminOnly?: true;
+  params?: z.ZodObject;
+  query?: z.ZodObject;
+  /** JSON, or a stream of bytes. */
+  body?: z.ZodType | "bytes";
+  response: z.ZodType | "bytes";
+}
+
+export const whole = (least: number, most: number): z.ZodCoercedNumber<number> =>
+  z.coerce.number<number>().int().min(least).max(most);
+export const flag = z.union([z.boolean(), z.stringbool()]);
+export const serial = whole(0, 2 ** 31 - 1);
+export const jobId = z.string().regex(/^\d{1,9}\.\d{1,9}$/, "expected a job's id, such as 12.7");
+export const limit = whole(1, 1_000).default(100);
+export const states = z
+  .string()
+  .transform((list) => list.split(","))
+  .pipe(z.array(z.enum(JOB_STATES)))
+  .optional()
+  .describe(`Any of ${JOB_STATES.join(", ")}, separated by commas.`);
+
+export const ofBatch = z.object({ batch: serial });
+export const ofJob = z.object({ job: jobId });
+export const changed = z.object({ changed: count.describe("How many jobs changed state.") });
+export const nothing = z.object({});
+
+export const edits = z.object({
+  attributes: z
+    .record(text(256), text(10_000))
+    .describe(
+      "Expressions by name, as in a submit file: RequestMemory, JobPrio, Requirements, or any of the user's own.",
+    ),
+});

@@ -1,0 +1,86 @@
+import { z } from "zod";
+import { POLICY_PRESETS } from "@/lib/model";
+import { machineName, room, roomName, text, userName } from "../../common";
+import * as schemas from "../schemas";
+import { flag, nothing, type Operation } from "./parts";
+
+export const pool = {
+  listMachines: {
+    method: "GET",
+    path: "/machines",
+    summary: "The pool's machines",
+    query: z.object({ adTexts: flag.default(false) }),
+    response: z.object({ machines: z.array(schemas.machine) }),
+  },
+  revokeMachine: {
+    method: "POST",
+    path: "/machines/{machine}/revoke",
+    summary: "End a machine's credential",
+    adminOnly: true,
+    params: z.object({ machine: machineName }),
+    response: nothing,
+  },
+  listRooms: {
+    method: "GET",
+    path: "/rooms",
+    summary: "The rooms and their policies",
+    response: z.object({ rooms: z.array(room) }),
+  },
+  setRoom: {
+    method: "PUT",
+    path: "/rooms/{room}",
+    summary: "Create a room, or change the fields that are given",
+    adminOnly: true,
+    params: z.object({ room: roomName }),
+    body: z.object({
+      preset: z.enum(POLICY_PRESETS).optional().describe("Choosing one drops the expressions that were set before."),
+      start: text(10_000).optional(),
+      preempt: text(10_000).optional(),
+      timeZone: text(100).optional(),
+    }),
+    response: room,
+  },
+  createEnrolment: {
+    method: "POST",
+    path: "/rooms/{room}/enrolments",
+    summary: "Make a token with which agents join a room",
+    adminOnly: true,
+    params: z.object({ room: roomName }),
+    body: z.object({
+      uses: z.int().min(1).max(100_000).default(1),
+      validHours: z.number().positive().max(8_784).default(168),
+    }),
+    response: z.object({ token: z.string(), expiresAt: z.iso.datetime() }),
+  },
+
+  getTotals: {
+    method: "GET",
+    path: "/totals",
+    summary: "How many jobs the whole pool has in its open batches",
+    response: z.object({ counts: schemas.batch.shape.counts }),
+  },
+  getRules: { method: "GET", path: "/rules", summary: "What is set for the whole pool", response: schemas.rules },
+  setRules: {
+    method: "PATCH",
+    path: "/rules",
+    summary: "Change the rules that are given",
+    adminOnly: true,
+    body: schemas.rules.partial(),
+    response: schemas.rules,
+  },
+  listShares: {
+    method: "GET",
+    path: "/shares",
+    summary: "The caller's use and limits, or everyone's for an admin",
+    response: z.object({ shares: z.array(schemas.share) }),
+  },
+  setShare: {
+    method: "PATCH",
+    path: "/shares/{user}",
+    summary: "Change a user's factor, group or limits",
+    adminOnly: true,
+    params: z.object({ user: userName }),
+    body: schemas.shareTerms.partial(),
+    response: schemas.share,
+  },
+} as const satisfies Record<string, Operation>;

@@ -1,0 +1,81 @@
+import { z } from "zod";
+import { LIMITS } from "@/lib/model";
+import { count, fileEntry, hash, sourcePath, text } from "../../common";
+import * as schemas from "../schemas";
+import type { Operation } from "./parts";
+
+const submissionKey = text(200)
+  .min(1)
+  .optional()
+  .describe("For 24 hours, the same key gives the same batch and queues nothing more.");
+
+export const submitting = {
+  findMissingFiles: {
+    method: "POST",
+    path: "/files/missing",
+    summary: "Which of these files the caller has yet to upload",
+    body: z.object({ hashes: z.array(hash).max(LIMITS.filesPerBatch) }),
+    response: z.object({ missing: z.array(hash) }),
+  },
+  uploadFile: {
+    method: "POST",
+    path: "/files",
+    summary: "Upload a file for use in batches",
+    query: z.object({ hash: hash.optional().describe("If given, other bytes are refused.") }),
+    body: "bytes",
+    response: z.object({ hash, sizeBytes: count }),
+  },
+
+  submitBatch: {
+    method: "POST",
+    path: "/batches",
+    summary: "Submit a batch",
+    body: z.object({
+      template: schemas.template,
+      files: z.array(fileEntry(sourcePath)).max(LIMITS.filesPerBatch).default([]),
+      key: submissionKey,
+    }),
+    response: schemas.submitted,
+  },
+
+  checkBatch: {
+    method: "POST",
+    path: "/batches/check",
+    summary: "What is worth knowing about a batch before it is submitted",
+    body: z.object({ template: schemas.template }),
+    response: z.object({
+      warnings: z.array(z.string()),
+      suiting: count.describe("Machines that could run the first job."),
+      free: count.describe("Those of them that have room for it now."),
+    }),
+  },
+  submitWorkflow: {
+    method: "POST",
+    path: "/workflows",
+    summary: "Submit a DAG file, with the files that its nodes need",
+    body: z.object({
+      file: sourcePath.describe("The DAG file, among the files."),
+      files: z.array(fileEntry(sourcePath)).max(LIMITS.filesPerBatch),
+      name: text(200).min(1).optional(),
+      folder: text(4_096).optional().describe("The absolute path that it is submitted from."),
+      environment: schemas.environment.default({}).describe("For $ENV() and getenv."),
+      done: z.array(text(2_000)).max(LIMITS.nodesPerWorkflow).default([]).describe("Nodes that need not run again."),
+      maxJobs: z.int().min(1).optional().describe("The most nodes that may run at once."),
+      key: submissionKey,
+    }),
+    response: z.object({ batch: z.int(), nodes: count }),
+  },
+  listExamples: {
+    method: "GET",
+    path: "/examples",
+    summary: "The examples that come with the portal",
+    response: z.object({ examples: z.array(schemas.example) }),
+  },
+  runExample: {
+    method: "POST",
+    path: "/examples/{example}/run",
+    summary: "Submit an example as the caller",
+    params: z.object({ example: z.string() }),
+    response: schemas.submitted,
+  },
+} as const satisfies Record<string, Operation>;

@@ -1,0 +1,21 @@
+import { Refusal } from "@/lib/model";
+import { reachableBatch, type UseCase } from "./use-case";
+
+export const listNodes: UseCase<"listNodes"> = async (call, { batch, after = -1, limit }) => {
+  if ((await reachableBatch(call, batch)).kind !== "workflow")
+    throw new Refusal("not-found", `Batch ${batch} is not a workflow.`);
+  const found = await call.store.nodesOf(batch, after, limit + 1);
+  const nodes = found.slice(0, limit).map(({ number, spec, state, step, batchId, scope, retriesUsed, reason }) => ({
+    number,
+    name: spec.name,
+    state,
+    step,
+    batch: batchId,
+    parents: spec.parents,
+    inside: scope,
+    retries: retriesUsed,
+    reason,
+  }));
+  const { file } = await call.store.definitionOf(batch);
+  return { file, nodes, next: found.length > limit ? (nodes.at(-1)?.number ?? null) : null };
+};
