@@ -59,11 +59,12 @@ test("every admin's operation is forbidden to a user", async () => {
 
 test("a user reaches nothing of another's batch", async () => {
   const [output] = (await pool.api.call("listOutputs", { batch: first.batch })).outputs;
-  const ids = { batch: first.batch, job: `${first.id}.0`, output: output.id };
+  const ids = { batch: first.batch, job: `${first.id}.0`, output: output.id, stream: "stdout" };
   const names = Object.keys(operations).filter((name) => /\{(batch|job)\}/.test(operations[name].path));
   expect(names).toContain("downloadArchive");
 
-  for (const name of names) await expect(bo.api.open(name, ids), name).rejects.toMatchObject(refused("not-found"));
+  for (const name of names)
+    await expect(bo.api.open(name, { ...ids, attributes: {} }), name).rejects.toMatchObject(refused("not-found"));
   await expect(bo.api.call("listJobs", { batch: first.batch })).rejects.toMatchObject(refused("not-found"));
   expect(await bo.api.call("listBatches", {})).toEqual({ batches: [], next: null });
   expect(await bo.api.call("listJobs", {})).toEqual({ jobs: [], next: null });
@@ -86,6 +87,10 @@ test("replies match their schemas", async () => {
     getJob: { job: `${first.id}.0` },
     listOutputs: { batch: first.batch, content: true },
     listJobs: { ads: true },
+    getTemplate: { batch: first.batch },
+    listEvents: { batch: first.batch },
+    explainJob: { job: `${first.id}.0` },
+    readStream: { job: `${first.id}.0`, stream: "stdout" },
   };
   const plainLists = Object.keys(operations).filter(
     (name) => operations[name].method === "GET" && !operations[name].params,
@@ -145,6 +150,8 @@ test("bad requests get the one error shape, and the portal carries on", async ()
     const response = await post(body);
     expect([response.status, (await response.json()).error.code]).toEqual([400, "invalid"]);
   }
+  for (const path of ["me", "batches/%zz"])
+    expect(await (await fetch(`${pool.url}/api/v1/${path}`, { method: "DELETE" })).json()).toHaveProperty("error.code");
   await expect(bo.api.call("uploadFile", { hash: "0".repeat(64) }, { bytes: new Blob(["x"]) })).rejects.toThrow(
     "does not match its hash",
   );

@@ -140,3 +140,16 @@ test.skipIf(lacks("strace"))(
     expect((await trace.kill()).stderr.match(/sync\(\d+<.*\/pg_wal\//g).length).toBeGreaterThanOrEqual(10);
   },
 );
+
+test("a restarted portal takes over the local agent that outlived it, with its job, and stops it in the end", async () => {
+  const [pool, gate] = [await ownPool({ localAgent: true }), await Gate.start()];
+  await pool.submit(bashJob(gate.wait));
+  await expect.poll(() => gate.waiting).toHaveLength(1);
+  await pool.portal.kill("SIGKILL");
+  await pool.serve();
+  await expect.poll(() => pool.json(["status"])).toMatchObject([{ State: "Claimed", Offline: false }]);
+  expect(gate.arrivals).toEqual(["1.0"]);
+
+  await pool.portal.kill();
+  await expect.poll(() => gate.waiting).toEqual([]);
+});

@@ -1,5 +1,5 @@
-// Installs every outside program that tests use. It needs root on Debian or Ubuntu.
+// Installs every outside program that tests use. It needs root on Debian or Ubuntu, and micromamba.
 
 import { installMissing, PROGRAMS } from "./programs.mjs";
 
-installMissing(Object.keys(PROGRAMS));
+installMissing(PROGRAMS);

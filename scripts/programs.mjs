@@ -1,11 +1,17 @@
 // The outside programs that tests use: where they are, and how a Debian machine gets them.
 
 import { existsSync, readdirSync } from "node:fs";
+import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { run } from "./run.mjs";
 
 /** Each program's Debian package. */
-export const PROGRAMS = { chromium: "chromium", bwrap: "bubblewrap", initdb: "postgresql", strace: "strace" };
+const FROM_DEBIAN = { chromium: "chromium", bwrap: "bubblewrap", initdb: "postgresql", strace: "strace" };
+/** Those that Debian lacks, and their packages on conda-forge. */
+const FROM_CONDA = { condor_submit: "htcondor" };
+const CONDA_FOLDER = join(homedir(), ".cache", "gleaner-test-programs");
+
+export const PROGRAMS = Object.keys({ ...FROM_DEBIAN, ...FROM_CONDA });
 
 /** Debian keeps PostgreSQL's server programs off the path. */
 const POSTGRESQL = "/usr/lib/postgresql";
@@ -16,7 +22,11 @@ const POSTGRESQL = "/usr/lib/postgresql";
  */
 export function findProgram(name) {
   const servers = existsSync(POSTGRESQL) ? readdirSync(POSTGRESQL).map((each) => join(POSTGRESQL, each, "bin")) : [];
-  const folders = [...(process.env.PATH ?? "").split(delimiter), ...servers];
+  // A condor_submit on the path might be a shim.
+  const fromConda = Object.entries(FROM_CONDA).find(([program]) => program === name)?.[1];
+  const folders = fromConda
+    ? [join(CONDA_FOLDER, fromConda, "bin")]
+    : [...(process.env.PATH ?? "").split(delimiter), ...servers];
   return folders.map((folder) => join(folder, name)).find((path) => existsSync(path));
 }
 
@@ -28,11 +38,15 @@ export const canInstall = () => process.getuid?.() === 0 && findProgram("apt-get
  * @returns {void}
  */
 export function installMissing(names) {
-  const packages = Object.entries(PROGRAMS).flatMap(([name, debian]) =>
-    names.includes(name) && !findProgram(name) ? [debian] : [],
-  );
-  if (packages.length === 0) return;
-  const quiet = { DEBIAN_FRONTEND: "noninteractive" };
-  run("apt-get", ["update", "-qq"], quiet);
-  run("apt-get", ["install", "-qq", "--no-install-recommends", "-o", "Dpkg::Use-Pty=0", ...packages], quiet);
+  /** @type {(packages: Record<string, string>) => string[]} */
+  const missing = (packages) =>
+    Object.entries(packages).flatMap(([name, each]) => (names.includes(name) && !findProgram(name) ? [each] : []));
+  const [debian, conda] = [missing(FROM_DEBIAN), missing(FROM_CONDA)];
+  if (debian.length > 0) {
+    const quiet = { DEBIAN_FRONTEND: "noninteractive" };
+    run("apt-get", ["update", "-qq"], quiet);
+    run("apt-get", ["install", "-qq", "--no-install-recommends", "-o", "Dpkg::Use-Pty=0", ...debian], quiet);
+  }
+  for (const name of conda)
+    run("micromamba", ["create", "-qy", "-p", join(CONDA_FOLDER, name), "-c", "conda-forge", name]);
 }

@@ -3,7 +3,7 @@
 import { canInstall, findProgram, installMissing, PROGRAMS } from "./programs.mjs";
 import { runTool } from "./run.mjs";
 
-if (process.env.CI === "true" && canInstall()) installMissing(Object.keys(PROGRAMS));
+if (process.env.CI === "true" && canInstall()) installMissing(PROGRAMS);
 
 if (!process.env.GLEANER_TEST_CHROMIUM && !findProgram("chromium")) {
   if (canInstall()) installMissing(["chromium"]);

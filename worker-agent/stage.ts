@@ -38,9 +38,8 @@ export async function stage(
     return entry.sizeBytes === 0 ? writeFile(file, "", { mode }) : cache.copyTo(file, mode, entry, fetchOf(entry.hash));
   };
   const placeInput = async (entry: FileEntry | UrlInput): Promise<void> => {
-    const isFolder = "kind" in entry && entry.kind === "folder";
-    const file = await roomFor(workspace.work, entry.path, isFolder);
-    if (isFolder) return void staged.inputs.set(entry.path, undefined);
+    const file = await roomFor(workspace.work, entry.path, !("executable" in entry));
+    if (!("executable" in entry)) return void staged.inputs.set(entry.path, undefined);
     await ("url" in entry ? fetchUrl(entry, file, order.urls?.allowedHosts ?? [], signal) : copy(file, entry));
     if (await mendScript(file)) mended.push(entry.path);
     await utimes(file, modified, modified);

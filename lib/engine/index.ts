@@ -17,7 +17,7 @@ export { onSetRoom, type RoomChange } from "./commands/set-room";
 export { onSetRules, onSetShare } from "./commands/set-rules";
 export { onStepRead, type StepRead } from "./commands/step-read";
 export { onSubmit, type Submission } from "./commands/submit";
-export { onSubmitWorkflow } from "./commands/submit-workflow";
+export { onSubmitWorkflow, type WorkflowSubmission } from "./commands/submit-workflow";
 export { onTick, RECONSIDER_MS } from "./commands/tick";
 export { adviseOn } from "./explain/advice";
 export { explainWorkflow, tellingJob } from "./explain/batch";

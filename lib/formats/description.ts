@@ -2,6 +2,8 @@ import {
   checkSize,
   checkSources,
   dependsOnMachine,
+  invalid,
+  isRefusal,
   isUrl,
   type JobSettings,
   type PlacedSource,
@@ -38,8 +40,27 @@ export function readDescription(path: string, surroundings: Surroundings, additi
     ? sampledJobs(description.plan)
     : [])
     checkInitialFolder(job, folder);
-  checkSources(description.sources, (source) => folder.kindOf(source));
+  try {
+    checkSources(description.sources, (source) => folder.kindOf(source));
+  } catch (error) {
+    const hint = isRefusal(error) && hintOnCounting(description, folder);
+    throw hint ? invalid(`${error.message}\n${hint}`) : error;
+  }
   return description;
+}
+
+/** Jobs count from 0, and people, MATLAB's users above all, from 1. */
+function hintOnCounting({ plan, sources }: Description, folder: Folder): string | undefined {
+  const paths = new Set(sources.map(({ path }) => path));
+  const afterLast = (path: string): string => path.replace(/(?<!\d)0(?=\D*$)/, String(plan.size));
+  const unused = [...paths]
+    .filter((path) => !folder.kindOf(path))
+    .map(afterLast)
+    .find((path) => !paths.has(path) && folder.kindOf(path));
+  const remedy = plan.sets("file_index")
+    ? "add the line first_index = 1"
+    : "add the line n = $(Process) + 1, and write $INT(n) for $(Process)";
+  return unused && `Jobs are counted from 0, so ${unused} would go unused. To count from 1, ${remedy}`;
 }
 
 /** For a workflow's node, whose files may have yet to be written. */

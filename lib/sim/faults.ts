@@ -5,6 +5,7 @@ import {
   onRelease,
   onSetRoom,
   onSubmit,
+  onSubmitWorkflow,
   RECONSIDER_MS,
   type Submission,
 } from "@/lib/engine";
@@ -12,7 +13,8 @@ import { type AttemptEnd, attemptIdOf, JOB_STATES, type JobCounts, jobIdOf, mess
 import { Dice } from "./dice";
 import { insist } from "./insist";
 import type { VirtualAgent } from "./virtual-agent";
-import { randomMachine, randomTemplate, STARTS, USERS } from "./workload";
+import { readSteps, type Texts, workflowOf } from "./workflows";
+import { administer, randomMachine, randomTemplate, randomWorkflow, STARTS, USERS } from "./workload";
 import { ROOM, World } from "./world";
 
 export interface FaultReport {
@@ -51,6 +53,7 @@ function exited(id: string, code: number): AttemptEnd {
 
 class FaultRun {
   private readonly world: World;
+  private readonly texts: Texts = new Map();
   private readonly submissions: Submission[] = [];
   /** The batch that each key was told it had become. */
   private readonly acknowledged = new Map<string, number>();
@@ -77,17 +80,18 @@ class FaultRun {
     const { world } = this;
     for (const wire of world.wires) world.close(wire);
     for (const agent of world.agents) world.connect(agent);
-    for (const batchId of world.portal.pool.batches.keys())
+    for (const batchId of [...world.portal.pool.batches.keys(), ...world.portal.pool.workflows.keys()])
       onRelease(world.portal.pool, { target: { batchId }, by: USERS[0] }, world.now);
     for (let round = 0, quiet = 0; quiet < 4; round++) {
       insist(round < 2_000, "the pool never comes to rest");
       for (const wire of world.wires) while (wire.up.length > 0) world.deliverUp(wire);
       this.passTime(61_000);
+      const hasRead = readSteps(world.portal.pool, this.texts, world.now);
       world.commitAll();
       for (const wire of world.wires) while (wire.down.length > 0) world.deliverDown(wire);
       for (const agent of world.agents) for (const id of [...agent.running.keys()]) this.work(agent, id, exited(id, 0));
       checkInvariants(world.portal.pool);
-      quiet = world.portal.pool.attempts.size === 0 ? quiet + 1 : 0;
+      quiet = world.portal.pool.attempts.size === 0 && !hasRead ? quiet + 1 : 0;
     }
     this.checkOutcome();
   }
@@ -117,6 +121,17 @@ class FaultRun {
     return {
       submit: [6, () => this.submit()],
       steer: [5, () => this.steer()],
+      submitWorkflow: [
+        1,
+        () =>
+          void onSubmitWorkflow(
+            world.portal.pool,
+            { owner: dice.pick(USERS), ...workflowOf(randomWorkflow(dice), this.texts) },
+            world.now,
+          ),
+      ],
+      readSteps: [10, () => void readSteps(world.portal.pool, this.texts, world.now)],
+      administer: [2, () => administer(world.portal.pool, dice, world.now)],
       changeRoom: [
         1,
         () => void onSetRoom(world.portal.pool, { name: ROOM, start: dice.pick(STARTS), usualTimeZone: "UTC" }),
@@ -232,9 +247,16 @@ class FaultRun {
       const accepted = outputs
         .filter((output) => jobIdOf(output) === jobIdOf(job))
         .map(({ content = "" }) => atob(content));
-      const expected = "exit" in job.status ? [attemptIdOf({ ...job, number: job.attempts })] : [];
+      // A job that was held as it exited keeps that attempt's outputs until a later one has a result.
+      const mayKeep = job.holds > 0 && accepted.length === 1 ? accepted : [];
+      const expected = "exit" in job.status ? [attemptIdOf({ ...job, number: job.attempts })] : mayKeep;
       insist(accepted.join() === expected.join(), `job ${jobIdOf(job)} has the results of [${accepted.join()}]`);
     }
+    for (const { record, nodes } of this.world.portal.pool.workflows.values())
+      insist(
+        nodes.some(({ batch }) => batch?.finishedAt === null),
+        `workflow ${record.id} is open with nothing to wait for`,
+      );
     insist(
       this.world.agents.every(({ running, spool }) => running.size + spool.size === 0),
       "an agent is left holding an attempt",

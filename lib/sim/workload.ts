@@ -1,5 +1,7 @@
+import type { AdTexts } from "@/lib/classad";
+import { onEdit, onSetRules, onSetShare, type Pool } from "@/lib/engine";
 import { memoryFolder, readDescription } from "@/lib/formats";
-import type { MachineFacts, Template } from "@/lib/model";
+import type { Instant, MachineFacts, Template } from "@/lib/model";
 import type { Dice } from "./dice";
 
 export const USERS = ["amara", "bo", "chen"] as const;
@@ -19,7 +21,15 @@ const CHOICES: [string, ...string[]][] = [
   ["+Least = 1000", "+Least = 1000 * ($(Process) % 3)"],
   ['+Project = "soil"', '+Project = "p$(Step)"'],
   ["", "", "priority = 5", "priority = $(Process) % 2"],
-  ["", "max_retries = 2"],
+  ["", "max_retries = 2", "on_exit_hold = ExitCode == 1 && NumHolds == 0"],
+  ["", "", "concurrency_limits = licence", "concurrency_limits = licence:2"],
+  [
+    "",
+    "",
+    "",
+    "periodic_hold = NumVacates == 1 && NumHolds == 0\nperiodic_release = true",
+    "periodic_remove = ProcId == 3",
+  ],
   ["", "", "", "", "hold = true", "hold = $(Process) == 1"],
 ];
 
@@ -55,4 +65,55 @@ export function randomMachine(name: string, dice: Dice): MachineFacts {
     isolation: dice.chance(0.15) ? "none" : "sandbox",
     version: "simulated",
   };
+}
+
+/** The files of a DAG with random edges, and some of everything that a node can have. */
+export function randomWorkflow(dice: Dice): Record<string, string> {
+  const job = "executable = /bin/true\ntransfer_executable = false\n";
+  const lines = Array.from({ length: dice.between(1, 5) }, (_, number) => [
+    dice.pick([
+      `JOB n${number} one.sub`,
+      `JOB n${number} two.sub`,
+      `JOB n${number} one.sub NOOP`,
+      `SUBDAG EXTERNAL n${number} inner.dag`,
+      `JOB n${number} absent.sub`,
+    ]),
+    ...Array.from({ length: number }, (_, parent) => (dice.chance(0.4) ? `PARENT n${parent} CHILD n${number}` : "")),
+    dice.pick([
+      "",
+      "",
+      `RETRY n${number} 1`,
+      `SCRIPT PRE n${number} /bin/true`,
+      `SCRIPT POST n${number} /bin/true`,
+      `CATEGORY n${number} slow`,
+      `ABORT-DAG-ON n${number} 1`,
+    ]),
+  ]);
+  return {
+    "w.dag": [...lines.flat(), "MAXJOBS slow 1", dice.pick(["", "FINAL last one.sub"])].join("\n"),
+    "inner.dag": "JOB a one.sub\nJOB b one.sub\nPARENT a CHILD b",
+    "one.sub": `${job}queue`,
+    "two.sub": `${job}queue 2`,
+  };
+}
+
+/** Changes a limit, a share or a job, as an admin or a user might at any moment. */
+export function administer(pool: Pool, dice: Dice, now: Instant): void {
+  const groups = [{ name: "physics", weight: dice.pick([1, 3]), maxCores: dice.pick([null, 3]) }];
+  onSetRules(pool, { groups, limits: [{ name: "licence", count: dice.between(2, 3) }] }, now);
+  onSetShare(
+    pool,
+    {
+      user: dice.pick(USERS),
+      factor: dice.pick([500, 1_000]),
+      group: dice.pick([null, "physics"]),
+      maxCores: dice.pick([null, null, 2]),
+    },
+    now,
+  );
+  const target = { batchId: dice.between(1, pool.lastBatchId + 1), index: dice.pick([undefined, 1]) };
+  onEdit(pool, {
+    target,
+    attributes: dice.pick<AdTexts>([{ JobPrio: "7" }, { RequestMemory: "256" }, { Requirements: "KFlops > 1000" }]),
+  });
 }

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { ROOT, scratchFolder, writeFiles } from "@/e2e/testing/folders";
 import { lacks } from "@/e2e/testing/optional";
 import { query, startPostgres } from "@/e2e/testing/postgres";
-import { onCancel, onHold } from "@/lib/engine";
+import { onCancel, onEdit, onHold, onSetRules } from "@/lib/engine";
 import { exited, pc, poolOf } from "@/lib/engine/testing/story";
 import { JOB_STATES } from "@/lib/model";
 import { connect } from "./operations";
@@ -48,6 +48,7 @@ const stdout = (text) => ({
 
 /** A day in a pool, with jobs in every state that it can reach. */
 function busyDay() {
+  const dag = "JOB A job.sub\nJOB B job.sub\nJOB C job.sub\nPARENT A CHILD B";
   return poolOf(pc("a", { cpus: 2, Note: '\'; DROP TABLE "Job"; -- é' }))
     .submit("batch_name = 100% \\ 'π' 😀\noutput = o\nqueue 2500", { key: "k" })
     .end("1.0", exited(0, { products: [stdout("\0\xff bytes")] }))
@@ -56,7 +57,10 @@ function busyDay() {
     .steer(onHold, "1.1200")
     .steer(onCancel, "1.2400")
     .submit()
-    .steer(onCancel, "2");
+    .steer(onCancel, "2")
+    .do(onSetRules, { halfLifeHours: 2 })
+    .do(onEdit, { target: { batchId: 1, index: 3 }, attributes: { JobPrio: "1" } })
+    .workflow({ "w.dag": dag });
 }
 
 async function replay(story, store) {
@@ -98,7 +102,7 @@ for (const [name, newLocation, skip] of [
 
       expect(await list(["held", "cancelled", "failed"], undefined, 10)).toEqual(["1.1", "1.1200", "1.2400", "2.0"]);
       expect(await list(["queued"], { batchId: 1, index: 1198 }, 2)).toEqual(["1.1199", "1.1201"]);
-      expect(await list(JOB_STATES, { batchId: 1, index: 2498 }, 10)).toEqual(["1.2499", "2.0"]);
+      expect(await list(JOB_STATES, { batchId: 1, index: 2498 }, 10)).toEqual(["1.2499", "2.0", "4.0", "5.0"]);
       expect(await store.listOutputs({ batchId: 1, withContent: true, limit: 5 })).toMatchObject([
         { ...stdout("\0\xff bytes"), destination: "o" },
       ]);

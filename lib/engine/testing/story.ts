@@ -1,7 +1,8 @@
 import { onTestFinished } from "vitest";
 import { memoryFolder, readDescription } from "@/lib/formats";
-import { parseTarget, seededRandom } from "@/lib/model";
+import { parseTarget, rowlessRecord, seededRandom } from "@/lib/model";
 import { MemoryDatabase } from "@/lib/sim/memory-database";
+import { readSteps, storeTexts, workflowOf } from "@/lib/sim/workflows";
 import * as engine from "..";
 
 export const pc = (
@@ -25,6 +26,11 @@ export const exited = (code = 0, rest = {}) => ({
   ...rest,
 });
 
+function templateOf(lines) {
+  const folder = memoryFolder({ "job.sub": `executable = true\ntransfer_executable = false\n${lines}` });
+  return readDescription("job.sub", { folder, environment: {}, seed: 1 }).template;
+}
+
 export const poolOf = (...machines) => new Story().add(...machines);
 
 /** The real engine, one command at a time. After each, it matches, commits and checks the invariants. */
@@ -38,6 +44,7 @@ class Story {
   commits = [];
   #machines = new Map();
   #connections = 0;
+  #texts = new Map();
 
   constructor() {
     this.do(engine.onSetRoom, { name: "lab", usualTimeZone: "UTC" });
@@ -54,7 +61,7 @@ class Story {
   do(command, argument) {
     this.result = command(this.pool, argument, this.now);
     do engine.onMatch(this.pool, {}, this.now);
-    while (this.pool.matchmaker.unfinished);
+    while (this.pool.matchmaker.unfinished || readSteps(this.pool, this.#texts, this.now));
     const { changes, effects } = this.pool.journal.drain();
     this.database.commit(changes);
     this.commits.push(structuredClone(changes));
@@ -87,9 +94,63 @@ class Story {
 
   /** The lines of a submit file, after those that name its program. */
   submit(lines = "", { owner = "amara", ...rest } = {}) {
-    const folder = memoryFolder({ "job.sub": `executable = true\ntransfer_executable = false\n${lines}` });
-    const { template } = readDescription("job.sub", { folder, environment: {}, seed: 1 });
-    return this.do(engine.onSubmit, { owner, template, files: [], ...rest });
+    return this.do(engine.onSubmit, { owner, template: templateOf(lines), files: [], ...rest });
+  }
+
+  /** The DAG file is `w.dag`. */
+  workflow(texts, rest) {
+    const submission = workflowOf(
+      { "job.sub": "executable = true\ntransfer_executable = false\nqueue", ...texts },
+      this.#texts,
+    );
+    return this.do(engine.onSubmitWorkflow, {
+      owner: "amara",
+      ...submission,
+      definition: { ...submission.definition, ...rest },
+    });
+  }
+
+  /** The id of the live job of a workflow's node. */
+  jobOf(node) {
+    const { record } = [...this.pool.attempts.values()].find(({ job }) => job.batch.record.part.name === node);
+    return `${record.batchId}.${record.index}`;
+  }
+
+  /** Ends a node's live job, which has written these texts. */
+  finish(node, code = 0, texts = {}) {
+    const products = storeTexts(texts, this.#texts).map(({ kind, ...file }) => ({ role: kind, ...file }));
+    return this.end(this.jobOf(node), exited(code, { products }));
+  }
+
+  /** The steps that are running, as `A` or `A post`. */
+  get steps() {
+    return [...this.pool.attempts.values()]
+      .map(({ job }) => job.batch.record.part)
+      .map(({ name, step }) => (step === "job" ? name : `${name} ${step}`))
+      .sort();
+  }
+
+  get nodes() {
+    return Object.fromEntries([...this.database.nodes.values()].map(({ spec, state }) => [spec.name, state]));
+  }
+
+  get lastOrder() {
+    return this.orders.findLast(({ type }) => type === "launch").order;
+  }
+
+  why(id) {
+    const { batchId, index } = parseTarget(id);
+    if (index === undefined) return engine.explainWorkflow(this.pool, this.pool.workflows.get(batchId), this.now);
+    const { record: batch, plan, jobs } = this.pool.batches.get(batchId);
+    return engine.explainJob(
+      this.pool,
+      { batch, settings: plan.job(index), record: jobs.get(index)?.record ?? rowlessRecord(batch, index) },
+      this.now,
+    );
+  }
+
+  advice(lines) {
+    return engine.adviseOn(this.pool, "amara", templateOf(lines), this.now).warnings;
   }
 
   steer(command, id) {

@@ -128,3 +128,28 @@ test.each([
 ])("the items %j get a notice", (list, notice) => {
   expect(read(filesWith(CLEAN, list)).notices).toEqual([expect.stringContaining(notice)]);
 });
+
+test("getenv takes the submitter's variables, but not their keys or their session", () => {
+  const environment = { PATH: "/opt/bin", LC_ALL: "C", LC_TIME: "C", HOME: "/home/amara", GLEANER_TOKEN: "secret" };
+  const taken = (getenv) =>
+    Object.keys(
+      read(filesWith(`executable = run.sh\ngetenv = ${getenv}\nqueue`), environment).template.environment ?? {},
+    );
+  expect(["True", "false", "HOME, lc_*, !LC_TIME"].map(taken)).toEqual([
+    ["PATH", "LC_ALL", "LC_TIME"],
+    [],
+    ["LC_ALL", "HOME"],
+  ]);
+});
+
+test.each([
+  ["container_image = a.sif", "container_image: this key is not supported"],
+  ['+SingularityImage = "a.sif"', "+SingularityImage: this key is not supported"],
+  ['requirements = regexp("a(?=b)", Name)', "job.sub:2: requirements:"],
+  ["request_cpus = 0", "request_cpus: expected a number from 1"],
+  ["request_memory = -5", "request_memory: expected a number from 0"],
+  ["allowed_job_duration = 2h", "give a number of seconds"],
+  ["notification = sometimes", "expected Never, Complete, Error or Always"],
+])("%s is refused by name", (line, message) => {
+  expect(() => checkRunnable(read(filesWith(`executable = run.sh\n${line}\nqueue`)).plan)).toThrow(message);
+});

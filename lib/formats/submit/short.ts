@@ -22,12 +22,13 @@ export const SHORT_KEYS = [
   "indexed_input_files",
   "indexed_output_files",
   "total_jobs",
+  "first_index",
   "max_run_time",
 ];
 
-/** `data/input.mat` becomes `data/input$(Process).mat`. */
+/** `data/input.mat` becomes `data/input7.mat`. */
 const indexed = (path: string): string =>
-  path.replace(/(?<=[^/])(\.[^./]*)?$/, (extension) => `$(Process)${extension}`);
+  path.replace(/(?<=[^/])(\.[^./]*)?$/, (extension) => `$INT(file_index)${extension}`);
 
 /** The same batch in the words of a submit file, unless none of the short keys is there. */
 export function shortDescription(
@@ -65,6 +66,9 @@ export function shortDescription(
   };
   const minutes = amount("max_run_time", "a number of minutes", (value) => value > 0 && value < 1e9);
   draft.replace("allowed_execute_duration", minutes && String(Math.ceil(minutes * 60)), "max_run_time");
+  const first = amount("first_index", "a whole number from 0", (value) => Number.isInteger(value) && value >= 0) ?? 0;
+  if ([...given.keys()].some((key) => key.startsWith("indexed_")))
+    draft.replace("file_index", `$(Process) + ${first}`, "first_index");
   const copies = amount(
     "total_jobs",
     `a whole number from 1 to ${formatCount(LIMITS.jobsPerBatch)}`,

@@ -1,0 +1,119 @@
+import { expect, test } from "vitest";
+import { onCancel, onCheckpoint, onEdit, onHold, onRelease, onRerun, restoreBatch } from ".";
+import { exited, pc, poolOf } from "./testing/story";
+
+const EVICTED = { kind: "evicted", reason: "The owner is back" };
+const file = (path, hash = path) => ({ role: "file", path, hash, sizeBytes: 1, executable: false });
+const exits = (pool, ...codes) => codes.reduce((each, code) => each.end("1.0", exited(code)), pool).job("1.0");
+
+test("B4: a job that is evicted ten times completes, and its evictions are counted apart", () => {
+  const pool = poolOf(pc("a")).submit("max_retries = 3");
+  for (let count = 0; count < 10; count++) pool.start("1.0").end("1.0", EVICTED).pass(5);
+  expect(exits(pool, 0)).toMatchObject({ state: "succeeded", evictions: 10, failures: 0, starts: 11 });
+});
+
+test("B8: a crash is the headline, not the output that is missing", () => {
+  const pool = poolOf(pc("a"))
+    .submit("transfer_output_files = r.csv")
+    .end("1.0", exited(2, { missing: ["r.csv"] }));
+  expect(pool.job("1.0")).toMatchObject({ state: "failed", reason: "Exited with code 2" });
+});
+
+test.each([
+  ["success_exit_code = 3", [0, 3], "succeeded"],
+  ["success_exit_code = 3", [0, 0, 0], "failed"],
+  ["retry_until = 7\nmax_retries = 9", [1, 7], "failed"],
+  ["retry_until = ExitCode > 9", [9, 10], "failed"],
+  ["max_retries = 5\non_exit_remove = ExitCode == 5", [1, 5], "failed"],
+  ["on_exit_remove = ExitCode == 0 && NumJobCompletions > 2", [0, 1, 0], "succeeded"],
+  ["+OnExitRemove = ExitCode == 0", [1, 0], "succeeded"],
+])("with %j, the exits %j leave the job %s", (lines, codes, state) => {
+  expect(exits(poolOf(pc("a")).submit(lines), ...codes)).toMatchObject({ state, attempts: codes.length });
+});
+
+test("on_exit_hold keeps the outputs to look at, until a later result replaces them", () => {
+  const pool = poolOf(pc("a")).submit(
+    'on_exit_hold = ExitCode != 0\non_exit_hold_reason = "Look at it"\non_exit_hold_subcode = 4',
+  );
+  pool.end("1.0", exited(1, { products: [file("first")] }));
+  expect(pool.job("1.0")).toMatchObject({
+    state: "held",
+    code: 3,
+    subcode: 4,
+    reason: "Exited with code 1. Look at it",
+  });
+  expect(pool.database.outputs).toMatchObject([{ path: "first" }]);
+
+  pool.steer(onRelease, "1").end("1.0", exited(0, { products: [file("second")] }));
+  expect(pool.database.outputs).toMatchObject([{ path: "second" }]);
+});
+
+test("periodic expressions hold a job that runs too long, release it, and at last remove it", () => {
+  const pool = poolOf(pc("a")).submit(`periodic_hold = JobStatus == 2 && time() - EnteredCurrentStatus > 60
+    periodic_release = time() - EnteredCurrentStatus > 10 && NumHolds < 2
+    periodic_remove = NumHolds >= 2`);
+  const states = [60, 1, 10, 1, 61, 1].map((seconds) => pool.pass(seconds).job("1.0").state);
+  expect(states).toEqual(["active", "held", "held", "active", "held", "cancelled"]);
+});
+
+test("periodic_release leaves alone what a person has held", () => {
+  expect(poolOf().submit("periodic_release = true").steer(onHold, "1").pass(9).counts(1)).toEqual({ held: 1 });
+});
+
+test("a periodic expression reaches jobs that have no rows, and makes none if it takes them all", () => {
+  const pool = poolOf()
+    .submit("periodic_remove = time() - QDate > 60\nqueue 100000")
+    .submit("periodic_hold = ProcId % 2 == 1\nqueue 6")
+    .pass(61);
+  expect([pool.counts(1), pool.counts(2), pool.database.jobs.size]).toEqual([
+    { cancelled: 100_000 },
+    { queued: 3, held: 3 },
+    3,
+  ]);
+});
+
+test("a job resumes on another PC from its last checkpoint, and the time lost is counted from there", () => {
+  const pool = poolOf(pc("a"), pc("b")).submit("checkpoint_exit_code = 85").start("1.0");
+  for (const runSeconds of [40, 50, 50, 40])
+    pool.report(onCheckpoint, "1.0", { runSeconds, products: [file("state", `at ${runSeconds}`)] });
+  pool.end("1.0", { ...EVICTED, runSeconds: 57 });
+
+  expect(pool.running).toEqual({ "1.0": "b" });
+  expect(pool.lastOrder.checkpoints.restore).toEqual([file("state", "at 50")]);
+  expect(pool.database.events.map(({ what }) => what)).toMatchObject([
+    { number: 1 },
+    { number: 2 },
+    { kind: "interrupted", lostSeconds: 7 },
+  ]);
+});
+
+test("an edit lets a stuck job run, and a batch's edit overrides a job's", () => {
+  const pool = poolOf(pc("a", { cpus: 4 })).submit("request_memory = 1 TB\nqueue 3");
+  pool.do(onEdit, { target: { batchId: 1, index: 2 }, attributes: { requestmemory: "100", Arguments: "\"a 'b c'\"" } });
+  expect([pool.running, pool.lastOrder.arguments]).toEqual([{ 1.2: "a" }, ["a", "b c"]]);
+
+  pool.do(onEdit, { target: { batchId: 1 }, attributes: { RequestMemory: "200" } });
+  expect([pool.counts(1), Object.keys(pool.job("1.2").edits)]).toEqual([{ active: 3 }, ["Arguments"]]);
+  expect(() => pool.do(onEdit, { target: { batchId: 1 }, attributes: { owner: '"bo"' } })).toThrow(
+    "Owner cannot be changed",
+  );
+});
+
+test("a rerun reopens a finished batch, and runs just its gaps under their own indices", () => {
+  const pool = poolOf(pc("a"))
+    .submit("queue 4")
+    .end("1.0", exited(0, { products: [file("good")] }));
+  pool.end("1.1", exited(1, { products: [file("bad")] })).steer(onCancel, "1");
+  const jobs = structuredClone(pool.database.rowsOf(1).filter(({ status }) => status.state !== "succeeded"));
+
+  pool.do(onRerun, { batch: restoreBatch(pool.database.loadBatch(1)), jobs, rowless: "all" });
+
+  expect([pool.result, pool.counts(1)]).toEqual([3, { succeeded: 1, active: 1, queued: 2 }]);
+  expect(pool.database.outputs).toMatchObject([{ path: "good" }]);
+});
+
+test("a batch owes one mail for its first trouble, and one when it finishes", () => {
+  const pool = poolOf(pc("a")).submit("notification = Always\nnotify_user = a@example.org\nqueue 3");
+  pool.end("1.0", exited(1)).end("1.1", exited(1)).end("1.2");
+  expect(pool.database.mails.map(({ occasion }) => occasion)).toEqual(["trouble", "finished"]);
+});

@@ -1,0 +1,124 @@
+import { expect, test } from "vitest";
+import { onCancel, onHold, onRelease, onResume } from "..";
+import { pc, poolOf } from "../testing/story";
+
+const jobs = (...names) => names.map((name) => `JOB ${name} job.sub\n`).join("");
+const DIAMOND = `${jobs("A", "B", "C", "D")}PARENT A CHILD B C\nPARENT B C CHILD D\n`;
+const sub = (lines) => `executable = true\ntransfer_executable = false\n${lines}\n`;
+const run = (dag, files, rest) => poolOf(pc("a", { cpus: 8 })).workflow({ "w.dag": dag, ...files }, rest);
+const inputsOf = (pool) => Object.fromEntries(pool.lastOrder.inputs.map(({ path, hash }) => [path, hash]));
+
+test("children wait for all their parents, and say so", () => {
+  const pool = run(DIAMOND).finish("A");
+  expect(pool.steps).toEqual(["B", "C"]);
+  expect(pool.finish("B").why("1").summary).toBe("Node D is waiting for its parent C.");
+  expect(pool.finish("C").finish("D").counts(1)).toEqual({ succeeded: 4 });
+});
+
+test("a parent's outputs feed its child, across folders and a restart", () => {
+  const files = { "a/job.sub": sub("queue"), "b/job.sub": sub("transfer_input_files = ../a/$(name)\nqueue") };
+  const pool = run(
+    `JOB A job.sub DIR a\n${jobs("M")}JOB B job.sub DIR b\nVARS B name="r.txt"\nPARENT A M CHILD B`,
+    files,
+  ).finish("A", 0, { "r.txt": "42" });
+  pool
+    .restart()
+    .hello("a", [{ id: `${pool.jobOf("M")}.1`, phase: "running" }])
+    .finish("M");
+  expect(inputsOf(pool)).toEqual({ "r.txt": "42" });
+});
+
+test("a node's submit file and items may be written by its parent", () => {
+  const pool = run(`${jobs("A")}JOB B made.sub\nPARENT A CHILD B`);
+  pool.finish("A", 0, { "made.sub": sub("queue matching part*"), part1: "x", part2: "y" });
+  expect(pool.steps).toEqual(["B", "B"]);
+});
+
+test("an input that no parent wrote fails its node when it becomes ready", () => {
+  const pool = run(`${jobs("A")}JOB B b.sub\nPARENT A CHILD B`, {
+    "b.sub": sub("transfer_input_files = r.txt\nqueue"),
+  }).finish("A");
+  expect(pool.database.nodes.get("1.1")).toMatchObject({
+    state: "failed",
+    reason: "b.sub:3: transfer_input_files: r.txt does not exist",
+  });
+});
+
+test("a failure stops only what depends on it, and a resume runs only what is left", () => {
+  const pool = run(DIAMOND).finish("A").finish("B", 1).finish("C");
+  expect(pool.nodes).toEqual({ A: "succeeded", B: "failed", C: "succeeded", D: "cancelled" });
+
+  expect(pool.do(onResume, pool.database.loadWorkflow(1)).steps).toEqual(["B"]);
+  expect(pool.finish("B").finish("D").counts(1)).toEqual({ succeeded: 4 });
+});
+
+test("RETRY runs a node again with its count, unless it exits with the code that says not to", () => {
+  const pool = run("JOB A a.sub\nRETRY A 5 UNLESS-EXIT 9", { "a.sub": sub("arguments = $(JOB) $(RETRY)\nqueue") })
+    .finish("A", 1)
+    .finish("A", 1);
+  expect(pool.lastOrder.arguments).toEqual(["A", "2"]);
+  expect(pool.finish("A", 9).nodes).toEqual({ A: "failed" });
+});
+
+test("scripts run as jobs around their node, and the POST script has the last word", () => {
+  const pool = run(`${jobs("A")}SCRIPT PRE A pre.sh $JOB\nSCRIPT POST A /bin/check $RETURN`, { "pre.sh": "" });
+  expect([pool.steps, pool.lastOrder.executable, pool.lastOrder.arguments]).toEqual([
+    ["A pre"],
+    { path: "pre.sh", transferred: true },
+    ["A"],
+  ]);
+  pool.finish("A").finish("A", 3, { "r.txt": "partial" });
+  expect([pool.steps, pool.lastOrder.arguments, inputsOf(pool)["r.txt"]]).toEqual([["A post"], ["3"], "partial"]);
+  expect(pool.finish("A").nodes).toEqual({ A: "succeeded" });
+});
+
+test.each([
+  [1, "failed"],
+  [7, "succeeded"],
+])("a PRE script that exits with %i leaves its node %s without running it", (code, state) => {
+  const pool = run(`${jobs("A")}SCRIPT PRE A /bin/pre\nSCRIPT POST A /bin/post\nPRE_SKIP A 7`).finish("A", code);
+  expect([pool.nodes.A, pool.steps]).toEqual([state, []]);
+});
+
+test("MAXJOBS lets a category's nodes go a few at a time, by priority", () => {
+  const pool = run(
+    `${jobs("A", "B", "C", "free")}CATEGORY ALL_NODES big\nCATEGORY free other\nMAXJOBS big 1\nPRIORITY C 5`,
+  );
+  expect(pool.steps).toEqual(["C", "free"]);
+  expect(pool.why("1").summary).toContain("MAXJOBS lets only 1 such node run");
+  expect(pool.finish("C").steps).toEqual(["A", "free"]);
+});
+
+test("ABORT-DAG-ON stops the rest before any retry, and FINAL still runs and is told", () => {
+  const pool = run(`${DIAMOND}RETRY B 3\nABORT-DAG-ON B 4\nFINAL Z z.sub`, {
+    "z.sub": sub("arguments = $(DAG_STATUS) $(FAILED_COUNT)\nqueue"),
+  });
+  pool.finish("A").finish("B", 4);
+  expect(pool.nodes).toEqual({ A: "succeeded", B: "failed", C: "cancelled", D: "cancelled", Z: "active" });
+  expect(pool.lastOrder.arguments).toEqual(["2", "1"]);
+});
+
+test("nodes that are DONE or NOOP run nothing", () => {
+  expect(run(`${DIAMOND}DONE A`.replace("B job.sub", "B job.sub NOOP"), {}, { done: ["C"] }).steps).toEqual(["D"]);
+});
+
+test("a SUBDAG is read when it is ready, and its retry keeps what has succeeded", () => {
+  const pool = run(`${jobs("A", "Z")}SUBDAG EXTERNAL S made.dag\nPARENT A CHILD S\nPARENT S CHILD Z\nRETRY S 1`);
+  pool
+    .finish("A", 0, { "made.dag": `${jobs("x", "y")}PARENT x CHILD y` })
+    .finish("S+x")
+    .finish("S+y", 1);
+  expect(pool.steps).toEqual(["S+y"]);
+  expect(pool.finish("S+y").steps).toEqual(["Z"]);
+});
+
+test("a SUBDAG that runs itself is stopped", () => {
+  expect(run("SUBDAG EXTERNAL S w.dag").counts(1)).toEqual({ failed: 21 });
+});
+
+test("hold, release and cancel take a whole workflow", () => {
+  const pool = run(DIAMOND).finish("A").steer(onHold, "1");
+  expect([pool.steps, pool.counts(1)]).toEqual([[], { succeeded: 1, held: 2, blocked: 1 }]);
+  expect(pool.steer(onRelease, "1").steps).toEqual(["B", "C"]);
+  expect([pool.steer(onCancel, "1").steps, pool.counts(1)]).toEqual([[], { succeeded: 1, cancelled: 3 }]);
+});

@@ -1,0 +1,53 @@
+// What the server does for workflows, with texts in memory for stored files.
+
+import {
+  awaitsReading,
+  onStepRead,
+  type Pool,
+  stepFactsOf,
+  type StepRead,
+  type WorkflowNode,
+  type WorkflowSubmission,
+} from "@/lib/engine";
+import { memoryFolder, parseDag, readStep, WorkflowFolder } from "@/lib/formats";
+import { type FileEntry, type Instant, isRefusal, normalise } from "@/lib/model";
+
+export type Texts = Map<string, Uint8Array>;
+
+/** A text is its own hash here. */
+export function storeTexts(files: Record<string, string>, texts: Texts): FileEntry[] {
+  return Object.entries(files).map(([path, text]) => {
+    texts.set(text, new TextEncoder().encode(text));
+    return { kind: "file", path, hash: text, sizeBytes: text.length, executable: false };
+  });
+}
+
+/** The DAG file is `w.dag`. */
+export function workflowOf(files: Record<string, string>, texts: Texts): Omit<WorkflowSubmission, "owner"> {
+  const { nodes } = parseDag("w.dag", { folder: memoryFolder(files), environment: {} });
+  return {
+    name: "w.dag",
+    nodes,
+    files: storeTexts(files, texts),
+    definition: { version: 1, seed: 1, file: "w.dag", environment: {}, done: [] },
+  };
+}
+
+/** Says whether there was any step to read. */
+export function readSteps(pool: Pool, texts: Texts, now: Instant): boolean {
+  const nodes = [...pool.workflows.values()].flatMap((workflow) => workflow.nodes.filter(awaitsReading));
+  for (const node of nodes) onStepRead(pool, { node, asked: { ...node.record }, found: read(node, texts) }, now);
+  return nodes.length > 0;
+}
+
+function read(node: WorkflowNode, texts: Texts): StepRead["found"] {
+  try {
+    return readStep(
+      stepFactsOf(node),
+      new WorkflowFolder(node.workflow.files, normalise, (hash) => texts.get(hash) ?? new Uint8Array()),
+    );
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    return { fault: error.message };
+  }
+}
