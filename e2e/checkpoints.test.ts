@@ -12,9 +12,11 @@ sharedPool(async (started) => {
 /** Starts the job on one PC, evicts it at the gate, and lets it finish on the other. */
 async function migrate(gate, script, lines) {
   await pool.ok(["room", "set", "first", "--policy", "dedicated"]);
-  const submitted = await pool.submit(bashJob(script, `${lines}\nrank = Room == "first"`));
+  await pool.ok(["room", "set", "second", "--start", "false"]);
+  const submitted = await pool.submit(bashJob(script, lines));
   await expect.poll(() => gate.waiting).toHaveLength(1);
   await pool.ok(["room", "set", "first", "--start", "false", "--preempt", "true"]);
+  await pool.ok(["room", "set", "second", "--policy", "dedicated"]);
   await expect.poll(() => gate.arrivals).toHaveLength(2);
   gate.open();
   await pool.ok(["wait", submitted.id], { cwd: submitted.cwd });

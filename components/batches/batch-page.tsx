@@ -6,8 +6,9 @@ import { api, useApi } from "@/lib/client/hooks";
 import { countOf, formatCount, formatSeconds, type JobCounts, type JobState, openJobsIn } from "@/lib/model";
 import type { Batch } from "@/lib/protocol";
 import { JobTable } from "../jobs/job-table";
-import { LinkButton, TextLink } from "../kit/button";
-import { Loaded, Notice } from "../kit/feedback";
+import { Why } from "../jobs/why";
+import { LinkButton } from "../kit/button";
+import { Loaded } from "../kit/feedback";
 import { Card, PageHeader } from "../kit/layout";
 import { CountsBar, JOB_LOOKS, StateLabel, statesIn } from "../kit/state";
 import { Time } from "../kit/time";
@@ -27,7 +28,7 @@ function LoadedBatch({ batch }: { batch: Batch }): ReactNode {
         title={name}
         detail={
           <>
-            Batch {id} · {owner} · <Time at={submittedAt} />
+            {batch.kind === "workflow" ? "Workflow" : "Batch"} {id} · {owner} · <Time at={submittedAt} />
           </>
         }
       >
@@ -38,7 +39,7 @@ function LoadedBatch({ batch }: { batch: Batch }): ReactNode {
           </LinkButton>
         )}
       </PageHeader>
-      {counts.queued > 0 && counts.active === 0 && <NoMachines />}
+      {counts.queued > 0 && counts.active === 0 && <Why target={{ batch: id }} />}
       <Card>
         <p role="status" className="text-base font-medium">
           {headlineOf(batch)}
@@ -53,10 +54,11 @@ function LoadedBatch({ batch }: { batch: Batch }): ReactNode {
   );
 }
 
-function headlineOf({ size, counts, submittedAt, finishedAt }: Batch): string {
+function headlineOf({ kind, size, counts, submittedAt, finishedAt }: Batch): string {
   const took = finishedAt ? ` in ${formatSeconds((Date.parse(finishedAt) - Date.parse(submittedAt)) / 1000)}` : "";
-  if (counts.succeeded === size) return `${size === 1 ? "The job" : `All ${formatCount(size)} jobs`} succeeded${took}`;
-  return `${formatCount(size - openJobsIn(counts))} of ${countOf(size, "job")} finished${took}`;
+  const noun = kind === "workflow" ? "node" : "job";
+  if (counts.succeeded === size) return `${size === 1 ? `The ${noun}` : `All ${countOf(size, noun)}`} succeeded${took}`;
+  return `${formatCount(size - openJobsIn(counts))} of ${countOf(size, noun)} finished${took}`;
 }
 
 function Filters({
@@ -84,15 +86,5 @@ function Filters({
         </button>
       ))}
     </div>
-  );
-}
-
-function NoMachines(): ReactNode {
-  const machines = useApi("listMachines", {}, { everyMs: () => 5_000 }).data?.machines;
-  if (!machines || machines.some(({ link }) => link === "online")) return null;
-  return (
-    <Notice>
-      None of the pool&apos;s <TextLink href="/machines">machines</TextLink> is online. The jobs will start when one is.
-    </Notice>
   );
 }

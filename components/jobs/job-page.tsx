@@ -3,24 +3,17 @@
 import type { ReactNode } from "react";
 import { useApi } from "@/lib/client/hooks";
 import { formatSeconds, isOpen, noJobs } from "@/lib/model";
-import type { Attempt, Job } from "@/lib/protocol";
+import type { Job } from "@/lib/protocol";
 import { Steering } from "../batches/steering";
 import { TextLink } from "../kit/button";
 import { Loaded, Notice, Problem } from "../kit/feedback";
 import { Card, Code, Facts, PageHeader } from "../kit/layout";
 import { JOB_LOOKS, StateLabel } from "../kit/state";
-import { type Column, Table } from "../kit/table";
 import { Time } from "../kit/time";
 import { commandText } from "./command";
+import { JobHistory } from "./history";
 import { Outputs } from "./outputs";
-
-const ATTEMPT_COLUMNS: Column<Attempt>[] = [
-  { heading: "Attempt", cell: ({ number }) => number },
-  { heading: "Machine", cell: ({ nodes }) => nodes.map(({ machine }) => machine).join(", ") },
-  { heading: "Outcome", cell: ({ state, reason }) => reason ?? <span className="capitalize">{state}</span> },
-  { heading: "Started", cell: ({ startedAt }) => <Time at={startedAt} />, numeric: true, minor: true },
-  { heading: "Ended", cell: ({ endedAt }) => <Time at={endedAt} />, numeric: true, minor: true },
-];
+import { Why } from "./why";
 
 export function JobPage({ id }: { id: string }): ReactNode {
   const query = useApi("getJob", { job: id }, { everyMs: (job) => (!job || isOpen(job.state)) && 1_000 });
@@ -38,13 +31,10 @@ export function JobPage({ id }: { id: string }): ReactNode {
           >
             <Steering target={{ job: job.id }} counts={{ ...noJobs(), [job.state]: 1 }} />
           </PageHeader>
+          {job.state === "queued" && <Why target={{ job: job.id }} />}
           <Summary job={job} />
           {!isOpen(job.state) && job.exit && <Outputs job={job} />}
-          {job.attempts.length > 0 && (
-            <Card title="Attempts" flush>
-              <Table label="Attempts" columns={ATTEMPT_COLUMNS} rows={job.attempts} keyOf={({ number }) => number} />
-            </Card>
-          )}
+          <JobHistory job={job} />
         </>
       )}
     </Loaded>

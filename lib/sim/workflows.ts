@@ -14,11 +14,12 @@ import { type FileEntry, type Instant, isRefusal, normalise } from "@/lib/model"
 
 export type Texts = Map<string, Uint8Array>;
 
-/** A text is its own hash here. */
+/** A text's number stands in for its hash. */
 export function storeTexts(files: Record<string, string>, texts: Texts): FileEntry[] {
   return Object.entries(files).map(([path, text]) => {
-    texts.set(text, new TextEncoder().encode(text));
-    return { kind: "file", path, hash: text, sizeBytes: text.length, executable: false };
+    const hash = String(texts.size).padStart(64, "0");
+    texts.set(hash, new TextEncoder().encode(text));
+    return { kind: "file", path, hash, sizeBytes: text.length, executable: false };
   });
 }
 

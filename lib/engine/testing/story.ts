@@ -138,6 +138,13 @@ class Story {
     return this.orders.findLast(({ type }) => type === "launch").order;
   }
 
+  /** The texts of the last launch's inputs. */
+  get inputs() {
+    return Object.fromEntries(
+      this.lastOrder.inputs.map(({ path, hash }) => [path, Buffer.from(this.#texts.get(hash)).toString()]),
+    );
+  }
+
   why(id) {
     const { batchId, index } = parseTarget(id);
     if (index === undefined) return engine.explainWorkflow(this.pool, this.pool.workflows.get(batchId), this.now);

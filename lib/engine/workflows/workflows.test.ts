@@ -6,7 +6,6 @@ const jobs = (...names) => names.map((name) => `JOB ${name} job.sub\n`).join("")
 const DIAMOND = `${jobs("A", "B", "C", "D")}PARENT A CHILD B C\nPARENT B C CHILD D\n`;
 const sub = (lines) => `executable = true\ntransfer_executable = false\n${lines}\n`;
 const run = (dag, files, rest) => poolOf(pc("a", { cpus: 8 })).workflow({ "w.dag": dag, ...files }, rest);
-const inputsOf = (pool) => Object.fromEntries(pool.lastOrder.inputs.map(({ path, hash }) => [path, hash]));
 
 test("children wait for all their parents, and say so", () => {
   const pool = run(DIAMOND).finish("A");
@@ -25,7 +24,7 @@ test("a parent's outputs feed its child, across folders and a restart", () => {
     .restart()
     .hello("a", [{ id: `${pool.jobOf("M")}.1`, phase: "running" }])
     .finish("M");
-  expect(inputsOf(pool)).toEqual({ "r.txt": "42" });
+  expect(pool.inputs).toEqual({ "r.txt": "42" });
 });
 
 test("a node's submit file and items may be written by its parent", () => {
@@ -68,7 +67,7 @@ test("scripts run as jobs around their node, and the POST script has the last wo
     ["A"],
   ]);
   pool.finish("A").finish("A", 3, { "r.txt": "partial" });
-  expect([pool.steps, pool.lastOrder.arguments, inputsOf(pool)["r.txt"]]).toEqual([["A post"], ["3"], "partial"]);
+  expect([pool.steps, pool.lastOrder.arguments, pool.inputs["r.txt"]]).toEqual([["A post"], ["3"], "partial"]);
   expect(pool.finish("A").nodes).toEqual({ A: "succeeded" });
 });
 

@@ -41,8 +41,8 @@ test("a splice is joined by its first and last nodes, and an include adds its li
 
 test("VARS take quotes and #, and yield to the submit file unless they are appended", () => {
   const dag =
-    'JOB A j.sub\nJOB B own.sub\nJOB C own.sub\nVARS A x="a \\\\ #1"\nVARS B x="dag"\nVARS C APPEND x = "$(JOB)"';
-  expect(argumentsOf(read(dag, { "own.sub": `x = file\n${JOB}` }))).toEqual(["a \\ #1", "file", "C"]);
+    'JOB A j.sub\nJOB B own.sub\nJOB C own.sub\nVARS A x="a\\\\b #1"\nVARS B x="dag"\nVARS C APPEND x = "$(JOB)"';
+  expect(argumentsOf(read(dag, { "own.sub": `x = file\n${JOB}` }))).toEqual(["a\\b #1", "file", "C"]);
 });
 
 test("a submit description may stand in the DAG file", () => {

@@ -16,13 +16,13 @@ import type { Folder } from "../folder";
 const statusOf = ({ failed, isCancelled }: StepFacts): number => (isCancelled ? 4 : failed > 0 ? 2 : 0);
 
 export function readNodeJob(facts: StepFacts, folder: Folder): Description {
-  const { name, at, directory, file, text, variables, priority, retries } = facts.spec;
+  const { name, at, directory, file, text, variables, priority } = facts.spec;
   const macros = {
     JOB: literally(name),
     NODE_NAME: literally(name),
     DAG_NODE_NAME: literally(name),
     RETRY: facts.retriesUsed,
-    MAX_RETRIES: retries,
+
     DAGManJobId: facts.workflowId,
     DAG_STATUS: statusOf(facts),
     FAILED_COUNT: facts.failed,

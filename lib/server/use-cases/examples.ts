@@ -10,6 +10,9 @@ import type { Call, UseCase } from "./use-case";
 
 // An example is a folder of text files, with a job.sub and a README.md that starts with a title and a summary.
 
+/** The one to try first, since it runs anywhere. */
+const FIRST = "monte-carlo";
+
 const folderOf = ({ packageFolder }: Call, ...parts: string[]): string => join(packageFolder, "examples", ...parts);
 
 async function namesIn(folder: string, kind: "isFile" | "isDirectory"): Promise<string[]> {
@@ -17,7 +20,10 @@ async function namesIn(folder: string, kind: "isFile" | "isDirectory"): Promise<
 }
 
 export const listExamples: UseCase<"listExamples"> = async (call) => {
-  const examples = (await namesIn(folderOf(call), "isDirectory")).map(async (name) => {
+  const names = (await namesIn(folderOf(call), "isDirectory")).sort(
+    (one, other) => Number(other === FIRST) - Number(one === FIRST),
+  );
+  const examples = names.map(async (name) => {
     const [title = "", summary = ""] = (await readFile(folderOf(call, name, "README.md"), "utf8")).split("\n\n");
     return { name, title: title.replace(/^# /, ""), summary: summary.replaceAll("\n", " ") };
   });
