@@ -1,6 +1,8 @@
 import pLimit from "p-limit";
-import { type AttemptEnd, type AttemptPhase, type Exit, messageOf } from "@/lib/model";
+import { type AttemptEnd, type AttemptPhase, type Exit, type Instant, messageOf } from "@/lib/model";
+import type { Activity } from "@/lib/policy";
 import { attemptEnd, type Launch, type ToAgent } from "@/lib/protocol";
+import { AwakeClock } from "./awake-clock";
 import type { Cache } from "./cache";
 import { Checkpoints } from "./checkpoints";
 import { collect } from "./collect";
@@ -9,6 +11,7 @@ import { checkStarted, environmentFor, execute } from "./execute";
 import { Execution, type Interruption } from "./execution";
 import type { Link } from "./link";
 import { log } from "./log";
+import { Meter } from "./meter";
 import type { JobProcess, Platform } from "./platform/platform";
 import { stage, type Staged } from "./stage";
 import type { Transfers } from "./transfers";
@@ -21,6 +24,7 @@ export interface Surroundings {
   transfers: Transfers;
   /** An attempt takes its devices out of this, and puts them back. */
   freeGpus: string[];
+  clock: AwakeClock;
 }
 
 function endFor(error: unknown): AttemptEnd {
@@ -33,6 +37,8 @@ function endFor(error: unknown): AttemptEnd {
 /** One attempt, from its launch until the portal has its result. */
 export class Attempt {
   phase: AttemptPhase = "staging";
+  /** What the room's policy has made of it, and since when. */
+  standing: { activity: Activity; since: Instant } = { activity: "Busy", since: Date.now() };
   private end: AttemptEnd | undefined;
   private eviction: string | undefined;
   private execution: Execution | undefined;
@@ -86,14 +92,33 @@ export class Attempt {
   }
 
   evict(reason: string, mostGraceSeconds = Infinity): void {
-    if (this.phase !== "staging" && this.phase !== "running") return;
+    if (!this.isLive) return;
+    if (!this.eviction) this.standing = { activity: "Vacating", since: Date.now() };
     this.eviction ??= reason;
     this.evicted.abort();
     this.execution?.interrupt({ kind: "evicted", reason }, mostGraceSeconds);
   }
 
+  /** Whether it has a program running, or is about to. */
+  get isLive(): boolean {
+    return this.phase === "staging" || this.phase === "running" || this.phase === "suspended";
+  }
+
+  get cpuSeconds(): number {
+    return this.isLive ? (this.execution?.meter.cpuSeconds ?? 0) : 0;
+  }
+
+  /** One that has yet to start has nothing to keep, and goes elsewhere. */
+  suspend(isSuspended: boolean): void {
+    if (!this.execution) return this.evict("The machine was wanted back before the job had started");
+    this.execution.freeze(isSuspended);
+    this.standing = { activity: isSuspended ? "Suspended" : "Busy", since: Date.now() };
+    this.phase = isSuspended ? "suspended" : "running";
+    this.around.link.send({ type: "progress", id: this.id, phase: this.phase });
+  }
+
   tick(): void {
-    if (this.phase === "running") this.execution?.tick();
+    if (this.isLive) this.execution?.tick();
   }
 
   async answer({ request, stream, from: offset }: Extract<ToAgent, { type: "read" }>): Promise<void> {
@@ -133,16 +158,17 @@ export class Attempt {
     if ("kind" in outcome) return { ...outcome, runSeconds };
     this.phase = "uploading";
     await checkStarted(outcome, this.workspace, order);
+    const peakMemoryMiB = Math.ceil((this.execution?.meter.peakMemoryBytes ?? 0) / 1024 ** 2) || undefined;
     const collected = await collect(this.workspace, staged, order.outputs, order.uploadAll);
     // Checked here, or a result that the portal must refuse would be sent again for ever.
-    return attemptEnd.parse({ kind: "exited", exit: outcome, usage: { runSeconds }, ...collected });
+    return attemptEnd.parse({ kind: "exited", exit: outcome, usage: { runSeconds, peakMemoryMiB }, ...collected });
   }
 
   private async runInCell(
     launch: Launch,
     staged: Staged,
   ): Promise<{ outcome: Exit | Interruption; runSeconds: number }> {
-    const { platform, link, freeGpus } = this.around;
+    const { platform, link, freeGpus, clock } = this.around;
     const { order, resources } = launch;
     const cell = await platform.openCell(this.workspace, resources);
     const gpus = freeGpus.splice(0, resources.gpus);
@@ -152,11 +178,18 @@ export class Attempt {
       this.phase = "running";
       link.send({ type: "progress", id: this.id, phase: "running" });
       const start = (): JobProcess => execute(cell, this.workspace, order, environmentFor(launch, gpus));
-      this.execution = new Execution(order, start, (how, runSeconds) => this.checkpoints.save(staged, how, runSeconds));
+      const inputBytes = [...staged.inputs.values()].reduce((sum: number, size) => sum + (size ?? 0), 0);
+      this.execution = new Execution(
+        order,
+        new Meter(this.workspace, resources, inputBytes),
+        clock,
+        start,
+        (how, runSeconds) => this.checkpoints.save(staged, how, runSeconds),
+      );
       return { outcome: await this.execution.run(), runSeconds: this.execution.runSeconds };
     } finally {
       freeGpus.push(...gpus);
-      cell.close();
+      await cell.close();
     }
   }
 

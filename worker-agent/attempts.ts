@@ -13,6 +13,7 @@ import {
 import { LocalPolicy } from "@/lib/policy";
 import type { Launch, ToAgent } from "@/lib/protocol";
 import { Attempt, type Surroundings } from "./attempt";
+import { OwnerWatch } from "./owner/watch";
 import { Workspace } from "./workspace";
 
 const context = (): Context => ({ nowSeconds: Date.now() / 1000, random: Math.random });
@@ -30,6 +31,7 @@ export class Attempts {
   constructor(
     private readonly facts: Omit<MachineFacts, "name">,
     private readonly around: Surroundings,
+    private readonly watch: OwnerWatch,
   ) {}
 
   /** Takes up the results that an earlier agent left, and clears away its unfinished attempts. */
@@ -71,10 +73,21 @@ export class Attempts {
     }
   }
 
+  get cpuSeconds(): number {
+    return [...this.all.values()].reduce((sum, { attempt }) => sum + attempt.cpuSeconds, 0);
+  }
+
+  get place(): { name: string; room: RoomRecord } | undefined {
+    return this.membership && this.policy && { name: this.membership.name, room: this.policy.room };
+  }
+
   enforcePolicy(): void {
     for (const { attempt, job } of this.all.values()) {
+      const { activity, since } = attempt.standing;
+      const due = job && attempt.isLive ? this.policy?.stepFor(job.ad, activity, since, context()) : undefined;
+      if (due?.step === "suspend" || due?.step === "continue") attempt.suspend(due.step === "suspend");
+      else if (due) attempt.evict(due.cause, due.step === "kill" ? 0 : Infinity);
       attempt.tick();
-      if (job && this.policy?.mustEvict(job.ad, context())) attempt.evict("The room's PREEMPT expression became true");
     }
   }
 
@@ -93,9 +106,9 @@ export class Attempts {
   }
 
   private condition(): MachineCondition {
-    const jobs = [...this.all.values()].flatMap(({ attempt, job }) => (job && attempt.phase !== "ended" ? job : []));
+    const jobs = [...this.all.values()].flatMap(({ attempt, job }) => (job && attempt.isLive ? job : []));
     const free = jobs.reduce((left, { resources }) => minus(left, resources), this.facts.resources);
-    return { link: "online", owner: "away", admin: "enabled", free, attempts: jobs.length };
+    return { link: "online", sensed: this.watch.sensed, admin: "enabled", free, attempts: jobs.length };
   }
 
   private launch(launch: Launch): void {

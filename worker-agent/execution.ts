@@ -1,34 +1,59 @@
 import { type Checkpointing, countOf, type Exit, type Limit, type WorkOrder } from "@/lib/model";
+import { AwakeClock } from "./awake-clock";
 import { Unrunnable } from "./errors";
+import { Meter } from "./meter";
 import type { JobProcess } from "./platform/platform";
 
-export type Interruption = { kind: "evicted"; reason: string } | { kind: "exceeded"; limit: Limit; reason: string };
+export type Interruption =
+  { kind: "evicted"; reason: string } | { kind: "exceeded"; limit: Limit; reason: string; usedBytes?: number };
 
 /** A job's program from its first start to its last exit, through the restarts that follow its checkpoints. */
 export class Execution {
   private process: JobProcess | undefined;
   private interruption: Interruption | undefined;
   private wasKilled = false;
-  private readonly startedAt = performance.now();
-  private restartedAt = this.startedAt;
+  private readonly startedAt: number;
+  /** In run time, as are the job's limits. */
+  private restartedAt = 0;
+  private frozenAt: number | undefined;
+  private frozenMs = 0;
   private killAt = Infinity;
 
   constructor(
     private readonly order: WorkOrder,
+    readonly meter: Meter,
+    private readonly clock: AwakeClock,
     private readonly start: () => JobProcess,
     private readonly saveCheckpoint: (how: Checkpointing, runSeconds: number) => Promise<string | undefined>,
-  ) {}
+  ) {
+    this.startedAt = clock.now();
+  }
 
+  /** Neither sleep nor suspension counts. */
   get runSeconds(): number {
-    return Math.round(performance.now() - this.startedAt) / 1000;
+    return Math.round((this.frozenAt ?? this.clock.now()) - this.startedAt - this.frozenMs) / 1000;
+  }
+
+  freeze(isFrozen: boolean): void {
+    if (isFrozen === (this.frozenAt !== undefined)) return;
+    this.frozenMs += this.clock.now() - (this.frozenAt ?? this.clock.now());
+    this.frozenAt = isFrozen ? this.clock.now() : undefined;
+    this.process?.freeze(isFrozen);
   }
 
   async run(): Promise<Exit | Interruption> {
     const { checkpoints } = this.order;
     while (!this.interruption) {
-      this.restartedAt = performance.now();
-      this.process = this.start();
-      const exit = await this.process.ended.finally(() => (this.process = undefined));
+      this.restartedAt = this.runSeconds;
+      const job = (this.process = this.start());
+      if (this.frozenAt !== undefined) job.freeze(true);
+      const exit = await job.ended
+        .catch((error: unknown) => {
+          if (job.wasOutOfMemory()) return { signal: 9 };
+          throw error;
+        })
+        .finally(() => (this.process = undefined));
+      if (job.wasOutOfMemory()) return { kind: "exceeded", ...this.meter.outOfMemory() };
       const hasSaved = "code" in exit && exit.code === checkpoints?.exitCode;
       if (!hasSaved && !this.interruption) return exit;
       // A job that has a code for "saved" and ends any other way may be halfway through saving.
@@ -43,7 +68,10 @@ export class Execution {
   interrupt(interruption: Interruption, mostGraceSeconds: number): void {
     const { checkpoints } = this.order;
     const graceSeconds = Math.min(checkpoints?.graceSeconds ?? 0, mostGraceSeconds);
-    if (checkpoints && graceSeconds > 0 && !this.interruption) this.process?.signal(checkpoints.signal);
+    if (checkpoints && graceSeconds > 0 && !this.interruption) {
+      this.freeze(false);
+      this.process?.signal(checkpoints.signal);
+    }
     this.interruption ??= interruption;
     this.killAt = Math.min(this.killAt, performance.now() + graceSeconds * 1000);
     this.tick();
@@ -58,8 +86,10 @@ export class Execution {
     }
     if (this.interruption) return;
     const { jobSeconds = Infinity, executeSeconds = Infinity } = this.order.limits;
-    if (now - this.startedAt > jobSeconds * 1000) this.overrun("job-duration", jobSeconds);
-    else if (now - this.restartedAt > executeSeconds * 1000) this.overrun("execute-duration", executeSeconds);
+    const excess = this.process && this.meter.check(this.process);
+    if (excess) this.interrupt({ kind: "exceeded", ...excess }, 0);
+    else if (this.runSeconds > jobSeconds) this.overrun("job-duration", jobSeconds);
+    else if (this.runSeconds - this.restartedAt > executeSeconds) this.overrun("execute-duration", executeSeconds);
   }
 
   private overrun(limit: Limit, seconds: number): void {

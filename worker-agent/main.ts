@@ -5,6 +5,8 @@ import { type AdTexts, printScalar, type Scalar } from "@/lib/classad";
 import { bytesIn, constantIn, messageOf } from "@/lib/model";
 import { VERSION } from "@/lib/protocol";
 import { Fatal } from "./errors";
+import { askAgents, type ControlRequest } from "./owner/control";
+import { durationMsIn } from "./owner/pause";
 import { run, type RunOptions } from "./run";
 
 function positive(text: string): number {
@@ -76,6 +78,33 @@ program
       .argParser(positive),
   )
   .action((options: RunOptions) => run(options));
+
+function duration(text: string): number {
+  const milliseconds = durationMsIn(text);
+  if (milliseconds === undefined) throw new InvalidArgumentError("Expected a time such as 30m, 2h or 1d.");
+  return milliseconds;
+}
+
+function ownersCommand(name: string, description: string): Command {
+  return program
+    .command(name)
+    .description(description)
+    .addOption(new Option("--dir <folder>", "only the agent of this folder").env("GLEANER_DIR"));
+}
+
+async function ask(request: ControlRequest, { dir }: { dir?: string }): Promise<void> {
+  const answers = await askAgents(dir, request);
+  if (answers.length === 0) throw new Fatal(`No agent is running${dir ? ` in ${dir}` : " on this PC"}.`);
+  await new Promise((done) => process.stdout.write(answers.join("\n"), done));
+}
+
+ownersCommand("status", "say what this PC is doing for the pool").action((options: { dir?: string }) =>
+  ask({}, options),
+);
+ownersCommand("pause", "evict this PC's jobs, and take none for a while or until resumed")
+  .argument("[duration]", "such as 30m or 2h", duration)
+  .action((pause: number | undefined, options: { dir?: string }) => ask({ pause: pause ?? "until resumed" }, options));
+ownersCommand("resume", "end a pause").action((options: { dir?: string }) => ask({ pause: 0 }, options));
 
 program.parseAsync().then(
   () => process.exit(0),

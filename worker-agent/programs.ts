@@ -1,4 +1,4 @@
-import { accessSync, constants, statSync } from "node:fs";
+import { accessSync, constants, existsSync, readdirSync, statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 
 function isProgram(path: string): boolean {
@@ -17,3 +17,5 @@ export function findProgram(name: string, folders: string[]): string | undefined
     .map((folder) => join(folder, file))
     .find(isProgram);
 }
+
+export const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder).sort() : []);

@@ -1,24 +1,34 @@
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { api, useApi } from "@/lib/client/hooks";
+import { POLICY_PRESETS, type PolicyPreset } from "@/lib/model";
 import { Button } from "../kit/button";
 import { Copyable } from "../kit/copy";
 import { Problem } from "../kit/feedback";
-import { Form, TextField } from "../kit/field";
+import { Form, SelectField, TextField } from "../kit/field";
 import { Card } from "../kit/layout";
 
 export function AddMachine(): ReactNode {
   const rooms = useApi("listRooms", {}).data?.rooms ?? [];
   const enrol = useMutation({
-    async mutationFn({ room = "", uses }: { room?: string; uses?: string }) {
-      const { name } = await api.call("setRoom", { room: room.trim() });
+    async mutationFn({ room = "", uses, policy }: { room?: string; uses?: string; policy?: string }) {
+      const isNew = !rooms.some((each) => each.name === room.trim());
+      const { name } = await api.call("setRoom", {
+        room: room.trim(),
+        preset: isNew ? (policy as PolicyPreset) : undefined,
+      });
       return api.call("createEnrolment", { room: name, uses: Number(uses) });
     },
   });
   return (
     <Card title="Add machines">
-      <Form className="grid items-end gap-3 sm:grid-cols-[14rem_7rem_max-content]" onValues={enrol.mutate}>
+      <Form className="grid items-end gap-3 sm:grid-cols-[14rem_12rem_7rem_max-content]" onValues={enrol.mutate}>
         <TextField label="Room, new or existing" name="room" list="rooms" required />
+        <SelectField label="Policy, for a new room" name="policy" defaultValue="classroom">
+          {POLICY_PRESETS.map((preset) => (
+            <option key={preset}>{preset}</option>
+          ))}
+        </SelectField>
         <TextField label="How many" name="uses" type="number" min={1} defaultValue={1} required />
         <Button type="submit" disabled={enrol.isPending}>
           Make a token

@@ -3,6 +3,7 @@
 import { Monitor } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAction, useApi } from "@/lib/client/hooks";
+import { noteOn } from "@/lib/client/story";
 import { formatBytes, formatCount } from "@/lib/model";
 import type { Machine } from "@/lib/protocol";
 import { Button } from "../kit/button";
@@ -24,7 +25,15 @@ function isolationOf({ isolation, enrolledBy }: Machine): ReactNode {
 const COLUMNS: Column<Machine>[] = [
   { heading: "Machine", cell: ({ name }) => <span className="font-medium wrap-anywhere">{name}</span> },
   { heading: "Room", cell: ({ room }) => room, minor: true },
-  { heading: "State", cell: ({ link }) => <StateLabel look={LINK_LOOKS[link]} /> },
+  {
+    heading: "State",
+    cell: (machine) => (
+      <>
+        <StateLabel look={LINK_LOOKS[machine.link]} />
+        <span className="block text-xs text-warn wrap-anywhere">{noteOn(machine)}</span>
+      </>
+    ),
+  },
   {
     heading: "System",
     cell: ({ ad }) => <span className="capitalize">{String(ad.OpSys).toLowerCase()}</span>,

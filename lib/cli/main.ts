@@ -7,6 +7,7 @@ import { evalCommand } from "./commands/eval";
 import { fetchCommand } from "./commands/fetch";
 import { history, q } from "./commands/list";
 import { login } from "./commands/login";
+import { machine } from "./commands/machine";
 import { revoke } from "./commands/revoke";
 import { room } from "./commands/room";
 import { serve } from "./commands/serve";
@@ -44,7 +45,7 @@ for (const command of [
 ]) {
   program.addCommand(command.helpGroup("For users:"));
 }
-for (const command of [serve, room, enrol, revoke, user, share, group, limit, config])
+for (const command of [serve, room, enrol, machine, revoke, user, share, group, limit, config])
   program.addCommand(command.helpGroup("For admins:"));
 
 // A reader such as `head` may have seen enough.

@@ -30,4 +30,6 @@ export type { Pool, PoolSettings } from "./pool";
 export { inputHashesOf, type MachineReport, reportMachines, stepFactsOf } from "./queries";
 export type { Attempt, Batch, Connection, Machine, Sender, Workflow, WorkflowFile, WorkflowNode } from "./state";
 
+export { onSense } from "./commands/sense";
+export { onSetMachine } from "./commands/set-machine";
 export { awaitsReading } from "./workflows/steps";

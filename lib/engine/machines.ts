@@ -1,5 +1,5 @@
 import { Offer } from "@/lib/matchmaker";
-import { machineAd, type MachineCondition, type MachineRecord, minus, type RoomRecord } from "@/lib/model";
+import { machineAd, type MachineCondition, type MachineRecord, minus, type RoomRecord, UNSENSED } from "@/lib/model";
 import type { Pool } from "./pool";
 import { enqueueBatch } from "./queueing";
 import type { Machine } from "./state";
@@ -8,7 +8,7 @@ export function addMachine(pool: Pool, record: MachineRecord): Machine {
   const machine: Machine = {
     record,
     link: { state: "offline" },
-    owner: "away",
+    sensed: { senses: UNSENSED, at: record.lastSeenAt },
     attempts: new Set(),
     free: record.resources,
     offer: undefined,
@@ -27,8 +27,17 @@ export function roomOf(pool: Pool, { record }: Machine): RoomRecord {
   return room;
 }
 
-export function conditionOf({ link, owner, record, free, attempts, activitySince }: Machine): MachineCondition {
-  return { link: link.state, activitySince, owner, admin: record.admin, free, attempts: attempts.size };
+export function conditionOf({ link, sensed, record, free, attempts, activitySince }: Machine): MachineCondition {
+  return {
+    link: link.state,
+    activitySince,
+    activity:
+      attempts.size > 0 && [...attempts].every((each) => each.record.state === "suspended") ? "Suspended" : undefined,
+    sensed,
+    admin: record.admin,
+    free,
+    attempts: attempts.size,
+  };
 }
 
 /** Rebuilds the machine's ad, after a change to the machine or to its room. */
@@ -54,4 +63,9 @@ export function reoffer(pool: Pool, machine: Machine): void {
   if (!machine.offer) return;
   if (takesWork(machine)) pool.matchmaker.openOffer(machine.offer);
   else pool.matchmaker.closeOffer(machine.offer);
+}
+
+export function vacateAll(pool: Pool, machine: Machine): void {
+  for (const { id } of machine.attempts)
+    pool.tell(machine, { type: "vacate", id, reason: "An admin has disabled the machine" });
 }

@@ -117,3 +117,21 @@ test("a batch owes one mail for its first trouble, and one when it finishes", ()
   pool.end("1.0", exited(1)).end("1.1", exited(1)).end("1.2");
   expect(pool.database.mails.map(({ occasion }) => occasion)).toEqual(["trouble", "finished"]);
 });
+
+test("B2: a job that outgrows its memory is retried with more, and fails with both numbers once no machine has it", () => {
+  const pool = poolOf(pc("a", { memoryMiB: 1_024 })).submit("request_memory = 100 MB");
+  const outgrow = (mebibytes) =>
+    pool.end("1.0", {
+      kind: "exceeded",
+      limit: "memory",
+      reason: `Used ${mebibytes} MB`,
+      runSeconds: 1,
+      usedBytes: mebibytes * 1024 ** 2,
+    });
+  expect([150, 230, 700].map((used) => outgrow(used).orders.at(-1).resources.memoryMiB)).toEqual([225, 450, 1_024]);
+  expect(outgrow(1_100).job("1.0")).toMatchObject({
+    state: "failed",
+    failures: 0,
+    reason: "Used 1100 MB, and the largest machine for it has 1 GB",
+  });
+});

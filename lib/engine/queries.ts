@@ -6,6 +6,8 @@ import {
   type Instant,
   type MachineCondition,
   type MachineRecord,
+  type OwnerState,
+  ownerStateAt,
   seededRandom,
   settingsOn,
   type StepFacts,
@@ -15,7 +17,12 @@ import type { Pool } from "./pool";
 import { viewOf } from "./queueing";
 import type { Attempt, Machine, WorkflowNode } from "./state";
 
-export interface MachineReport extends MachineCondition, Omit<MachineRecord, "attributes" | "credentialHash"> {
+export interface MachineReport
+  extends
+    Omit<MachineCondition, "sensed" | "activity" | "activitySince">,
+    Omit<MachineRecord, "attributes" | "credentialHash"> {
+  owner: OwnerState;
+  sensorFault: string | null;
   ad: ClassAd;
 }
 
@@ -25,9 +32,14 @@ export function reportMachines(pool: Pool, now: Instant): MachineReport[] {
     const { attributes, credentialHash, ...record } = machine.record;
     if (credentialHash === null || record.version === "" || !machine.offer) return [];
     const lastSeenAt = machine.link.state === "online" ? now : record.lastSeenAt;
+    const { link, free, attempts, sensed } = conditionOf(machine);
     return {
       ...record,
-      ...conditionOf(machine),
+      link,
+      free,
+      attempts,
+      owner: link === "online" ? ownerStateAt(sensed, now) : "away",
+      sensorFault: sensed.senses.fault,
       lastSeenAt,
       ad: frozen(machine.offer.ad, pool.contextAt(now)),
     };

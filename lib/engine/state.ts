@@ -9,10 +9,10 @@ import type {
   LinkState,
   MachineRecord,
   NodeRecord,
-  OwnerState,
   Plan,
   RangeSet,
   Resources,
+  Sensed,
   WorkflowDefinition,
 } from "@/lib/model";
 
@@ -54,7 +54,7 @@ export type Link =
 export interface Machine {
   record: MachineRecord;
   link: Link;
-  owner: OwnerState;
+  sensed: Sensed;
   attempts: Set<Attempt>;
   free: Resources;
   offer: Offer | undefined;

@@ -17,6 +17,7 @@ export * from "./reports";
 export * from "./resources";
 export * from "./rules";
 export * from "./search";
+export * from "./senses";
 export * from "./spelling";
 export * from "./states";
 export * from "./template/check";

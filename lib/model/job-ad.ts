@@ -51,6 +51,7 @@ const FACTS: Record<string, Reader> = {
   LastRemoteHost: ({ record }) => (record.status.state === "active" ? undefined : (record.machine ?? undefined)),
   RemoteWallClockTime: ({ record }) => record.runSeconds,
   NumJobCompletions: ({ record }) => integer(record.completions),
+  MemoryUsage: ({ record: { status } }) => ("usage" in status ? integer(status.usage.peakMemoryMiB) : undefined),
   NumHolds: ({ record }) => integer(record.holds),
   NumShadowStarts: ({ record }) => integer(record.attempts),
   JobRunCount: ({ record }) => integer(record.starts),

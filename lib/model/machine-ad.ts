@@ -1,10 +1,11 @@
 import { type AdTexts, ClassAd, type Compiled, type Context, parseExpr, type Scalar } from "@/lib/classad";
 import { clockIn } from "./clock";
 import type { Instant } from "./ids";
-import { policyExpressions } from "./policy";
+import { POLICY_EXPRESSIONS, policyExpressions } from "./policy";
 import type { RoomRecord } from "./records";
 import type { Resources } from "./resources";
-import type { AdminState, Isolation, LinkState, OwnerState } from "./states";
+import { idleSecondsAt, ownerStateAt, type Sensed } from "./senses";
+import type { AdminState, Isolation, LinkState } from "./states";
 
 export interface MachineFacts {
   name: string;
@@ -17,26 +18,45 @@ export interface MachineFacts {
 /** What changes from moment to moment. It is read whenever an expression asks. */
 export interface MachineCondition {
   link: LinkState;
-  owner: OwnerState;
+  sensed: Sensed;
   admin: AdminState;
   free: Resources;
   attempts: number;
   /** When it last went from idle to busy, or back. */
   activitySince?: Instant;
+  /** Of the attempt that is being judged, if it is not simply busy. */
+  activity?: "Suspended" | "Vacating";
 }
 
-type Live = (condition: MachineCondition, context: Context, timeZone: string) => Scalar;
+type Live = (condition: MachineCondition, context: Context, room: RoomRecord) => Scalar;
 
-function stateOf({ link, owner, admin, attempts }: MachineCondition): string {
+function stateOf(
+  { link, sensed, admin, attempts }: MachineCondition,
+  { nowSeconds }: Context,
+  { policy }: RoomRecord,
+): string {
   if (attempts > 0) return "Claimed";
   if (link !== "online") return "Offline";
   if (admin !== "enabled") return "Drained";
-  return owner === "present" ? "Owner" : "Unclaimed";
+  const yields =
+    sensed.senses.isPaused || (policy.preset !== "dedicated" && ownerStateAt(sensed, nowSeconds * 1000) === "present");
+  return yields ? "Owner" : "Unclaimed";
 }
 
 const LIVE: Record<string, Live> = {
   State: stateOf,
-  Activity: ({ attempts }) => (attempts > 0 ? "Busy" : "Idle"),
+  Activity: ({ attempts, activity }) => activity ?? (attempts > 0 ? "Busy" : "Idle"),
+  KeyboardIdle: ({ sensed }, { nowSeconds }) => BigInt(idleSecondsAt(sensed, "keyboardIdleSeconds", nowSeconds * 1000)),
+  ConsoleIdle: ({ sensed }, { nowSeconds }) => BigInt(idleSecondsAt(sensed, "consoleIdleSeconds", nowSeconds * 1000)),
+  LoadAvg: ({ sensed: { senses } }) => senses.ownerLoad + senses.jobLoad,
+  CondorLoadAvg: ({ sensed }) => sensed.senses.jobLoad,
+  OwnerLoadAvg: ({ sensed }) => sensed.senses.ownerLoad,
+  SignedInUsers: ({ sensed }) => BigInt(sensed.senses.signedInUsers),
+  RemoteUsers: ({ sensed }) => BigInt(sensed.senses.remoteUsers),
+  ScreenLocked: ({ sensed }) => sensed.senses.isLocked,
+  OnBattery: ({ sensed }) => sensed.senses.onBattery,
+  SensorFault: ({ sensed }) => sensed.senses.fault ?? undefined,
+  OwnerPaused: ({ sensed }) => sensed.senses.isPaused,
   EnteredCurrentActivity: ({ activitySince }, { nowSeconds }) =>
     BigInt(Math.floor(activitySince ? activitySince / 1000 : nowSeconds)),
   Offline: ({ link }) => link !== "online",
@@ -44,8 +64,8 @@ const LIVE: Record<string, Live> = {
   FreeCpus: ({ free }) => BigInt(Math.max(free.cpus, 0)),
   FreeMemory: ({ free }) => BigInt(Math.max(free.memoryMiB, 0)),
   FreeDisk: ({ free }) => BigInt(Math.max(free.diskKiB, 0)),
-  ClockMin: (_, { nowSeconds }, timeZone) => BigInt(clockIn(timeZone, nowSeconds).minute),
-  ClockDay: (_, { nowSeconds }, timeZone) => BigInt(clockIn(timeZone, nowSeconds).day),
+  ClockMin: (_, { nowSeconds }, { timeZone }) => BigInt(clockIn(timeZone, nowSeconds).minute),
+  ClockDay: (_, { nowSeconds }, { timeZone }) => BigInt(clockIn(timeZone, nowSeconds).day),
 };
 
 /** Attributes whose values must never be cached, in lower case. */
@@ -69,11 +89,14 @@ export function machineAd(facts: MachineFacts, room: RoomRecord, condition: () =
   for (const [name, text] of Object.entries(texts)) ad.setValue(name, text);
   ad.setValue("HasFileTransfer", true);
   for (const [name, read] of Object.entries(LIVE)) {
-    const closure: Compiled["closure"] = (_, { context }) => read(condition(), context, room.timeZone);
+    const closure: Compiled["closure"] = (_, { context }) => read(condition(), context, room);
     ad.setCompiled(name, { expr: { kind: "literal", value: undefined }, closure, steps: 1 });
   }
-  const { start, preempt } = policyExpressions(room.policy);
-  return ad.set("Start", parseExpr(start)).set("Requirements", parseExpr(start)).set("Preempt", parseExpr(preempt));
+  const expressions = policyExpressions(room.policy);
+  for (const name of POLICY_EXPRESSIONS)
+    ad.set(name.charAt(0).toUpperCase() + name.slice(1), parseExpr(expressions[name]));
+  // No policy overrides a pause.
+  return ad.set("Requirements", parseExpr("!OwnerPaused && Start"));
 }
 
 /** A copy in which the live attributes are written down as they are now. */

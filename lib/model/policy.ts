@@ -1,16 +1,136 @@
-import type { Policy, PolicyPreset } from "./records";
+import { quoteString } from "@/lib/classad";
 
-export interface PolicyExpressions {
-  /** Whether the machine takes a job, which is the TARGET. */
-  start: string;
-  /** Whether a running job must leave. */
-  preempt: string;
+export const POLICY_PRESETS = ["dedicated", "classroom", "office", "night", "background"] as const;
+export type PolicyPreset = (typeof POLICY_PRESETS)[number];
+
+/** What a job does when the owner returns: freeze for a while, save its state and go, or go at once. */
+export const INTERRUPTIONS = ["suspend", "checkpoint", "kill"] as const;
+
+/** The numbers and choices of a preset, which an admin can change without writing an expression. */
+export interface PolicyOptions {
+  idleMinutes: number;
+  /** The most cores that the owner's own programs may be using for a job to start. */
+  maxLoad: number;
+  /** Office hours, in minutes past midnight. They may run past it. */
+  hoursFrom: number;
+  hoursTo: number;
+  /** 0 is Sunday. */
+  days: number[];
+  whileSignedIn: boolean;
+  onBattery: boolean;
+  interruption: (typeof INTERRUPTIONS)[number];
+  /** How long a job stays suspended before it is evicted. */
+  suspendMinutes: number;
+  /** The longest that an evicted job may take to save its state. */
+  graceSeconds: number;
+  maxCores: number | null;
+  /** If there are any, only these users' jobs run. */
+  users: string[];
 }
 
-const PRESETS: Record<PolicyPreset, PolicyExpressions> = {
-  dedicated: { start: "true", preempt: "false" },
+export const POLICY_EXPRESSIONS = ["start", "suspend", "continue", "preempt", "kill"] as const;
+export type PolicyExpressions = Record<(typeof POLICY_EXPRESSIONS)[number], string>;
+
+/** Options and expressions that are set replace the preset's. */
+export interface Policy extends Partial<PolicyExpressions> {
+  preset: PolicyPreset;
+  options?: Partial<PolicyOptions>;
+}
+
+const USUAL: PolicyOptions = {
+  idleMinutes: 5,
+  maxLoad: 0.3,
+  hoursFrom: 8 * 60,
+  hoursTo: 18 * 60,
+  days: [1, 2, 3, 4, 5],
+  whileSignedIn: true,
+  onBattery: false,
+  interruption: "checkpoint",
+  suspendMinutes: 10,
+  graceSeconds: 30,
+  maxCores: null,
+  users: [],
 };
 
-export function policyExpressions({ preset, start, preempt }: Policy): PolicyExpressions {
-  return { start: start ?? PRESETS[preset].start, preempt: preempt ?? PRESETS[preset].preempt };
+/** Input this recent means that somebody is at the PC. */
+const PRESENT_SECONDS = 10;
+
+interface Preset {
+  options: Partial<PolicyOptions>;
+  /** When a job may start, and when one must make way, as far as the owner's input and the clock go. */
+  rules: (terms: { isIdle: string; isPresent: string; inHours: string }) => { may: string[]; must: string[] };
+}
+
+const PRESETS: Record<PolicyPreset, Preset> = {
+  dedicated: { options: { onBattery: true, graceSeconds: 600 }, rules: () => ({ may: [], must: [] }) },
+  classroom: {
+    options: { whileSignedIn: false },
+    rules: ({ isIdle, isPresent, inHours }) => ({
+      may: [`(${isIdle} || !${inHours} && !${isPresent})`],
+      must: [isPresent],
+    }),
+  },
+  office: {
+    options: { interruption: "suspend" },
+    rules: ({ isIdle, isPresent }) => ({ may: [isIdle], must: [isPresent] }),
+  },
+  night: {
+    options: {},
+    rules: ({ isIdle, isPresent, inHours }) => ({ may: [`!${inHours}`, isIdle], must: [inHours, isPresent] }),
+  },
+  background: { options: { maxCores: 1 }, rules: () => ({ may: [], must: [] }) },
+};
+
+export const policyOptions = ({ preset, options }: Policy): PolicyOptions => ({
+  ...USUAL,
+  ...PRESETS[preset].options,
+  ...options,
+});
+
+const all = (terms: (string | false)[]): string => terms.filter(Boolean).join(" && ") || "true";
+const any = (terms: (string | false)[]): string => terms.filter(Boolean).join(" || ") || "false";
+
+export function policyExpressions(policy: Policy): PolicyExpressions {
+  const {
+    idleMinutes,
+    maxLoad,
+    hoursFrom,
+    hoursTo,
+    days,
+    whileSignedIn,
+    onBattery,
+    interruption,
+    suspendMinutes,
+    graceSeconds,
+    maxCores,
+    users,
+  } = policyOptions(policy);
+  const idleSeconds = Math.max(Math.round(idleMinutes * 60), 1);
+  const { may, must } = PRESETS[policy.preset].rules({
+    isIdle: `(KeyboardIdle >= ${idleSeconds} && OwnerLoadAvg <= ${maxLoad})`,
+    isPresent: `(KeyboardIdle < ${Math.min(PRESENT_SECONDS, idleSeconds)})`,
+    inHours: `(member(ClockDay, { ${days.join(", ")} }) && (ClockMin >= ${hoursFrom} ${hoursFrom <= hoursTo ? "&&" : "||"} ClockMin < ${hoursTo}))`,
+  });
+  const bars = [
+    policy.preset !== "dedicated" && "SensorFault =!= undefined",
+    !whileSignedIn && "SignedInUsers > 0",
+    !onBattery && "OnBattery",
+  ].filter(Boolean);
+  const [mayRun, mustYield] = [[...may, bars.length > 0 && `!(${any(bars)})`], any([...must, ...bars])];
+  const hasBeen = (activity: string, seconds: number): string =>
+    `Activity == "${activity}" && time() - EnteredCurrentActivity >= ${Math.round(seconds)}`;
+  const suspends = interruption === "suspend";
+  return {
+    start:
+      policy.start ??
+      all([
+        ...mayRun,
+        maxCores !== null && `Cpus - FreeCpus + TARGET.RequestCpus <= ${maxCores}`,
+        users.length > 0 && `member(TARGET.Owner, { ${users.map((user) => quoteString(user)).join(", ")} })`,
+      ]),
+    suspend: policy.suspend ?? (suspends ? mustYield : "false"),
+    continue: policy.continue ?? (suspends ? all(mayRun) : "true"),
+    preempt: policy.preempt ?? (suspends ? hasBeen("Suspended", suspendMinutes * 60) : mustYield),
+    kill: policy.kill ?? (interruption === "kill" ? "true" : hasBeen("Vacating", graceSeconds)),
+  };
 }

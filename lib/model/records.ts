@@ -4,6 +4,7 @@ import type { AdTexts } from "@/lib/classad";
 import type { EventRecord, MailRecord } from "./events";
 import type { FileEntry } from "./file-tree";
 import type { Instant } from "./ids";
+import type { Policy } from "./policy";
 import type { Resources } from "./resources";
 import type { PoolRules, ShareRecord } from "./rules";
 import type { AdminState, AttemptState, Isolation, JobCounts } from "./states";
@@ -25,6 +26,8 @@ export type Exit = { code: number } | { signal: number };
 
 export interface Usage {
   runSeconds: number;
+  /** Absent for a job that ended before it was first looked at. */
+  peakMemoryMiB?: number;
 }
 
 export type JobStatus =
@@ -167,21 +170,13 @@ export interface MachineRecord {
   credentialHash: string | null;
   enrolledBy: string;
   admin: AdminState;
+  /** Why an admin has taken it out of use. */
+  adminReason: string | null;
   resources: Resources;
   attributes: AdTexts;
   isolation: Isolation;
   version: string;
   lastSeenAt: Instant;
-}
-
-export const POLICY_PRESETS = ["dedicated"] as const;
-export type PolicyPreset = (typeof POLICY_PRESETS)[number];
-
-/** Expressions that are set replace the preset's. */
-export interface Policy {
-  preset: PolicyPreset;
-  start?: string;
-  preempt?: string;
 }
 
 export interface RoomRecord {

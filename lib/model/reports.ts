@@ -23,9 +23,9 @@ export type AttemptEnd =
   | { kind: "declined"; reason: string }
   | { kind: "evicted"; reason: string; runSeconds?: number }
   /** It was stopped for passing one of its own limits. */
-  | { kind: "exceeded"; limit: Limit; reason: string; runSeconds: number };
+  | { kind: "exceeded"; limit: Limit; reason: string; runSeconds: number; usedBytes?: number };
 
-export const JOB_LIMITS = ["job-duration", "execute-duration"] as const;
+export const JOB_LIMITS = ["job-duration", "execute-duration", "memory", "disk"] as const;
 export type Limit = (typeof JOB_LIMITS)[number];
 
 /** `ended` means that a result is waiting in the agent's spool. */

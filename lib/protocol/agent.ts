@@ -9,6 +9,7 @@ import {
   JOB_LIMITS,
   LIMITS,
   OUTPUT_ROLES,
+  type Senses,
   VERDICTS,
   type WorkOrder,
 } from "@/lib/model";
@@ -59,7 +60,7 @@ export const attemptEnd = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("exited"),
     exit,
-    usage: z.object({ runSeconds: seconds }),
+    usage: z.object({ runSeconds: seconds, peakMemoryMiB: count.optional() }),
     products: z.array(product).max(LIMITS.filesPerJob + 2),
     missing: z.array(text(LIMITS.pathCharacters)).max(LIMITS.filesPerJob),
     excess: reason.optional(),
@@ -67,8 +68,27 @@ export const attemptEnd = z.discriminatedUnion("kind", [
   }),
   z.object({ kind: z.enum(["unrunnable", "fault", "declined"]), reason }),
   z.object({ kind: z.literal("evicted"), reason, runSeconds: seconds.optional() }),
-  z.object({ kind: z.literal("exceeded"), limit: z.enum(JOB_LIMITS), reason, runSeconds: seconds }),
+  z.object({
+    kind: z.literal("exceeded"),
+    limit: z.enum(JOB_LIMITS),
+    reason,
+    runSeconds: seconds,
+    usedBytes: count.optional(),
+  }),
 ]) satisfies z.ZodType<AttemptEnd>;
+
+const senses = z.object({
+  consoleIdleSeconds: seconds,
+  keyboardIdleSeconds: seconds,
+  signedInUsers: count,
+  remoteUsers: count,
+  isLocked: z.boolean(),
+  onBattery: z.boolean(),
+  ownerLoad: z.number().min(0),
+  jobLoad: z.number().min(0),
+  fault: reason.nullable(),
+  isPaused: z.boolean(),
+}) satisfies z.ZodType<Senses>;
 
 export const fromAgent = z.discriminatedUnion("type", [
   z.object({
@@ -81,9 +101,11 @@ export const fromAgent = z.discriminatedUnion("type", [
       .record(z.string().regex(/^[A-Za-z]\w{0,127}$/), text(4_096))
       .refine((ad) => Object.keys(ad).length <= 1_000, "has over 1,000 attributes"),
     isolation: z.enum(ISOLATIONS),
+    senses: senses.optional(),
     attempts: z.array(z.object({ id, phase: z.enum(ATTEMPT_PHASES) })).max(100_000),
   }),
   z.object({ type: z.literal("progress"), id, phase: z.enum(ATTEMPT_PHASES).exclude(["ended"]) }),
+  z.object({ type: z.literal("senses"), senses }),
   z.object({ type: z.literal("ended"), id, end: attemptEnd }),
   z.object({
     type: z.literal("checkpoint"),

@@ -1,9 +1,11 @@
 import * as z from "zod";
 import {
   type FileEntry,
+  INTERRUPTIONS,
   isConfined,
   LIMITS,
   normalise,
+  type Policy,
   POLICY_PRESETS,
   REFUSAL_CODES,
   type Resources,
@@ -57,11 +59,37 @@ export const resources = z.object({
 
 export const exit = z.union([z.object({ code: z.int() }), z.object({ signal: z.int() })]);
 
-export const room = z.object({
-  name: roomName,
-  policy: z.object({ preset: z.enum(POLICY_PRESETS), start: z.string().optional(), preempt: z.string().optional() }),
-  timeZone: z.string(),
-}) satisfies z.ZodType<RoomRecord>;
+const amount = z.number().min(0).max(1_000_000);
+const expression = text(10_000).optional();
+
+export const policy = z.object({
+  preset: z.enum(POLICY_PRESETS),
+  options: z
+    .object({
+      idleMinutes: amount,
+      maxLoad: amount,
+      hoursFrom: count.max(1_440).describe("Office hours, in minutes past midnight."),
+      hoursTo: count.max(1_440),
+      days: z.array(count.max(6)).max(7).describe("The days that have office hours. 0 is Sunday."),
+      whileSignedIn: z.boolean(),
+      onBattery: z.boolean(),
+      interruption: z.enum(INTERRUPTIONS),
+      suspendMinutes: amount,
+      graceSeconds: amount,
+      maxCores: count.nullable(),
+      users: z.array(userName).max(1_000),
+    })
+    .partial()
+    .optional()
+    .describe("Those of the preset's numbers and choices that are changed."),
+  start: expression,
+  suspend: expression,
+  continue: expression,
+  preempt: expression,
+  kill: expression,
+}) satisfies z.ZodType<Policy>;
+
+export const room = z.object({ name: roomName, policy, timeZone: z.string() }) satisfies z.ZodType<RoomRecord>;
 
 /** The one shape of every error, in the API and for agents. */
 export const errorBody = z.object({

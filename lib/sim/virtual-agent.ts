@@ -1,6 +1,6 @@
 import { ClassAd } from "@/lib/classad";
 import type { Connection } from "@/lib/engine";
-import type { AttemptEnd, AttemptPhase, MachineFacts } from "@/lib/model";
+import { type AttemptEnd, type AttemptPhase, type MachineFacts, UNSENSED } from "@/lib/model";
 import { LocalPolicy } from "@/lib/policy";
 import { AGENT_PROTOCOL, type FromAgent, type Launch, type ToAgent } from "@/lib/protocol";
 
@@ -59,7 +59,7 @@ export class VirtualAgent {
       case "room": {
         const condition = {
           link: "online",
-          owner: "away",
+          sensed: { senses: UNSENSED, at: 0 },
           admin: "enabled",
           free: this.facts.resources,
           attempts: 0,

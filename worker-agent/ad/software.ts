@@ -1,6 +1,6 @@
-import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { join } from "node:path";
-import { findProgram } from "../programs";
+import { findProgram, namesIn } from "../programs";
 
 export type Attributes = Record<string, string | number | boolean>;
 
@@ -11,8 +11,6 @@ const MATLAB_ROOTS =
   process.platform === "win32"
     ? [join(PROGRAM_FILES, "MATLAB")]
     : ["/usr/local/MATLAB", "/opt/MATLAB", "/Applications/MATLAB"];
-
-const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder).sort() : []);
 
 /** Up to R2022a a Runtime's folder is named for its version: v94 is R2018a, v95 R2018b, and so on to v912. */
 export function releaseOf(folder: string): string | undefined {

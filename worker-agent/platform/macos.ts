@@ -1,18 +1,55 @@
 import { constants, openSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf } from "../errors";
-import type { Platform, PlatformOptions } from "./platform";
-import { folderInUse, withoutIsolation } from "./posix";
+import { Workspace } from "../workspace";
+import type { Command, JobProcess, Platform, PlatformOptions } from "./platform";
+import {
+  attemptsFolderIn,
+  commandLine,
+  directly,
+  folderInUse,
+  killGroup,
+  pathFor,
+  signalQuietly,
+  start,
+  withoutIsolation,
+} from "./posix";
 
 /** Opens a file with a lock that lasts as long as the process. Node has no name for it. */
 const O_EXLOCK = 0x20;
 
-export function openMacos(options: PlatformOptions): Promise<Platform> {
+export async function openMacos(options: PlatformOptions): Promise<Platform> {
   const { folder } = options;
   try {
     openSync(join(folder, "lock"), constants.O_CREAT | constants.O_RDWR | constants.O_NONBLOCK | O_EXLOCK);
   } catch (error) {
     throw codeOf(error) === "EAGAIN" ? folderInUse(folder) : error;
   }
-  return withoutIsolation("MACOS", options, "");
+  const path = pathFor(options);
+  return {
+    opSys: "MACOS",
+    path,
+    isolation: "none",
+    attemptsFolder: await attemptsFolderIn(folder),
+    summary: withoutIsolation,
+    sensors: {
+      read() {
+        throw new Error("macOS has no sensors, so only a dedicated room can use it");
+      },
+      cpuSeconds: () => ({ machine: 0, own: 0 }),
+    },
+    openCell: (workspace) =>
+      Promise.resolve({ start: (command) => startIn(workspace, path, command), close: () => Promise.resolve() }),
+    endLeftovers: () => Promise.resolve(),
+  };
+}
+
+function startIn({ work, temp }: Workspace, path: string[], command: Command): JobProcess {
+  const child = start(commandLine(command, path, work, temp), { cwd: work, stdio: command.stdio });
+  return {
+    ...directly(child, () => killGroup(child)),
+    freeze: (isFrozen) => child.pid && signalQuietly(-child.pid, isFrozen ? "SIGSTOP" : "SIGCONT"),
+    usage: () => ({ memoryBytes: 0, cpuSeconds: 0 }),
+    wasOutOfMemory: () => false,
+  };
 }

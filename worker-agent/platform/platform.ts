@@ -21,12 +21,35 @@ export interface JobProcess {
   /** Asks the program to save its state and go. */
   signal(name: string): void;
   kill(): void;
+  freeze(isFrozen: boolean): void;
+  /** Of the processes that are there now. `memoryBytes` need be exact only where it is above `exactAboveBytes`. */
+  usage(exactAboveBytes: number): { memoryBytes: number; cpuSeconds: number };
+  /** Whether the kernel has ended it for its memory. */
+  wasOutOfMemory(): boolean;
+}
+
+/** One look at the signs of a person. A source that the machine does not have adds nothing; one that fails throws. */
+export interface Presence {
+  /** Since the latest input, as far as is known. */
+  consoleIdleMs: number;
+  remoteIdleMs: number;
+  signedInUsers: number;
+  remoteUsers: number;
+  isLocked: boolean;
+  onBattery: boolean;
+}
+
+export interface Sensors {
+  /** Quick, and starts no process. */
+  read(): Presence;
+  /** CPU time so far: of the whole machine, and of this agent with the jobs that have ended. */
+  cpuSeconds(): { machine: number; own: number };
 }
 
 /** What keeps one attempt from the machine. Its program may be started in it more than once. */
 export interface Cell {
   start(command: Command): JobProcess;
-  close(): void;
+  close(): Promise<void>;
 }
 
 /** All that differs between operating systems. */
@@ -38,6 +61,7 @@ export interface Platform {
   attemptsFolder: string;
   /** Where jobs find programs. */
   path: string[];
+  sensors: Sensors;
   /** One sentence on how jobs are isolated. */
   summary(enrolledBy: string): string;
   /** The inputs must be in place. */

@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn, type SpawnOptions } from "node:child_process";
+import { type ChildProcess, spawn, type SpawnOptions, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
@@ -8,7 +8,7 @@ import type { Exit } from "@/lib/model";
 import { AGENT_EXIT_CODES } from "@/lib/protocol";
 import { matlabFolders } from "../ad/software";
 import { Fatal } from "../errors";
-import type { Command, JobProcess, Platform, PlatformOptions } from "./platform";
+import type { Command, JobProcess, PlatformOptions } from "./platform";
 
 /** With the agent's own Node, so that a job can count on finding one. */
 export function pathFor({ shared }: PlatformOptions): string[] {
@@ -17,6 +17,14 @@ export function pathFor({ shared }: PlatformOptions): string[] {
     ...new Set([...added, dirname(process.execPath), "/usr/local/bin", "/usr/bin", "/bin", ...matlabFolders(shared)]),
   ];
 }
+
+/** Below any niceness, a job gets only the CPU and the disk that nothing else wants. */
+const IDLE =
+  existsSync("/usr/bin/chrt") &&
+  existsSync("/usr/bin/ionice") &&
+  spawnSync("/usr/bin/chrt", ["--idle", "0", "true"]).status === 0
+    ? ["/usr/bin/chrt", "--idle", "0", "/usr/bin/ionice", "-tc3"]
+    : [];
 
 /** It is the last of the programs that lead to the job's, so it is the one to complain if that cannot be started. */
 export const LAUNCHER = "/usr/bin/nice";
@@ -43,7 +51,7 @@ export function commandLine(
   };
   const settings = Object.entries(all).map(([name, value]) => `${name}=${value}`);
   const program = executable.transferred ? `${work}/${executable.path}` : executable.path;
-  return ["/usr/bin/env", "-i", "--", ...settings, LAUNCHER, "-n", "19", "--", program, ...args];
+  return [...IDLE, "/usr/bin/env", "-i", "--", ...settings, LAUNCHER, "-n", "19", "--", program, ...args];
 }
 
 /** In a session of its own, so that Ctrl+C at the agent's terminal does not reach the job and pass for its failure. */
@@ -61,7 +69,10 @@ export function killGroup({ pid }: ChildProcess): void {
 }
 
 /** For a child that is the job's program itself. `sweep` ends whatever it leaves behind. */
-export function directProcess(child: ChildProcess, sweep: () => Promise<void> | void): JobProcess {
+export function directly(
+  child: ChildProcess,
+  sweep: () => Promise<void> | void,
+): Pick<JobProcess, "ended" | "signal" | "kill"> {
   return {
     ended: exitOf(child).finally(sweep),
     signal: (name) => void child.kill(name as NodeJS.Signals),
@@ -85,23 +96,5 @@ export async function attemptsFolderIn(folder: string): Promise<string> {
   return join(folder, "attempts");
 }
 
-/** Jobs run as the agent's own user. */
-export async function withoutIsolation(opSys: string, options: PlatformOptions, remedy: string): Promise<Platform> {
-  const path = pathFor(options);
-  return {
-    opSys,
-    path,
-    isolation: "none",
-    attemptsFolder: await attemptsFolderIn(options.folder),
-    summary: (enrolledBy) => `Jobs cannot be isolated here, so only those of ${enrolledBy} will run. ${remedy}`.trim(),
-    openCell: ({ work, temp }) =>
-      Promise.resolve({
-        start(command) {
-          const child = start(commandLine(command, path, work, temp), { cwd: work, stdio: command.stdio });
-          return directProcess(child, () => killGroup(child));
-        },
-        close() {},
-      }),
-    endLeftovers: () => Promise.resolve(),
-  };
-}
+export const withoutIsolation = (enrolledBy: string): string =>
+  `Jobs cannot be isolated here, so only those of ${enrolledBy} will run.`;

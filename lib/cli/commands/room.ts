@@ -1,14 +1,47 @@
-import { Command, Option } from "commander";
-import { POLICY_PRESETS, policyExpressions, type PolicyPreset, type RoomRecord } from "@/lib/model";
+import { Command, InvalidArgumentError, Option } from "commander";
+import {
+  INTERRUPTIONS,
+  POLICY_PRESETS,
+  policyExpressions,
+  type PolicyExpressions,
+  type PolicyOptions,
+  type PolicyPreset,
+} from "@/lib/model";
+import { wholeNumber } from "../arguments";
 import { connect } from "../connection";
-import { printJson, printTable } from "../terminal";
+import { print, printJson, printTable } from "../terminal";
 
-interface Options {
-  policy?: PolicyPreset;
-  start?: string;
-  preempt?: string;
-  timeZone?: string;
-  json?: boolean;
+type Options = Partial<PolicyExpressions> &
+  Partial<Omit<PolicyOptions, "hoursFrom" | "hoursTo" | "maxCores">> & {
+    policy?: PolicyPreset;
+    hours?: [number, number];
+    maxCores?: number | "none";
+    timeZone?: string;
+    json?: boolean;
+  };
+
+function amount(text: string): number {
+  if (!/^\d+(\.\d+)?$/.test(text)) throw new InvalidArgumentError("Expected a number such as 5 or 0.5.");
+  return Number(text);
+}
+
+function hours(text: string): [number, number] {
+  const [, ...parts] = /^(\d\d?)(?:[:.]([0-5]\d))? *[-–] *(\d\d?)(?:[:.]([0-5]\d))?$/.exec(text.trim()) ?? [];
+  const minutesAt = (position: number): number => Number(parts[position]) * 60 + Number(parts[position + 1] ?? 0);
+  if (!(minutesAt(0) <= 1_440 && minutesAt(2) <= 1_440))
+    throw new InvalidArgumentError("Expected hours such as 08:30-18:00.");
+  return [minutesAt(0), minutesAt(2)];
+}
+
+const DAYS = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
+
+function days(text: string): number[] {
+  const chosen = text.split(",").flatMap((range) => {
+    const [from = -1, to = from] = range.split("-").map((day) => DAYS.indexOf(day.trim().slice(0, 3).toLowerCase()));
+    if (from < 0 || to < 0) throw new InvalidArgumentError("Expected days such as mon-fri or mon,wed,sat.");
+    return Array.from({ length: ((to - from + 7) % 7) + 1 }, (_, offset) => (from + offset) % 7);
+  });
+  return [...new Set(chosen)];
 }
 
 export const room = new Command("room").description("group machines under a policy");
@@ -17,14 +50,61 @@ room
   .command("set")
   .description("create or change a room")
   .argument("<name>")
-  .addOption(new Option("--policy <preset>", "choosing one drops earlier expressions").choices(POLICY_PRESETS))
-  .option("--start <expression>", "when a machine takes a job, which is the TARGET")
-  .option("--preempt <expression>", "when a running job must leave")
-  .option("--time-zone <zone>", "for ClockMin and ClockDay (default: the portal's)")
+  .addOption(new Option("--policy <preset>", "choosing one drops earlier changes to it").choices(POLICY_PRESETS))
+  .option("--time-zone <zone>", "for office hours, ClockMin and ClockDay (default: the portal's)")
   .option("--json", "print JSON")
-  .action(async (name: string, { policy, json, ...change }: Options) => {
-    const changed = await connect().call("setRoom", { room: name, preset: policy, ...change });
-    return json ? printJson(changed) : printRooms([changed]);
+  .optionsGroup("The preset's numbers and choices:")
+  .option("--idle-minutes <number>", "without input, before a job starts", amount)
+  .option("--max-load <cores>", "that the owner's programs may be using for a job to start", amount)
+  .option("--hours <from-to>", "office hours, such as 08:00-18:00", hours)
+  .option("--days <days>", "that have office hours, such as mon-fri", days)
+  .option("--while-signed-in", "run jobs while somebody is signed in")
+  .option("--no-while-signed-in")
+  .option("--on-battery", "run jobs on battery")
+  .option("--no-on-battery")
+  .addOption(new Option("--interruption <how>", "what a job does when the owner returns").choices(INTERRUPTIONS))
+  .option("--suspend-minutes <number>", "before a suspended job is evicted", amount)
+  .option("--grace-seconds <number>", "for an evicted job to save its state", amount)
+  .option("--max-cores <count>", "for jobs on each machine, or none", (text) =>
+    text === "none" ? text : wholeNumber(0, 100_000)(text),
+  )
+  .option("--users <names>", "only their jobs; empty for everyone's", (text) => text.split(/[\s,]+/).filter(Boolean))
+  .optionsGroup("Expressions in place of the preset's, with the job as TARGET; an empty one goes back:")
+  .option("--start <expression>", "when a machine takes a job")
+  .option("--suspend <expression>", "when a running job is frozen")
+  .option("--continue <expression>", "when it goes on")
+  .option("--preempt <expression>", "when it must leave")
+  .option("--kill <expression>", "when it gets no more time to save its state")
+  .action(async (name: string, given: Options) => {
+    const {
+      policy: preset,
+      json,
+      timeZone,
+      start,
+      suspend,
+      continue: resume,
+      preempt,
+      kill,
+      hours: [hoursFrom, hoursTo] = [],
+      maxCores,
+      ...rest
+    } = given;
+    const options = { ...rest, hoursFrom, hoursTo, maxCores: maxCores === "none" ? null : maxCores };
+    const changed = await connect().call("setRoom", {
+      room: name,
+      preset,
+      timeZone,
+      options,
+      start,
+      suspend,
+      continue: resume,
+      preempt,
+      kill,
+    });
+    if (json) return printJson(changed);
+    print(`${changed.name}: ${changed.policy.preset}, in ${changed.timeZone}`);
+    for (const [key, text] of Object.entries(policyExpressions(changed.policy)))
+      print(`  ${key.toUpperCase().padEnd(8)} ${text}`);
   });
 
 room
@@ -33,16 +113,9 @@ room
   .option("--json", "print JSON")
   .action(async ({ json }: Options) => {
     const { rooms } = await connect().call("listRooms", {});
-    return json ? printJson(rooms) : printRooms(rooms);
+    if (json) return printJson(rooms);
+    printTable(
+      ["ROOM", "POLICY", "TIME ZONE", "START"],
+      rooms.map(({ name, policy, timeZone }) => [name, policy.preset, timeZone, policyExpressions(policy).start]),
+    );
   });
-
-function printRooms(rooms: RoomRecord[]): void {
-  const rows = rooms.map(({ name, policy, timeZone }) => [
-    name,
-    policy.preset,
-    timeZone,
-    policyExpressions(policy).start,
-    policyExpressions(policy).preempt,
-  ]);
-  printTable(["ROOM", "POLICY", "TIME ZONE", "START", "PREEMPT"], rows);
-}

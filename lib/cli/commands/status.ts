@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { noteOn } from "@/lib/client/story";
 import { formatBytes } from "@/lib/model";
 import type { Machine } from "@/lib/protocol";
 import { connect } from "../connection";
@@ -11,10 +12,14 @@ export const status = new Command("status")
     const { machines } = await connect().call("listMachines", {});
     if (json) return printJsonArray(machines.map(({ ad }) => ad));
     if (machines.length === 0) return tell("The pool has no machines. An admin adds one with gleaner enrol.");
-    printTable(["MACHINE", "ROOM", "LINK", "SYSTEM", "CORES", "IN USE", "MEMORY", "ISOLATION"], machines.map(rowOf));
+    printTable(
+      ["MACHINE", "ROOM", "LINK", "SYSTEM", "CORES", "IN USE", "MEMORY", "ISOLATION", "NOTE"],
+      machines.map(rowOf),
+    );
   });
 
-function rowOf({ name, room, link, ad, resources, free, isolation, enrolledBy }: Machine): (string | number)[] {
+function rowOf(machine: Machine): (string | number)[] {
+  const { name, room, link, ad, resources, free, isolation, enrolledBy } = machine;
   const memory = formatBytes(resources.memoryMiB * 1024 ** 2);
   const isolated = isolation === "none" ? `none (runs only the jobs of ${enrolledBy})` : isolation;
   return [
@@ -26,5 +31,6 @@ function rowOf({ name, room, link, ad, resources, free, isolation, enrolledBy }:
     resources.cpus - free.cpus,
     memory,
     isolated,
+    noteOn(machine),
   ];
 }

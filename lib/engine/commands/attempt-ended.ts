@@ -1,6 +1,7 @@
 import { type AttemptEnd, HOLD_CODES, type Instant, isRefusal, jobNumber, someOf } from "@/lib/model";
-import { advance, cutShort, endAttempt, interrupt } from "../attempts";
+import { advance, endAttempt, interrupt } from "../attempts";
 import { note, noteForLog } from "../events";
+import { onExceeded } from "../exceeded";
 import { fateOf, hasRetryLeft } from "../exit-policy";
 import { moveJob } from "../jobs";
 import { keepOutputs } from "../outputs";
@@ -31,7 +32,7 @@ export function onAttemptEnded(pool: Pool, report: Sender & { id: string; end: A
       machine.restsUntil = now + REST_MS;
       return interrupt(pool, attempt, "evicted", end.reason, now, end.runSeconds);
     case "exceeded":
-      return exceeded(pool, attempt, end, now);
+      return onExceeded(pool, attempt, end, now);
     case "declined":
     case "fault":
       machine.restsUntil = now + REST_MS;
@@ -99,17 +100,6 @@ function unrunnable(pool: Pool, attempt: Attempt, reason: string, now: Instant):
   }
   noteForLog(pool, job, { kind: "unrunnable", reason }, now);
   moveJob(pool, job, { state: "failed", reason, usage: { runSeconds: 0 }, notices: [] }, now);
-}
-
-function exceeded(
-  pool: Pool,
-  attempt: Attempt,
-  { limit, reason, runSeconds }: Extract<AttemptEnd, { kind: "exceeded" }>,
-  now: Instant,
-): void {
-  cutShort(pool, attempt, "aborted", reason, now, runSeconds);
-  const code = limit === "job-duration" ? HOLD_CODES.jobDuration : HOLD_CODES.executeDuration;
-  moveJob(pool, attempt.job, { state: "held", code, reason }, now);
 }
 
 function turnedAway(

@@ -33,6 +33,7 @@ export function onEnrol(pool: Pool, { tokenHash, name, credentialHash }: Enrol, 
     addMachine(pool, {
       ...membership,
       admin: "enabled",
+      adminReason: null,
       resources: NO_RESOURCES,
       attributes: {},
       isolation: "none",

@@ -1,13 +1,23 @@
 import { ClassAd, ClassAdSyntaxError, references } from "@/lib/classad";
-import { type AttemptPhase, type Instant, invalid, type MachineFacts, Refusal, type Verdict } from "@/lib/model";
+import {
+  type AttemptPhase,
+  type Instant,
+  invalid,
+  type MachineFacts,
+  Refusal,
+  type Senses,
+  UNSENSED,
+  type Verdict,
+} from "@/lib/model";
 import { advance, interrupt } from "../attempts";
-import { advertise, roomOf } from "../machines";
+import { advertise, roomOf, vacateAll } from "../machines";
 import type { Pool } from "../pool";
 import type { Connection, Machine } from "../state";
 
 export interface Hello extends Omit<MachineFacts, "name"> {
   credentialHash: string;
   connection: Connection;
+  senses?: Senses;
   /** Everything that the agent is running or has in its spool. */
   attempts: { id: string; phase: AttemptPhase }[];
 }
@@ -25,6 +35,7 @@ export function onHello(pool: Pool, hello: Hello, now: Instant): void {
   pool.tell(machine, { type: "dismiss", cause: "superseded" });
   const { resources, attributes, isolation, version } = hello;
   Object.assign(machine.record, { resources, attributes, isolation, version, lastSeenAt: now });
+  machine.sensed = { senses: hello.senses ?? UNSENSED, at: now };
   machine.link = { state: "online", connection: hello.connection };
   pool.journal.rows.machines.add(machine.record);
   const listed = new Set(hello.attempts.map(({ id }) => id));
@@ -35,6 +46,7 @@ export function onHello(pool: Pool, hello: Hello, now: Instant): void {
   advertise(pool, machine);
   const { name, enrolledBy } = machine.record;
   pool.tell(machine, { type: "welcome", name, room: { ...roomOf(pool, machine) }, enrolledBy, verdicts });
+  if (machine.record.admin === "disabled") vacateAll(pool, machine);
 }
 
 function judge(pool: Pool, machine: Machine, id: string, phase: AttemptPhase, now: Instant): Verdict {

@@ -1,14 +1,11 @@
 import { ClassAdSyntaxError, parseExpr, problemsIn } from "@/lib/classad";
-import { invalid, isTimeZone, type PolicyPreset, quoted, type RoomRecord } from "@/lib/model";
+import { invalid, isTimeZone, type Policy, POLICY_EXPRESSIONS, quoted, type RoomRecord } from "@/lib/model";
 import { advertise } from "../machines";
 import type { Pool } from "../pool";
 
 /** What is left out stays as it is. An empty expression goes back to the preset's. */
-export interface RoomChange {
+export interface RoomChange extends Partial<Policy> {
   name: string;
-  preset?: PolicyPreset;
-  start?: string;
-  preempt?: string;
   timeZone?: string;
 }
 
@@ -19,13 +16,10 @@ export function onSetRoom(pool: Pool, change: RoomChange & { usualTimeZone: stri
     policy: { preset: "dedicated" },
     timeZone: change.usualTimeZone,
   };
-  // Choosing a preset drops expressions that were written over the one before.
-  const kept = change.preset ? { preset: change.preset } : room.policy;
-  const policy = {
-    preset: kept.preset,
-    start: checked("start", change.start ?? kept.start),
-    preempt: checked("preempt", change.preempt ?? kept.preempt),
-  };
+  // Choosing a preset drops the options and expressions that were set over the one before.
+  const kept: Policy = change.preset ? { preset: change.preset } : room.policy;
+  const policy: Policy = { preset: kept.preset, options: { ...kept.options, ...change.options } };
+  for (const name of POLICY_EXPRESSIONS) policy[name] = checked(name, change[name] ?? kept[name]);
   const timeZone = change.timeZone ?? room.timeZone;
   if (!isTimeZone(timeZone)) throw invalid(`${quoted(timeZone)} is not a time zone. Use a name such as Europe/London.`);
 

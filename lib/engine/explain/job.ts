@@ -85,11 +85,12 @@ const SITUATIONS = {
 type Situation = keyof typeof SITUATIONS;
 
 export function situationOf(machine: Machine, job: ClassAd, context: Context): Situation {
-  const { link, admin, owner, free } = conditionOf(machine);
+  const { link, admin, free } = conditionOf(machine);
   const ad = machine.offer?.ad;
   if (admin !== "enabled") return "disabled";
   if (link !== "online") return link === "asleep" || link === "waking" ? "asleep" : "offline";
-  if (!isTrue(ad?.evaluate("Requirements", job, context))) return owner === "present" ? "owner" : "policy";
+  if (!isTrue(ad?.evaluate("Requirements", job, context)))
+    return ad?.evaluate("State", undefined, context) === "Owner" ? "owner" : "policy";
   const needs = needsFrom(REQUEST_NAMES.map((name) => job.evaluate(name, ad, context)));
   if (!needs || !fits(needs, free)) return "busy";
   return takesWork(machine) ? "free" : "resting";

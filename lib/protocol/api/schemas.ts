@@ -133,6 +133,8 @@ export const machine = z.object({
   link: z.enum(LINK_STATES),
   owner: z.enum(OWNER_STATES),
   admin: z.enum(ADMIN_STATES),
+  adminReason: z.string().nullable(),
+  sensorFault: z.string().nullable().describe("While there is one, the owner counts as present."),
   isolation: z.enum(ISOLATIONS),
   enrolledBy: z.string(),
   version: z.string(),

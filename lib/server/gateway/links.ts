@@ -9,6 +9,7 @@ import {
   onDisconnect,
   onHello,
   onProgress,
+  onSense,
   type Sender,
 } from "@/lib/engine";
 import { invalid, LIMITS, messageOf, type Product } from "@/lib/model";
@@ -114,6 +115,8 @@ export class Links {
         return;
       case "progress":
         return loop.post((pool, now) => onProgress(pool, { ...message, ...sender }, now));
+      case "senses":
+        return loop.post((pool, now) => onSense(pool, { ...message, ...sender }, now));
       case "chunk":
         return this.services.streams.receive(link.connection, message);
       case "checkpoint":

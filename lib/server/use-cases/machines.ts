@@ -1,5 +1,5 @@
 import { adToJson } from "@/lib/classad";
-import { onCreateEnrolment, onRevoke, onSetRoom, reportMachines } from "@/lib/engine";
+import { onCreateEnrolment, onRevoke, onSetMachine, onSetRoom, reportMachines } from "@/lib/engine";
 import { hashOfSecret, newSecret } from "../auth/secrets";
 import { timeText, type UseCase } from "./use-case";
 
@@ -9,7 +9,7 @@ const byName = (one: { name: string }, other: { name: string }): number =>
 export const listMachines: UseCase<"listMachines"> = ({ loop }, { adTexts }) => {
   const machines = reportMachines(loop.pool, Date.now()).sort(byName);
   return Promise.resolve({
-    machines: machines.map(({ ad, activitySince, ...machine }) => ({
+    machines: machines.map(({ ad, ...machine }) => ({
       ...machine,
       ad: adToJson(ad),
       adTexts: adTexts ? ad.toTexts() : undefined,
@@ -48,4 +48,9 @@ export const createEnrolment: UseCase<"createEnrolment"> = async ({ loop, caller
     }),
   );
   return { token, expiresAt: timeText(expiresAt) };
+};
+
+export const setMachine: UseCase<"setMachine"> = async ({ loop }, { machine, ...change }) => {
+  await loop.run((pool) => onSetMachine(pool, { name: machine, ...change }));
+  return {};
 };

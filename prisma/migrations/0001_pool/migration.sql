@@ -85,6 +85,7 @@ CREATE TABLE "Machine" (
     "credentialHash" TEXT,
     "enrolledBy" TEXT NOT NULL,
     "admin" TEXT NOT NULL,
+    "adminReason" TEXT,
     "resources" JSONB NOT NULL,
     "attributes" JSONB NOT NULL,
     "isolation" TEXT NOT NULL,

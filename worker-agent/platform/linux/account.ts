@@ -3,8 +3,8 @@
 import { lstat, mkdir } from "node:fs/promises";
 import { Fatal } from "../../errors";
 import type { Workspace } from "../../workspace";
-import type { Cell } from "../platform";
-import { commandLine, directProcess, signalQuietly, start } from "../posix";
+import { commandLine, directly, signalQuietly, start } from "../posix";
+import type { Enclosure } from "./contain";
 import { pollUntil, processesOf } from "./processes";
 import { dropPrivileges, isJobUid, lockUid, takeUid } from "./uids";
 
@@ -21,15 +21,18 @@ function endProcessesOf(uid: number): Promise<void> {
   return pollUntil(() => processesOf(uid).map((pid) => signalQuietly(pid)).length === 0);
 }
 
-export async function openAccountCell(workspace: Workspace, path: string[]): Promise<Cell> {
+export async function underOwnUid(workspace: Workspace, path: string[]): Promise<Enclosure> {
   const { work, temp } = workspace;
   const { uid, release } = await takeUid(workspace, (each) => processesOf(each).length === 0);
   return {
-    start(command) {
-      const line = [...dropPrivileges(uid), "--pdeathsig=KILL", ...commandLine(command, path, work, temp)];
-      return directProcess(start(line, { cwd: work, stdio: command.stdio }), () => endProcessesOf(uid));
+    start(command, prefix) {
+      const line = [...prefix, ...dropPrivileges(uid), "--pdeathsig=KILL", ...commandLine(command, path, work, temp)];
+      return {
+        ...directly(start(line, { cwd: work, stdio: command.stdio }), () => endProcessesOf(uid)),
+        pids: () => processesOf(uid),
+      };
     },
-    close: release,
+    release,
   };
 }
 

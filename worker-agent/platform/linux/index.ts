@@ -1,38 +1,79 @@
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import type { Platform, PlatformOptions } from "../platform";
-import { attemptsFolderIn, folderInUse, pathFor, withoutIsolation } from "../posix";
-import { endLeftovers, openAccountCell, openAttemptsFolder } from "./account";
+import type { Resources } from "@/lib/model";
+import { tagOf } from "../../tag";
+import { Workspace } from "../../workspace";
+import type { Command, Platform, PlatformOptions } from "../platform";
+import {
+  attemptsFolderIn,
+  commandLine,
+  directly,
+  folderInUse,
+  killGroup,
+  pathFor,
+  start,
+  withoutIsolation,
+} from "../posix";
+import { endLeftovers, openAttemptsFolder, underOwnUid } from "./account";
+import { Cgroups } from "./cgroups";
+import { cellAround, type Enclosure, type Started } from "./contain";
 import { tryLock } from "./lock";
+import { familyOf } from "./processes";
 import { Sandbox } from "./sandbox";
+import { LinuxSensors } from "./sensors";
 
-const opSys = "LINUX";
+interface Isolating extends Pick<Platform, "isolation" | "attemptsFolder" | "summary"> {
+  enclose(workspace: Workspace, resources: Resources): Promise<Enclosure>;
+  endLeftovers?: (workspace: Workspace) => Promise<void>;
+}
 
-/** Takes the strongest isolation that works here. */
 export async function openLinux(options: PlatformOptions): Promise<Platform> {
-  const tag = createHash("sha256").update(options.folder).digest("hex").slice(0, 16);
+  const tag = tagOf(options.folder);
   if (!(await tryLock(`folder/${tag}`))) throw folderInUse(options.folder);
-  const asRoot = process.getuid?.() === 0;
+  const [isolating, cgroups] = [await strongestIsolation(options, tag), Cgroups.open(tag)];
+  return {
+    ...isolating,
+    opSys: "LINUX",
+    path: pathFor(options),
+    sensors: new LinuxSensors("/", process.env),
+    openCell: async (workspace, resources) =>
+      cellAround(await isolating.enclose(workspace, resources), cgroups?.at(workspace), resources),
+    async endLeftovers(workspace) {
+      await cgroups?.at(workspace).remove();
+      await isolating.endLeftovers?.(workspace);
+    },
+  };
+}
+
+async function strongestIsolation(options: PlatformOptions, tag: string): Promise<Isolating> {
+  const [asRoot, path] = [process.getuid?.() === 0, pathFor(options)];
   const sandbox = Sandbox.open(options, asRoot);
   if (sandbox instanceof Sandbox) {
     return {
-      opSys,
       isolation: "sandbox",
       attemptsFolder: await attemptsFolderIn(options.folder),
       summary: () => `Each job runs in a sandbox${asRoot ? ", under a uid of its own" : ""}.`,
-      path: pathFor(options),
-      openCell: (workspace, resources) => sandbox.openCell(workspace, resources),
-      endLeftovers: () => Promise.resolve(),
+      enclose: (workspace, resources) => sandbox.enclose(workspace, resources),
     };
   }
-  if (!asRoot || !existsSync("/usr/bin/setpriv")) return withoutIsolation(opSys, options, `The cause: ${sandbox}.`);
+  if (asRoot && existsSync("/usr/bin/setpriv")) {
+    return {
+      isolation: "account",
+      attemptsFolder: await openAttemptsFolder(tag),
+      summary: () => `Each job runs under a uid of its own, but not in a sandbox: ${sandbox}.`,
+      enclose: (workspace) => underOwnUid(workspace, path),
+      endLeftovers,
+    };
+  }
   return {
-    opSys,
-    isolation: "account",
-    attemptsFolder: await openAttemptsFolder(tag),
-    summary: () => `Each job runs under a uid of its own, but not in a sandbox: ${sandbox}.`,
-    path: pathFor(options),
-    openCell: (workspace) => openAccountCell(workspace, pathFor(options)),
-    endLeftovers,
+    isolation: "none",
+    attemptsFolder: await attemptsFolderIn(options.folder),
+    summary: (enrolledBy) => `${withoutIsolation(enrolledBy)} The cause: ${sandbox}.`,
+    enclose: (workspace) =>
+      Promise.resolve({ start: (command, prefix) => asAgentsUser(workspace, path, command, prefix) }),
   };
+}
+
+function asAgentsUser({ work, temp }: Workspace, path: string[], command: Command, prefix: string[]): Started {
+  const child = start([...prefix, ...commandLine(command, path, work, temp)], { cwd: work, stdio: command.stdio });
+  return { ...directly(child, () => killGroup(child)), pids: () => (child.pid ? familyOf(child.pid) : []) };
 }

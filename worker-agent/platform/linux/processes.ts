@@ -1,45 +1,83 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** The real uid of a process, unless it is gone or only waiting to be reaped. */
-export function uidOfLiving(pid: number): number | undefined {
+export interface ProcessFacts {
+  pid: number;
+  parent: number;
+  session: number;
+  startedAt: number;
+  /** With that of the children which it has waited for. */
+  cpuSeconds: number;
+  residentBytes: number;
+}
+
+/** The unit of times in /proc, on every architecture that Node runs on. */
+export const TICKS_PER_SECOND = 100;
+
+/** A process may go at any moment. */
+export function readIfThere(path: string): string {
   try {
-    const status = readFileSync(`/proc/${pid}/status`, "utf8");
-    const isDead = /^State:\s+[ZX]/m.test(status) && /^Threads:\s+[01]$/m.test(status);
-    return isDead ? undefined : Number(/^Uid:\s+(\d+)/m.exec(status)?.[1]);
+    return readFileSync(path, "utf8");
   } catch {
-    return undefined;
+    return "";
   }
 }
 
-export function processesOf(uid: number): number[] {
-  return readdirSync("/proc")
+/** The real uid of a process, unless it is gone or only waiting to be reaped. */
+export function uidOfLiving(pid: number): number | undefined {
+  const status = readIfThere(`/proc/${pid}/status`);
+  const isDead = status === "" || (/^State:\s+[ZX]/m.test(status) && /^Threads:\s+[01]$/m.test(status));
+  return isDead ? undefined : Number(/^Uid:\s+(\d+)/m.exec(status)?.[1]);
+}
+
+const allPids = (): number[] =>
+  readdirSync("/proc")
     .map(Number)
-    .filter((pid) => pid > 0 && uidOfLiving(pid) === uid);
+    .filter((pid) => pid > 0);
+
+export const processesOf = (uid: number): number[] => allPids().filter((pid) => uidOfLiving(pid) === uid);
+
+export function factsOf(pid: number): ProcessFacts | undefined {
+  const text = readIfThere(`/proc/${pid}/stat`);
+  // The name, which comes second, may hold spaces and brackets.
+  const fields = text
+    .slice(text.lastIndexOf(")") + 2)
+    .split(" ")
+    .map(Number);
+  const [, parent = 0, , session = 0] = fields;
+  const cpuSeconds = fields.slice(11, 15).reduce((sum, ticks) => sum + ticks, 0) / TICKS_PER_SECOND;
+  return text === ""
+    ? undefined
+    : { pid, parent, session, startedAt: fields[19] ?? 0, cpuSeconds, residentBytes: (fields[21] ?? 0) * 4_096 };
+}
+
+/** The process, those in its session, and all that descend from them, oldest first. */
+export function familyOf(root: number): number[] {
+  const all = allPids()
+    .flatMap((pid) => factsOf(pid) ?? [])
+    .sort((one, other) => one.startedAt - other.startedAt || one.pid - other.pid);
+  const family = new Set<number>();
+  for (const { pid, parent, session } of all)
+    if (pid === root || session === root || family.has(parent)) family.add(pid);
+  return [...family];
+}
+
+/** Resident sizes count a page again for each process that shares it. The exact share costs more to read. */
+export function usageOf(pids: number[], exactAboveBytes: number): { memoryBytes: number; cpuSeconds: number } {
+  const all = pids.flatMap((pid) => factsOf(pid) ?? []);
+  const sum = (amountOf: (facts: ProcessFacts) => number): number =>
+    all.reduce((total, facts) => total + amountOf(facts), 0);
+  const shareOf = ({ pid, residentBytes }: ProcessFacts): number => {
+    const kibibytes = /^Pss:\s+(\d+)/m.exec(readIfThere(`/proc/${pid}/smaps_rollup`))?.[1];
+    return kibibytes === undefined ? residentBytes : Number(kibibytes) * 1024;
+  };
+  const resident = sum((facts) => facts.residentBytes);
+  return {
+    memoryBytes: resident > exactAboveBytes ? sum(shareOf) : resident,
+    cpuSeconds: sum((facts) => facts.cpuSeconds),
+  };
 }
 
 export async function pollUntil(isDone: () => boolean): Promise<void> {
   for (let pauseMs = 1; !isDone(); pauseMs = Math.min(2 * pauseMs, 200)) await sleep(pauseMs);
-}
-
-/** Oldest first. */
-export function childrenOf(parent: number): number[] {
-  const children = readdirSync("/proc")
-    .map(Number)
-    .filter((pid) => pid > 0)
-    .flatMap((pid) => {
-      const fields = statOf(pid);
-      return Number(fields?.[1]) === parent ? [{ pid, startedAt: Number(fields?.[19]) }] : [];
-    });
-  return children.sort((one, other) => one.startedAt - other.startedAt || one.pid - other.pid).map(({ pid }) => pid);
-}
-
-/** The fields of `stat` from the state on. The name before them may hold spaces and brackets. */
-function statOf(pid: number): string[] | undefined {
-  try {
-    const text = readFileSync(`/proc/${pid}/stat`, "utf8");
-    return text.slice(text.lastIndexOf(")") + 2).split(" ");
-  } catch {
-    return undefined;
-  }
 }

@@ -6,9 +6,10 @@ import type { Exit, Resources } from "@/lib/model";
 import { Fatal } from "../../errors";
 import { findProgram } from "../../programs";
 import { Workspace } from "../../workspace";
-import type { Cell, JobProcess, PlatformOptions } from "../platform";
+import type { PlatformOptions } from "../platform";
 import { commandLine, exitOf, killGroup, pathFor, signalQuietly, start } from "../posix";
-import { childrenOf, pollUntil, uidOfLiving } from "./processes";
+import type { Enclosure, Started } from "./contain";
+import { familyOf, pollUntil, uidOfLiving } from "./processes";
 import { dropPrivileges, takeUid, writeAccountFiles } from "./uids";
 
 const SYSTEM_FOLDERS = [
@@ -74,7 +75,7 @@ export class Sandbox {
     return status === 0 ? sandbox : `bubblewrap does not work here (${stderr?.trim()})`;
   }
 
-  async openCell(workspace: Workspace, { gpus }: Resources): Promise<Cell> {
+  async enclose(workspace: Workspace, { gpus }: Resources): Promise<Enclosure> {
     const own = this.asRoot ? await takeUid(workspace, () => true) : undefined;
     // The job's uid enters its folder only after root has lost the right to.
     const prelude = own ? [...dropPrivileges(own.uid), "/usr/bin/env", "-C", WORK] : [];
@@ -98,16 +99,18 @@ export class Sandbox {
     ];
     const line = [...this.bubblewrap, "--json-status-fd", "3", ...folders, "--", ...prelude];
     return {
-      start: (command) =>
+      start: (command, prefix) =>
         sandboxed(
-          start([...line, ...commandLine(command, this.path, WORK, "/tmp")], { stdio: [...command.stdio, "pipe"] }),
+          start([...prefix, ...line, ...commandLine(command, this.path, WORK, "/tmp")], {
+            stdio: [...command.stdio, "pipe"],
+          }),
         ),
-      close: () => own?.release(),
+      release: own?.release,
     };
   }
 }
 
-function sandboxed(bubblewrap: ChildProcess): JobProcess {
+function sandboxed(bubblewrap: ChildProcess): Started {
   let [status, wasKilled] = ["", false];
   const report = bubblewrap.stdio[3] as Readable | undefined;
   report?.on("data", (data: Buffer) => (status += data.toString()));
@@ -124,9 +127,10 @@ function sandboxed(bubblewrap: ChildProcess): JobProcess {
   }
   return {
     ended: untilGone(),
+    pids: () => familyOf(first()),
     signal: (name) =>
-      childrenOf(first())
-        .slice(0, 1)
+      familyOf(first())
+        .slice(1, 2)
         .forEach((pid) => signalQuietly(pid, name)),
     kill() {
       wasKilled = true;

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { POLICY_PRESETS } from "@/lib/model";
-import { machineName, room, roomName, text, userName } from "../../common";
+import { ADMIN_STATES } from "@/lib/model";
+import { machineName, policy, room, roomName, text, userName } from "../../common";
 import * as schemas from "../schemas";
 import { flag, nothing, type Operation } from "./parts";
 
@@ -20,6 +20,15 @@ export const pool = {
     params: z.object({ machine: machineName }),
     response: nothing,
   },
+  setMachine: {
+    method: "PATCH",
+    path: "/machines/{machine}",
+    summary: "Drain, disable or enable a machine",
+    adminOnly: true,
+    params: z.object({ machine: machineName }),
+    body: z.object({ admin: z.enum(ADMIN_STATES), reason: text(500).optional() }),
+    response: nothing,
+  },
   listRooms: {
     method: "GET",
     path: "/rooms",
@@ -32,12 +41,10 @@ export const pool = {
     summary: "Create a room, or change the fields that are given",
     adminOnly: true,
     params: z.object({ room: roomName }),
-    body: z.object({
-      preset: z.enum(POLICY_PRESETS).optional().describe("Choosing one drops the expressions that were set before."),
-      start: text(10_000).optional(),
-      preempt: text(10_000).optional(),
-      timeZone: text(100).optional(),
-    }),
+    body: policy
+      .partial()
+      .extend({ timeZone: text(100).optional() })
+      .describe("Choosing a preset drops the options and expressions that were set before."),
     response: room,
   },
   createEnrolment: {

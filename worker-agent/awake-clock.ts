@@ -1,0 +1,18 @@
+/** A longer gap between ticks means that the PC was asleep. */
+const LONGEST_TICK_MS = 10_000;
+
+/** Milliseconds that the PC has been awake. It must be read every few seconds, which the agent's tick does. */
+export class AwakeClock {
+  private last: number;
+  private total = 0;
+
+  constructor(private readonly source: () => number = () => performance.now()) {
+    this.last = source();
+  }
+
+  now(): number {
+    const step = this.source() - this.last;
+    this.last += step;
+    return (this.total += step > LONGEST_TICK_MS ? 0 : step);
+  }
+}

@@ -1,0 +1,60 @@
+// The owner's commands reach the agent over a local socket, which takes no rights to use. A sandbox does not show it.
+
+import { once } from "node:events";
+import { rmSync } from "node:fs";
+import { chmod, lstat, mkdir, realpath, rm } from "node:fs/promises";
+import { connect, createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { z } from "zod";
+import { messageOf } from "@/lib/model";
+import { namesIn } from "../programs";
+import { tagOf } from "../tag";
+
+const request = z.object({ pause: z.union([z.number().min(0), z.literal("until resumed")]).optional() });
+export type ControlRequest = z.infer<typeof request>;
+
+/** Root's agent is everybody's to pause. Anybody else's is only their own. */
+const SHARED = "/run/gleaner-agent";
+const ownFolder = (): string => join(tmpdir(), `gleaner-agent-${process.getuid?.()}`);
+
+/** `answer` gives the text to show. */
+export async function serveControl(folder: string, answer: (request: ControlRequest) => string): Promise<void> {
+  const isRoot = process.getuid?.() === 0;
+  const home = isRoot ? SHARED : ownFolder();
+  await mkdir(home, { recursive: true });
+  if ((await lstat(home)).uid !== process.getuid?.()) throw new Error(`${home} belongs to someone else`);
+  await chmod(home, isRoot ? 0o755 : 0o700);
+
+  const path = join(home, tagOf(folder));
+  await rm(path, { force: true });
+  const server = createServer((socket) => {
+    socket.on("error", () => {}).setTimeout(2_000, () => socket.destroy());
+    socket.once("data", (data) => {
+      try {
+        socket.end(answer(request.parse(JSON.parse(data.toString()))));
+      } catch (error) {
+        socket.end(`The agent could not do that: ${messageOf(error)}\n`);
+      }
+    });
+  });
+  await once(server.unref().listen({ path, readableAll: true, writableAll: true }), "listening");
+  process.on("exit", () => rmSync(path, { force: true }));
+}
+
+/** Asks the agent of that folder, or else every agent on the PC. */
+export async function askAgents(folder: string | undefined, asked: ControlRequest): Promise<string[]> {
+  const tag = folder && tagOf(await realpath(folder).catch(() => folder));
+  const paths = [SHARED, ownFolder()].flatMap((home) =>
+    namesIn(home)
+      .filter((name) => name === (tag ?? name))
+      .map((name) => join(home, name)),
+  );
+  const answers = paths.map((path) => {
+    const socket = connect(path);
+    socket.write(JSON.stringify(asked));
+    return text(socket).catch(() => ""); // An agent that was killed leaves its socket behind.
+  });
+  return (await Promise.all(answers)).filter(Boolean);
+}

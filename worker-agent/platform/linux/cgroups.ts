@@ -1,0 +1,100 @@
+import { spawnSync } from "node:child_process";
+import { mkdirSync, rmdirSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import type { Resources } from "@/lib/model";
+import { Workspace } from "../../workspace";
+import { signalQuietly } from "../posix";
+import { pollUntil, readIfThere } from "./processes";
+
+/** Room for bubblewrap and the kernel's own books, which are not the job's doing. */
+const WRAPPERS_MIB = 8;
+
+/** Writes a control file, and says whether the kernel took it. Which ones there are depends on its version and set-up. */
+function tryWrite(path: string, value: string | number): boolean {
+  try {
+    writeFileSync(path, String(value), { flag: "r+" });
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Cgroups for attempts, beneath the agent's own, which is all that it ever touches. */
+export class Cgroups {
+  private constructor(private readonly folder: string) {}
+
+  /** Gives `undefined` without cgroup v2, or where this part of it is not the agent's to write. */
+  static open(tag: string): Cgroups | undefined {
+    const mount = /^\S+ (\S+) cgroup2 /m.exec(readIfThere("/proc/mounts"))?.[1];
+    const own = /^0::(.*)$/m.exec(readIfThere("/proc/self/cgroup"))?.[1];
+    if (mount === undefined || own === undefined) return undefined;
+    const [home, folder] = [join(mount, own), join(mount, own, `gleaner-${tag}`)];
+    try {
+      mkdirSync(join(folder, "trial"), { recursive: true });
+      const canJoin = spawnSync("/bin/sh", ["-c", 'echo 0 > "$0"', join(folder, "trial", "cgroup.procs")]).status === 0;
+      rmdirSync(join(folder, "trial"));
+      if (!canJoin) return void rmdirSync(folder);
+    } catch {
+      return undefined;
+    }
+    takeControllers(home, folder);
+    process.on("exit", () => removeQuietly(folder));
+    return new Cgroups(folder);
+  }
+
+  at(workspace: Workspace): Cgroup {
+    return new Cgroup(join(this.folder, basename(workspace.folder)));
+  }
+}
+
+/** Only a cgroup that holds no process can pass controllers on. So an agent that has one to itself, as a service does, moves down. */
+function takeControllers(home: string, folder: string): void {
+  if (readIfThere(join(home, "cgroup.procs")).trim() !== String(process.pid)) return;
+  mkdirSync(join(home, "agent"), { recursive: true });
+  tryWrite(join(home, "agent", "cgroup.procs"), process.pid);
+  for (const parent of [home, folder])
+    for (const controller of ["+memory", "+cpu"]) tryWrite(join(parent, "cgroup.subtree_control"), controller);
+  tryWrite(join(folder, "cpu.idle"), 1);
+}
+
+function removeQuietly(folder: string): void {
+  try {
+    rmdirSync(folder);
+  } catch {
+    // It is gone, or the agent's next start will clear it.
+  }
+}
+
+export class Cgroup {
+  constructor(private readonly folder: string) {}
+
+  /** Gives the start of a command that enters it, so that not even the first child is born outside. */
+  create({ memoryMiB }: Resources): string[] {
+    mkdirSync(this.folder, { recursive: true });
+    this.set("memory.max", (memoryMiB + WRAPPERS_MIB) * 1024 ** 2);
+    this.set("memory.swap.max", 0);
+    this.set("memory.oom.group", 1);
+    return ["/bin/sh", "-c", 'echo 0 > "$0" && exec "$@"', join(this.folder, "cgroup.procs")];
+  }
+
+  set(file: string, value: number): boolean {
+    return tryWrite(join(this.folder, file), value);
+  }
+
+  pids(): number[] {
+    return readIfThere(join(this.folder, "cgroup.procs")).split("\n").filter(Boolean).map(Number);
+  }
+
+  wasOutOfMemory(): boolean {
+    return /^oom_kill [1-9]/m.test(readIfThere(join(this.folder, "memory.events")));
+  }
+
+  async empty(): Promise<void> {
+    await pollUntil(() => this.pids().map((pid) => this.set("cgroup.kill", 1) || signalQuietly(pid)).length === 0);
+  }
+
+  async remove(): Promise<void> {
+    await this.empty();
+    removeQuietly(this.folder);
+  }
+}
