@@ -1,5 +1,5 @@
 import { accessSync, constants, existsSync, readdirSync, statSync } from "node:fs";
-import { isAbsolute, join } from "node:path";
+import { delimiter, isAbsolute, join } from "node:path";
 
 function isProgram(path: string): boolean {
   try {
@@ -19,3 +19,6 @@ export function findProgram(name: string, folders: string[]): string | undefined
 }
 
 export const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder).sort() : []);
+
+export const programOnPath = (name: string): string | undefined =>
+  findProgram(name, (process.env.PATH ?? "").split(delimiter));

@@ -9,6 +9,7 @@ export * from "./limits";
 export * from "./machine-ad";
 export * from "./paths";
 export * from "./policy";
+export * from "./power";
 export * from "./random";
 export * from "./range-set";
 export * from "./records";

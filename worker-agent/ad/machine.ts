@@ -26,6 +26,7 @@ export async function describeMachine(platform: Platform, offered: Offered): Pro
   const mebibytes = (bytes: number): number => Math.floor(bytes / 1024 ** 2);
   const found: Attributes = {
     OpSys: platform.opSys,
+    ...platform.release,
     Arch: ARCHITECTURES[process.arch] ?? process.arch.toUpperCase(),
     DetectedCpus: os.availableParallelism(),
     DetectedMemory: mebibytes(detectedBytes),

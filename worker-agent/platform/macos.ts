@@ -1,4 +1,4 @@
-import { constants, openSync } from "node:fs";
+import { closeSync, constants, openSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf } from "../errors";
 import { Workspace } from "../workspace";
@@ -20,14 +20,21 @@ const O_EXLOCK = 0x20;
 
 export async function openMacos(options: PlatformOptions): Promise<Platform> {
   const { folder } = options;
+  let lock: number;
   try {
-    openSync(join(folder, "lock"), constants.O_CREAT | constants.O_RDWR | constants.O_NONBLOCK | O_EXLOCK);
+    lock = openSync(join(folder, "lock"), constants.O_CREAT | constants.O_RDWR | constants.O_NONBLOCK | O_EXLOCK);
   } catch (error) {
     throw codeOf(error) === "EAGAIN" ? folderInUse(folder) : error;
   }
   const path = pathFor(options);
   return {
     opSys: "MACOS",
+    release: { OpSysName: "macOS" },
+    power: {
+      holdAwake: () => Promise.resolve(() => {}),
+      sleep: () => Promise.reject(new Error("the agent cannot put macOS to sleep")),
+    },
+    close: () => closeSync(lock),
     path,
     isolation: "none",
     attemptsFolder: await attemptsFolderIn(folder),

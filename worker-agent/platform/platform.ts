@@ -1,4 +1,4 @@
-import type { Exit, Isolation, Resources, WorkOrder } from "@/lib/model";
+import type { Exit, Isolation, Resources, SleepDepth, WorkOrder } from "@/lib/model";
 import { Workspace } from "../workspace";
 
 export interface PlatformOptions {
@@ -46,6 +46,23 @@ export interface Sensors {
   cpuSeconds(): { machine: number; own: number };
 }
 
+export interface Power {
+  /** Keeps the PC awake until the function that it gives is called, or the agent dies. Rejects if the system refuses. */
+  holdAwake(): Promise<() => void>;
+  /** Settles once the system has agreed, which may be before it sleeps or after it has woken. */
+  sleep(depth: SleepDepth, alarmSeconds: number | undefined): Promise<void>;
+}
+
+/** Makes the agent part of the system. Both need an admin's rights, and both may be repeated. */
+export interface Service {
+  /** The installed agent's own folder. */
+  folder: string;
+  /** Copies this bundle into place, and has the system keep `run` going with these arguments, now and from every boot. */
+  install(runArguments: string[]): Promise<void>;
+  /** Leaves nothing that `install` or the agent made. */
+  uninstall(): Promise<void>;
+}
+
 /** What keeps one attempt from the machine. Its program may be started in it more than once. */
 export interface Cell {
   start(command: Command): JobProcess;
@@ -56,16 +73,21 @@ export interface Cell {
 export interface Platform {
   /** HTCondor's name for it. */
   opSys: string;
+  /** `OpSysName`, `OpSysMajorVer` and `OpSysAndVer`. */
+  release: Record<string, string | number>;
   isolation: Isolation;
   /** Where the workspaces go. */
   attemptsFolder: string;
   /** Where jobs find programs. */
   path: string[];
   sensors: Sensors;
+  power: Power;
   /** One sentence on how jobs are isolated. */
   summary(enrolledBy: string): string;
   /** The inputs must be in place. */
   openCell(workspace: Workspace, resources: Resources): Promise<Cell>;
   /** Ends the processes of an attempt whose agent was killed. */
   endLeftovers(workspace: Workspace): Promise<void>;
+  /** Unlocks the folder and gives up every name that it holds, so that another agent can start there. */
+  close(): void;
 }

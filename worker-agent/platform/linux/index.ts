@@ -17,7 +17,9 @@ import { endLeftovers, openAttemptsFolder, underOwnUid } from "./account";
 import { Cgroups } from "./cgroups";
 import { cellAround, type Enclosure, type Started } from "./contain";
 import { tryLock } from "./lock";
-import { familyOf } from "./processes";
+import { linuxPower } from "./power";
+import { familyOf, readIfThere } from "./processes";
+import { releaseIn } from "./release";
 import { Sandbox } from "./sandbox";
 import { LinuxSensors } from "./sensors";
 
@@ -28,11 +30,15 @@ interface Isolating extends Pick<Platform, "isolation" | "attemptsFolder" | "sum
 
 export async function openLinux(options: PlatformOptions): Promise<Platform> {
   const tag = tagOf(options.folder);
-  if (!(await tryLock(`folder/${tag}`))) throw folderInUse(options.folder);
+  const unlock = await tryLock(`folder/${tag}`);
+  if (!unlock) throw folderInUse(options.folder);
   const [isolating, cgroups] = [await strongestIsolation(options, tag), Cgroups.open(tag)];
   return {
     ...isolating,
     opSys: "LINUX",
+    release: releaseIn(readIfThere("/etc/os-release")),
+    power: linuxPower,
+    close: unlock,
     path: pathFor(options),
     sensors: new LinuxSensors("/", process.env),
     openCell: async (workspace, resources) =>

@@ -4,7 +4,7 @@ import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from "
 import type { Readable } from "node:stream";
 import type { Exit, Resources } from "@/lib/model";
 import { Fatal } from "../../errors";
-import { findProgram } from "../../programs";
+import { programOnPath } from "../../programs";
 import { Workspace } from "../../workspace";
 import type { PlatformOptions } from "../platform";
 import { commandLine, exitOf, killGroup, pathFor, signalQuietly, start } from "../posix";
@@ -50,7 +50,7 @@ export class Sandbox {
 
   /** A sandbox that has been seen to work here, or why there is none. */
   static open(options: PlatformOptions, asRoot: boolean): Sandbox | string {
-    const program = findProgram("bwrap", (process.env.PATH ?? "").split(":"));
+    const program = programOnPath("bwrap");
     if (!program) return "bubblewrap is not installed";
     const accounts = asRoot ? writeAccountFiles(options.folder).flatMap((files) => ["--ro-bind", ...files]) : [];
     const sandbox = new Sandbox(

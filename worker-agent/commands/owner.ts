@@ -1,0 +1,34 @@
+import { Command, InvalidArgumentError, Option } from "commander";
+import { Fatal } from "../errors";
+import { askAgents, type ControlRequest } from "../owner/control";
+import { durationMsIn } from "../owner/pause";
+
+function duration(text: string): number {
+  const milliseconds = durationMsIn(text);
+  if (milliseconds === undefined) throw new InvalidArgumentError("Expected a time such as 30m, 2h or 1d.");
+  return milliseconds;
+}
+
+function ownersCommand(name: string, description: string): Command {
+  return new Command(name)
+    .description(description)
+    .addOption(new Option("--dir <folder>", "only the agent of this folder").env("GLEANER_DIR"));
+}
+
+async function ask(request: ControlRequest, { dir }: { dir?: string }): Promise<void> {
+  const answers = await askAgents(dir, request);
+  if (answers.length === 0) throw new Fatal(`No agent is running${dir ? ` in ${dir}` : " on this PC"}.`);
+  await new Promise((done) => process.stdout.write(answers.join("\n"), done));
+}
+
+export const status = ownersCommand("status", "say what this PC is doing for the pool").action(
+  (options: { dir?: string }) => ask({}, options),
+);
+export const pause = ownersCommand("pause", "evict this PC's jobs, and take none for a while or until resumed")
+  .argument("[duration]", "such as 30m or 2h", duration)
+  .action((pauseMs: number | undefined, options: { dir?: string }) =>
+    ask({ pause: pauseMs ?? "until resumed" }, options),
+  );
+export const resume = ownersCommand("resume", "end a pause").action((options: { dir?: string }) =>
+  ask({ pause: 0 }, options),
+);
