@@ -1,25 +1,14 @@
 import { createHash, randomBytes } from "node:crypto";
-import { once } from "node:events";
-import {
-  chownSync,
-  copyFileSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  statSync,
-  symlinkSync,
-} from "node:fs";
-import { connect, createServer } from "node:net";
+import { existsSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { afterEach, describe, expect, onTestFinished, test } from "vitest";
-import { bashJob, sharedPool } from "./testing/fixtures";
+import { afterEach, describe, expect, test } from "vitest";
+import { asNobody, bashJob, sharedPool } from "./testing/fixtures";
 import { textIn, writeFiles } from "./testing/folders";
 import { Gate } from "./testing/gate";
 import { lacks } from "./testing/optional";
 import { AGENT } from "./testing/pool";
+import { startRelay } from "./testing/relay";
 
-const NOBODY = 65_534;
 let pool, amara;
 let agents = [];
 sharedPool(async (started) => {
@@ -36,35 +25,7 @@ async function startAgent(name, options) {
   return agents.at(-1);
 }
 
-/** An ordinary user cannot reach a checkout or a Node in root's home, so gets copies. */
-function asNobody(name) {
-  const home = join(pool.folder, "agents", name);
-  mkdirSync(home, { recursive: true });
-  chownSync(home, NOBODY, NOBODY);
-  const command = [join(home, "node"), join(home, "agent.cjs")];
-  AGENT.forEach((file, position) => copyFileSync(file, command[position]));
-  return { command, uid: NOBODY, gid: NOBODY, cwd: home };
-}
-
 const WITHOUT_BUBBLEWRAP = { env: { PATH: "/nonexistent" } };
-
-/** A relay to the portal that counts what comes down it. */
-async function meter() {
-  const counter = { bytes: 0 };
-  const server = createServer((near) => {
-    const far = connect(Number(new URL(pool.url).port), "127.0.0.1").on(
-      "data",
-      (data) => (counter.bytes += data.length),
-    );
-    near
-      .on("error", () => {})
-      .pipe(far.on("error", () => {}))
-      .pipe(near);
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close());
-  return Object.assign(counter, { url: `http://127.0.0.1:${server.address().port}` });
-}
 
 test("the bundle carries nothing of Next, React or Prisma", () => {
   const packages = new Set(readFileSync(AGENT[1], "utf8").match(/(?<=node_modules\/)(@[\w-]+\/)?[\w.-]+/g));
@@ -73,7 +34,7 @@ test("the bundle carries nothing of Next, React or Prisma", () => {
 });
 
 test("a file that 50 jobs share crosses the network once, and no job can spoil it for the next", async () => {
-  const [relay, data] = [await meter(), randomBytes(4 * 1024 ** 2)];
+  const [relay, data] = [await startRelay(pool.url), randomBytes(4 * 1024 ** 2)];
   await startAgent("cached", { portal: relay.url });
   const script = "sha256sum < shared.bin; echo spoilt > shared.bin; rm shared.bin";
   const job = bashJob(script, "transfer_input_files = shared.bin", "queue 50");
@@ -82,7 +43,7 @@ test("a file that 50 jobs share crosses the network once, and no job can spoil i
 
   expect(code).toBe(0);
   expect(textIn(cwd, "out.49")).toContain(createHash("sha256").update(data).digest("hex"));
-  expect(Math.floor(relay.bytes / data.length)).toBe(1);
+  expect(Math.floor(relay.bytesDown / data.length)).toBe(1);
 });
 
 test("the cache keeps to its limit", async () => {
@@ -140,7 +101,7 @@ test("an output is not written through a link in the user's folder", async () =>
 
 for (const [mode, isolation, optionsFor, skip] of [
   ["root with bubblewrap (needs root and bwrap)", "sandbox", () => ({}), lacks("root", "bwrap")],
-  ["a user with bubblewrap (needs root and bwrap)", "sandbox", asNobody, lacks("root", "bwrap")],
+  ["a user with bubblewrap (needs root and bwrap)", "sandbox", (name) => asNobody(pool, name), lacks("root", "bwrap")],
   ["root without bubblewrap (needs root)", "account", () => WITHOUT_BUBBLEWRAP, lacks("root")],
 ]) {
   describe.skipIf(skip)(`an agent run by ${mode}`, () => {
@@ -178,7 +139,10 @@ for (const [mode, isolation, optionsFor, skip] of [
 }
 
 test("an agent that cannot isolate says so, and runs only the jobs of whoever enrolled it", async () => {
-  const agent = await startAgent("bare", { ...(process.getuid() === 0 && asNobody("bare")), ...WITHOUT_BUBBLEWRAP });
+  const agent = await startAgent("bare", {
+    ...(process.getuid() === 0 && asNobody(pool, "bare")),
+    ...WITHOUT_BUBBLEWRAP,
+  });
   const hers = await pool.submit(bashJob("true"), { token: amara.token });
 
   expect((await pool.run(bashJob("true"))).code).toBe(0);

@@ -37,7 +37,7 @@ buildSync({
 
 buildSync({
   ...FOR_NODE,
-  entryPoints: ["worker-agent/main.ts"],
+  entryPoints: ["worker-agent/boot.ts"],
   outfile: join(DIST, "gleaner-agent.cjs"),
   format: "cjs",
   external: OPTIONAL,

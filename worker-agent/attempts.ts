@@ -4,15 +4,17 @@ import { LRUCache } from "lru-cache";
 import { ClassAd, type Context } from "@/lib/classad";
 import {
   type AttemptPhase,
+  type Instant,
   type MachineCondition,
   type MachineFacts,
   minus,
   type Resources,
-  type RoomRecord,
+  type SleepDepth,
 } from "@/lib/model";
 import { LocalPolicy } from "@/lib/policy";
 import type { Launch, ToAgent } from "@/lib/protocol";
 import { Attempt, type Surroundings } from "./attempt";
+import type { Membership } from "./membership";
 import { OwnerWatch } from "./owner/watch";
 import { Workspace } from "./workspace";
 
@@ -24,8 +26,8 @@ export class Attempts {
   /** So that a launch that comes twice starts nothing twice. */
   private readonly seen = new LRUCache<string, true>({ max: 10_000 });
   private readonly stopping = new Set<Promise<void>>();
-  private membership: { name: string; enrolledBy: string } | undefined;
   private policy: LocalPolicy | undefined;
+  private idleSince: Instant = Date.now();
   private closed = false;
 
   constructor(
@@ -52,13 +54,10 @@ export class Attempts {
     if (this.closed) return;
     switch (message.type) {
       case "welcome":
-        this.membership = message;
-        this.adopt(message.room);
         for (const { id, verdict } of message.verdicts)
           this.receive({ type: verdict === "kill" ? "kill" : "resend", id });
         return;
-      case "room":
-        return this.adopt(message.room);
+
       case "launch":
         return this.launch(message);
       case "resend":
@@ -77,8 +76,17 @@ export class Attempts {
     return [...this.all.values()].reduce((sum, { attempt }) => sum + attempt.cpuSeconds, 0);
   }
 
-  get place(): { name: string; room: RoomRecord } | undefined {
-    return this.membership && this.policy && { name: this.membership.name, room: this.policy.room };
+  /** With no job, and no result that the portal has yet to take. */
+  get isIdle(): boolean {
+    return this.all.size + this.stopping.size === 0;
+  }
+
+  sleepDepth(): SleepDepth | undefined {
+    return this.isIdle ? this.policy?.sleepDepth(context()) : undefined;
+  }
+
+  adopt({ name, room, enrolledBy }: Membership): void {
+    this.policy = new LocalPolicy({ ...this.facts, name }, room, enrolledBy, () => this.condition());
   }
 
   enforcePolicy(): void {
@@ -98,17 +106,17 @@ export class Attempts {
     await Promise.all([...this.stopping, ...[...this.all.values()].map(({ attempt }) => attempt.stop())]);
   }
 
-  private adopt(room: RoomRecord): void {
-    if (!this.membership) return;
-    this.policy = new LocalPolicy({ ...this.facts, name: this.membership.name }, room, this.membership.enrolledBy, () =>
-      this.condition(),
-    );
-  }
-
   private condition(): MachineCondition {
     const jobs = [...this.all.values()].flatMap(({ attempt, job }) => (job && attempt.isLive ? job : []));
     const free = jobs.reduce((left, { resources }) => minus(left, resources), this.facts.resources);
-    return { link: "online", sensed: this.watch.sensed, admin: "enabled", free, attempts: jobs.length };
+    return {
+      link: "online",
+      sensed: this.watch.sensed,
+      admin: "enabled",
+      free,
+      attempts: jobs.length,
+      activitySince: this.idleSince,
+    };
   }
 
   private launch(launch: Launch): void {
@@ -127,6 +135,7 @@ export class Attempts {
     const attempt = this.all.get(id)?.attempt;
     if (!attempt) return;
     this.all.delete(id);
+    this.idleSince = Date.now();
     const stopped = attempt.stop();
     this.stopping.add(stopped);
     void stopped.then(() => this.stopping.delete(stopped)).then(() => attempt.remove());

@@ -1,5 +1,5 @@
 /** A longer gap between ticks means that the PC was asleep. */
-const LONGEST_TICK_MS = 10_000;
+export const LONGEST_TICK_MS = 10_000;
 
 /** Milliseconds that the PC has been awake. It must be read every few seconds, which the agent's tick does. */
 export class AwakeClock {

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
-import { readFile, rename, writeFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -10,6 +10,7 @@ import { backoffMs } from "./backoff";
 import { Fatal } from "./errors";
 import { log } from "./log";
 import { type PortalHttp, PortalRefusal } from "./portal-http";
+import { replaceFile } from "./state-files";
 
 /** The machine's own secret. It is on the disk before the portal hears of it, so no crash can waste a token. */
 export async function credentialIn(folder: string, mayCreate: boolean): Promise<string> {
@@ -20,23 +21,20 @@ export async function credentialIn(folder: string, mayCreate: boolean): Promise<
         `${folder} has no credential yet. Add --enrol TOKEN, with a token from: gleaner enrol --room NAME`,
         AGENT_EXIT_CODES.notAdmitted,
       );
-    await writeFile(`${file}.new`, `gleaner_machine_${randomBytes(24).toString("hex")}\n`, {
-      mode: 0o600,
-      flush: true,
-    });
-    await rename(`${file}.new`, file);
+    await replaceFile(file, `gleaner_machine_${randomBytes(24).toString("hex")}\n`);
   }
   return (await readFile(file, "utf8")).trim();
 }
 
 /** Asks the portal to accept the credential. If it already does, the token is not looked at, and not spent. */
-export async function enrol(portal: PortalHttp, token: string, name: string): Promise<void> {
+export async function enrol(portal: PortalHttp, token: string, name: string, mostFailures = Infinity): Promise<void> {
   const body = JSON.stringify({ token, name, credential: portal.credential });
   for (let failures = 0; ; failures++) {
     try {
       return void (await portal.request("POST", AGENT_PATHS.enrol, Readable.from([body]))).resume();
     } catch (error) {
       if (error instanceof PortalRefusal) throw new Fatal(error.message, AGENT_EXIT_CODES.notAdmitted);
+      if (failures >= mostFailures) throw new Fatal(`Cannot reach ${portal.url} to enrol: ${messageOf(error)}`);
       if (failures === 0) log(`Cannot reach ${portal.url} to enrol (${messageOf(error)}). Trying again.`);
       await sleep(backoffMs(failures));
     }

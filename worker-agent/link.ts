@@ -36,7 +36,7 @@ export class Link extends EventEmitter<Events> {
 
   constructor(
     private readonly portal: PortalHttp,
-    private readonly hello: () => FromAgent,
+    private readonly hello: (localAddress: string | undefined) => FromAgent,
   ) {
     super();
     this.setMaxListeners(0);
@@ -51,17 +51,23 @@ export class Link extends EventEmitter<Events> {
     if (!this.online) await once(this, "online", { signal });
   }
 
+  /** In place of any connection that there is. */
   dial(): void {
+    if (this.closed) return;
+    this.hangUp();
     const headers = { authorization: `Bearer ${this.portal.credential}` };
     const socket = new WebSocket(this.portal.url + AGENT_PATHS.link, {
+      ...this.portal.trust,
       headers,
       handshakeTimeout: 20_000,
       perMessageDeflate: false,
     });
     const silence = setTimeout(() => socket.terminate(), 3.5 * PING_MS);
     let cause = "";
+    let localAddress: string | undefined;
     this.socket = socket;
-    socket.on("open", () => this.send(this.hello()));
+    socket.on("upgrade", (response) => (localAddress = response.socket.localAddress));
+    socket.on("open", () => this.send(this.hello(localAddress)));
     socket.on("ping", () => silence.refresh());
     socket.on("error", (error) => (cause ||= error.message || "the connection was refused"));
     socket.on("unexpected-response", (_, { statusCode }) => {
@@ -71,19 +77,27 @@ export class Link extends EventEmitter<Events> {
     });
     socket.on("message", (data: Buffer) => {
       silence.refresh();
-      this.receive(data.toString());
+      if (socket === this.socket) this.receive(data.toString());
     });
     socket.on("close", (code, reason) => {
       clearTimeout(silence);
-      this.onClose(code, reason.toString() || cause || "the connection closed");
+      if (socket === this.socket) this.onClose(code, reason.toString() || cause || "the connection closed");
     });
+  }
+
+  /** Drops the connection, until the next `dial`. */
+  hangUp(): void {
+    const { socket } = this;
+    clearTimeout(this.redial);
+    [this.socket, this.online] = [undefined, false];
+    socket?.terminate();
   }
 
   /** Tells the portal that this machine's jobs have been stopped, so that it need not wait for them. */
   async leave(): Promise<void> {
     this.closed = true;
     clearTimeout(this.redial);
-    if (this.socket?.readyState !== WebSocket.OPEN) return;
+    if (this.socket?.readyState !== WebSocket.OPEN) return this.hangUp();
     this.socket.close(CLOSE_CODES.leaving);
     await once(this.socket, "close", { signal: AbortSignal.timeout(2_000) }).catch(() => {});
   }

@@ -1,8 +1,10 @@
+import { readFileSync } from "node:fs";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import type { Readable } from "node:stream";
 import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
+import { rootCertificates } from "node:tls";
 import { errorBody } from "@/lib/protocol";
 
 /** The portal answered, and said no. Any other error is the network's. */
@@ -21,13 +23,17 @@ const SILENCE_MS = 120_000;
 export class PortalHttp {
   private readonly transport: typeof http | typeof https;
   private readonly agent: http.Agent;
+  /** The usual authorities, and the campus's own if there is one. */
+  readonly trust: { ca?: string[] };
 
   constructor(
     readonly url: string,
     readonly credential: string,
+    caFile?: string,
   ) {
     this.transport = url.startsWith("https:") ? https : http;
-    this.agent = new this.transport.Agent({ keepAlive: true, maxSockets: 8, timeout: 20_000 });
+    this.trust = caFile ? { ca: [...rootCertificates, readFileSync(caFile, "utf8")] } : {};
+    this.agent = new this.transport.Agent({ ...this.trust, keepAlive: true, maxSockets: 8, timeout: 20_000 });
   }
 
   async request(method: string, path: string, body?: Readable, signal?: AbortSignal): Promise<IncomingMessage> {

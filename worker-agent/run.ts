@@ -1,49 +1,43 @@
 import { mkdir, realpath, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { AdTexts } from "@/lib/classad";
-import { messageOf } from "@/lib/model";
-import { AGENT_PROTOCOL, type FromAgent } from "@/lib/protocol";
+import { type AgentUpdate, messageOf } from "@/lib/model";
 import { findGpus } from "./ad/gpus";
 import { describeMachine } from "./ad/machine";
-import { Attempts } from "./attempts";
-import { AwakeClock } from "./awake-clock";
-import { Cache } from "./cache";
+import { Agent, type Parts } from "./agent";
+import type { RunOptions } from "./commands/options";
 import { credentialIn, enrol } from "./enrol";
 import { Fatal } from "./errors";
-import { Link } from "./link";
 import { log } from "./log";
+import { KeptMembership } from "./membership";
 import { serveControl } from "./owner/control";
-import { Pause } from "./owner/pause";
-import { statusText } from "./owner/status";
-import { OwnerWatch } from "./owner/watch";
 import { openPlatform } from "./platform";
 import { PortalHttp } from "./portal-http";
-import { Transfers } from "./transfers";
+import { STOP_SIGNALS, switchOver } from "./update/switch-over";
 
-export interface RunOptions {
-  portal: string;
-  enrol?: string;
-  dir: string;
-  name: string;
-  cpus?: number;
-  memory?: number;
-  cacheSize: number;
-  share: string[];
-  hide: string[];
-  gpus?: string[];
-  attribute: AdTexts;
-  exitWhenOffline?: number;
+/** Gives the code to exit with when the agent is told to stop, and throws if it cannot go on. */
+export async function run(options: RunOptions): Promise<number> {
+  const parts = await gather(options);
+  const agent = new Agent(parts);
+  await agent.attempts.recover();
+  if (options.enrol !== undefined) await enrol(parts.portal, options.enrol, options.name);
+  await serveControl(parts.folder, (request) => agent.obey(request)).catch((error: unknown) =>
+    log(`The owner's commands will not reach this agent: ${messageOf(error)}`),
+  );
+  // An earlier bundle that is trying this one waits to hear that it works.
+  agent.link.once("online", () => process.connected && process.send?.("connected"));
+  const stopped = untilStopped(agent, options.exitWhenOffline);
+  agent.start();
+  const update = await stopped.finally(() => agent.stop());
+  if (!update) return 0;
+  parts.platform.close();
+  return switchOver(agent.updater, update, options.service === true);
 }
 
-/** How often the sensors are read: quickly while there is a job to get out of the owner's way. */
-const TICK_MS = { working: 50, idle: 240 };
-
-/** Returns when the agent is told to stop, and throws if it cannot go on. */
-export async function run(options: RunOptions): Promise<void> {
+async function gather(options: RunOptions): Promise<Parts> {
   await mkdir(options.dir, { recursive: true, mode: 0o700 });
   const folder = await realpath(options.dir);
   const platform = await openPlatform({ folder, shared: options.share, hidden: [folder, ...options.hide] });
-  const portal = new PortalHttp(options.portal, await credentialIn(folder, options.enrol !== undefined));
+  const portal = new PortalHttp(options.portal, await credentialIn(folder, options.enrol !== undefined), options.ca);
   await writeFile(join(folder, "pid"), `${process.pid}\n`);
   const gpus = options.gpus ?? findGpus();
   const facts = await describeMachine(platform, {
@@ -53,76 +47,16 @@ export async function run(options: RunOptions): Promise<void> {
     shared: options.share,
     attributes: options.attribute,
   });
-  const [clock, pause] = [new AwakeClock(), new Pause(join(folder, "paused"))];
-  const watch = new OwnerWatch(platform.sensors, clock, () => pause.holdsAt(Date.now()));
-  const hello = (): FromAgent => ({
-    type: "hello",
-    protocol: AGENT_PROTOCOL,
-    capabilities: [],
-    ...facts,
-    senses: watch.report(),
-    attempts: attempts.list(),
-  });
-  const link: Link = new Link(portal, hello);
-  const cache = new Cache(join(folder, "cache"), options.cacheSize);
-  const attempts: Attempts = new Attempts(
-    facts,
-    {
-      platform,
-      cache,
-      link,
-      clock,
-      freeGpus: gpus,
-      transfers: new Transfers(portal, link),
-    },
-    watch,
-  );
-  await attempts.recover();
-  if (options.enrol !== undefined) await enrol(portal, options.enrol, options.name);
-
-  link.on("message", (message) => {
-    attempts.receive(message);
-    if (message.type !== "welcome") return;
-    log(
-      `Connected to ${portal.url} as ${message.name}, in room ${message.room.name}. ${platform.summary(message.enrolledBy)}`,
-    );
-  });
-  let timer: NodeJS.Timeout | undefined;
-  const tick = (): void => {
-    clearTimeout(timer);
-    watch.sample(attempts.cpuSeconds);
-    attempts.enforcePolicy();
-    const senses = link.online ? watch.news() : undefined;
-    if (senses) link.send({ type: "senses", senses });
-    timer = setTimeout(tick, attempts.list().length > 0 ? TICK_MS.working : TICK_MS.idle);
-  };
-  tick();
-  await serveControl(folder, ({ pause: wanted }) => {
-    if (wanted !== undefined) pause.set(wanted === "until resumed" ? Infinity : Date.now() + wanted);
-    tick();
-    const phases = attempts.list().map(({ phase }) => phase);
-    return statusText({
-      membership: attempts.place,
-      portal: portal.url,
-      isOnline: link.online,
-      phases,
-      senses: watch.sensed.senses,
-      pausedUntil: pause.until,
-    });
-  }).catch((error: unknown) => log(`The owner's commands will not reach this agent: ${messageOf(error)}`));
-  link.dial();
-  try {
-    await untilStopped(link, attempts, options.exitWhenOffline);
-  } finally {
-    clearTimeout(timer);
-    await attempts.close();
-    await link.leave();
-  }
+  return { options, folder, platform, portal, facts, gpus, membership: await KeptMembership.open(folder) };
 }
 
-function untilStopped(link: Link, attempts: Attempts, offlineSeconds: number | undefined): Promise<void> {
+/** Gives the update, if that is what it stops for. */
+function untilStopped(agent: Agent, offlineSeconds: number | undefined): Promise<AgentUpdate | undefined> {
+  const { link, attempts } = agent;
   return new Promise((resolve, reject) => {
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => resolve());
+    for (const signal of [...STOP_SIGNALS, "disconnect"]) process.on(signal, () => resolve(undefined));
+    if (process.send && !process.connected) resolve(undefined);
+    agent.once("update", resolve);
     link.on("fatal", reject);
     if (offlineSeconds === undefined) return;
     let idleSeconds = 0;

@@ -1,6 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { api, useApi } from "@/lib/client/hooks";
+import { installLines } from "@/lib/client/install-lines";
 import { POLICY_PRESETS, type PolicyPreset } from "@/lib/model";
 import { Button } from "../kit/button";
 import { Copyable } from "../kit/copy";
@@ -40,12 +41,22 @@ export function AddMachine(): ReactNode {
         ))}
       </datalist>
       <Problem error={enrol.error} />
-      {enrol.data && (
-        <Copyable
-          label="Run this on each machine, within a week:"
-          text={`gleaner-agent run --portal ${location.origin} --dir ~/gleaner-agent --enrol ${enrol.data.token}`}
-        />
-      )}
+      {enrol.data && <InstallLines token={enrol.data.token} />}
     </Card>
+  );
+}
+
+function InstallLines({ token }: { token: string }): ReactNode {
+  const { linux, windows } = installLines(location.origin, token);
+  return (
+    <>
+      <p className="text-muted">The token works for a week. Each machine needs Node 20.19 or later.</p>
+      <Copyable label="Windows, in an administrator's command prompt:" text={windows} />
+      <Copyable label="Linux, as root:" text={linux} />
+      <Copyable
+        label="Or try it in a terminal, without installing:"
+        text={`gleaner-agent run --portal ${location.origin} --dir ~/gleaner-agent --enrol ${token}`}
+      />
+    </>
   );
 }

@@ -3,7 +3,7 @@
 import { Monitor } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAction, useApi } from "@/lib/client/hooks";
-import { noteOn } from "@/lib/client/story";
+import { noteOn } from "@/lib/client/machine-note";
 import { formatBytes, formatCount } from "@/lib/model";
 import type { Machine } from "@/lib/protocol";
 import { Button } from "../kit/button";
@@ -40,6 +40,7 @@ const COLUMNS: Column<Machine>[] = [
     minor: true,
   },
   { heading: "Isolation", cell: isolationOf, minor: true },
+  { heading: "Agent", cell: ({ version }) => version, minor: true },
   { heading: "Cores in use", cell: (machine) => `${coresInUse(machine)} / ${machine.resources.cpus}`, numeric: true },
   {
     heading: "Memory",

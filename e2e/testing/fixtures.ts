@@ -1,5 +1,7 @@
+import { chownSync, copyFileSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { afterAll, beforeAll, onTestFinished } from "vitest";
-import { TestPool } from "./pool";
+import { AGENT, TestPool } from "./pool";
 
 /** A pool for one test. */
 export async function ownPool(options) {
@@ -23,3 +25,15 @@ export const bashJob = (script, lines = "", queue = "queue") => ({
   "run.sh": `#!/bin/bash\n${script}\n`,
   "job.sub": `executable = run.sh\noutput = out.$(Process)\nerror = err.$(Process)\n${lines}\n${queue}\n`,
 });
+
+const NOBODY = 65_534;
+
+/** An ordinary user cannot reach a checkout or a Node in root's home, so gets copies. */
+export function asNobody(pool, name) {
+  const home = join(pool.folder, "agents", name);
+  mkdirSync(home, { recursive: true });
+  chownSync(home, NOBODY, NOBODY);
+  const command = [join(home, "node"), join(home, "agent.cjs")];
+  AGENT.forEach((file, position) => copyFileSync(file, command[position]));
+  return { command, uid: NOBODY, gid: NOBODY, cwd: home };
+}

@@ -102,6 +102,10 @@ export class TestPool {
     return (await this.api.call("getBatch", { batch })).counts;
   }
 
+  async machine(name) {
+    return (await this.api.call("listMachines", {})).machines.find((machine) => machine.name === name);
+  }
+
   /** Returns once it is connected. The same name again is the same PC, restarted. */
   async agent(name, { room = "lab", cpus = 2, args = [], command = AGENT, portal = this.url, ...options } = {}) {
     await this.api.call("setRoom", { room });

@@ -7,6 +7,9 @@ const cleanEnvironment = () =>
     Object.entries(process.env).filter(([name]) => !/^(GLEANER_|DATABASE_URL$|PORT$|NODE_ENV$|DISPLAY$)/.test(name)),
   );
 
+/** Whatever its room says, no agent of a test can put this machine to sleep. */
+const NEVER_SLEEP = { GLEANER_SLEEP_COMMAND: "/bin/false" };
+
 /** A process that a test has started. */
 export class Running {
   stdout = "";
@@ -16,7 +19,7 @@ export class Running {
   ended;
 
   constructor([program, ...args], { env, input, ...options } = {}) {
-    this.child = spawn(program, args, { ...options, env: { ...cleanEnvironment(), ...env } });
+    this.child = spawn(program, args, { ...options, env: { ...cleanEnvironment(), ...NEVER_SLEEP, ...env } });
     this.child.stdin.on("error", () => {}).end(input);
     for (const name of ["stdout", "stderr"])
       this.child[name].setEncoding("utf8").on("data", (text) => (this[name] += text));

@@ -1,5 +1,5 @@
 import { formatBytes, formatSeconds } from "@/lib/model";
-import type { Attempt, JobEvent, Machine } from "@/lib/protocol";
+import type { Attempt, JobEvent } from "@/lib/protocol";
 
 export interface Moment {
   at: string;
@@ -36,13 +36,4 @@ export function storyOf(attempts: Attempt[], events: JobEvent[]): Moment[] {
     happenings.filter(({ kind }) => kind !== "checkpointed"),
   ];
   return [...saves, ...attempts.flatMap(momentsOf), ...others].sort((one, other) => one.at.localeCompare(other.at));
-}
-
-/** What stands between a machine and its work, beside its link. */
-export function noteOn({ admin, adminReason, sensorFault, ad }: Machine): string {
-  if (admin !== "enabled")
-    return `${admin === "draining" ? "Draining" : "Disabled"}${adminReason ? `: ${adminReason}` : ""}`;
-  if (sensorFault) return `Sensor fault: ${sensorFault}`;
-  if (ad.OwnerPaused) return "Paused by its owner";
-  return ad.State === "Owner" || ad.Activity === "Suspended" ? "In use by its owner" : "";
 }

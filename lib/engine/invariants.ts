@@ -98,7 +98,12 @@ function checkMachine(pool: Pool, machine: Machine): void {
   const free = minus(resources, total(attempts));
   check(fits(free, machine.free) && fits(machine.free, free), `the free resources of ${name} are miscounted`);
   check(fits(total(attempts), resources), `${name} is given more than it has`);
-  check(machine.link.state !== "offline" || attempts.length === 0, `${name} is offline but has attempts`);
+  const { state } = machine.link;
+  check(state === "online" || state === "suspect" || attempts.length === 0, `${name} is ${state} but has attempts`);
+  check(
+    state === "waking" || (state === "asleep") === (machine.record.sleep !== null),
+    `${name} is ${state}, which its record denies`,
+  );
   check(
     machine.offer !== undefined && pool.matchmaker.isOpen(machine.offer) === takesWork(machine),
     `the matchmaker is wrong about whether ${name} takes work`,

@@ -1,19 +1,22 @@
-import type { Changes, Resources, RoomRecord, Verdict, WorkOrder } from "@/lib/model";
+import type { Adapter, AgentUpdate, Changes, Resources, RoomTerms, Verdict, WorkOrder } from "@/lib/model";
 import type { Connection } from "./state";
 
 export type Order =
   | {
       type: "welcome";
       name: string;
-      room: RoomRecord;
+      room: RoomTerms;
       enrolledBy: string;
       verdicts: { id: string; verdict: Verdict }[];
     }
-  | { type: "room"; room: RoomRecord }
+  | { type: "room"; room: RoomTerms }
   | { type: "launch"; id: string; owner: string; resources: Resources; order: WorkOrder }
   | { type: "kill"; id: string }
   | { type: "vacate"; id: string; reason: string }
   | { type: "ack"; id: string }
+  | { type: "sleep"; alarmSeconds?: number }
+  | { type: "wake"; adapter: Adapter }
+  | ({ type: "update" } & AgentUpdate)
   | { type: "dismiss"; cause: "superseded" | "revoked" };
 
 /** Something to tell an agent, but only once the changes that led to it are committed. */

@@ -1,5 +1,15 @@
 import { Offer } from "@/lib/matchmaker";
-import { machineAd, type MachineCondition, type MachineRecord, minus, type RoomRecord, UNSENSED } from "@/lib/model";
+import {
+  machineAd,
+  type MachineCondition,
+  type MachineRecord,
+  minus,
+  NO_FAULTS,
+  policyOptions,
+  type RoomRecord,
+  type RoomTerms,
+  UNSENSED,
+} from "@/lib/model";
 import type { Pool } from "./pool";
 import { enqueueBatch } from "./queueing";
 import type { Machine } from "./state";
@@ -7,13 +17,17 @@ import type { Machine } from "./state";
 export function addMachine(pool: Pool, record: MachineRecord): Machine {
   const machine: Machine = {
     record,
-    link: { state: "offline" },
+    link: { state: record.sleep ? "asleep" : "offline" },
     sensed: { senses: UNSENSED, at: record.lastSeenAt },
     attempts: new Set(),
     free: record.resources,
     offer: undefined,
     activitySince: record.lastSeenAt,
     restsUntil: undefined,
+    wokenAt: undefined,
+    wakeableAt: 0,
+    faults: NO_FAULTS,
+    bundle: null,
   };
   pool.machines.set(record.name, machine);
   if (record.credentialHash) pool.machinesByCredential.set(record.credentialHash, machine);
@@ -25,6 +39,27 @@ export function roomOf(pool: Pool, { record }: Machine): RoomRecord {
   const room = pool.rooms.get(record.room);
   if (!room) throw new Error(`Machine ${record.name} is in ${record.room}, which is not a room.`);
   return room;
+}
+
+export function termsOf(pool: Pool, { name, policy, timeZone }: RoomRecord): RoomTerms {
+  const { groups } = policyOptions(policy);
+  if (groups.length === 0) return { name, policy, timeZone };
+  const members = [...pool.matchmaker.shares.records.values()].filter(
+    ({ group }) => group !== null && groups.includes(group),
+  );
+  return { name, policy, timeZone, members: members.map(({ user }) => user) };
+}
+
+export const machinesIn = (pool: Pool, room: string): Machine[] =>
+  [...pool.machines.values()].filter(({ record }) => record.room === room);
+
+/** After a change to the room, or to the members of its groups. */
+export function pushPolicy(pool: Pool, room: RoomRecord): void {
+  const terms = termsOf(pool, room);
+  for (const machine of machinesIn(pool, room.name)) {
+    advertise(pool, machine);
+    pool.tell(machine, { type: "room", room: terms });
+  }
 }
 
 export function conditionOf({ link, sensed, record, free, attempts, activitySince }: Machine): MachineCondition {
@@ -44,7 +79,7 @@ export function conditionOf({ link, sensed, record, free, attempts, activitySinc
 export function advertise(pool: Pool, machine: Machine): void {
   const { record } = machine;
   if (machine.offer) pool.matchmaker.closeOffer(machine.offer);
-  const ad = machineAd(record, roomOf(pool, machine), () => conditionOf(machine));
+  const ad = machineAd(record, termsOf(pool, roomOf(pool, machine)), () => conditionOf(machine));
   machine.offer = new Offer(record.name, ad, machine, record.isolation === "none" ? record.enrolledBy : undefined);
   machine.free = [...machine.attempts].reduce(
     (free, attempt) => minus(free, attempt.record.nodes[0].resources),

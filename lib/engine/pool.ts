@@ -30,6 +30,8 @@ export class Pool {
   readonly journal = new Journal();
   lastBatchId = 0;
   reconsideredAt: Instant = 0;
+  /** When each wake-up of the last minute began. */
+  recentWakes: Instant[] = [];
   /** The round of periodic expressions that is under way. */
   sweep: Iterator<(now: Instant) => void, void> | undefined;
 

@@ -12,24 +12,30 @@ import {
   settingsOn,
   type StepFacts,
 } from "@/lib/model";
-import { conditionOf } from "./machines";
+import { conditionOf, roomOf } from "./machines";
 import type { Pool } from "./pool";
+import { powerFaultOf, subnetsAwake } from "./power/wake-up";
 import { viewOf } from "./queueing";
 import type { Attempt, Machine, WorkflowNode } from "./state";
 
 export interface MachineReport
   extends
     Omit<MachineCondition, "sensed" | "activity" | "activitySince">,
-    Omit<MachineRecord, "attributes" | "credentialHash"> {
+    Omit<MachineRecord, "attributes" | "credentialHash" | "sleep" | "failedWakes"> {
   owner: OwnerState;
   sensorFault: string | null;
+  powerFault: string | null;
+  updateFault: string | null;
+  bundle: string | null;
+  isUpdateDue: boolean;
   ad: ClassAd;
 }
 
 /** The machines that have said hello and have not been revoked. */
 export function reportMachines(pool: Pool, now: Instant): MachineReport[] {
+  const awake = subnetsAwake(pool);
   return [...pool.machines.values()].flatMap((machine) => {
-    const { attributes, credentialHash, ...record } = machine.record;
+    const { attributes, credentialHash, sleep, failedWakes, ...record } = machine.record;
     if (credentialHash === null || record.version === "" || !machine.offer) return [];
     const lastSeenAt = machine.link.state === "online" ? now : record.lastSeenAt;
     const { link, free, attempts, sensed } = conditionOf(machine);
@@ -40,6 +46,10 @@ export function reportMachines(pool: Pool, now: Instant): MachineReport[] {
       attempts,
       owner: link === "online" ? ownerStateAt(sensed, now) : "away",
       sensorFault: sensed.senses.fault,
+      powerFault: powerFaultOf(machine, awake),
+      updateFault: machine.faults.update,
+      bundle: machine.bundle,
+      isUpdateDue: (roomOf(pool, machine).agentUpdate?.hash ?? machine.bundle) !== machine.bundle,
       lastSeenAt,
       ad: frozen(machine.offer.ad, pool.contextAt(now)),
     };

@@ -1,5 +1,6 @@
-import type { LimitUse, Offer } from "@/lib/matchmaker";
+import type { Lane, LimitUse, Offer } from "@/lib/matchmaker";
 import type {
+  AgentFaults,
   AttemptRecord,
   BatchRecord,
   FileEntry,
@@ -40,6 +41,8 @@ export interface Attempt {
   job: Job;
   machine: Machine;
   limits: LimitUse;
+  /** The jobs for which its machine has asked it to make way. */
+  displacedBy?: Lane;
 }
 
 /** The gateway's number for one WebSocket. It fences whatever an older socket still delivers. */
@@ -49,7 +52,9 @@ export type Link =
   | { state: "online"; connection: Connection }
   /** Cut off, but its attempts may well be running. */
   | { state: "suspect"; leaseEndsAt: Instant }
-  | { state: Extract<LinkState, "offline"> };
+  | { state: Extract<LinkState, "offline" | "asleep"> }
+  /** It has been sent so many packets, and has yet to say hello. */
+  | { state: "waking"; packets: number; nextAt: Instant };
 
 export interface Machine {
   record: MachineRecord;
@@ -61,6 +66,12 @@ export interface Machine {
   activitySince: Instant;
   /** After it turned a job away, it is offered nothing until then. */
   restsUntil: Instant | undefined;
+  /** When it answered a wake-up, until it has shown that it stays awake. */
+  wokenAt: Instant | undefined;
+  /** After a wake-up has failed, there is no other until then. */
+  wakeableAt: Instant;
+  faults: AgentFaults;
+  bundle: string | null;
 }
 
 /** Who sent a message. */

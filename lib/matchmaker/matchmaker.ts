@@ -30,6 +30,8 @@ export class Matchmaker {
   private readonly open = new Set<Offer>();
 
   private openings = 0;
+  /** Open machines with preferences, which have yet to take their pick. */
+  private readonly choosing = new Set<Offer>();
 
   /** Says whether the machine reads job attributes that none did before. If so, every job must be queued afresh. */
   learnFrom(offer: Offer): boolean {
@@ -42,10 +44,12 @@ export class Matchmaker {
   openOffer(offer: Offer): void {
     offer.openedAt = ++this.openings;
     this.open.add(offer);
+    if (offer.hasPreferences) this.choosing.add(offer);
   }
 
   closeOffer(offer: Offer): void {
     this.open.delete(offer);
+    this.choosing.delete(offer);
   }
 
   isOpen(offer: Offer): boolean {
@@ -63,6 +67,7 @@ export class Matchmaker {
    * update the machine and the shares, before it asks for the next.
    */
   *placements(context: Context, budget: Budget): Generator<Placement> {
+    yield* this.choices(context);
     const pass = new Pass(this.open, context);
     const passedOver = new Set<Lane>();
     const turns = new Map([...this.queue.byOwner.keys()].map((owner) => [owner, 0]));
@@ -88,6 +93,31 @@ export class Matchmaker {
       }
       this.unfinished = fit !== "limited" && (placed >= budget.placements || pass.work >= budget.work);
       if (this.unfinished) return;
+    }
+  }
+
+  /** The jobs that a machine ranks above `least` and that their users' limits allow, best first. */
+  preferredBy(offer: Offer, least: number, context: Context): { lane: Lane; rank: number; mostCpus: number }[] {
+    return [...this.queue.byOwner]
+      .flatMap(([owner, lanes]) => {
+        const mostCpus = Math.min(...Object.values(this.shares.roomFor(owner)));
+        return lanes.map((lane) => ({ lane, mostCpus, rank: lane.shape.rankedBy(offer, context) }));
+      })
+      .filter(({ lane, rank }) => rank > least && !this.shares.exhausted(lane.shape.limits))
+      .sort((one, other) => other.rank - one.rank);
+  }
+
+  /** As in HTCondor, a machine's RANK comes before fair share. */
+  private *choices(context: Context): Generator<Placement> {
+    for (const offer of this.choosing) {
+      this.choosing.delete(offer);
+      for (const { lane, mostCpus } of this.preferredBy(offer, 0, context)) {
+        const needs = lane.shape.needsOn(offer, context);
+        if (!needs || needs.cpus > mostCpus) continue;
+        yield { offer, needs, batchId: lane.batchId, index: lane.indices.first ?? 0, limits: lane.shape.limits };
+        if (this.open.has(offer)) this.choosing.add(offer);
+        break;
+      }
     }
   }
 

@@ -21,6 +21,11 @@ export class Offer {
     readonly onlyOwner: string | undefined,
   ) {}
 
+  /** Whether its room prefers some jobs to others. */
+  get hasPreferences(): boolean {
+    return (this.ad.get("Rank")?.kind ?? "literal") !== "literal";
+  }
+
   get free(): Resources {
     return this.machine.free;
   }

@@ -1,6 +1,7 @@
 import { ClassAd, conjuncts, type Context, type Expr, isTrue, toNumber, type Value } from "@/lib/classad";
 import {
   fits,
+  type Instant,
   jobAttribute,
   jobAttributeNames,
   type JobView,
@@ -54,6 +55,8 @@ export function needsFrom(requests: Value[]): Resources | undefined {
 export class Shape {
   /** No machine that was open at this count of the matchmaker's would take it. */
   refusedUpTo = -1;
+  /** No sleeping machine would take it, so it is not tried on them again until then. */
+  wakesNothingUntil: Instant = 0;
   readonly rank: Term | undefined;
   readonly limits: LimitUse;
   private readonly ad = new ClassAd();
@@ -76,12 +79,17 @@ export class Shape {
   }
 
   /** What one job would take from the machine, if they suit each other and it has that much free. */
-  needsOn(offer: Offer, context: Context): Resources | undefined {
+  needsOn(offer: Offer, context: Context, free = offer.free): Resources | undefined {
     if (offer.onlyOwner !== undefined && offer.onlyOwner !== this.outline.owner) return undefined;
     const needs = this.fixedNeeds ?? needsFrom(this.requests.map((request) => request.valueOn(offer, context)));
-    if (!needs || !fits(needs, offer.free)) return undefined;
+    if (!needs || !fits(needs, free)) return undefined;
     if (!this.clauses.every((clause) => isTrue(clause.valueOn(offer, context)))) return undefined;
     return isTrue(offer.ad.evaluate("Requirements", this.ad, context)) ? needs : undefined;
+  }
+
+  /** How much the machine's room would like a job of this shape. */
+  rankedBy(offer: Offer, context: Context): number {
+    return rankFrom(offer.ad.evaluate("Rank", this.ad, context));
   }
 }
 

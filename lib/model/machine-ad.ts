@@ -2,7 +2,7 @@ import { type AdTexts, ClassAd, type Compiled, type Context, parseExpr, type Sca
 import { clockIn } from "./clock";
 import type { Instant } from "./ids";
 import { POLICY_EXPRESSIONS, policyExpressions } from "./policy";
-import type { RoomRecord } from "./records";
+import type { RoomTerms } from "./records";
 import type { Resources } from "./resources";
 import { idleSecondsAt, ownerStateAt, type Sensed } from "./senses";
 import type { AdminState, Isolation, LinkState } from "./states";
@@ -28,12 +28,12 @@ export interface MachineCondition {
   activity?: "Suspended" | "Vacating";
 }
 
-type Live = (condition: MachineCondition, context: Context, room: RoomRecord) => Scalar;
+type Live = (condition: MachineCondition, context: Context, room: RoomTerms) => Scalar;
 
 function stateOf(
   { link, sensed, admin, attempts }: MachineCondition,
   { nowSeconds }: Context,
-  { policy }: RoomRecord,
+  { policy }: RoomTerms,
 ): string {
   if (attempts > 0) return "Claimed";
   if (link !== "online") return "Offline";
@@ -72,7 +72,7 @@ const LIVE: Record<string, Live> = {
 export const VOLATILE_ATTRIBUTES: ReadonlySet<string> = new Set(Object.keys(LIVE).map((name) => name.toLowerCase()));
 
 /** The portal and the agent build the same ad, so that they judge START alike. */
-export function machineAd(facts: MachineFacts, room: RoomRecord, condition: () => MachineCondition): ClassAd {
+export function machineAd(facts: MachineFacts, room: RoomTerms, condition: () => MachineCondition): ClassAd {
   const ad = ClassAd.fromTexts(facts.attributes);
   const { cpus, memoryMiB, diskKiB, gpus } = facts.resources;
   for (const [name, amount] of Object.entries({ Cpus: cpus, Memory: memoryMiB, Disk: diskKiB, GPUs: gpus })) {
@@ -92,7 +92,7 @@ export function machineAd(facts: MachineFacts, room: RoomRecord, condition: () =
     const closure: Compiled["closure"] = (_, { context }) => read(condition(), context, room);
     ad.setCompiled(name, { expr: { kind: "literal", value: undefined }, closure, steps: 1 });
   }
-  const expressions = policyExpressions(room.policy);
+  const expressions = policyExpressions(room.policy, room.members);
   for (const name of POLICY_EXPRESSIONS)
     ad.set(name.charAt(0).toUpperCase() + name.slice(1), parseExpr(expressions[name]));
   // No policy overrides a pause.

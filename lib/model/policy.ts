@@ -1,4 +1,5 @@
 import { quoteString } from "@/lib/classad";
+import type { SleepDepth } from "./power";
 
 export const POLICY_PRESETS = ["dedicated", "classroom", "office", "night", "background"] as const;
 export type PolicyPreset = (typeof POLICY_PRESETS)[number];
@@ -24,11 +25,15 @@ export interface PolicyOptions {
   /** The longest that an evicted job may take to save its state. */
   graceSeconds: number;
   maxCores: number | null;
-  /** If there are any, only these users' jobs run. */
+  /** If there are any of either, only the jobs of these users and of these groups' members run. */
   users: string[];
+  groups: string[];
+  sleep: SleepDepth | "off";
+  /** With no job and no input, before the PC sleeps. */
+  sleepMinutes: number;
 }
 
-export const POLICY_EXPRESSIONS = ["start", "suspend", "continue", "preempt", "kill"] as const;
+export const POLICY_EXPRESSIONS = ["start", "suspend", "continue", "preempt", "kill", "rank", "hibernate"] as const;
 export type PolicyExpressions = Record<(typeof POLICY_EXPRESSIONS)[number], string>;
 
 /** Options and expressions that are set replace the preset's. */
@@ -50,6 +55,9 @@ const USUAL: PolicyOptions = {
   graceSeconds: 30,
   maxCores: null,
   users: [],
+  groups: [],
+  sleep: "off",
+  sleepMinutes: 15,
 };
 
 /** Input this recent means that somebody is at the PC. */
@@ -90,47 +98,54 @@ export const policyOptions = ({ preset, options }: Policy): PolicyOptions => ({
 const all = (terms: (string | false)[]): string => terms.filter(Boolean).join(" && ") || "true";
 const any = (terms: (string | false)[]): string => terms.filter(Boolean).join(" || ") || "false";
 
-export function policyExpressions(policy: Policy): PolicyExpressions {
-  const {
-    idleMinutes,
-    maxLoad,
-    hoursFrom,
-    hoursTo,
-    days,
-    whileSignedIn,
-    onBattery,
-    interruption,
-    suspendMinutes,
-    graceSeconds,
-    maxCores,
-    users,
-  } = policyOptions(policy);
+const hasBeen = (activity: string, seconds: number): string =>
+  `Activity == "${activity}" && time() - EnteredCurrentActivity >= ${Math.round(seconds)}`;
+
+/** `members` are those of the groups that the policy names. */
+export function policyExpressions(policy: Policy, members: string[] = []): PolicyExpressions {
+  const options = policyOptions(policy);
+  const { mayRun, mustYield } = ownersTerms(policy.preset, options);
+  const suspends = options.interruption === "suspend";
+  return {
+    start: policy.start ?? all([...mayRun, ...jobsTerms(options, members)]),
+    suspend: policy.suspend ?? (suspends ? mustYield : "false"),
+    continue: policy.continue ?? (suspends ? all(mayRun) : "true"),
+    preempt: policy.preempt ?? (suspends ? hasBeen("Suspended", options.suspendMinutes * 60) : mustYield),
+    kill: policy.kill ?? (options.interruption === "kill" ? "true" : hasBeen("Vacating", options.graceSeconds)),
+    rank: policy.rank ?? "0",
+    hibernate: policy.hibernate ?? hibernation(policy.preset, options),
+  };
+}
+
+function ownersTerms(preset: PolicyPreset, options: PolicyOptions): { mayRun: (string | false)[]; mustYield: string } {
+  const { idleMinutes, maxLoad, hoursFrom, hoursTo, days, whileSignedIn, onBattery } = options;
   const idleSeconds = Math.max(Math.round(idleMinutes * 60), 1);
-  const { may, must } = PRESETS[policy.preset].rules({
+  const { may, must } = PRESETS[preset].rules({
     isIdle: `(KeyboardIdle >= ${idleSeconds} && OwnerLoadAvg <= ${maxLoad})`,
     isPresent: `(KeyboardIdle < ${Math.min(PRESENT_SECONDS, idleSeconds)})`,
     inHours: `(member(ClockDay, { ${days.join(", ")} }) && (ClockMin >= ${hoursFrom} ${hoursFrom <= hoursTo ? "&&" : "||"} ClockMin < ${hoursTo}))`,
   });
   const bars = [
-    policy.preset !== "dedicated" && "SensorFault =!= undefined",
+    preset !== "dedicated" && "SensorFault =!= undefined",
     !whileSignedIn && "SignedInUsers > 0",
     !onBattery && "OnBattery",
   ].filter(Boolean);
-  const [mayRun, mustYield] = [[...may, bars.length > 0 && `!(${any(bars)})`], any([...must, ...bars])];
-  const hasBeen = (activity: string, seconds: number): string =>
-    `Activity == "${activity}" && time() - EnteredCurrentActivity >= ${Math.round(seconds)}`;
-  const suspends = interruption === "suspend";
-  return {
-    start:
-      policy.start ??
-      all([
-        ...mayRun,
-        maxCores !== null && `Cpus - FreeCpus + TARGET.RequestCpus <= ${maxCores}`,
-        users.length > 0 && `member(TARGET.Owner, { ${users.map((user) => quoteString(user)).join(", ")} })`,
-      ]),
-    suspend: policy.suspend ?? (suspends ? mustYield : "false"),
-    continue: policy.continue ?? (suspends ? all(mayRun) : "true"),
-    preempt: policy.preempt ?? (suspends ? hasBeen("Suspended", suspendMinutes * 60) : mustYield),
-    kill: policy.kill ?? (interruption === "kill" ? "true" : hasBeen("Vacating", graceSeconds)),
-  };
+  return { mayRun: [...may, bars.length > 0 && `!(${any(bars)})`], mustYield: any([...must, ...bars]) };
+}
+
+function jobsTerms({ maxCores, users, groups }: PolicyOptions, members: string[]): (string | false)[] {
+  const welcome = [...users, ...members].map((user) => quoteString(user));
+  return [
+    maxCores !== null && `Cpus - FreeCpus + TARGET.RequestCpus <= ${maxCores}`,
+    users.length + groups.length > 0 && `member(TARGET.Owner, { ${welcome.join(", ")} })`,
+  ];
+}
+
+/** An owner's long computation, or a remote user, keeps the PC awake too. */
+function hibernation(preset: PolicyPreset, { sleep, sleepMinutes, maxLoad }: PolicyOptions): string {
+  if (sleep === "off") return '"NONE"';
+  const seconds = Math.max(Math.round(sleepMinutes * 60), 1);
+  const isUnused =
+    preset !== "dedicated" && `KeyboardIdle >= ${seconds} && OwnerLoadAvg <= ${maxLoad} && RemoteUsers == 0`;
+  return `ifThenElse(${all([hasBeen("Idle", seconds), isUnused])}, "${sleep === "suspend" ? "RAM" : "DISK"}", "NONE")`;
 }

@@ -5,6 +5,7 @@ import type { EventRecord, MailRecord } from "./events";
 import type { FileEntry } from "./file-tree";
 import type { Instant } from "./ids";
 import type { Policy } from "./policy";
+import type { Adapter } from "./power";
 import type { Resources } from "./resources";
 import type { PoolRules, ShareRecord } from "./rules";
 import type { AdminState, AttemptState, Isolation, JobCounts } from "./states";
@@ -176,6 +177,11 @@ export interface MachineRecord {
   attributes: AdTexts;
   isolation: Isolation;
   version: string;
+  adapter: Adapter | null;
+  /** Set while it sleeps, with the time at which it will wake by itself, if it will. */
+  sleep: { alarmAt: Instant | null } | null;
+  /** Wake-ups in a row after which it did not come, or did not stay. */
+  failedWakes: number;
   lastSeenAt: Instant;
 }
 
@@ -183,6 +189,20 @@ export interface RoomRecord {
   name: string;
   policy: Policy;
   timeZone: string;
+  /** The bundle that an admin has asked its agents to run. */
+  agentUpdate: AgentUpdate | null;
+}
+
+export interface AgentUpdate {
+  hash: string;
+  /** A bundle that did not start is tried again only when it is asked for again. */
+  requestedAt: Instant;
+}
+
+/** A room as its machines know it. */
+export interface RoomTerms extends Omit<RoomRecord, "agentUpdate"> {
+  /** Those of the groups that its policy names. */
+  members?: string[];
 }
 
 export interface EnrolmentRecord {

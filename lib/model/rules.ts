@@ -16,9 +16,17 @@ export interface PoolRules {
   /** Licences, or anything else of which there are only so many. One that is not listed has no limit. */
   limits: { name: string; count: number }[];
   groups: GroupRule[];
+  /** The most wake-ups that are sent in a minute, so that a campus does not switch on all at once. */
+  wakesPerMinute: number;
 }
 
-export const USUAL_RULES: PoolRules = { halfLifeHours: 24, allowedHosts: [], limits: [], groups: [] };
+export const USUAL_RULES: PoolRules = {
+  halfLifeHours: 24,
+  allowedHosts: [],
+  limits: [],
+  groups: [],
+  wakesPerMinute: 60,
+};
 
 /** What an admin sets for one user. */
 export interface ShareTerms {

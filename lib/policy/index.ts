@@ -1,5 +1,13 @@
 import { ClassAd, type Context, ERROR, isTrue, toNumber, type Value } from "@/lib/classad";
-import { type Instant, machineAd, type MachineCondition, type MachineFacts, type RoomRecord } from "@/lib/model";
+import {
+  type Instant,
+  machineAd,
+  type MachineCondition,
+  type MachineFacts,
+  type RoomTerms,
+  type SleepDepth,
+  sleepDepthOf,
+} from "@/lib/model";
 
 export type Activity = "Busy" | "Suspended" | "Vacating";
 export type Step = "suspend" | "continue" | "vacate" | "kill";
@@ -12,7 +20,7 @@ export class LocalPolicy {
 
   constructor(
     private readonly facts: MachineFacts,
-    readonly room: RoomRecord,
+    readonly room: RoomTerms,
     private readonly enrolledBy: string,
     condition: () => MachineCondition,
   ) {
@@ -46,6 +54,12 @@ export class LocalPolicy {
       return { step: holds("Kill") ? "kill" : "vacate", cause: this.causeOf("PREEMPT", "true", context) };
     if (holds("Suspend")) return activity === "Busy" ? { step: "suspend", cause: "" } : undefined;
     return activity === "Suspended" && holds("Continue") ? { step: "continue", cause: "" } : undefined;
+  }
+
+  /** How deeply the machine should now sleep, if at all. */
+  sleepDepth(context: Context): SleepDepth | undefined {
+    this.judged = {};
+    return sleepDepthOf(this.ad.evaluate("Hibernate", undefined, context));
   }
 
   private causeOf(expression: string, value: string, context: Context): string {

@@ -10,12 +10,14 @@ const JOB = ClassAd.parse('[Owner = "amara"; RequestCpus = 1]');
 function pcIn(policy, senses, now = NOON, freeCpus = 4) {
   const resources = { cpus: 4, memoryMiB: 1, diskKiB: 1, gpus: 0 };
   const sensed = { senses: { ...UNSENSED, keyboardIdleSeconds: 3_600, ...senses }, at: now };
+  let attempts = 1;
   const condition = () => ({
     link: "online",
     admin: "enabled",
     sensed,
     free: { ...resources, cpus: freeCpus },
-    attempts: 1,
+    attempts,
+    activitySince: now - 3_600_000,
   });
   const room = { name: "r", policy: typeof policy === "string" ? { preset: policy } : policy, timeZone: "Asia/Tokyo" };
   const local = new LocalPolicy(
@@ -27,6 +29,10 @@ function pcIn(policy, senses, now = NOON, freeCpus = 4) {
   const context = { nowSeconds: now / 1000 };
   return {
     starts: local.objectionTo("amara", JOB, context) === undefined,
+    sleepDepth() {
+      attempts = 0;
+      return local.sleepDepth(context);
+    },
     step: (activity = "Busy", seconds = 0) => local.stepFor(JOB, activity, now - seconds * 1000, context)?.step,
   };
 }
@@ -88,4 +94,18 @@ test("a room can be kept to one core, to some users, or to hours that run past m
 
 test("an expression that gives an error evicts", () => {
   expect(pcIn({ preset: "dedicated", preempt: "Name > 3" }).step()).toBe("vacate");
+});
+
+test.each([
+  ["classroom", {}, undefined],
+  [{ preset: "classroom", options: { sleep: "suspend" } }, {}, "suspend"],
+  [{ preset: "classroom", options: { sleep: "hibernate" } }, { keyboardIdleSeconds: 900 }, "hibernate"],
+  [{ preset: "classroom", options: { sleep: "suspend" } }, { keyboardIdleSeconds: 899 }, undefined],
+  [{ preset: "office", options: { sleep: "suspend" } }, { ownerLoad: 1 }, undefined],
+  [{ preset: "office", options: { sleep: "suspend" } }, { remoteUsers: 1 }, undefined],
+  [{ preset: "office", options: { sleep: "suspend" } }, { fault: "broken" }, undefined],
+  [{ preset: "dedicated", hibernate: 'ifThenElse(ClockMin == 720, "s4", 0)' }, {}, "hibernate"],
+  [{ preset: "dedicated", hibernate: "Name > 3" }, {}, undefined],
+])("under %j, sensing %j, a PC with no job for an hour would %s", (policy, senses, depth) => {
+  expect(pcIn(policy, senses).sleepDepth()).toBe(depth);
 });

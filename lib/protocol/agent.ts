@@ -3,6 +3,8 @@
 
 import * as z from "zod";
 import {
+  type Adapter,
+  type AgentFaults,
   ATTEMPT_PHASES,
   type AttemptEnd,
   ISOLATIONS,
@@ -20,6 +22,9 @@ export const AGENT_PROTOCOL = 1;
 export const AGENT_PATHS = {
   enrol: "/agent/v1/enrol",
   link: "/agent/v1/link",
+  /** Public, and the same file for every system. */
+  download: "/agent/v1/gleaner-agent.cjs",
+  bundle: (blob: string): string => `/agent/v1/bundles/${blob}`,
   input: (id: string, blob: string): string => `/agent/v1/attempts/${id}/inputs/${blob}`,
   output: (id: string, blob: string): string => `/agent/v1/attempts/${id}/outputs/${blob}`,
 };
@@ -90,6 +95,12 @@ const senses = z.object({
   isPaused: z.boolean(),
 }) satisfies z.ZodType<Senses>;
 
+const adapter = z.object({
+  mac: z.string().regex(/^([0-9a-f]{2}:){5}[0-9a-f]{2}$/),
+  subnet: z.cidrv4(),
+}) satisfies z.ZodType<Adapter>;
+const faults = z.object({ power: reason.nullable(), update: reason.nullable() }) satisfies z.ZodType<AgentFaults>;
+
 export const fromAgent = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("hello"),
@@ -102,10 +113,17 @@ export const fromAgent = z.discriminatedUnion("type", [
       .refine((ad) => Object.keys(ad).length <= 1_000, "has over 1,000 attributes"),
     isolation: z.enum(ISOLATIONS),
     senses: senses.optional(),
+    adapter: adapter.optional(),
+    faults: faults.optional(),
+    /** The hash of the file that the agent runs from. */
+    bundle: hash.optional(),
     attempts: z.array(z.object({ id, phase: z.enum(ATTEMPT_PHASES) })).max(100_000),
   }),
   z.object({ type: z.literal("progress"), id, phase: z.enum(ATTEMPT_PHASES).exclude(["ended"]) }),
   z.object({ type: z.literal("senses"), senses }),
+  z.object({ type: z.literal("faults"), faults }),
+  /** The policy says sleep. Without a `sleep` in answer, the agent stays awake and asks again later. */
+  z.object({ type: z.literal("drowsy") }),
   z.object({ type: z.literal("ended"), id, end: attemptEnd }),
   z.object({
     type: z.literal("checkpoint"),
@@ -168,6 +186,11 @@ export const toAgent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("ack"), id }),
   /** The result or the checkpoint names files that this portal has not been sent. */
   z.object({ type: z.literal("resend"), id }),
+  /** The portal now counts the machine as asleep, until its next hello. */
+  z.object({ type: z.literal("sleep"), alarmSeconds: count.optional() }),
+  /** Send a magic packet to a neighbour. */
+  z.object({ type: z.literal("wake"), adapter }),
+  z.object({ type: z.literal("update"), hash, requestedAt: count }),
 ]);
 export type ToAgent = z.infer<typeof toAgent>;
 export type Launch = Extract<ToAgent, { type: "launch" }>;

@@ -9,7 +9,8 @@ import {
   POLICY_PRESETS,
   REFUSAL_CODES,
   type Resources,
-  type RoomRecord,
+  type RoomTerms,
+  SLEEP_DEPTHS,
 } from "@/lib/model";
 
 /** PostgreSQL can store neither a NUL nor half of a surrogate pair. */
@@ -78,6 +79,9 @@ export const policy = z.object({
       graceSeconds: amount,
       maxCores: count.nullable(),
       users: z.array(userName).max(1_000),
+      groups: z.array(text(64)).max(1_000),
+      sleep: z.enum([...SLEEP_DEPTHS, "off"]),
+      sleepMinutes: amount,
     })
     .partial()
     .optional()
@@ -87,9 +91,16 @@ export const policy = z.object({
   continue: expression,
   preempt: expression,
   kill: expression,
+  rank: expression,
+  hibernate: expression,
 }) satisfies z.ZodType<Policy>;
 
-export const room = z.object({ name: roomName, policy, timeZone: z.string() }) satisfies z.ZodType<RoomRecord>;
+export const room = z.object({
+  name: roomName,
+  policy,
+  timeZone: z.string(),
+  members: z.array(z.string()).optional().describe("Those of the groups that its policy names."),
+}) satisfies z.ZodType<RoomTerms>;
 
 /** The one shape of every error, in the API and for agents. */
 export const errorBody = z.object({

@@ -18,5 +18,5 @@ export type {
   WorkflowNode,
 } from "./api/schemas";
 export * from "./api/sign-in";
-export { describeIssues, type ErrorBody, errorBody, STATUS_OF_ERROR } from "./common";
+export { describeIssues, type ErrorBody, errorBody, room as roomTerms, STATUS_OF_ERROR } from "./common";
 export { VERSION } from "./version";

@@ -4,7 +4,7 @@ import { closeSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { AGENT_EXIT_CODES } from "@/lib/protocol";
 import { FIRST_ADMIN } from "./auth/first-admin";
-import type { Services } from "./services";
+import { agentBundleOf, type Services } from "./services";
 import { createEnrolment, setRoom } from "./use-cases/machines";
 
 const ROOM = "local";
@@ -30,6 +30,7 @@ export async function startLocalAgent(
     join(dataFolder, "agent"),
     "--hide",
     dataFolder,
+    "--no-updates",
     "--exit-when-offline",
     "60",
   ];
@@ -46,7 +47,7 @@ export async function startLocalAgent(
       GLEANER_SMTP_URL: undefined,
       GLEANER_ENROL: token,
     };
-    child = spawn(process.execPath, [join(services.packageFolder, "dist", "gleaner-agent.cjs"), ...args], {
+    child = spawn(process.execPath, [agentBundleOf(services), ...args], {
       stdio: ["ignore", log, log],
       env,
     });

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { Logger } from "pino";
 import type { Blobs } from "@/lib/blobs";
 import type { Store } from "@/lib/store";
@@ -23,3 +24,5 @@ export interface Services {
   /** Where the package is installed. */
   packageFolder: string;
 }
+
+export const agentBundleOf = ({ packageFolder }: Services): string => join(packageFolder, "dist", "gleaner-agent.cjs");

@@ -22,6 +22,7 @@ export const readEnrolment = (row: Row.Enrolment): Model.EnrolmentRecord => ({
 export const readRoom = (row: Row.Room): Model.RoomRecord => ({
   ...row,
   policy: row.policy as unknown as Model.Policy,
+  agentUpdate: row.agentUpdate as Model.AgentUpdate | null,
 });
 
 export const writeMachine = (record: Model.MachineRecord): Written<Row.Machine> => ({
@@ -36,6 +37,8 @@ export function readMachine(row: Row.Machine): Model.MachineRecord {
     isolation: row.isolation as Model.Isolation,
     resources: row.resources as unknown as Model.Resources,
     attributes: row.attributes as AdTexts,
+    adapter: row.adapter as Model.Adapter | null,
+    sleep: row.sleep as Model.MachineRecord["sleep"],
     lastSeenAt: row.lastSeenAt.getTime(),
   };
 }

@@ -1,8 +1,9 @@
-import { type AttemptPhase, formatSeconds, type Instant, type RoomRecord, type Senses } from "@/lib/model";
+import { type AttemptPhase, formatSeconds, type Instant, type Senses } from "@/lib/model";
+import type { Membership } from "../membership";
 
 export interface Status {
   /** Absent until the portal has first answered. */
-  membership: { name: string; room: RoomRecord } | undefined;
+  membership: Membership | undefined;
   portal: string;
   isOnline: boolean;
   phases: AttemptPhase[];

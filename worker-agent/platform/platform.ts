@@ -57,6 +57,8 @@ export interface Power {
 export interface Service {
   /** The installed agent's own folder. */
   folder: string;
+  /** Makes that folder, which only admins can read. */
+  prepare(): Promise<void>;
   /** Copies this bundle into place, and has the system keep `run` going with these arguments, now and from every boot. */
   install(runArguments: string[]): Promise<void>;
   /** Leaves nothing that `install` or the agent made. */

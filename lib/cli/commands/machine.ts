@@ -2,7 +2,7 @@ import { Command } from "commander";
 import { connect } from "../connection";
 import { print } from "../terminal";
 
-export const machine = new Command("machine").description("take a machine out of use, or put it back");
+export const machine = new Command("machine").description("take a machine out of use, put it back, or wake it");
 
 for (const [name, admin, description] of [
   ["drain", "draining", "let its jobs finish, and give it no more"],
@@ -16,3 +16,12 @@ for (const [name, admin, description] of [
     print(`${chosen} is ${admin}.`);
   });
 }
+
+machine
+  .command("wake")
+  .description("have a neighbour send it a wake-up packet")
+  .argument("<machine>")
+  .action(async (chosen: string) => {
+    const { by } = await connect().call("wakeMachine", { machine: chosen });
+    print(`${by} is waking ${chosen}.`);
+  });

@@ -1,12 +1,17 @@
+import { readFile } from "node:fs/promises";
 import { Command, InvalidArgumentError, Option } from "commander";
 import {
+  countOf,
   INTERRUPTIONS,
   POLICY_PRESETS,
   policyExpressions,
   type PolicyExpressions,
+  policyOptions,
   type PolicyOptions,
   type PolicyPreset,
+  SLEEP_DEPTHS,
 } from "@/lib/model";
+import type { RequestOf } from "@/lib/protocol";
 import { wholeNumber } from "../arguments";
 import { connect } from "../connection";
 import { print, printJson, printTable } from "../terminal";
@@ -33,6 +38,8 @@ function hours(text: string): [number, number] {
   return [minutesAt(0), minutesAt(2)];
 }
 
+const names = (text: string): string[] => text.split(/[\s,]+/).filter(Boolean);
+
 const DAYS = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
 
 function days(text: string): number[] {
@@ -42,6 +49,17 @@ function days(text: string): number[] {
     return Array.from({ length: ((to - from + 7) % 7) + 1 }, (_, offset) => (from + offset) % 7);
   });
   return [...new Set(chosen)];
+}
+
+function changeIn({ policy: preset, timeZone, hours, maxCores, ...rest }: Options): Omit<RequestOf<"setRoom">, "room"> {
+  const { start, suspend, continue: resume, preempt, kill, rank, hibernate, ...plain } = rest;
+  const options = {
+    ...plain,
+    hoursFrom: hours?.[0],
+    hoursTo: hours?.[1],
+    maxCores: maxCores === "none" ? null : maxCores,
+  };
+  return { preset, timeZone, options, start, suspend, continue: resume, preempt, kill, rank, hibernate };
 }
 
 export const room = new Command("room").description("group machines under a policy");
@@ -68,43 +86,24 @@ room
   .option("--max-cores <count>", "for jobs on each machine, or none", (text) =>
     text === "none" ? text : wholeNumber(0, 100_000)(text),
   )
-  .option("--users <names>", "only their jobs; empty for everyone's", (text) => text.split(/[\s,]+/).filter(Boolean))
+  .option("--users <names>", "only their jobs; empty for everyone's", names)
+  .option("--groups <names>", "only their members' jobs, beside those of --users", names)
+  .addOption(new Option("--sleep <how>", "what an idle PC does (at first: off)").choices([...SLEEP_DEPTHS, "off"]))
+  .option("--sleep-minutes <number>", "with no job and no input, before it does", amount)
   .optionsGroup("Expressions in place of the preset's, with the job as TARGET; an empty one goes back:")
   .option("--start <expression>", "when a machine takes a job")
   .option("--suspend <expression>", "when a running job is frozen")
   .option("--continue <expression>", "when it goes on")
   .option("--preempt <expression>", "when it must leave")
   .option("--kill <expression>", "when it gets no more time to save its state")
-  .action(async (name: string, given: Options) => {
-    const {
-      policy: preset,
-      json,
-      timeZone,
-      start,
-      suspend,
-      continue: resume,
-      preempt,
-      kill,
-      hours: [hoursFrom, hoursTo] = [],
-      maxCores,
-      ...rest
-    } = given;
-    const options = { ...rest, hoursFrom, hoursTo, maxCores: maxCores === "none" ? null : maxCores };
-    const changed = await connect().call("setRoom", {
-      room: name,
-      preset,
-      timeZone,
-      options,
-      start,
-      suspend,
-      continue: resume,
-      preempt,
-      kill,
-    });
+  .option("--rank <expression>", "which jobs a machine prefers, and evicts others for")
+  .option("--hibernate <expression>", '"RAM" to suspend, "DISK" to hibernate, or "NONE"')
+  .action(async (name: string, { json, ...given }: Options) => {
+    const changed = await connect().call("setRoom", { room: name, ...changeIn(given) });
     if (json) return printJson(changed);
     print(`${changed.name}: ${changed.policy.preset}, in ${changed.timeZone}`);
-    for (const [key, text] of Object.entries(policyExpressions(changed.policy)))
-      print(`  ${key.toUpperCase().padEnd(8)} ${text}`);
+    for (const [key, text] of Object.entries(policyExpressions(changed.policy, changed.members)))
+      print(`  ${key.toUpperCase().padEnd(9)} ${text}`);
   });
 
 room
@@ -115,7 +114,28 @@ room
     const { rooms } = await connect().call("listRooms", {});
     if (json) return printJson(rooms);
     printTable(
-      ["ROOM", "POLICY", "TIME ZONE", "START"],
-      rooms.map(({ name, policy, timeZone }) => [name, policy.preset, timeZone, policyExpressions(policy).start]),
+      ["ROOM", "POLICY", "TIME ZONE", "SLEEP", "START"],
+      rooms.map(({ name, policy, timeZone, members }) => [
+        name,
+        policy.preset,
+        timeZone,
+        policyOptions(policy).sleep,
+        policyExpressions(policy, members).start,
+      ]),
     );
+  });
+
+room
+  .command("update")
+  .description("have a room's agents replace themselves with the portal's, each once it is idle")
+  .argument("<name>")
+  .option("--bundle <file>", "another gleaner-agent.cjs, such as an earlier release's")
+  .action(async (name: string, { bundle }: { bundle?: string }) => {
+    const client = connect();
+    const uploaded =
+      bundle === undefined
+        ? undefined
+        : await client.call("uploadFile", {}, { bytes: new Blob([await readFile(bundle)]) });
+    const { machines } = await client.call("updateRoom", { room: name, bundle: uploaded?.hash });
+    print(`${countOf(machines, "agent")} in ${name} will update when idle. gleaner status shows how far they are.`);
   });

@@ -83,6 +83,7 @@ async function changeRules(change: (rules: PoolRules) => Partial<PoolRules>, jso
   print(`Hosts for URL inputs: ${rules.allowedHosts.join(", ") || "none"}`);
   print(`Limits: ${rules.limits.map(({ name, count }) => `${name} ${count}`).join(", ") || "none"}`);
   print(`Groups: ${groups.join(", ") || "none"}`);
+  print(`Wake-ups a minute: at most ${rules.wakesPerMinute}`);
 }
 
 const collect = (text: string, all: string[] = []): string[] => [...all, text.toLowerCase()];
@@ -90,17 +91,20 @@ const collect = (text: string, all: string[] = []): string[] => [...all, text.to
 export const config = new Command("config")
   .description("see and change what is set for the whole pool")
   .option("--half-life-hours <number>", "how soon past use stops counting against a user", positive)
+  .option("--wakes-per-minute <count>", "the most sleeping machines to wake in a minute", wholeNumber(0, 100_000))
   .option("--allow-host <host>", "let jobs fetch URL inputs from it: NAME, *.DOMAIN or NAME:PORT (repeatable)", collect)
   .option("--forbid-host <host>", "take that back (repeatable)", collect)
   .option("--json", "print JSON")
   .action(
     ({
+      wakesPerMinute,
       halfLifeHours,
       allowHost,
       forbidHost,
       json,
     }: {
       halfLifeHours?: number;
+      wakesPerMinute?: number;
       allowHost?: string[];
       forbidHost?: string[];
       json?: boolean;
@@ -108,6 +112,7 @@ export const config = new Command("config")
       changeRules(
         ({ allowedHosts }) => ({
           ...(halfLifeHours && { halfLifeHours }),
+          ...(wakesPerMinute !== undefined && { wakesPerMinute }),
           ...((allowHost ?? forbidHost) && {
             allowedHosts: [...new Set([...allowedHosts, ...(allowHost ?? [])])].filter(
               (host) => !forbidHost?.includes(host),

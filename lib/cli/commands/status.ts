@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { noteOn } from "@/lib/client/story";
+import { noteOn } from "@/lib/client/machine-note";
 import { formatBytes } from "@/lib/model";
 import type { Machine } from "@/lib/protocol";
 import { connect } from "../connection";
@@ -13,7 +13,7 @@ export const status = new Command("status")
     if (json) return printJsonArray(machines.map(({ ad }) => ad));
     if (machines.length === 0) return tell("The pool has no machines. An admin adds one with gleaner enrol.");
     printTable(
-      ["MACHINE", "ROOM", "LINK", "SYSTEM", "CORES", "IN USE", "MEMORY", "ISOLATION", "NOTE"],
+      ["MACHINE", "ROOM", "LINK", "SYSTEM", "CORES", "IN USE", "MEMORY", "ISOLATION", "VERSION", "NOTE"],
       machines.map(rowOf),
     );
   });
@@ -31,6 +31,7 @@ function rowOf(machine: Machine): (string | number)[] {
     resources.cpus - free.cpus,
     memory,
     isolated,
+    machine.version,
     noteOn(machine),
   ];
 }

@@ -29,7 +29,7 @@ export function onAttemptEnded(pool: Pool, report: Sender & { id: string; end: A
     case "unrunnable":
       return unrunnable(pool, attempt, end.reason, now);
     case "evicted":
-      machine.restsUntil = now + REST_MS;
+      if (!attempt.displacedBy) machine.restsUntil = now + REST_MS;
       return interrupt(pool, attempt, "evicted", end.reason, now, end.runSeconds);
     case "exceeded":
       return onExceeded(pool, attempt, end, now);

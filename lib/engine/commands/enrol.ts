@@ -27,7 +27,14 @@ export function onEnrol(pool: Pool, { tokenHash, name, credentialHash }: Enrol, 
 
   enrolment.usesLeft--;
   pool.journal.rows.enrolments.add(enrolment);
-  const membership = { name, room: enrolment.room, credentialHash, enrolledBy: enrolment.createdBy, lastSeenAt: now };
+  const membership = {
+    name,
+    room: enrolment.room,
+    credentialHash,
+    enrolledBy: enrolment.createdBy,
+    sleep: null,
+    lastSeenAt: now,
+  };
   const machine =
     known ??
     addMachine(pool, {
@@ -38,6 +45,8 @@ export function onEnrol(pool: Pool, { tokenHash, name, credentialHash }: Enrol, 
       attributes: {},
       isolation: "none",
       version: "",
+      adapter: null,
+      failedWakes: 0,
     });
   loseAttempts(pool, machine, "The machine was enrolled afresh", now);
   pool.machinesByCredential.delete(machine.record.credentialHash ?? "");

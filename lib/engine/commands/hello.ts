@@ -1,23 +1,30 @@
 import { ClassAd, ClassAdSyntaxError, references } from "@/lib/classad";
 import {
+  type Adapter,
+  type AgentFaults,
   type AttemptPhase,
   type Instant,
   invalid,
   type MachineFacts,
+  NO_FAULTS,
   Refusal,
   type Senses,
   UNSENSED,
   type Verdict,
 } from "@/lib/model";
 import { advance, interrupt } from "../attempts";
-import { advertise, roomOf, vacateAll } from "../machines";
+import { advertise, roomOf, termsOf, vacateAll } from "../machines";
 import type { Pool } from "../pool";
 import type { Connection, Machine } from "../state";
+import { offerUpdate } from "./update-room";
 
 export interface Hello extends Omit<MachineFacts, "name"> {
   credentialHash: string;
   connection: Connection;
   senses?: Senses;
+  adapter?: Adapter;
+  faults?: AgentFaults;
+  bundle?: string;
   /** Everything that the agent is running or has in its spool. */
   attempts: { id: string; phase: AttemptPhase }[];
 }
@@ -33,8 +40,10 @@ export function onHello(pool: Pool, hello: Hello, now: Instant): void {
   checkAttributes(hello);
 
   pool.tell(machine, { type: "dismiss", cause: "superseded" });
-  const { resources, attributes, isolation, version } = hello;
-  Object.assign(machine.record, { resources, attributes, isolation, version, lastSeenAt: now });
+  const { resources, attributes, isolation, version, adapter = null, faults = NO_FAULTS, bundle = null } = hello;
+  Object.assign(machine.record, { resources, attributes, isolation, version, adapter, sleep: null, lastSeenAt: now });
+  Object.assign(machine, { faults, bundle });
+  if (machine.link.state === "waking") machine.wokenAt = now;
   machine.sensed = { senses: hello.senses ?? UNSENSED, at: now };
   machine.link = { state: "online", connection: hello.connection };
   pool.journal.rows.machines.add(machine.record);
@@ -45,7 +54,8 @@ export function onHello(pool: Pool, hello: Hello, now: Instant): void {
   const verdicts = hello.attempts.map(({ id, phase }) => ({ id, verdict: judge(pool, machine, id, phase, now) }));
   advertise(pool, machine);
   const { name, enrolledBy } = machine.record;
-  pool.tell(machine, { type: "welcome", name, room: { ...roomOf(pool, machine) }, enrolledBy, verdicts });
+  pool.tell(machine, { type: "welcome", name, room: termsOf(pool, roomOf(pool, machine)), enrolledBy, verdicts });
+  offerUpdate(pool, machine);
   if (machine.record.admin === "disabled") vacateAll(pool, machine);
 }
 
@@ -53,6 +63,7 @@ function judge(pool: Pool, machine: Machine, id: string, phase: AttemptPhase, no
   const attempt = pool.attemptOn(machine, id);
   if (!attempt) return "kill";
   if (phase === "ended") return "resend";
+  attempt.displacedBy = undefined; // The order to leave may have been lost with the link.
   advance(pool, attempt, phase, now);
   return "keep";
 }

@@ -9,7 +9,7 @@ export function onRevoke(pool: Pool, { name }: { name: string }, now: Instant): 
   if (!machine) throw new Refusal("not-found", `There is no machine ${name}.`);
   pool.tell(machine, { type: "dismiss", cause: "revoked" });
   pool.machinesByCredential.delete(machine.record.credentialHash ?? "");
-  machine.record.credentialHash = null;
+  Object.assign(machine.record, { credentialHash: null, sleep: null });
   machine.link = { state: "offline" };
   reoffer(pool, machine);
   loseAttempts(pool, machine, "The machine's credential was revoked", now);

@@ -1,4 +1,4 @@
-import type { Instant, Senses } from "@/lib/model";
+import type { AgentFaults, Instant, Senses } from "@/lib/model";
 import { reoffer } from "../machines";
 import { Pool } from "../pool";
 import type { Sender } from "../state";
@@ -9,4 +9,9 @@ export function onSense(pool: Pool, { senses, ...sender }: Sender & { senses: Se
   if (!machine) return;
   machine.sensed = { senses, at: now };
   reoffer(pool, machine);
+}
+
+export function onFaults(pool: Pool, { faults, ...sender }: Sender & { faults: AgentFaults }): void {
+  const machine = pool.machineOf(sender);
+  if (machine) machine.faults = faults;
 }

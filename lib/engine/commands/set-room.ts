@@ -1,6 +1,6 @@
 import { ClassAdSyntaxError, parseExpr, problemsIn } from "@/lib/classad";
-import { invalid, isTimeZone, type Policy, POLICY_EXPRESSIONS, quoted, type RoomRecord } from "@/lib/model";
-import { advertise } from "../machines";
+import { invalid, isTimeZone, type Policy, POLICY_EXPRESSIONS, quoted, Refusal, type RoomTerms } from "@/lib/model";
+import { pushPolicy, termsOf } from "../machines";
 import type { Pool } from "../pool";
 
 /** What is left out stays as it is. An empty expression goes back to the preset's. */
@@ -10,11 +10,12 @@ export interface RoomChange extends Partial<Policy> {
 }
 
 /** Creates or changes a room, and pushes its policy to the agents in it. */
-export function onSetRoom(pool: Pool, change: RoomChange & { usualTimeZone: string }): RoomRecord {
+export function onSetRoom(pool: Pool, change: RoomChange & { usualTimeZone: string }): RoomTerms {
   const room = pool.rooms.get(change.name) ?? {
     name: change.name,
     policy: { preset: "dedicated" },
     timeZone: change.usualTimeZone,
+    agentUpdate: null,
   };
   // Choosing a preset drops the options and expressions that were set over the one before.
   const kept: Policy = change.preset ? { preset: change.preset } : room.policy;
@@ -23,15 +24,14 @@ export function onSetRoom(pool: Pool, change: RoomChange & { usualTimeZone: stri
   const timeZone = change.timeZone ?? room.timeZone;
   if (!isTimeZone(timeZone)) throw invalid(`${quoted(timeZone)} is not a time zone. Use a name such as Europe/London.`);
 
+  const unknown = change.options?.groups?.find((group) => !pool.rules.groups.some(({ name }) => name === group));
+  if (unknown !== undefined)
+    throw new Refusal("not-found", `There is no group ${unknown}. Create it with: gleaner group set ${unknown}`);
   Object.assign(room, { policy, timeZone });
   pool.rooms.set(room.name, room);
   pool.journal.rows.rooms.add(room);
-  for (const machine of pool.machines.values()) {
-    if (machine.record.room !== room.name) continue;
-    advertise(pool, machine);
-    pool.tell(machine, { type: "room", room: { ...room } });
-  }
-  return { ...room };
+  pushPolicy(pool, room);
+  return termsOf(pool, room);
 }
 
 function checked(name: string, text: string | undefined): string | undefined {

@@ -1,8 +1,11 @@
 import { type Instant, SUBMISSION_KEY_LIFE_MS } from "@/lib/model";
 import { loseAttempts } from "../attempts";
+import { displaceByRank } from "../displace";
 import { reoffer } from "../machines";
 import { sweepPeriodic } from "../periodic";
 import type { Pool } from "../pool";
+import { wakeForQueue } from "../power/demand";
+import { followWake, giveUpOn } from "../power/wake-up";
 
 export const RECONSIDER_MS = 5_000;
 
@@ -10,9 +13,10 @@ export const RECONSIDER_MS = 5_000;
 export function onTick(pool: Pool, now: Instant): void {
   for (const machine of pool.machines.values()) {
     if (machine.link.state === "suspect" && machine.link.leaseEndsAt <= now) {
-      machine.link = { state: "offline" };
+      giveUpOn(pool, machine, now);
       loseAttempts(pool, machine, "The machine stopped answering", now);
     }
+    followWake(pool, machine, now);
     if (machine.restsUntil !== undefined && machine.restsUntil <= now) {
       machine.restsUntil = undefined;
       reoffer(pool, machine);
@@ -26,5 +30,7 @@ export function onTick(pool: Pool, now: Instant): void {
 
   if (Math.abs(now - pool.reconsideredAt) < RECONSIDER_MS) return;
   pool.reconsideredAt = now;
+  wakeForQueue(pool, now);
+  displaceByRank(pool, now);
   pool.matchmaker.reconsider();
 }

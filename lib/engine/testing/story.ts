@@ -7,13 +7,23 @@ import * as engine from "..";
 
 export const pc = (
   name,
-  { cpus = 1, memoryMiB = 8_192, diskKiB = 1e9, gpus = 0, isolation = "sandbox", ...attributes } = {},
+  {
+    cpus = 1,
+    memoryMiB = 8_192,
+    diskKiB = 1e9,
+    gpus = 0,
+    isolation = "sandbox",
+    subnet = "10.0.1.0/24",
+    ...attributes
+  } = {},
 ) => ({
   name,
   resources: { cpus, memoryMiB, diskKiB, gpus },
   attributes: Object.fromEntries(Object.entries(attributes).map(([key, value]) => [key, JSON.stringify(value)])),
   isolation,
   version: "test",
+  // Stories tell machines apart by name, so that stands in for the address.
+  adapter: { mac: name, subnet },
 });
 
 export const exited = (code = 0, rest = {}) => ({
@@ -65,7 +75,7 @@ class Story {
     const { changes, effects } = this.pool.journal.drain();
     this.database.commit(changes);
     this.commits.push(structuredClone(changes));
-    this.orders.push(...effects.map(({ order }) => order));
+    this.orders.push(...effects.map(({ order, connection }) => ({ ...order, to: this.#nameOn(connection) })));
     engine.checkInvariants(this.pool);
     return this;
   }
@@ -86,6 +96,10 @@ class Story {
       connection: machine.connection,
       attempts,
     });
+  }
+
+  #nameOn(connection) {
+    return [...this.#machines].find(([, machine]) => machine.connection === connection)?.[0];
   }
 
   sender(name) {
@@ -184,6 +198,28 @@ class Story {
 
   cutOff(name) {
     return this.do(engine.onDisconnect, { ...this.sender(name), leaving: false });
+  }
+
+  room(change) {
+    return this.do(engine.onSetRoom, { name: "lab", ...change });
+  }
+
+  drowse(...names) {
+    for (const name of names) this.do(engine.onDrowsy, this.sender(name));
+    return this;
+  }
+
+  /** The names of the machines whose links are in this state. */
+  whose(state) {
+    return [...this.pool.machines.values()].filter(({ link }) => link.state === state).map(({ record }) => record.name);
+  }
+
+  machine(name) {
+    return engine.reportMachines(this.pool, this.now).find((each) => each.name === name);
+  }
+
+  ordered(type) {
+    return this.orders.filter((order) => order.type === type);
   }
 
   pass(seconds) {

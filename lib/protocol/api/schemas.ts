@@ -135,9 +135,14 @@ export const machine = z.object({
   admin: z.enum(ADMIN_STATES),
   adminReason: z.string().nullable(),
   sensorFault: z.string().nullable().describe("While there is one, the owner counts as present."),
+  powerFault: z.string().nullable().describe("Why it cannot be kept awake, put to sleep or woken."),
   isolation: z.enum(ISOLATIONS),
   enrolledBy: z.string(),
   version: z.string(),
+  bundle: z.string().nullable().describe("The hash of its agent's file, once it has connected to this portal."),
+  isUpdateDue: z.boolean().describe("Its room has been asked to run another bundle."),
+  updateFault: z.string().nullable(),
+  adapter: z.object({ mac: z.string(), subnet: z.string() }).nullable(),
   resources,
   free: z.object({ cpus: z.int(), memoryMiB: z.int(), diskKiB: z.int(), gpus: z.int() }),
   attempts: count,
@@ -243,6 +248,7 @@ export const rules = z.object({
     .array(z.object({ name: groupName, weight: z.number().min(0.001).max(1e6), maxCores: cap }))
     .max(1_000)
     .refine(distinct, "has a name twice"),
+  wakesPerMinute: count.max(100_000).describe("The most sleeping machines that are woken in a minute."),
 }) satisfies z.ZodType<PoolRules>;
 
 export const shareTerms = z.object({

@@ -7,6 +7,8 @@ import {
   onAttemptEnded,
   onCheckpoint,
   onDisconnect,
+  onDrowsy,
+  onFaults,
   onHello,
   onProgress,
   onSense,
@@ -117,6 +119,10 @@ export class Links {
         return loop.post((pool, now) => onProgress(pool, { ...message, ...sender }, now));
       case "senses":
         return loop.post((pool, now) => onSense(pool, { ...message, ...sender }, now));
+      case "faults":
+        return loop.post((pool) => onFaults(pool, { ...message, ...sender }));
+      case "drowsy":
+        return loop.post((pool, now) => onDrowsy(pool, sender, now));
       case "chunk":
         return this.services.streams.receive(link.connection, message);
       case "checkpoint":

@@ -1,18 +1,20 @@
+import { createReadStream } from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { type Attempt, inputHashesOf, onEnrol } from "@/lib/engine";
+import { type Attempt, inputHashesOf, type Machine, onEnrol } from "@/lib/engine";
 import { Refusal } from "@/lib/model";
 import { AGENT_PATHS, enrolRequest } from "@/lib/protocol";
 import { bearerIn, hashOfSecret } from "../auth/secrets";
 import { readJson } from "../json-http";
-import type { Services } from "../services";
+import { agentBundleOf, type Services } from "../services";
 import type { Deliveries } from "./deliveries";
 
 const FILE_PATH = new RegExp(
   `^${AGENT_PATHS.input("([\\w.-]+)", "([0-9a-f]{64})").replace("inputs", "(inputs|outputs)")}$`,
 );
 
-/** Enrolment and files. An agent reaches only the files of its own live attempts. */
+/** Enrolment, bundles and files. An agent reaches only the files of its own live attempts. */
 export class AgentRoutes {
   private readonly inputs = new WeakMap<Attempt, Set<string>>();
 
@@ -24,6 +26,10 @@ export class AgentRoutes {
   /** Gives the JSON to answer with, unless it has sent a file. */
   async handle(request: IncomingMessage, response: ServerResponse): Promise<object | undefined> {
     if (request.method === "POST" && request.url === AGENT_PATHS.enrol) return this.enrol(request);
+    if (request.method === "GET" && request.url === AGENT_PATHS.download)
+      return sendBytes(createReadStream(agentBundleOf(this.services)), response);
+    if (request.method === "GET" && request.url?.startsWith(AGENT_PATHS.bundle("")))
+      return this.sendUpdate(request, response);
     const [, id = "", direction, hash = ""] = FILE_PATH.exec(request.url ?? "") ?? [];
     if (request.method === "GET" && direction === "inputs")
       return this.sendInput(this.attemptOf(request, id), hash, response);
@@ -39,11 +45,23 @@ export class AgentRoutes {
     return { name: machine.name, room: machine.room };
   }
 
-  private attemptOf(request: IncomingMessage, id: string): Attempt {
-    const { pool } = this.services.loop;
-    const machine = pool.machinesByCredential.get(hashOfSecret(bearerIn(request.headers.authorization) ?? ""));
+  private machineOf(request: IncomingMessage): Machine {
+    const machine = this.services.loop.pool.machinesByCredential.get(
+      hashOfSecret(bearerIn(request.headers.authorization) ?? ""),
+    );
     if (!machine) throw new Refusal("unauthenticated", "The machine's credential is not known.");
-    const attempt = pool.attemptOn(machine, id);
+    return machine;
+  }
+
+  private sendUpdate(request: IncomingMessage, response: ServerResponse): Promise<undefined> {
+    const hash = this.services.loop.pool.rooms.get(this.machineOf(request).record.room)?.agentUpdate?.hash;
+    if (!hash || request.url !== AGENT_PATHS.bundle(hash))
+      throw new Refusal("not-found", "This machine's room has not been given that bundle.");
+    return sendBytes(this.services.blobs.read(hash), response);
+  }
+
+  private attemptOf(request: IncomingMessage, id: string): Attempt {
+    const attempt = this.services.loop.pool.attemptOn(this.machineOf(request), id);
     if (!attempt) throw new Refusal("not-found", `This machine has no live attempt ${id}.`);
     return attempt;
   }
@@ -52,7 +70,7 @@ export class AgentRoutes {
     const inputs = this.inputs.get(attempt) ?? inputHashesOf(this.services.loop.pool, attempt, Date.now());
     this.inputs.set(attempt, inputs);
     if (!inputs.has(hash)) throw new Refusal("not-found", `Attempt ${attempt.id} has no such input.`);
-    await pipeline(this.services.blobs.read(hash), response.setHeader("content-type", "application/octet-stream"));
+    return sendBytes(this.services.blobs.read(hash), response);
   }
 
   private async takeOutput(attempt: Attempt, hash: string, request: IncomingMessage): Promise<object> {
@@ -60,4 +78,8 @@ export class AgentRoutes {
     this.deliveries.note(attempt, blob);
     return blob;
   }
+}
+
+async function sendBytes(bytes: Readable, response: ServerResponse): Promise<undefined> {
+  await pipeline(bytes, response.setHeader("content-type", "application/octet-stream"));
 }

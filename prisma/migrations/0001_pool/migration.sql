@@ -63,6 +63,7 @@ CREATE TABLE "Room" (
     "name" TEXT NOT NULL,
     "policy" JSONB NOT NULL,
     "timeZone" TEXT NOT NULL,
+    "agentUpdate" JSONB,
 
     CONSTRAINT "Room_pkey" PRIMARY KEY ("name")
 );
@@ -90,6 +91,9 @@ CREATE TABLE "Machine" (
     "attributes" JSONB NOT NULL,
     "isolation" TEXT NOT NULL,
     "version" TEXT NOT NULL,
+    "adapter" JSONB,
+    "sleep" JSONB,
+    "failedWakes" INTEGER NOT NULL,
     "lastSeenAt" TIMESTAMPTZ(3) NOT NULL,
 
     CONSTRAINT "Machine_pkey" PRIMARY KEY ("name")

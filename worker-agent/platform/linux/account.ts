@@ -9,8 +9,10 @@ import { pollUntil, processesOf } from "./processes";
 import { dropPrivileges, isJobUid, lockUid, takeUid } from "./uids";
 
 /** Outside the agent's folder, since a job must be able to reach its own by its full path. */
+export const attemptsFolderFor = (tag: string): string => `/var/tmp/gleaner-${tag}`;
+
 export async function openAttemptsFolder(tag: string): Promise<string> {
-  const folder = `/var/tmp/gleaner-${tag}`;
+  const folder = attemptsFolderFor(tag);
   await mkdir(folder, { recursive: true, mode: 0o711 });
   const stats = await lstat(folder);
   if (!stats.isDirectory() || stats.uid !== 0) throw new Fatal(`${folder} belongs to someone else. Remove it.`);

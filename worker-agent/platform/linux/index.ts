@@ -33,14 +33,18 @@ export async function openLinux(options: PlatformOptions): Promise<Platform> {
   const unlock = await tryLock(`folder/${tag}`);
   if (!unlock) throw folderInUse(options.folder);
   const [isolating, cgroups] = [await strongestIsolation(options, tag), Cgroups.open(tag)];
+  const sensors = new LinuxSensors("/", process.env);
   return {
     ...isolating,
     opSys: "LINUX",
     release: releaseIn(readIfThere("/etc/os-release")),
     power: linuxPower,
-    close: unlock,
+    close() {
+      sensors.close();
+      unlock();
+    },
     path: pathFor(options),
-    sensors: new LinuxSensors("/", process.env),
+    sensors,
     openCell: async (workspace, resources) =>
       cellAround(await isolating.enclose(workspace, resources), cgroups?.at(workspace), resources),
     async endLeftovers(workspace) {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { ADMIN_STATES } from "@/lib/model";
-import { machineName, policy, room, roomName, text, userName } from "../../common";
+import { count, hash, machineName, policy, room, roomName, text, userName } from "../../common";
 import * as schemas from "../schemas";
 import { flag, nothing, type Operation } from "./parts";
 
@@ -29,6 +29,14 @@ export const pool = {
     body: z.object({ admin: z.enum(ADMIN_STATES), reason: text(500).optional() }),
     response: nothing,
   },
+  wakeMachine: {
+    method: "POST",
+    path: "/machines/{machine}/wake",
+    summary: "Wake a machine that is asleep or off",
+    adminOnly: true,
+    params: z.object({ machine: machineName }),
+    response: z.object({ by: z.string().describe("The machine that sends the packet.") }),
+  },
   listRooms: {
     method: "GET",
     path: "/rooms",
@@ -46,6 +54,17 @@ export const pool = {
       .extend({ timeZone: text(100).optional() })
       .describe("Choosing a preset drops the options and expressions that were set before."),
     response: room,
+  },
+  updateRoom: {
+    method: "POST",
+    path: "/rooms/{room}/update",
+    summary: "Have a room's agents replace themselves, each once it is idle",
+    adminOnly: true,
+    params: z.object({ room: roomName }),
+    body: z.object({
+      bundle: hash.optional().describe("A file that the caller has uploaded, in place of the portal's own agent."),
+    }),
+    response: z.object({ bundle: hash, machines: count.describe("How many have yet to run it.") }),
   },
   createEnrolment: {
     method: "POST",

@@ -17,6 +17,7 @@ export class Display {
   private lastInputAt = performance.now();
   private heardAt = performance.now();
   private failure: string | undefined;
+  private isClosed = false;
 
   constructor(
     private readonly name: string,
@@ -31,8 +32,13 @@ export class Display {
     return performance.now() - this.lastInputAt;
   }
 
+  close(): void {
+    this.isClosed = true;
+    this.socket?.destroy();
+  }
+
   private async watch(): Promise<void> {
-    for (;;) {
+    while (!this.isClosed) {
       await this.converse().catch((error: unknown) => (this.failure = messageOf(error)));
       this.socket?.destroy();
       await sleep(1_000, undefined, { ref: false });

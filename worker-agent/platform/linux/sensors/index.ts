@@ -44,6 +44,11 @@ export class LinuxSensors implements Sensors {
     };
   }
 
+  close(): void {
+    this.devices.close();
+    this.display?.close();
+  }
+
   cpuSeconds(): { machine: number; own: number } {
     const [user = 0, nice = 0, system = 0] =
       /^cpu +(.*)/.exec(readIfThere("/proc/stat"))?.[1]?.split(" ").map(Number) ?? [];

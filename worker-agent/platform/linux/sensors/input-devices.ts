@@ -20,8 +20,9 @@ export class InputDevices {
 
   constructor(private readonly root: string) {}
 
-  get count(): number {
-    return this.open.size;
+  close(): void {
+    for (const descriptor of this.open.values()) closeSync(descriptor);
+    this.open.clear();
   }
 
   /** Gives `undefined` if there is none to read. */

@@ -1,0 +1,110 @@
+import { createHash } from "node:crypto";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, onTestFinished } from "vitest";
+import { test } from "./testing/browser";
+import { asNobody, bashJob, sharedPool } from "./testing/fixtures";
+import { textIn } from "./testing/folders";
+import { Gate } from "./testing/gate";
+import { lacks } from "./testing/optional";
+import { attemptsFolderOf } from "./testing/pool";
+import { startRelay } from "./testing/relay";
+
+let pool;
+sharedPool((started) => (pool = started));
+
+async function startAgent(name, options) {
+  const agent = await pool.agent(name, options);
+  onTestFinished(() => agent.kill());
+  return agent;
+}
+
+describe.each([
+  ["in a sandbox (needs bwrap)", {}, lacks("bwrap")],
+  ["under a uid alone (needs root)", { env: { PATH: "/nonexistent" } }, lacks("root")],
+])("%s", (mode, options, skip) => {
+  const name = mode.split(" ")[2];
+
+  test.skipIf(skip)(
+    "O7: a detached grandchild goes with a cancelled job and with a killed agent, and nothing else does",
+    async () => {
+      const [agent, gate] = [await startAgent(name, options), await Gate.start()];
+      const bystander = pool.spawn(["sleep", "600"]);
+      const job = bashJob(`(setsid bash -c 'trap "" TERM HUP; ${gate.wait}' &); sleep 600`, "", "queue 2");
+      const { id } = await pool.submit(job);
+      await expect.poll(() => gate.waiting).toHaveLength(2);
+      await pool.ok(["rm", `${id}.0`]);
+      await expect.poll(() => gate.waiting).toEqual([`${id}.1`]);
+      await agent.kill("SIGKILL");
+      await expect.poll(() => gate.waiting).toEqual([]);
+      expect(bystander.hasEnded).toBe(false);
+      await pool.ok(["rm", id]);
+      await startAgent(name, options); // It clears away the first one's cgroups.
+    },
+  );
+});
+
+test("a job has the lowest priority for the CPU and the disk", async () => {
+  await startAgent("lowly");
+  const { cwd } = await pool.run(bashJob("nice; chrt -p $$; ionice"));
+  expect(textIn(cwd, "out.0")).toMatch(/^19\n.*SCHED_IDLE\n.*\nidle\n$/);
+});
+
+test("a job that outgrows its memory is stopped and given more, and fails when no PC has enough", async () => {
+  await startAgent("small", { args: ["--memory", "300MB"] });
+  const hog = `exec node -e "const kept = Buffer.alloc($1 * 2 ** 20, 1); setTimeout(() => kept, $2)"`;
+  const { id, stderr } = await pool.run(
+    bashJob(
+      hog,
+      'request_memory = 100MB\nrequirements = Machine == "small"',
+      "queue arguments from (\n120 2500\n400 600000\n)",
+    ),
+  );
+  const [modest, greedy] = await pool
+    .json(["history", id])
+    .then((ads) => ads.sort((one, other) => one.ProcId - other.ProcId));
+  expect(modest).toMatchObject({ GleanerState: "succeeded" });
+  expect(modest.RequestMemory).toBeGreaterThan(120);
+  expect(greedy.GleanerState).toBe("failed");
+  expect(stderr).toMatch(
+    /Used \d+(\.\d)? MB of memory, with a limit of \d+ MB, and the largest machine for it has 300 MB/,
+  );
+});
+
+test("a job that outgrows its disk is stopped", async () => {
+  await startAgent("tight");
+  const { id } = await pool.submit(bashJob("head -c 8M /dev/zero > $TMPDIR/big; sleep 600", "request_disk = 1MB"));
+  await expect
+    .poll(async () => (await pool.api.call("getJob", { job: `${id}.0` })).attempts[0]?.reason)
+    .toBe("Used 8 MB of disk, with a limit of 1 MB");
+  await pool.ok(["rm", id]);
+});
+
+test.skipIf(lacks("root", "bwrap"))(
+  "O8: a large read-only tree is removed by an agent with no rights, and the next job's folder is empty (needs root and bwrap)",
+  async () => {
+    const agent = await startAgent("tidy", { ...asNobody(pool, "tidy"), cpus: 1 });
+    const script =
+      "ls -A . $TMPDIR; mkdir -p t/{1..30}/{1..30} $TMPDIR/left; touch t/{1..30}/{1..30}/f; chmod -R a-w t; chmod 0 t/1 $TMPDIR/left .";
+    const { cwd, code } = await pool.run(bashJob(script, "", "queue 2"));
+    expect([code, textIn(cwd, "out.1")]).toEqual([0, ".:\nrun.sh\n\n/tmp:\n"]);
+    await expect.poll(() => readdirSync(attemptsFolderOf(agent))).toEqual([]);
+  },
+);
+
+test("O9: an agent that is killed halfway through an upload gives one whole result when it is back", async () => {
+  const relay = await startRelay(pool.url, { stallAfterBytesUp: 4 * 1024 ** 2 });
+  const agent = await startAgent("cut", { portal: relay.url });
+  const { id, batch, cwd } = await pool.submit(bashJob("head -c 8M /dev/urandom | tee big | sha256sum"));
+  await expect.poll(() => relay.isStalled).toBe(true);
+  await agent.kill("SIGKILL");
+  expect((await pool.api.call("listOutputs", { batch })).outputs).toEqual([]);
+  await startAgent("cut");
+  expect((await pool.cli(["wait", id], { cwd })).code).toBe(0);
+  expect(textIn(cwd, "out.0")).toContain(
+    createHash("sha256")
+      .update(readFileSync(join(cwd, "big")))
+      .digest("hex"),
+  );
+  expect(await pool.json(["history", id])).toMatchObject([{ NumJobStarts: 1 }]);
+});

@@ -1,0 +1,20 @@
+import { ALARM_SECONDS, type Instant } from "@/lib/model";
+import { reoffer } from "../machines";
+import { Pool } from "../pool";
+import { neighboursOf, noteGoodWake } from "../power/wake-up";
+import type { Sender } from "../state";
+
+/** Lets an idle machine sleep, unless it is the last that could wake its neighbours. One that has none sets an alarm. */
+export function onDrowsy(pool: Pool, sender: Sender, now: Instant): void {
+  const machine = pool.machineOf(sender);
+  if (!machine || machine.attempts.size > 0) return; // A launch is on its way.
+  noteGoodWake(pool, machine);
+  const neighbours = neighboursOf(pool, machine);
+  const hasWaker = neighbours.some(({ link }) => link.state === "online");
+  if (!hasWaker && neighbours.some(({ record }) => record.sleep !== null)) return;
+  pool.tell(machine, { type: "sleep", alarmSeconds: hasWaker ? undefined : ALARM_SECONDS });
+  Object.assign(machine.record, { sleep: { alarmAt: hasWaker ? null : now + ALARM_SECONDS * 1000 }, lastSeenAt: now });
+  machine.link = { state: "asleep" };
+  pool.journal.rows.machines.add(machine.record);
+  reoffer(pool, machine);
+}

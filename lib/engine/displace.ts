@@ -1,0 +1,67 @@
+import type { Context } from "@/lib/classad";
+import { type Lane, rankFrom } from "@/lib/matchmaker";
+import { type Instant, jobAd, plus, type Resources } from "@/lib/model";
+import { Pool } from "./pool";
+import { viewOf } from "./queueing";
+import type { Attempt, Machine } from "./state";
+
+/** A machine with a RANK evicts jobs to make room for a waiting one that it ranks higher. */
+export function displaceByRank(pool: Pool, now: Instant): void {
+  if (pool.matchmaker.queue.byOwner.size === 0) return;
+  const machines = [...pool.machines.values()].filter(
+    ({ link, record, offer }) => link.state === "online" && record.admin === "enabled" && offer?.hasPreferences,
+  );
+  const awaited = (machine: Machine): Lane | undefined =>
+    [...machine.attempts].find(({ displacedBy }) => displacedBy)?.displacedBy;
+  /** How many of each lane's jobs already have a machine that is making room. */
+  const promised = new Map<Lane | undefined, number>();
+  const promise = (lane: Lane | undefined): unknown => promised.set(lane, (promised.get(lane) ?? 0) + 1);
+  for (const machine of machines) promise(awaited(machine));
+  for (const machine of machines)
+    if (!awaited(machine)) promise(displaceOn(pool, machine, promised, pool.contextAt(now)));
+}
+
+/** Gives the lane for which it has made room. */
+function displaceOn(
+  pool: Pool,
+  machine: Machine,
+  promised: Map<Lane | undefined, number>,
+  context: Context,
+): Lane | undefined {
+  const { offer } = machine;
+  const wanted = offer && machine.attempts.size > 0 ? pool.matchmaker.preferredBy(offer, 0, context) : [];
+  if (!offer || wanted.length === 0) return undefined;
+  // Among equals the youngest goes first, since it loses least.
+  const running = [...machine.attempts]
+    .reverse()
+    .map((attempt) => ({ attempt, rank: rankFrom(offer.ad.evaluate("Rank", jobAd(viewOf(attempt.job)), context)) }))
+    .sort((one, other) => one.rank - other.rank);
+  for (const { lane, rank, mostCpus } of wanted.filter(({ lane }) => lane.indices.size > (promised.get(lane) ?? 0))) {
+    const lesser = running.filter((each) => each.rank < rank).map(({ attempt }) => attempt);
+    const leaving = fewestToLeave(
+      lesser,
+      machine.free,
+      (free) => (lane.shape.needsOn(offer, context, free)?.cpus ?? NaN) <= mostCpus,
+    );
+    for (const attempt of leaving ?? []) {
+      attempt.displacedBy = lane;
+      pool.tell(machine, { type: "vacate", id: attempt.id, reason: "The room's RANK prefers another job" });
+    }
+    if (leaving) return lane;
+  }
+  return undefined;
+}
+
+function fewestToLeave(
+  attempts: Attempt[],
+  free: Resources,
+  isEnough: (free: Resources) => boolean,
+): Attempt[] | undefined {
+  const leaving: Attempt[] = [];
+  for (const attempt of attempts) {
+    if (isEnough(free)) break;
+    leaving.push(attempt);
+    free = plus(free, attempt.record.nodes[0].resources);
+  }
+  return isEnough(free) ? leaving : undefined;
+}

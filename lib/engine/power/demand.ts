@@ -1,0 +1,43 @@
+import { type Context, toNumber } from "@/lib/classad";
+import { Offer, worthWaking } from "@/lib/matchmaker";
+import type { Instant } from "@/lib/model";
+import { Pool } from "../pool";
+import type { Machine } from "../state";
+import { sendPacket, subnetsAwake } from "./wake-up";
+
+/** For a machine whose ad has no `BusyWatts`. */
+const USUAL_WATTS = 100;
+
+/** Wakes the machines that the queue has work for, the most efficient first. */
+export function wakeForQueue(pool: Pool, now: Instant): void {
+  pool.recentWakes = pool.recentWakes.filter((at) => Math.abs(now - at) < 60_000);
+  const most = pool.rules.wakesPerMinute - pool.recentWakes.length;
+  if (most <= 0 || pool.matchmaker.queue.byOwner.size === 0) return;
+  const [context, awake] = [pool.contextAt(now), subnetsAwake(pool)];
+  const enabled = [...pool.machines.values()].filter(({ record }) => record.admin === "enabled");
+  const sleepers = offersOf(
+    enabled.filter(
+      ({ link, record, wakeableAt }) =>
+        link.state === "asleep" && wakeableAt <= now && awake.has(record.adapter?.subnet),
+    ),
+  )
+    .map((offer) => ({ offer, efficiency: efficiencyOf(offer, context) }))
+    .sort((one, other) => other.efficiency - one.efficiency)
+    .map(({ offer }) => offer);
+  if (sleepers.length === 0) return;
+  const coming = offersOf(
+    enabled.filter(({ link, free }) => link.state === "waking" || (link.state === "online" && free.cpus > 0)),
+  );
+  for (const { name } of worthWaking(pool.matchmaker, coming, sleepers, most, context)) {
+    const machine = pool.machines.get(name);
+    if (machine && sendPacket(pool, machine, 0, now)) pool.recentWakes.push(now);
+  }
+}
+
+const offersOf = (machines: Machine[]): Offer[] => machines.flatMap(({ offer }) => offer ?? []);
+
+/** Work for each watt. */
+function efficiencyOf({ ad }: Offer, context: Context): number {
+  const read = (name: string): number => toNumber(ad.evaluate(name, undefined, context));
+  return (read("Cpus") * (read("KFlops") || 1)) / (read("BusyWatts") || USUAL_WATTS);
+}

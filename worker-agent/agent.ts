@@ -1,0 +1,183 @@
+import { EventEmitter } from "node:events";
+import { join } from "node:path";
+import {
+  type AgentFaults,
+  type AgentUpdate,
+  type Instant,
+  type MachineFacts,
+  messageOf,
+  NO_FAULTS,
+  policyOptions,
+} from "@/lib/model";
+import { AGENT_PROTOCOL, type FromAgent, type ToAgent } from "@/lib/protocol";
+import { Attempts } from "./attempts";
+import { AwakeClock, LONGEST_TICK_MS } from "./awake-clock";
+import { Cache } from "./cache";
+import type { RunOptions } from "./commands/options";
+import { Link } from "./link";
+import { log } from "./log";
+import { KeptMembership } from "./membership";
+import type { ControlRequest } from "./owner/control";
+import { Pause } from "./owner/pause";
+import { statusText } from "./owner/status";
+import { OwnerWatch } from "./owner/watch";
+import type { Platform } from "./platform/platform";
+import { PortalHttp } from "./portal-http";
+import { KeepAwake } from "./power/keep-awake";
+import { sleepBy } from "./power/sleep";
+import { type Bedroom, Sleeper } from "./power/sleeper";
+import { ownAdapter, sendMagicPacket } from "./power/wake-on-lan";
+import { Transfers } from "./transfers";
+import { OWN_BUNDLE } from "./update/successor";
+import { Updater } from "./update/updater";
+
+/** How often the sensors are read: quickly while there is a job to get out of the owner's way. */
+const TICK_MS = { working: 50, idle: 240 };
+
+export interface Parts {
+  options: RunOptions;
+  folder: string;
+  platform: Platform;
+  portal: PortalHttp;
+  facts: Omit<MachineFacts, "name">;
+  gpus: string[];
+  membership: KeptMembership;
+}
+
+/** Joins the agent's parts: one tick drives them all, and each message goes to those that it concerns. */
+export class Agent extends EventEmitter<{ update: [update: AgentUpdate] }> {
+  readonly link: Link;
+  readonly attempts: Attempts;
+  readonly updater: Updater;
+  private readonly clock = new AwakeClock();
+  private readonly pause: Pause;
+  private readonly watch: OwnerWatch;
+  private readonly keepAwake: KeepAwake;
+  private readonly sleeper: Sleeper;
+  private timer: NodeJS.Timeout | undefined;
+  private tickedAt: Instant = Infinity;
+  private reportedFaults = NO_FAULTS;
+
+  constructor(private readonly parts: Parts) {
+    super();
+    const [{ options, folder, platform, portal, facts, gpus, membership }, { clock }] = [parts, this];
+    const link = (this.link = new Link(portal, (localAddress) => this.hello(localAddress)));
+    const cache = new Cache(join(folder, "cache"), options.cacheSize);
+    this.pause = new Pause(join(folder, "paused"));
+    this.watch = new OwnerWatch(platform.sensors, clock, () => this.pause.holdsAt(Date.now()));
+    this.attempts = new Attempts(
+      facts,
+      { platform, cache, link, clock, freeGpus: gpus, transfers: new Transfers(portal, link) },
+      this.watch,
+    );
+    this.keepAwake = new KeepAwake(platform.power, clock);
+    this.sleeper = new Sleeper({
+      link,
+      clock,
+      wish: () => this.sleepWish(),
+      sleep: sleepBy(platform.power, options.sleepCommand),
+    });
+    this.updater = new Updater(folder, portal, options.updates);
+    if (membership.current) this.attempts.adopt(membership.current);
+    link.on("message", (message) => this.receive(message));
+  }
+
+  start(): void {
+    this.tick();
+    this.link.dial();
+  }
+
+  async stop(): Promise<void> {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    await this.attempts.close();
+    await this.link.leave();
+    await this.keepAwake.release();
+  }
+
+  /** One of the owner's commands. Gives the text to show. */
+  obey({ pause }: ControlRequest): string {
+    if (pause !== undefined) this.pause.set(pause === "until resumed" ? Infinity : Date.now() + pause);
+    if (this.timer) this.tick();
+    return statusText({
+      membership: this.parts.membership.current,
+      portal: this.parts.portal.url,
+      isOnline: this.link.online,
+      phases: this.attempts.list().map(({ phase }) => phase),
+      senses: this.watch.sensed.senses,
+      pausedUntil: this.pause.until,
+    });
+  }
+
+  private tick(): void {
+    const { attempts, sleeper, updater, watch } = this;
+    clearTimeout(this.timer);
+    if (Date.now() - this.tickedAt > LONGEST_TICK_MS) sleeper.noteWaking();
+    this.tickedAt = Date.now();
+    watch.sample(attempts.cpuSeconds);
+    attempts.enforcePolicy();
+    sleeper.tick();
+    this.keepAwake.tick(!attempts.isIdle || sleeper.isOnWatch);
+    if (this.link.online) this.report();
+    this.timer = setTimeout(() => this.tick(), attempts.isIdle ? TICK_MS.idle : TICK_MS.working);
+    if (updater.ready && attempts.isIdle && this.link.online) this.emit("update", updater.ready);
+  }
+
+  private receive(message: ToAgent): void {
+    const { membership, platform, portal } = this.parts;
+    const adopted = membership.receive(message);
+    if (adopted) this.attempts.adopt(adopted);
+    this.attempts.receive(message);
+    switch (message.type) {
+      case "welcome":
+        return log(
+          `Connected to ${portal.url} as ${message.name}, in room ${message.room.name}. ${platform.summary(message.enrolledBy)}`,
+        );
+      case "sleep":
+        return void this.keepAwake.release().then(() => this.sleeper.goToSleep(message.alarmSeconds));
+      case "wake":
+        return void sendMagicPacket(message.adapter).catch((error: unknown) =>
+          log(`A wake-up packet could not be sent: ${messageOf(error)}`),
+        );
+      case "update":
+        return this.updater.offer(message);
+    }
+  }
+
+  private sleepWish(): ReturnType<Bedroom["wish"]> {
+    const [depth, room] = [this.attempts.sleepDepth(), this.parts.membership.current?.room];
+    return depth && room && { depth, afterMs: policyOptions(room.policy).sleepMinutes * 60_000 };
+  }
+
+  private hello(localAddress: string | undefined): FromAgent {
+    return {
+      type: "hello",
+      protocol: AGENT_PROTOCOL,
+      capabilities: [],
+      ...this.parts.facts,
+      senses: this.watch.report(),
+      adapter: ownAdapter(localAddress),
+      faults: (this.reportedFaults = this.faults()),
+      bundle: OWN_BUNDLE,
+      attempts: this.attempts.list(),
+    };
+  }
+
+  private report(): void {
+    const [senses, faults] = [this.watch.news(), this.faults()];
+    if (senses) this.link.send({ type: "senses", senses });
+    if (faults.power !== this.reportedFaults.power || faults.update !== this.reportedFaults.update)
+      this.link.send({ type: "faults", faults: (this.reportedFaults = faults) });
+  }
+
+  private faults(): AgentFaults {
+    const brief = (text: string | null): string | null =>
+      text &&
+      text
+        .replace(/[\s\p{Cc}\p{Surrogate}]+/gu, " ")
+        .slice(0, 500)
+        .replace(/\p{Surrogate}/u, "")
+        .trim();
+    return { power: brief(this.sleeper.fault ?? this.keepAwake.fault), update: brief(this.updater.fault) };
+  }
+}

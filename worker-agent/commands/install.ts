@@ -1,0 +1,42 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { Command } from "commander";
+import { credentialIn, enrol } from "../enrol";
+import { Fatal } from "../errors";
+import { linuxService } from "../platform/linux/service";
+import type { Service } from "../platform/platform";
+import { PortalHttp } from "../portal-http";
+import { replaceFile } from "../state-files";
+import { flagsFor, type MachineOptions, withMachineOptions } from "./options";
+
+function service(): Service {
+  if (process.platform === "linux") return linuxService;
+  throw new Fatal("Only Linux and Windows can run the agent as a service.");
+}
+
+/** Enrols first, so that a wrong token or address is the installer's error and not a line in a log. */
+async function installAgent(options: MachineOptions): Promise<void> {
+  const system = service();
+  await system.prepare();
+  const { folder } = system;
+  const ca = options.ca && join(folder, "ca.pem");
+  if (options.ca && ca) await replaceFile(ca, await readFile(options.ca));
+  const credential = await credentialIn(folder, options.enrol !== undefined);
+  if (options.enrol !== undefined)
+    await enrol(new PortalHttp(options.portal, credential, ca), options.enrol, options.name, 3);
+  await system.install(["--service", "--dir", folder, ...flagsFor({ ...options, ca })]);
+  process.stdout.write("The agent is installed and running. To see what it is doing: gleaner-agent status\n");
+}
+
+export const install = withMachineOptions(
+  new Command("install").description("run the agent as a service, now and from every boot"),
+).action(installAgent);
+
+export const uninstall = new Command("uninstall")
+  .description("remove the service, with its files and its accounts")
+  .action(async () => {
+    await service().uninstall();
+    process.stdout.write(
+      "The agent is removed. An admin takes the machine off the pool's list with: gleaner revoke NAME\n",
+    );
+  });

@@ -1,0 +1,151 @@
+import { X509Certificate } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { hostname } from "node:os";
+import { resolve } from "node:path";
+import { Command, InvalidArgumentError, Option } from "commander";
+import { type AdTexts, printScalar, type Scalar } from "@/lib/classad";
+import { bytesIn, constantIn } from "@/lib/model";
+import { codeOf } from "../errors";
+
+export function positive(text: string): number {
+  if (!/^[1-9]\d{0,4}$/.test(text)) throw new InvalidArgumentError("Expected a whole number from 1.");
+  return Number(text);
+}
+
+function size(text: string): number {
+  const bytes = bytesIn(text, 1024 ** 2);
+  if (bytes === undefined) throw new InvalidArgumentError("Expected a size such as 512MB or 8GB.");
+  return bytes;
+}
+
+function address(text: string): string {
+  if (!/^https?:\/\//i.test(text) || !URL.canParse(text))
+    throw new InvalidArgumentError("Expected an address such as http://pool.example.edu:3000.");
+  return new URL(text).href.replace(/\/+$/, "");
+}
+
+/** A value that is not a number, a truth or a quoted text is taken as text, since shells eat quotes. */
+function addAttribute(text: string, attributes: AdTexts): AdTexts {
+  const [, name, value = ""] = /^([A-Za-z]\w*)\s*=\s*([^]*)$/.exec(text) ?? [];
+  if (!name) throw new InvalidArgumentError("Expected NAME=VALUE.");
+  const constant = constantIn(value);
+  return {
+    ...attributes,
+    [name]: printScalar(
+      ["bigint", "number", "boolean", "string"].includes(typeof constant) ? (constant as Scalar) : value,
+    ),
+  };
+}
+
+const addFolder = (folder: string, folders: string[]): string[] => [...folders, resolve(folder)];
+
+function certificateFile(path: string): string {
+  try {
+    new X509Certificate(readFileSync(path, "utf8"));
+    return resolve(path);
+  } catch (error) {
+    throw new InvalidArgumentError(
+      codeOf(error) === "ENOENT" ? "There is no such file." : "Expected a certificate in PEM form.",
+    );
+  }
+}
+
+/** What `run` and `install` both take. */
+export interface MachineOptions {
+  portal: string;
+  enrol?: string;
+  ca?: string;
+  name: string;
+  cpus?: number;
+  memory?: number;
+  cacheSize: number;
+  share: string[];
+  hide: string[];
+  gpus?: string[];
+  attribute: AdTexts;
+  sleepCommand?: string;
+  updates: boolean;
+}
+
+export function withMachineOptions(command: Command): Command {
+  return command
+    .addOption(
+      new Option("--portal <url>", "the portal's address")
+        .env("GLEANER_PORTAL")
+        .argParser(address)
+        .makeOptionMandatory(),
+    )
+    .addOption(new Option("--enrol <token>", "a token from gleaner enrol, needed the first time").env("GLEANER_ENROL"))
+    .addOption(
+      new Option("--ca <file>", "trust this authority's certificate too").env("GLEANER_CA").argParser(certificateFile),
+    )
+    .addOption(
+      new Option("--name <name>", "the name to enrol under").env("GLEANER_NAME").default(hostname(), "the host's name"),
+    )
+    .addOption(new Option("--cpus <count>", "cores to offer (default: all)").env("GLEANER_CPUS").argParser(positive))
+    .addOption(new Option("--memory <size>", "memory to offer (default: all)").env("GLEANER_MEMORY").argParser(size))
+    .addOption(
+      new Option("--cache-size <size>", "the most to keep of jobs' inputs")
+        .env("GLEANER_CACHE_SIZE")
+        .argParser(size)
+        .default(10 * 1024 ** 3, "10GB"),
+    )
+    .option("--gpus <devices>", "the GPUs to offer, such as 0,1 (default: those that nvidia-smi lists)", (list) =>
+      list.split(",").filter(Boolean),
+    )
+    .option("--attribute <name=value>", "add this to the machine's ad (repeatable)", addAttribute, {})
+    .option(
+      "--share <folder>",
+      "let jobs read this folder too, and find programs in its bin (repeatable)",
+      addFolder,
+      [],
+    )
+    .option("--hide <folder>", "hide this part of a system or shared folder from jobs (repeatable)", addFolder, [])
+
+    .addOption(
+      new Option("--sleep-command <program>", "put the PC to sleep with this, in place of the system's way").env(
+        "GLEANER_SLEEP_COMMAND",
+      ),
+    )
+    .addOption(new Option("--no-updates", "never run a bundle that the portal sends").env("GLEANER_NO_UPDATES"));
+}
+
+/** The flags that give these options again, wherever they came from. The token is left out, since anybody can read a service's. */
+export function flagsFor({
+  portal,
+  ca,
+  cpus,
+  memory,
+  cacheSize,
+  gpus,
+  sleepCommand,
+  share,
+  hide,
+  attribute,
+  updates,
+}: MachineOptions): string[] {
+  const kibibytes = (bytes: number | undefined): string | undefined =>
+    bytes === undefined ? undefined : `${Math.ceil(bytes / 1024)}KB`;
+  const once = {
+    portal,
+    ca,
+    cpus,
+    memory: kibibytes(memory),
+    "cache-size": kibibytes(cacheSize),
+    gpus: gpus?.join(","),
+    "sleep-command": sleepCommand,
+  };
+  return [
+    ...Object.entries(once).flatMap(([flag, value]) => (value === undefined ? [] : [`--${flag}`, String(value)])),
+    ...share.flatMap((folder) => ["--share", folder]),
+    ...hide.flatMap((folder) => ["--hide", folder]),
+    ...Object.entries(attribute).flatMap(([name, text]) => ["--attribute", `${name}=${text}`]),
+    ...(updates ? [] : ["--no-updates"]),
+  ];
+}
+
+export interface RunOptions extends MachineOptions {
+  dir: string;
+  exitWhenOffline?: number;
+  service?: boolean;
+}
