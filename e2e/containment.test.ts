@@ -1,8 +1,7 @@
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished } from "vitest";
-import { test } from "./testing/browser";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { asNobody, bashJob, sharedPool } from "./testing/fixtures";
 import { textIn } from "./testing/folders";
 import { Gate } from "./testing/gate";

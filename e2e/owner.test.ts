@@ -1,8 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, expect, onTestFinished } from "vitest";
-import { test } from "./testing/browser";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { startDisplay } from "./testing/display";
 import { bashJob, sharedPool } from "./testing/fixtures";
 import { Gate } from "./testing/gate";

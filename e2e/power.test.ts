@@ -1,7 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect } from "vitest";
-import { test } from "./testing/browser";
+import { expect, test } from "vitest";
 import { bashJob, ownPool } from "./testing/fixtures";
 import { range, textIn, writeFiles } from "./testing/folders";
 import { Gate } from "./testing/gate";

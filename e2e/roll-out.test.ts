@@ -1,10 +1,9 @@
 import { createHash } from "node:crypto";
 import { copyFileSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { installLines } from "@/lib/client/install-lines";
 import { VERSION } from "@/lib/protocol";
-import { test } from "./testing/browser";
 import { bashJob, sharedPool } from "./testing/fixtures";
 import { range, textIn } from "./testing/folders";
 import { Gate } from "./testing/gate";
