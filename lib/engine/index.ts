@@ -20,7 +20,7 @@ export { onSubmit, type Submission } from "./commands/submit";
 export { onSubmitWorkflow, type WorkflowSubmission } from "./commands/submit-workflow";
 export { onTick, RECONSIDER_MS } from "./commands/tick";
 export { adviseOn } from "./explain/advice";
-export { explainWorkflow, tellingJob } from "./explain/batch";
+export { explainFailure, explainWorkflow, tellingJob } from "./explain/batch";
 export { explainJob, type Explanation } from "./explain/job";
 export { checkInvariants } from "./invariants";
 export { type Effect, isEmpty, type Order } from "./journal";

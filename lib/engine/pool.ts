@@ -23,6 +23,8 @@ export class Pool {
   readonly workflows = new Map<number, Workflow>();
   /** Workflows in which something has happened that may let a node move on. */
   readonly stirred = new Set<Workflow>();
+  /** Workflows with steps that wait for their owner to have fewer unfinished jobs. */
+  readonly cramped = new Set<Workflow>();
   /** By owner and submission key, oldest first. */
   readonly keyedBatches = new Map<string, BatchRecord>();
   readonly attempts = new Map<string, Attempt>();

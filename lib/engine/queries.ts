@@ -16,6 +16,8 @@ import { conditionOf } from "./machines";
 import type { Pool } from "./pool";
 import { viewOf } from "./queueing";
 import type { Attempt, Machine, WorkflowNode } from "./state";
+import { outerOf } from "./workflows/nodes";
+import { contestedIn } from "./workflows/waits";
 
 export interface MachineReport
   extends
@@ -67,11 +69,15 @@ export function memberMachines(pool: Pool): Map<Offer, Machine> {
 }
 
 /** All that reading a node's step depends on, apart from its workflow's files. */
-export function stepFactsOf({ record, workflow, parents }: WorkflowNode): StepFacts {
+export function stepFactsOf(node: WorkflowNode): StepFacts {
+  const { record, workflow, parents } = node;
+  const outer = outerOf(node);
   const { counts, rowless, folder } = workflow.record;
   const writers = new Set([record.number, ...parents.map((parent) => parent.record.number)]);
   return {
     ...record,
+    ownName: record.spec.name.slice(outer ? outer.record.spec.name.length + 1 : 0),
+    contested: contestedIn(workflow),
     failed: counts.failed,
     isCancelled: rowless.state === "cancelled",
     folderPath: folder ?? undefined,

@@ -20,6 +20,7 @@ import type { Folder } from "./folder";
 import { glob } from "./submit/glob";
 import { noticesOnKeys } from "./submit/notices";
 import { type Additions, parseSubmitFile, type Surroundings } from "./submit/parser";
+import { shortKeyOf } from "./submit/short";
 
 export interface Description {
   template: Template;
@@ -69,7 +70,7 @@ export function readUnchecked(path: string, surroundings: Surroundings, addition
   const plan = new Plan(parsed.template, 1);
   checkSize(plan);
   for (const job of sampledJobs(plan)) readJobSpec(job);
-  const sources = sourcesOf(plan)
+  const sources = sourcesOf(plan, parsed.isShort ? shortKeyOf : undefined)
     .filter((source) => !isUrl(source.path))
     .flatMap((source) => variantsOf(source, surroundings.folder));
   const { template, environment } = parsed;

@@ -7,12 +7,16 @@ export interface Folder {
   list(path: string): string[];
   sizeOf(path: string): number;
   read(path: string): Uint8Array;
+  /** What to say of a file that is not here, if it may well exist elsewhere. */
+  readonly absence?: string;
 }
+
+export const absenceIn = (folder: Folder): string => folder.absence ?? "does not exist";
 
 /** `at` is the place that named the file. */
 export function readText(folder: Folder, path: string, at?: string): string {
   const kind = folder.kindOf(path);
-  if (kind !== "file") throw invalid(`${path} ${kind ? "is a folder, not a file" : "does not exist"}`, at);
+  if (kind !== "file") throw invalid(`${path} ${kind ? "is a folder, not a file" : absenceIn(folder)}`, at);
   if (folder.sizeOf(path) > LIMITS.descriptionBytes) {
     throw new Refusal(
       "too-large",
@@ -38,5 +42,6 @@ export function subFolder(folder: Folder, directory: string): Folder {
     list: (path) => folder.list(at(path)),
     sizeOf: (path) => folder.sizeOf(at(path)),
     read: (path) => folder.read(at(path)),
+    absence: folder.absence,
   };
 }

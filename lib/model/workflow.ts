@@ -87,6 +87,10 @@ export interface StepFacts extends Pick<
   NodeRecord,
   "workflowId" | "spec" | "step" | "retriesUsed" | "results" | "jobBatchId"
 > {
+  /** The node's name in its own DAG file, with the prefixes of splices but not those of SUBDAGs. */
+  ownName: string;
+  /** Files that a script must be given, because one that wrote them had to run again. */
+  contested: string[];
   /** How many of the workflow's nodes have failed. */
   failed: number;
   isCancelled: boolean;

@@ -65,6 +65,12 @@ export async function nodesOf(
   ).map(readNode);
 }
 
+export async function failedNodesOf(prisma: PrismaClient, workflowId: number, limit: number): Promise<NodeRecord[]> {
+  return (
+    await prisma.node.findMany({ where: { workflowId, state: "failed" }, orderBy: { number: "asc" }, take: limit })
+  ).map(readNode);
+}
+
 export async function definitionOf(prisma: PrismaClient, batchId: number): Promise<WorkflowDefinition> {
   return (await templateOf(prisma, batchId)) as unknown as WorkflowDefinition;
 }

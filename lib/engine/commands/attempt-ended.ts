@@ -1,13 +1,22 @@
-import { type AttemptEnd, HOLD_CODES, type Instant, isRefusal, jobNumber, someOf } from "@/lib/model";
+import {
+  type AttemptEnd,
+  HOLD_CODES,
+  type Instant,
+  isRefusal,
+  jobNumber,
+  type OutputRecord,
+  someOf,
+} from "@/lib/model";
 import { advance, endAttempt, interrupt } from "../attempts";
 import { note, noteForLog } from "../events";
 import { onExceeded } from "../exceeded";
 import { fateOf, hasRetryLeft } from "../exit-policy";
 import { moveJob } from "../jobs";
-import { keepOutputs } from "../outputs";
+import { keepOutputs, outputsOf } from "../outputs";
 import type { Pool } from "../pool";
 import { viewOf } from "../queueing";
 import type { Attempt, Sender } from "../state";
+import { noticesOnReplacing, repeatIfClashing } from "../workflows/clashes";
 
 /** Without a rest, a machine that turns everything away would be handed the whole queue in a moment. */
 const REST_MS = 5_000;
@@ -42,7 +51,7 @@ export function onAttemptEnded(pool: Pool, report: Sender & { id: string; end: A
 
 function exited(pool: Pool, attempt: Attempt, end: Exited, now: Instant): void {
   const { job } = attempt;
-  const [{ exit, usage, notices }, { record }, context] = [end, job, pool.contextAt(now)];
+  const [{ exit, usage }, { record }, context] = [end, job, pool.contextAt(now)];
   const reason = failureOf(end, jobNumber(viewOf(job), "JobSuccessExitCode", context) ?? 0);
   advance(pool, attempt, "uploading", now);
   endAttempt(pool, attempt, "finished", reason ?? null, now);
@@ -60,13 +69,17 @@ function exited(pool: Pool, attempt: Attempt, end: Exited, now: Instant): void {
     note(pool, record, { kind: "interrupted", reason: cause, lostSeconds: 0 }, now);
     return moveJob(pool, job, { state: "queued" }, now);
   }
+  let outputs: OutputRecord[];
   try {
-    keepOutputs(pool, attempt, end.products, now);
+    outputs = outputsOf(pool, attempt, end.products, now);
   } catch (error) {
     // The machine's ad has changed under a `$$()` in the name of an output.
     if (!isRefusal(error)) throw error;
     return moveJob(pool, job, { state: "held", code: HOLD_CODES.cannotStart, reason: error.message }, now);
   }
+  if (repeatIfClashing(pool, job, outputs, now)) return;
+  const notices = [...end.notices, ...noticesOnReplacing(pool, job, outputs)];
+  keepOutputs(pool, job, outputs);
   if (fate.next === "hold")
     return moveJob(
       pool,

@@ -7,6 +7,7 @@ import {
   LIMITS,
   type NodeRecord,
   type NodeSpec,
+  Plan,
   STEP_RESULTS,
   type Template,
 } from "@/lib/model";
@@ -14,6 +15,7 @@ import { Pool } from "../pool";
 import type { WorkflowNode } from "../state";
 import { addNodes, moveNode } from "../workflows/nodes";
 import { awaitsReading, endStep } from "../workflows/steps";
+import { waitForRoom } from "../workflows/turns";
 import { onSubmit } from "./submit";
 
 export interface StepRead {
@@ -31,6 +33,7 @@ export function onStepRead(pool: Pool, { node, asked, found }: StepRead, now: In
   try {
     if ("fault" in found) throw invalid(found.fault);
     if ("nodes" in found) return addInnerNodes(pool, node, found.nodes);
+    if (waitForRoom(pool, node, new Plan(found.template, 0).size)) return;
     const part = { workflowId: workflow.record.id, node: record.number, name: record.spec.name, step: record.step };
     node.batch = onSubmit(pool, { ...found, owner: workflow.record.owner, part, edits: workflow.record.edits }, now);
     moveNode(pool, node, "queued", {

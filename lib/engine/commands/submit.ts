@@ -16,7 +16,6 @@ import {
   type Instant,
   LIMITS,
   noJobs,
-  openJobsIn,
   Plan,
   type Range,
   RangeSet,
@@ -28,6 +27,7 @@ import {
   type Template,
   type WorkflowPart,
 } from "@/lib/model";
+import { allowanceOf } from "../allowance";
 import { noteSteering } from "../events";
 import { materialise, moveJob } from "../jobs";
 import { type Pool, submissionKeyOf } from "../pool";
@@ -77,12 +77,7 @@ export function onSubmit(pool: Pool, submission: Submission, now: Instant): Batc
 }
 
 function checkOpenJobs(pool: Pool, owner: string, more: number): void {
-  const most = pool.matchmaker.shares.recordOf(owner).maxOpenJobs;
-  if (most === null) return;
-  const open = [...pool.batches.values()].reduce(
-    (sum, { record }) => sum + (record.owner === owner ? openJobsIn(record.counts) : 0),
-    0,
-  );
+  const { most, open } = allowanceOf(pool, owner);
   if (open + more > most)
     throw new Refusal(
       "too-large",

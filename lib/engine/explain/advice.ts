@@ -16,6 +16,7 @@ import { newBatchRecord, queueEntries } from "../commands/submit";
 import { Pool } from "../pool";
 import { memberMachines } from "../queries";
 import { situationOf } from "./job";
+import { ceilingBelow } from "./limits";
 
 const MOST_SHAPES = 10;
 
@@ -33,7 +34,7 @@ export function adviseOn(pool: Pool, owner: string, template: Template, now: Ins
   checkSources(
     sourcesOf(plan).filter(({ path }) => isUrl(path)),
     () => undefined,
-    pool.rules.allowedHosts,
+    { allowedHosts: pool.rules.allowedHosts },
   );
   const batch = newBatchRecord({ owner, template, files: [] }, plan, { state: "queued" }, now);
   const shapes = new Map(
@@ -71,12 +72,12 @@ function adviseOnJob(pool: Pool, job: JobView, now: Instant): Advice {
     );
     warnings.push(...slips.map((slip) => at(key, `${key}: ${slip}`)));
   }
-  for (const [name, amount] of limitsOf(ad.evaluate("ConcurrencyLimits", undefined, context))) {
-    const limit = pool.rules.limits.find((each) => each.name === name);
-    if (!limit) warnings.push(at("concurrency_limits", `the pool has no limit called ${name}, so it limits nothing`));
-    else if (amount > limit.count)
-      warnings.push(at("concurrency_limits", `each job takes ${amount} of ${name}, and the pool has ${limit.count}`));
+  for (const name of limitsOf(ad.evaluate("ConcurrencyLimits", undefined, context)).keys()) {
+    if (!pool.rules.limits.some((limit) => limit.name === name))
+      warnings.push(at("concurrency_limits", `the pool has no limit called ${name}, so it limits nothing`));
   }
+  const ceiling = ceilingBelow(pool, job.batch.owner, ad, context);
+  if (ceiling) warnings.push(at(ceiling.key, ceiling.sentence));
   const free = suiting
     .flatMap((offer) => members.get(offer) ?? [])
     .filter((machine) => situationOf(machine, ad, context) === "free");

@@ -1,7 +1,19 @@
-import { countOf, type Instant, type JobView, rowlessRecord, someOf } from "@/lib/model";
+import {
+  type BatchRecord,
+  countOf,
+  describeCounts,
+  formatCount,
+  type Instant,
+  type JobView,
+  type NodeRecord,
+  rowlessRecord,
+  someOf,
+} from "@/lib/model";
+import { allowanceOf } from "../allowance";
 import { Pool } from "../pool";
 import type { Batch, Workflow, WorkflowNode } from "../state";
 import { awaitedBy, throttlesOf } from "../workflows/advance";
+import { contestedIn, type Wait, waitOf } from "../workflows/waits";
 import { explainJob, type Explanation } from "./job";
 
 const MOST_NODES = 20;
@@ -30,12 +42,14 @@ export function explainWorkflow(pool: Pool, { nodes }: Workflow, now: Instant): 
 }
 
 function explainNode(pool: Pool, node: WorkflowNode, now: Instant): string {
-  const { spec, state, reason, workflowId } = node.record;
+  const { spec, state, workflowId } = node.record;
   const batch = pool.batches.get(node.batch?.id ?? 0);
   const job = batch && tellingJob(batch);
   if (job) return `Node ${spec.name}: ${explainJob(pool, job, now).summary}`;
-  if (state === "failed") return `Node ${spec.name} has failed: ${reason}`;
+  if (state === "failed") return failureOf(node.record);
   if (state === "held") return `Node ${spec.name} is held until: gleaner release ${workflowId}`;
+  const wait = state === "queued" ? waitOf(node) : undefined;
+  if (wait) return `Node ${spec.name} is waiting, because ${causeOf(pool, node, wait)}.`;
   if (state !== "blocked")
     return `Node ${spec.name} is ${node.inner.length > 0 ? "running its own nodes" : "about to start"}.`;
 
@@ -45,4 +59,26 @@ function explainNode(pool: Pool, node: WorkflowNode, now: Instant): string {
     return `Node ${spec.name} is waiting for its ${awaited.length === 1 ? "parent" : "parents"} ${someOf(awaited, 5)}.`;
   const most = Math.min(...throttlesOf(node).map((throttle) => throttle.most));
   return `Node ${spec.name} is waiting, because MAXJOBS lets only ${countOf(most, "such node")} run at once.`;
+}
+
+const failureOf = ({ spec, reason }: NodeRecord): string => `Node ${spec.name} has failed: ${reason}`;
+
+function causeOf(pool: Pool, { workflow }: WorkflowNode, wait: Wait): string {
+  if (wait.for === "turn") return `scripts that share ${someOf(contestedIn(workflow), 3)} run one at a time`;
+  const { owner } = workflow.record;
+  const { most, open } = allowanceOf(pool, owner);
+  return `${owner} may have ${countOf(most, "unfinished job")} and has ${formatCount(open)}, and it needs ${formatCount(wait.jobs)} more`;
+}
+
+/** For a workflow that has stopped, given the first of its nodes that failed. */
+export function explainFailure({ id, counts }: BatchRecord, failed: NodeRecord[]): Explanation {
+  const [summary = "", ...others] = failed.slice(0, MOST_NODES).map(failureOf);
+  return {
+    summary,
+    details: [
+      ...others,
+      `Workflow ${id} has stopped. Of its nodes, ${describeCounts(counts)}.`,
+      `To resume it: gleaner rerun ${id}`,
+    ],
+  };
 }

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { onHold, onSetRoom } from "..";
+import { onSetRules, onSetShare } from "../commands/set-rules";
 import { pc, poolOf } from "../testing/story";
 
 const campus = () =>
@@ -70,4 +71,16 @@ test("a slip that rules nothing out is still pointed out, and a clause on the cl
     "job.sub:3: rank: no machine has the attribute KFlop; did you mean KFlops?",
   ]);
   expect(campus().advice("requirements = ClockMin < 480")).toEqual([]);
+});
+
+test.each([
+  [{ maxCores: 2 }, "request_cpus = 4", "the job asks for 4 cores, and amara may use 2 at once"],
+  [{ group: "soil" }, "request_cpus = 4", "the job asks for 4 cores, and the group soil may use 3 at once"],
+  [{}, "concurrency_limits = matlab:2", "each job takes 2 of matlab, and the pool has 1"],
+])("a job that is over a limit all by itself cannot run: %j, %s", (terms, lines, cause) => {
+  const pool = poolOf(pc("a", { cpus: 8 }))
+    .do(onSetRules, { groups: [{ name: "soil", weight: 1, maxCores: 3 }], limits: [{ name: "matlab", count: 1 }] })
+    .do(onSetShare, { user: "amara", ...terms });
+  expect(pool.advice(lines)).toEqual([`job.sub:3: ${cause}`]);
+  expect(pool.submit(lines).why("1.0").summary).toBe(`Job 1.0 cannot run, because ${cause}.`);
 });

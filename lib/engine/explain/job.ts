@@ -1,10 +1,11 @@
-import { ClassAd, type Context, isTrue, toNumber } from "@/lib/classad";
-import { limitsOf, needsFrom, survey } from "@/lib/matchmaker";
+import { ClassAd, type Context, isTrue } from "@/lib/classad";
+import { needsFrom, survey } from "@/lib/matchmaker";
 import { countOf, fits, formatCount, type Instant, jobAd, jobIdOf, type JobView, REQUEST_NAMES } from "@/lib/model";
 import { conditionOf, takesWork } from "../machines";
 import { Pool } from "../pool";
 import { memberMachines } from "../queries";
 import type { Machine } from "../state";
+import { ceilingBelow, limitInTheWay } from "./limits";
 
 export interface Explanation {
   /** One plain sentence. */
@@ -54,6 +55,8 @@ function whyWaiting(pool: Pool, job: JobView, now: Instant): { cause: string; de
   if (obstacle)
     return { cause: `${obstacle.isPassing ? "is waiting" : "cannot run"}, because ${obstacle.sentence}`, details };
 
+  const ceiling = ceilingBelow(pool, job.batch.owner, ad, context);
+  if (ceiling) return { cause: `cannot run, because ${ceiling.sentence}.`, details };
   const situations = suiting.flatMap((offer) => {
     const machine = members.get(offer);
     return machine ? [situationOf(machine, ad, context)] : [];
@@ -94,24 +97,6 @@ export function situationOf(machine: Machine, job: ClassAd, context: Context): S
   const needs = needsFrom(REQUEST_NAMES.map((name) => job.evaluate(name, ad, context)));
   if (!needs || !fits(needs, free)) return "busy";
   return takesWork(machine) ? "free" : "resting";
-}
-
-function limitInTheWay(
-  { matchmaker: { shares } }: Pool,
-  { batch: { owner } }: JobView,
-  ad: ClassAd,
-  context: Context,
-): string | undefined {
-  const limit = shares.exhausted(limitsOf(ad.evaluate("ConcurrencyLimits", undefined, context)));
-  if (limit)
-    return `the limit on ${limit.name} is ${formatCount(limit.count)}, with ${formatCount(shares.inUse(limit.name))} in use`;
-  const [room, cores] = [shares.roomFor(owner), Math.max(toNumber(ad.evaluate("RequestCpus", undefined, context)), 1)];
-  if (room.own < cores)
-    return `${owner} may use ${countOf(shares.recordOf(owner).maxCores ?? 0, "core")} at once, and is using ${formatCount(shares.coresOf(owner))}`;
-  const group = shares.groupOf(owner);
-  return group && room.group < cores
-    ? `the group ${group.name} has reached its limit of ${countOf(group.maxCores ?? 0, "core")}`
-    : undefined;
 }
 
 /** Other users are counted and not named. */

@@ -140,9 +140,17 @@ class Story {
 
   /** The texts of the last launch's inputs. */
   get inputs() {
-    return Object.fromEntries(
-      this.lastOrder.inputs.map(({ path, hash }) => [path, Buffer.from(this.#texts.get(hash)).toString()]),
-    );
+    return this.#textsIn(this.lastOrder);
+  }
+
+  /** Those of a node's live job. */
+  inputsOf(node) {
+    const { id } = this.attemptOf(this.jobOf(node));
+    return this.#textsIn(this.orders.find((order) => order.type === "launch" && order.id === id).order);
+  }
+
+  #textsIn({ inputs }) {
+    return Object.fromEntries(inputs.map(({ path, hash }) => [path, Buffer.from(this.#texts.get(hash)).toString()]));
   }
 
   why(id) {

@@ -10,27 +10,29 @@ import {
 } from "@/lib/model";
 import { Pool } from "../pool";
 import type { Workflow, WorkflowNode } from "../state";
-import { moveNode } from "./nodes";
+import { byPriority, isUnderWay, moveNode, outerOf } from "./nodes";
 import { endStep, siblingsOf, startNode } from "./steps";
+import { giveRoom, giveTurn } from "./turns";
+import { scriptsTakeTurns } from "./waits";
 
 /**
  * Moves on every node that can. It looks at all of a workflow's nodes, but once for a whole commit, and so needs no
  * counters that a reload, a retry or an abort would have to keep right.
  */
 export function advanceWorkflows(pool: Pool, now: Instant): void {
+  for (const workflow of pool.cramped) giveRoom(pool, workflow);
   // A change puts the workflow back in the set, so this goes on until nothing moves.
   for (const workflow of pool.stirred) {
     pool.stirred.delete(workflow);
     for (const node of workflow.nodes) if (isUnderWay(node)) follow(pool, node, now);
     startReadyNodes(pool, workflow, now);
+    if (scriptsTakeTurns(workflow)) giveTurn(pool, workflow);
     if (openJobsIn(workflow.record.counts) > 0) continue;
     workflow.record.finishedAt = now;
     pool.workflows.delete(workflow.record.id);
     pool.stirred.delete(workflow);
   }
 }
-
-const isUnderWay = ({ record: { state } }: WorkflowNode): boolean => state !== "blocked" && isOpen(state);
 
 /** A node shows the state of its step's jobs, or of its inner nodes. */
 function follow(pool: Pool, node: WorkflowNode, now: Instant): void {
@@ -73,7 +75,7 @@ function startReadyNodes(pool: Pool, workflow: Workflow, now: Instant): void {
     if (fallen) moveNode(pool, node, "cancelled", { reason: `Its parent ${fallen.record.spec.name} did not succeed` });
     else if (awaitedBy(node).next().done) ready.push(node);
   }
-  for (const node of ready.sort((one, other) => other.record.spec.priority - one.record.spec.priority)) {
+  for (const node of ready.sort(byPriority)) {
     if (node.record.state !== "blocked" || throttlesOf(node).some(({ name, most }) => (running.get(name) ?? 0) >= most))
       continue;
     count(running, node);
@@ -83,8 +85,8 @@ function startReadyNodes(pool: Pool, workflow: Workflow, now: Instant): void {
 
 /** The nodes that must finish before this one can start. */
 export function* awaitedBy(node: WorkflowNode): Generator<WorkflowNode> {
-  const { spec, scope } = node.record;
-  const outer = scope === null ? undefined : node.workflow.nodes[scope];
+  const { spec } = node.record;
+  const outer = outerOf(node);
   if (outer && !(isUnderWay(outer) && outer.record.step === "job")) yield outer;
   for (const parent of node.parents) if (parent.record.state !== "succeeded") yield parent;
   if (spec.isFinal) yield* siblingsOf(node).filter((other) => other !== node && isOpen(other.record.state));

@@ -3,6 +3,7 @@
 import {
   type BatchRecord,
   type Exit,
+  isOpen,
   type JobState,
   type NodeRecord,
   type NodeSpec,
@@ -17,6 +18,15 @@ export function nodeOf(pool: Pool, { part, id }: BatchRecord): WorkflowNode | un
   const node = part ? pool.workflows.get(part.workflowId)?.nodes[part.node] : undefined;
   return node?.record.batchId === id ? node : undefined;
 }
+
+export const isUnderWay = ({ record: { state } }: WorkflowNode): boolean => state !== "blocked" && isOpen(state);
+
+export const byPriority = (one: WorkflowNode, other: WorkflowNode): number =>
+  other.record.spec.priority - one.record.spec.priority;
+
+/** The `dag` node whose file it came from. */
+export const outerOf = ({ record: { scope }, workflow }: WorkflowNode): WorkflowNode | undefined =>
+  scope === null ? undefined : workflow.nodes[scope];
 
 export const openBatchesOf = ({ nodes }: Workflow): number[] =>
   nodes.flatMap(({ batch }) => (batch?.finishedAt === null ? [batch.id] : []));

@@ -5,18 +5,27 @@ import { Pool } from "../pool";
 import type { WorkflowNode } from "../state";
 import { steer } from "../steer";
 import { moveNode } from "./nodes";
+import { scriptsTakeTurns, setWait, waitOf } from "./waits";
 
 /** The server now reads the step's files, and answers with `onStepRead`. */
-export const awaitsReading = ({ record, inner }: WorkflowNode): boolean =>
-  record.state === "queued" && record.batchId === null && !(record.step === "job" && inner.length > 0);
+export function awaitsReading(node: WorkflowNode): boolean {
+  const { record, inner } = node;
+  return (
+    record.state === "queued" &&
+    record.batchId === null &&
+    !(record.step === "job" && inner.length > 0) &&
+    !waitOf(node)
+  );
+}
 
 export function startNode(pool: Pool, node: WorkflowNode, now: Instant): void {
   Object.assign(node.record, { results: {}, jobBatchId: null, reason: null });
   beginStep(pool, node, node.record.spec.pre ? "pre" : "job", now);
 }
 
-function beginStep(pool: Pool, node: WorkflowNode, step: NodeStep, now: Instant): void {
+export function beginStep(pool: Pool, node: WorkflowNode, step: NodeStep, now: Instant): void {
   node.batch = undefined;
+  setWait(node, step !== "job" && scriptsTakeTurns(node.workflow) ? { for: "turn" } : undefined);
   const runsInner = step === "job" && node.inner.length > 0;
   moveNode(pool, node, runsInner ? "active" : node.workflow.record.rowless.state === "held" ? "held" : "queued", {
     step,

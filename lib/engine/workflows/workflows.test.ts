@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { onCancel, onHold, onRelease, onResume } from "..";
+import { onSetShare } from "../commands/set-rules";
 import { pc, poolOf } from "../testing/story";
 
 const jobs = (...names) => names.map((name) => `JOB ${name} job.sub\n`).join("");
@@ -39,7 +40,8 @@ test("an input that no parent wrote fails its node when it becomes ready", () =>
   }).finish("A");
   expect(pool.database.nodes.get("1.1")).toMatchObject({
     state: "failed",
-    reason: "b.sub:3: transfer_input_files: r.txt does not exist",
+    reason:
+      "b.sub:3: transfer_input_files: r.txt was not uploaded with the workflow, and no node has written it. If it is on your computer, run gleaner fetch 1 and submit the DAG again",
   });
 });
 
@@ -120,4 +122,99 @@ test("hold, release and cancel take a whole workflow", () => {
   expect([pool.steps, pool.counts(1)]).toEqual([[], { succeeded: 1, held: 2, blocked: 1 }]);
   expect(pool.steer(onRelease, "1").steps).toEqual(["B", "C"]);
   expect([pool.steer(onCancel, "1").steps, pool.counts(1)]).toEqual([[], { succeeded: 1, cancelled: 3 }]);
+});
+
+test.each([
+  ["SUBDAG EXTERNAL B made.dag", "made.dag was not uploaded"],
+  ["JOB B made.sub", "w.dag:2: made.sub was not uploaded"],
+  ["JOB B job.sub\nSCRIPT PRE B pre.sh", "w.dag:2: the script pre.sh was not uploaded"],
+  ["JOB B {\nexecutable = run.sh\n}", "executable: run.sh was not uploaded"],
+])("%j is told that its file was not uploaded, and what to do", (lines, cause) => {
+  const { reason } = run(`${jobs("A")}${lines}\nPARENT A CHILD B`)
+    .finish("A")
+    .database.nodes.get("1.1");
+  expect(reason).toContain(cause);
+  expect(reason).toContain("submit the DAG again");
+});
+
+test("a node's own name has the prefix of a splice, and not that of a SUBDAG", () => {
+  const pool = run("SUBDAG EXTERNAL S inner.dag", {
+    "inner.dag": "SPLICE P spliced.dag",
+    "spliced.dag": "JOB x a.sub\nSCRIPT PRE x /bin/pre $JOB",
+    "a.sub": sub("arguments = $(JOB)\nqueue"),
+  });
+  expect(pool.lastOrder.arguments).toEqual(["P+x"]);
+  expect(pool.finish("S+P+x").lastOrder.arguments).toEqual(["P+x"]);
+});
+
+/** Ends a node's step, which adds the node's name to the log that it was given. */
+const append = (pool, node) => pool.finish(node, 0, { log: `${pool.inputsOf(node).log ?? ""}${node}\n` });
+const LOGGING = `JOB A x NOOP\nJOB B x NOOP\nJOB C x NOOP\nSCRIPT PRE ALL_NODES /bin/log\nFINAL Z z.sub`;
+const READER = { "z.sub": sub("transfer_input_files = log\nqueue") };
+
+test.each([
+  ["a new file", {}, ""],
+  ["a file that was uploaded", { log: "start\n" }, "start\n"],
+  [
+    "a file in a folder too large to copy",
+    { log: "start\n", ...Object.fromEntries(Array.from({ length: 2_001 }, (_, index) => [index, ""])) },
+    "start\n",
+  ],
+])("scripts that append to %s at the same time lose no line", (_, files, start) => {
+  const pool = run(LOGGING, { ...READER, ...files });
+  expect(pool.steps).toEqual(["A pre", "B pre", "C pre"]);
+  for (const node of "ABC") append(pool, node);
+  for (let turns = 0; turns < 3 && pool.steps[0] !== "Z"; turns++) {
+    expect(pool.steps).toHaveLength(1);
+    append(pool, pool.steps[0][0]);
+  }
+  expect(pool.inputsOf("Z").log).toBe(`${start}A\nB\nC\n`);
+});
+
+test("a script that waits for its turn says so, and still runs after a hold and a restart", () => {
+  const pool = [..."ABC"].reduce(append, run(LOGGING, READER));
+  const { summary, details } = pool.why("1");
+  expect([summary, ...details]).toContain("Node C is waiting, because scripts that share log run one at a time.");
+  expect(pool.steer(onHold, "1").steer(onRelease, "1").steps).toEqual(["B pre"]);
+  pool.restart().hello("a");
+  expect([..."BCC"].reduce(append, pool).inputsOf("Z").log).toBe("A\nB\nC\n");
+});
+
+test("scripts that write files of their own run together, and once", () => {
+  const pool = run(LOGGING, READER).finish("A", 0, { log: "" }).finish("B", 0, { b: "" }).finish("C", 0, { c: "" });
+  expect(pool.steps).toEqual(["Z"]);
+});
+
+test("a job that replaces what a node beside it wrote gets a notice, and one that replaces an ancestor's does not", () => {
+  const pool = run(DIAMOND);
+  const noticesOf = (node, texts) => {
+    const id = pool.jobOf(node);
+    return pool.finish(node, 0, texts).job(id).notices;
+  };
+  expect([
+    noticesOf("A", { a: "A", log: "A" }),
+    noticesOf("B", { log: "B" }),
+    noticesOf("C", { log: "C" }),
+    noticesOf("D", { a: "D", log: "D" }),
+  ]).toEqual([[], [], [expect.stringMatching(/^It replaced another node's log.* gleaner fetch 1 --to FOLDER$/)], []]);
+});
+
+const limited = (maxOpenJobs) => poolOf(pc("a", { cpus: 8 })).do(onSetShare, { user: "amara", maxOpenJobs });
+
+test("nodes wait while their owner has too many unfinished jobs, and then go by priority", () => {
+  const pool = limited(2)
+    .submit("queue 2")
+    .workflow({ "w.dag": `${jobs("A", "B", "C")}PRIORITY C 1` });
+  expect(pool.why("2").summary).toBe(
+    "Node A is waiting, because amara may have 2 unfinished jobs and has 2, and it needs 1 more.",
+  );
+  expect(pool.end("1.0").nodes).toEqual({ A: "queued", B: "queued", C: "active" });
+  expect(pool.end("1.1").steps).toEqual(["A", "C"]);
+  expect(pool.finish("A").finish("B").finish("C").counts(2)).toEqual({ succeeded: 3 });
+});
+
+test("waiting nodes go on when the limit is lifted, and only one that could never fit fails", () => {
+  const pool = limited(1).workflow({ "w.dag": `${jobs("A", "B")}JOB big big.sub`, "big.sub": sub("queue 2") });
+  expect(pool.nodes).toEqual({ A: "active", B: "queued", big: "failed" });
+  expect(pool.do(onSetShare, { user: "amara", maxOpenJobs: null }).steps).toEqual(["A", "B"]);
 });

@@ -83,3 +83,24 @@ test.each([
 ])("%j is refused", (dag, message) => {
   expect(() => read(dag)).toThrow(message);
 });
+
+test.each([
+  "executable = make.sh",
+  "executable = sh\ntransfer_executable = false\narguments = make.sh\ntransfer_input_files = make.sh",
+])("what a node's program names goes too, for the files that it may write: %j", (lines) => {
+  const files = { "a.sub": `${lines}\nqueue`, "make.sh": "echo JOB x j.sub > made.dag", "diary.txt": "" };
+  const { paths } = read("JOB A a.sub\nSUBDAG EXTERNAL S made.dag\nPARENT A CHILD S", files);
+  expect(paths.sort()).toEqual(["a.sub", "j.sub", "make.sh", "run.sh", "w.dag"]);
+});
+
+test("messages spell commands as DAGMan does", () => {
+  expect(read("JOB A j.sub\nnode_status_file s\nPRE-SKIP A 1").notices).toEqual([
+    "w.dag:2: NODE_STATUS_FILE has no effect here",
+  ]);
+  expect(() => read("JOB A j.sub\nPRE_SKP A 1")).toThrow('"PRE_SKP" is not a DAG command. Did you mean PRE_SKIP?');
+});
+
+test("a node whose jobs share stdout is told that only the last is kept", () => {
+  const files = { "short.sub": "executable = run.sh\nstdout = all.txt\ntotal_jobs = 2" };
+  expect(read("JOB A short.sub", files).notices).toEqual([expect.stringContaining("use indexed_stdout")]);
+});

@@ -34,7 +34,7 @@ export const DESCRIBERS: Record<string, Describer | undefined> = {
   SCRIPT: script,
   DONE: setting(() => ({ isDone: true })),
   PRIORITY: setting((statement) => ({ priority: integerAt(statement, 1) })),
-  "PRE-SKIP": setting((statement) => ({ preSkip: integerAt(statement, 1, 1) })),
+  PRE_SKIP: setting((statement) => ({ preSkip: integerAt(statement, 1, 1) })),
   RETRY: setting((statement) => ({
     retries: integerAt(statement, 1, 0),
     noRetryOn: optionAt(statement, 2, "UNLESS-EXIT"),

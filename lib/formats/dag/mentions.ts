@@ -15,25 +15,22 @@ export function mentionedFiles(words: string[], directory: string, folder: Folde
     if (word.includes("*")) return /\w/.test(word) ? glob(folder, path).filter((each) => !each.endsWith("/")) : [];
     return /\w/.test(word) && word.length < 255 && folder.kindOf(path) === "file" ? [path] : [];
   });
-  const inner =
-    depth === 0
-      ? []
-      : paths
-          .filter((path) => folder.sizeOf(path) <= LARGEST_SCRIPT_BYTES && isScript(path, folder))
-          .flatMap((path) => wordsIn(new TextDecoder().decode(folder.read(path))));
-  return inner.length === 0
+  return depth === 0 || paths.length === 0
     ? paths
-    : [
-        ...new Set([
-          ...paths,
-          ...mentionedFiles(
-            inner.filter((word) => !isAbsolute(word)),
-            directory,
-            folder,
-            depth - 1,
-          ),
-        ]),
-      ];
+    : [...new Set([...paths, ...mentionedIn(paths, directory, folder, depth - 1)])];
+}
+
+/** The files that the scripts among these files name. */
+export function mentionedIn(paths: string[], directory: string, folder: Folder, depth = 2): string[] {
+  const words = paths
+    .filter((path) => folder.sizeOf(path) <= LARGEST_SCRIPT_BYTES && isScript(path, folder))
+    .flatMap((path) => wordsIn(new TextDecoder().decode(folder.read(path))));
+  return mentionedFiles(
+    words.filter((word) => !isAbsolute(word)),
+    directory,
+    folder,
+    depth,
+  );
 }
 
 const SYSTEM_PATH = /^\/(bin|sbin|usr|dev|etc|proc|sys)\//;

@@ -1,4 +1,16 @@
-import { type FileEntry, type NodeSpec, resolvePath, type StepFacts, type Template } from "@/lib/model";
+import { isAbsolute } from "node:path";
+import {
+  checkSources,
+  dependsOnMachine,
+  type FileEntry,
+  invalid,
+  isRefusal,
+  type NodeSpec,
+  type PlacedSource,
+  resolvePath,
+  type StepFacts,
+  type Template,
+} from "@/lib/model";
 import { mentionedFiles } from "./mentions";
 import { parseDag } from "./parser";
 import { readNodeJob, scriptTemplate } from "./step";
@@ -11,20 +23,46 @@ const MOST_FILES_FOR_A_SCRIPT = 2_000;
 
 /** What a node's step is to run, given the workflow's files as they are now.  */
 export function readStep(facts: StepFacts, folder: WorkflowFolder): Step {
-  const { spec, step } = facts;
-
-  if (step === "job" && spec.kind === "dag")
-    return { nodes: parseDag(spec.file, { ...facts, folder }, spec.directory).nodes };
-  if (step === "job") {
-    const { template, sources } = readNodeJob(facts, folder);
-    return { template, files: folder.entriesFor(sources.map(({ path }) => path)) };
+  const { spec, step, workflowId } = facts;
+  try {
+    if (step !== "job") return readScript(facts, folder);
+    return spec.kind === "dag"
+      ? { nodes: parseDag(spec.file, { ...facts, folder }, spec.directory).nodes }
+      : readJob(facts, folder);
+  } catch (error) {
+    if (!isRefusal(error) || !error.message.includes(folder.absence)) throw error;
+    // Once the generated files are in the user's folder, a submission reads them and uploads what they name.
+    throw invalid(
+      `${error.message}. If it is on your computer, run gleaner fetch ${workflowId} and submit the DAG again`,
+    );
   }
+}
+
+function checkPresent(sources: PlacedSource[], folder: WorkflowFolder): void {
+  checkSources(
+    sources.filter((source) => !dependsOnMachine(source)),
+    (path) => folder.kindOf(path),
+    { absence: folder.absence },
+  );
+}
+
+function readJob(facts: StepFacts, folder: WorkflowFolder): Step {
+  const { template, sources } = readNodeJob(facts, folder);
+  checkPresent(sources, folder);
+  return { template, files: folder.entriesFor(sources.map(({ path }) => path)) };
+}
+
+function readScript(facts: StepFacts, folder: WorkflowFolder): Step {
+  const { spec, step, contested } = facts;
   const words = (step === "pre" ? spec.pre : spec.post) ?? [];
-  const all = folder.entriesFor([spec.directory, resolvePath(spec.directory, words[0] ?? "")]);
+  const [typed = ""] = words;
+  const program = resolvePath(spec.directory, typed);
+  if (!isAbsolute(typed) && !folder.kindOf(program)) throw invalid(`the script ${program} ${folder.absence}`, spec.at);
+  const all = folder.entriesFor([spec.directory, program, ...contested]);
   const files =
     all.length <= MOST_FILES_FOR_A_SCRIPT
       ? all
-      : folder.entriesFor([...mentionedFiles(words, spec.directory, folder), ...facts.nearOutputs()]);
+      : folder.entriesFor([...mentionedFiles(words, spec.directory, folder), ...facts.nearOutputs(), ...contested]);
   const hasFolder = files.some(({ path }) => path === spec.directory);
   return {
     template: scriptTemplate(facts, folder),

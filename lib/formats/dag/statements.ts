@@ -2,7 +2,7 @@ import { invalid, nearestSpelling, type NodeSpec, quoted } from "@/lib/model";
 import { LineReader, withoutComment } from "../submit/lines";
 
 export interface Statement {
-  /** In upper case. */
+  /** As DAGMan's manual spells it. */
   keyword: string;
   words: string[];
   /** All that follows the keyword, as it was typed. */
@@ -24,15 +24,21 @@ export const DAG_KEYWORDS = {
     "ABORT-DAG-ON",
     "DONE",
     "SCRIPT",
-    "PRE-SKIP",
+    "PRE_SKIP",
     "ENV",
   ],
-  harmless: ["CONFIG", "DOT", "NODE-STATUS-FILE", "JOBSTATE-LOG", "SAVE-POINT-FILE", "SET-JOB-ATTR"],
-  unsupported: ["SERVICE", "PROVISIONER", "CONNECT", "PIN-IN", "PIN-OUT", "REJECT"],
+  harmless: ["CONFIG", "DOT", "NODE_STATUS_FILE", "JOBSTATE_LOG", "SAVE_POINT_FILE", "SET_JOB_ATTR"],
+  unsupported: ["SERVICE", "PROVISIONER", "CONNECT", "PIN_IN", "PIN_OUT", "REJECT"],
 };
 const ALL_KEYWORDS = Object.values(DAG_KEYWORDS).flat();
 
-const keywordOf = (text: string): string => (/^\S*/.exec(text)?.[0] ?? "").toUpperCase().replaceAll("_", "-");
+const BY_DASHED_SPELLING = new Map(ALL_KEYWORDS.map((keyword) => [keyword.replaceAll("_", "-"), keyword]));
+
+/** DAGMan takes `-` and `_` alike. */
+function keywordOf(text: string): string {
+  const typed = (/^\S*/.exec(text)?.[0] ?? "").toUpperCase();
+  return BY_DASHED_SPELLING.get(typed.replaceAll("_", "-")) ?? typed;
+}
 
 /** A submit file's first statement is `key = value`, `include : file` or `queue`, and none of those looks like this. */
 export function isDag(text: string): boolean {

@@ -10,7 +10,7 @@ import {
   writeArguments,
 } from "@/lib/model";
 import { type Description, readUnchecked } from "../description";
-import type { Folder } from "../folder";
+import { absenceIn, type Folder } from "../folder";
 
 /** DAGMan's DAG_STATUS. */
 const statusOf = ({ failed, isCancelled }: StepFacts): number => (isCancelled ? 4 : failed > 0 ? 2 : 0);
@@ -18,9 +18,9 @@ const statusOf = ({ failed, isCancelled }: StepFacts): number => (isCancelled ? 
 export function readNodeJob(facts: StepFacts, folder: Folder): Description {
   const { name, at, directory, file, text, variables, priority } = facts.spec;
   const macros = {
-    JOB: literally(name),
-    NODE_NAME: literally(name),
-    DAG_NODE_NAME: literally(name),
+    JOB: literally(facts.ownName),
+    NODE_NAME: literally(facts.ownName),
+    DAG_NODE_NAME: literally(facts.ownName),
     RETRY: facts.retriesUsed,
 
     DAGManJobId: facts.workflowId,
@@ -30,7 +30,7 @@ export function readNodeJob(facts: StepFacts, folder: Folder): Description {
   const given = (isAppended: boolean): Setting[] =>
     variables.filter((each) => each.isAppended === isAppended).map(({ key, value }) => ({ key, value, at }));
   if (text === undefined && !folder.kindOf(resolvePath(directory, file)))
-    throw invalid(`${resolvePath(directory, file)} does not exist`, at);
+    throw invalid(`${resolvePath(directory, file)} ${absenceIn(folder)}`, at);
   return readUnchecked(
     file,
     { ...facts, folder },
@@ -38,7 +38,7 @@ export function readNodeJob(facts: StepFacts, folder: Folder): Description {
       text,
       directory,
       before: [
-        ...Object.entries({ ...macros, batch_name: macros.JOB }).map(([key, value]) => ({
+        ...Object.entries({ ...macros, batch_name: literally(name) }).map(([key, value]) => ({
           key,
           value: String(value),
           at,
@@ -54,8 +54,8 @@ export function readNodeJob(facts: StepFacts, folder: Folder): Description {
 export function scriptTemplate(facts: StepFacts, folder: Folder): Template {
   const { spec, step, results, retriesUsed, jobBatchId, folderPath, seed, environment } = facts;
   const macros: Record<string, string | number | undefined> = {
-    JOB: spec.name,
-    NODE: spec.name,
+    JOB: facts.ownName,
+    NODE: facts.ownName,
     RETRY: retriesUsed,
     MAX_RETRIES: spec.retries,
     DAG_STATUS: statusOf(facts),

@@ -1,4 +1,5 @@
 import {
+  baseName,
   checkRunnable,
   checkSources,
   formatCount,
@@ -10,13 +11,15 @@ import {
   type NodeSpec,
   normalise,
   Plan,
+  readArguments,
   Refusal,
   resolvePath,
   someOf,
 } from "@/lib/model";
+import type { Description } from "../description";
 import { type Folder, readText } from "../folder";
 import type { Surroundings } from "../submit/parser";
-import { mentionedFiles, wordsIn } from "./mentions";
+import { mentionedFiles, mentionedIn, wordsIn } from "./mentions";
 import { parseDag } from "./parser";
 import { readNodeJob } from "./step";
 
@@ -58,6 +61,8 @@ class Survey {
   readonly environment: Record<string, string> = {};
   readonly notices = new Set<string>();
   readonly faults = new Set<string>();
+  /** Each program that has been searched for names, with the folder that they start from. */
+  private readonly searched = new Set<string>();
   private misses = 0;
   private nodes = 0;
   /** Notes whatever a parser looks at. */
@@ -125,6 +130,8 @@ class Survey {
     const facts = {
       workflowId: 1,
       spec,
+      ownName: spec.name,
+      contested: [],
       step: "job" as const,
       retriesUsed: 0,
       results: {},
@@ -138,12 +145,29 @@ class Survey {
     const { plan, sources } = description;
     Object.assign(this.environment, description.environment);
     for (const notice of description.notices) this.notices.add(notice);
+    if (description.template.joinStreams)
+      this.notices.add(
+        `${spec.at}: in a workflow, stdout and stderr keep only the last job's; use indexed_stdout and indexed_stderr`,
+      );
     // Its items may be the files that a parent writes.
     if (plan.size === 0 && isLater) return this.guessFilesOf(spec);
     checkRunnable(plan);
     this.plans.set(spec, plan);
     for (const { path } of sources) if (this.surroundings.folder.kindOf(path)) this.paths.add(normalise(path));
+    this.readPrograms(description, spec.directory);
     if (!isLater) checkSources(sources, (path) => this.surroundings.folder.kindOf(path));
+  }
+
+  /** A node may write a submit file or a DAG file, whose own files are then named nowhere but in its program. */
+  private readPrograms({ plan, sources }: Description, directory: string): void {
+    const { folder } = this.surroundings;
+    const words = new Set(readArguments(plan.job(0)));
+    for (const { key, path } of sources) {
+      const isProgram = key === "executable" || words.has(baseName(path));
+      if (!isProgram || this.searched.has(`${directory}\n${path}`) || folder.kindOf(path) !== "file") continue;
+      this.searched.add(`${directory}\n${path}`);
+      for (const named of mentionedIn([path], directory, folder)) this.paths.add(named);
+    }
   }
 
   private guessFilesOf({ file, text, directory }: NodeSpec): void {

@@ -3,6 +3,8 @@ import type { Folder } from "../folder";
 
 /** A workflow's files as a folder. `nameOf` gives the one name under which a path is kept. */
 export class WorkflowFolder implements Folder {
+  readonly absence = "was not uploaded with the workflow, and no node has written it";
+
   constructor(
     private readonly files: ReadonlyMap<string, FileEntry>,
     private readonly nameOf: (path: string) => string,

@@ -50,6 +50,7 @@ export interface Additions {
 
 export interface ParsedDescription {
   template: Template;
+  isShort: boolean;
   notices: string[];
   /** Macros that were used up while reading, in lower case. */
   usedMacros: Set<string>;
@@ -73,6 +74,7 @@ class SubmitParser {
   /** Set since the last queue statement. */
   private pending = new Map<string, Setting>();
   private characters = 0;
+  private short: ReturnType<typeof shortDescription>;
 
   private readonly folder: Folder;
   private readonly variablesRead: Record<string, string> = {};
@@ -104,8 +106,10 @@ class SubmitParser {
         folder,
         directory: directory === "." ? undefined : directory,
         environment,
+        ...(this.short?.joinStreams && { joinStreams: true }),
         groups: this.groups,
       },
+      isShort: this.short !== undefined,
       notices: this.notices,
       usedMacros: new Set([...this.usedMacros, ...before.map(({ key }) => key.toLowerCase())]),
       environment: { ...this.inherited, ...this.variablesRead },
@@ -119,6 +123,7 @@ class SubmitParser {
       throw invalid("the file is empty; it needs at least an executable and a queue line", path);
     this.applyAppended();
     const short = shortDescription(this.pending, (text, at = path) => this.expand(text, { text, at }));
+    this.short = short;
     if (short) this.pending = new Map(short.settings.map((setting) => [setting.key.toLowerCase(), setting]));
     else this.notices.push(`${path}: there is no queue line, so one job is queued`);
     this.queue({ copies: short?.copies ?? 1 });

@@ -65,3 +65,18 @@ test.each([
 ])("%j is refused", (text, message) => {
   expect(() => read({ "job.sub": text, "p.exe": "" })).toThrow(message);
 });
+
+test("each missing input is reported under the key and the line that name it", () => {
+  const text =
+    "python_script = p.py\nindexed_input_files = in.csv\ninput_files = model.txt\ntransfer_input_files = extra";
+  expect(() => read({ "job.sub": text })).toThrow(
+    [
+      "job.sub:4: transfer_input_files: extra",
+      "job.sub:1: python_script: p.py",
+      "job.sub:3: input_files: model.txt",
+      "job.sub:2: indexed_input_files: in0.csv",
+    ]
+      .map((fault) => `${fault} does not exist`)
+      .join("\n"),
+  );
+});

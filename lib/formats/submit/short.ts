@@ -1,6 +1,21 @@
 // The short description of some campus pools: no queue line, and a job's files told apart by an index in their names.
 
-import { baseName, formatCount, invalid, LIMITS, numberIn, quoted, type Setting, writeArguments } from "@/lib/model";
+import {
+  baseName,
+  formatCount,
+  fromInitialFolder,
+  invalid,
+  JobSettings,
+  LIMITS,
+  normalise,
+  numberIn,
+  quoted,
+  readListOf,
+  type Setting,
+  type Source,
+  spellingsOf,
+  writeArguments,
+} from "@/lib/model";
 
 /** Each kind of script, with what runs it. Agents advertise the programs that they find. */
 const SCRIPTS: Record<string, { executable: string; requires: string; words: (file: string) => string[] }> = {
@@ -14,12 +29,12 @@ const SCRIPTS: Record<string, { executable: string; requires: string; words: (fi
 };
 const STREAMS = { indexed_stdout: "output", indexed_stderr: "error", indexed_log: "log" };
 
+const COMMON_KEYS = ["input_files", "common_input_files"];
+const INPUT_KEYS = [...Object.keys(SCRIPTS), ...COMMON_KEYS, "indexed_input_files"];
+
 export const SHORT_KEYS = [
-  ...Object.keys(SCRIPTS),
+  ...INPUT_KEYS,
   ...Object.keys(STREAMS),
-  "input_files",
-  "common_input_files",
-  "indexed_input_files",
   "indexed_output_files",
   "total_jobs",
   "first_index",
@@ -34,14 +49,14 @@ const indexed = (path: string): string =>
 export function shortDescription(
   given: Map<string, Setting>,
   expand: (text: string, at?: string) => string,
-): { settings: Setting[]; copies: number } | undefined {
+): { settings: Setting[]; copies: number; joinStreams: boolean } | undefined {
   if (!SHORT_KEYS.some((key) => given.has(key))) return undefined;
   const draft = new Draft(given);
   addScript(draft);
-  for (const key of ["input_files", "common_input_files"]) draft.join("transfer_input_files", draft.list(key), key);
+  for (const key of COMMON_KEYS) draft.addInputs(key, draft.list(key));
 
   const [inputs, outputs] = [draft.list("indexed_input_files"), draft.list("indexed_output_files")];
-  draft.join("transfer_input_files", inputs.map(indexed), "indexed_input_files");
+  draft.addInputs("indexed_input_files", inputs.map(indexed));
   draft.join(
     "transfer_input_remaps",
     inputs.map((path) => `${baseName(indexed(path))} = ${baseName(path)}`),
@@ -74,7 +89,16 @@ export function shortDescription(
     `a whole number from 1 to ${formatCount(LIMITS.jobsPerBatch)}`,
     (value) => Number.isInteger(value) && value > 0 && value <= LIMITS.jobsPerBatch,
   );
-  return { settings: [...draft.settings.values()], copies: copies ?? 1 };
+  const joinStreams = (copies ?? 1) > 1 && ["output", "error"].flatMap(spellingsOf).some((key) => given.has(key));
+  return { settings: [...draft.settings.values()], copies: copies ?? 1, joinStreams };
+}
+
+/** The short key that names one of a job's inputs. */
+export function shortKeyOf(job: JobSettings, { key, path }: Source): string | undefined {
+  if (key !== "transfer_input_files") return undefined;
+  return INPUT_KEYS.find((each) =>
+    readListOf(job, each)?.some((name) => fromInitialFolder(job, name) === normalise(path)),
+  );
 }
 
 function addScript(draft: Draft): void {
@@ -91,7 +115,7 @@ function addScript(draft: Draft): void {
   draft.replace("transfer_executable", "false", key);
   draft.replace("arguments", `${writeArguments(script.words(baseName(path))).slice(0, -1)} ${own}"`, key);
   draft.replace("requirements", requirements ? `${script.requires} && (${requirements})` : script.requires, key);
-  draft.join("transfer_input_files", [path], key);
+  draft.addInputs(key, [path]);
   if (!draft.settings.has("batch_name")) draft.replace("batch_name", baseName(path), key);
 }
 
@@ -112,6 +136,17 @@ class Draft {
 
   replace(key: string, value: string | undefined | 0, from: string): void {
     if (value) this.settings.set(key, { key, value, at: this.given.get(from)?.at });
+  }
+
+  /** They stay under their own key, as a macro, so that a message about one can name that key and its line. */
+  addInputs(key: string, paths: string[]): void {
+    if (paths.length === 0) return;
+    this.replace(key, paths.join(", "), key);
+    this.join(
+      "transfer_input_files",
+      [`$(${key})`],
+      this.given.has("transfer_input_files") ? "transfer_input_files" : key,
+    );
   }
 
   join(key: string, values: string[], from: string, separator = ", "): void {

@@ -78,13 +78,21 @@ function checkSpec(job: JobSettings, spec: JobSpec): void {
 
 export interface PlacedSource extends Source {
   at: string | undefined;
+  /** The key that the user wrote, if `key` was made from it. */
+  shownKey?: string;
 }
 
 /** Each file or folder that any job needs, once. */
-export function sourcesOf(plan: Plan): PlacedSource[] {
+export function sourcesOf(
+  plan: Plan,
+  originOf?: (job: JobSettings, source: Source) => string | undefined,
+): PlacedSource[] {
   const sources = new Map<string, PlacedSource>();
   const read = (job: JobSettings): PlacedSource[] =>
-    readSources(job).map((source) => ({ ...source, at: job.placeOf(source.key) }));
+    readSources(job).map((source) => {
+      const shownKey = originOf?.(job, source);
+      return { ...source, shownKey, at: job.placeOf(shownKey ?? source.key) };
+    });
   for (const run of plan.boundedRuns("input files", read)) {
     for (const source of run.value) sources.set(`${source.key}=${source.path}`, source);
     if (sources.size > LIMITS.filesPerBatch) throw tooManyFiles();
@@ -102,23 +110,23 @@ export const tooManyFiles = (): Refusal =>
 export function checkSources(
   sources: PlacedSource[],
   kindOf: (path: string) => "file" | "folder" | undefined,
-  allowedHosts?: string[],
+  { allowedHosts, absence = "does not exist" }: { allowedHosts?: string[]; absence?: string } = {},
 ): void {
-  const faults = sources.flatMap(({ key, path, at }) => {
+  const faults = sources.flatMap(({ key, shownKey = key, path, at }) => {
     const fault = isUrl(path)
       ? allowedHosts && objectionToUrl(path, allowedHosts)
-      : faultOf(key, kindOf(normalise(path)));
-    return fault ? [invalid(`${key}: ${path} ${fault}`, at).message] : [];
+      : faultOf(key, kindOf(normalise(path)), absence);
+    return fault ? [invalid(`${shownKey}: ${path} ${fault}`, at).message] : [];
   });
   if (faults.length > 0) throw invalid(someOf(faults, 50, "\n"));
 }
 
-function faultOf(key: Source["key"], kind: "file" | "folder" | undefined): string | undefined {
+function faultOf(key: Source["key"], kind: "file" | "folder" | undefined, absence: string): string | undefined {
   if (kind === "folder" && key !== "transfer_input_files") return "is a folder, not a file";
   if (kind) return undefined;
   return key === "executable"
-    ? "does not exist; for a program that the machines already have, add transfer_executable = false"
-    : "does not exist";
+    ? `${absence}; for a program that the machines already have, add transfer_executable = false`
+    : absence;
 }
 
 /** Which file it is will be known only when the job has a machine. */
@@ -126,7 +134,7 @@ export const dependsOnMachine = ({ path }: Source): boolean => path.includes("$$
 
 export function checkFiles(plan: Plan, files: FileTree, allowedHosts: string[]): void {
   const sources = sourcesOf(plan).filter((source) => !dependsOnMachine(source));
-  checkSources(sources, (path) => files.entry(path)?.kind ?? (files.bring(path) && "folder"), allowedHosts);
+  checkSources(sources, (path) => files.entry(path)?.kind ?? (files.bring(path) && "folder"), { allowedHosts });
   const crowded = sources.find(({ path }) => (files.bring(path)?.length ?? 0) > LIMITS.filesPerJob);
   if (crowded)
     throw new Refusal(

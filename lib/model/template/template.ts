@@ -13,6 +13,8 @@ export interface Template {
   directory?: string;
   /** The submitter's variables that `getenv` asked for. */
   environment?: Record<string, string>;
+  /** Jobs that name the same file for standard output or error add to it, where they would otherwise replace it. */
+  joinStreams?: boolean;
   groups: Group[];
 }
 

@@ -31,6 +31,10 @@ export const template = z
     folder: text(4_096).optional().describe("The absolute path that the batch is submitted from."),
     directory: text(LIMITS.pathCharacters).optional().describe("The place inside the folder that paths start from."),
     environment: environment.optional().describe("The variables from which getenv chooses."),
+    joinStreams: z
+      .boolean()
+      .optional()
+      .describe("Whether a file that all jobs name for standard output or error is to hold that of them all."),
     groups: z
       .array(
         z.object({
