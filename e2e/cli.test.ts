@@ -1,8 +1,8 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { bashJob, sharedPool } from "./testing/fixtures";
-import { range, textIn } from "./testing/folders";
+import { range, textIn, writeFiles } from "./testing/folders";
 import { Gate } from "./testing/gate";
 import { PASSWORD } from "./testing/pool";
 
@@ -68,6 +68,27 @@ test("wait fails when a job does, says why, and still brings every output", asyn
   expect(code).toBe(1);
   expect(stderr).toContain(`${id}.1: failed: Exited with code 3\n  | no such sample`);
   expect(range(3).map((index) => textIn(cwd, `out.${index}`))).toEqual(["job 0\n", "job 1\n", "job 2\n"]);
+});
+
+test("a short description's stdout holds every job's, however often it is fetched", async () => {
+  const { id, cwd, stderr } = await pool.run({
+    "job.sub": "executable = run.sh\nstdout = all.txt\nindexed_stderr = err.txt\ntotal_jobs = 3",
+    "run.sh": '#!/bin/sh\nseq -f "$GLEANER_JOB_INDEX %g" $((GLEANER_JOB_INDEX * 2000)); echo e$GLEANER_JOB_INDEX >&2',
+    "all.txt": "from an earlier run\n".repeat(9_000),
+  });
+  const all = textIn(cwd, "all.txt");
+  const [one, two] = [1, 2].map((job) =>
+    range(job * 2_000)
+      .map((line) => `${job} ${line + 1}\n`)
+      .join(""),
+  );
+  expect([one + two, two + one]).toContain(all);
+  expect([textIn(cwd, "err2.txt"), stderr]).toEqual(["e2\n", expect.not.stringContaining("Several outputs")]);
+
+  writeFiles(cwd, { "all.txt": `${all}my note` });
+  utimesSync(join(cwd, "all.txt"), new Date(), new Date(Date.now() + 60_000));
+  await pool.ok(["fetch", `${id}.1`], { cwd });
+  expect([textIn(cwd, "all.txt"), textIn(cwd, "all.txt.~1~")]).toEqual([all, `${all}my note`]);
 });
 
 test("fetch --to keeps apart outputs that share a name", async () => {

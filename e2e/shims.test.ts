@@ -52,7 +52,7 @@ test("the tables have HTCondor's layouts, and the steering commands its words", 
 
   expect(
     await sh(
-      `condor_hold ${id}.3; condor_prio -p 5 ${id}.2; condor_prio +2 ${id}.2; condor_qedit ${id} RequestMemory 64`,
+      `condor_hold -reason 'wrong data' ${id}.3; condor_prio -p 5 ${id}.2; condor_prio +2 ${id}.2; condor_qedit ${id} RequestMemory 64`,
     ),
   ).toBe(`Job ${id}.3 held\nSet attribute "RequestMemory" for 4 matching jobs.\n`);
   expect(await sh("condor_q")).toMatch(
@@ -63,8 +63,13 @@ test("the tables have HTCondor's layouts, and the steering commands its words", 
   expect(await sh("condor_q -nobatch")).toMatch(
     new RegExp(`\n   ${id}.2   admin          ${date}   0\\+00:00:00 I  7    0.0 run.sh p2.dat\n`),
   );
+  await sh(`condor_qedit ${id}.2 Args '"q.dat -v"'`);
+  expect(await pool.ok(["q", `${id}.2`])).toContain("run.sh q.dat -v");
+  expect(await sh("condor_status -compact")).toMatch(
+    /^Machine +Platform +Slots +Cpus .*\npc01 +\w+\/LINUX +2 +2 +0 +[\d.]+ +0 .* Cb\n/,
+  );
   expect(await sh("condor_q -hold")).toMatch(
-    new RegExp(`HOLD_REASON\n   ${id}.3   admin          ${date}    1/0   Held by admin\n\n`),
+    new RegExp(`HOLD_REASON\n   ${id}.3   admin          ${date}    1/0   wrong data \\(by user admin\\)\n\n`),
   );
   expect(await sh(`condor_q ${id}.2 -long`)).toContain("\nRequestMemory = 64\n");
   expect(JSON.parse(await sh(`condor_q ${id}.2 -json -attributes ProcId,Rank`))).toEqual([{ ProcId: 2, Rank: 0 }]);
@@ -88,13 +93,15 @@ test("while condor_wait runs, outputs arrive as jobs finish, and -wait and -num 
   const cwd = pool.project(
     bashJob(`[ $1 = 0 ] || { ${gate.wait}; }`, "arguments = $(Process)\nlog = job.log", "queue 2"),
   );
-  await submit(cwd);
+  const [, id] = /\*\* Proc (\d+)\.1:\n[^]*\nArguments = "1"\n/.exec(await sh("condor_submit -verbose job.sub", cwd));
   await sh("condor_wait -num 1 job.log", cwd);
   expect([existsSync(join(cwd, "out.0")), existsSync(join(cwd, "out.1"))]).toEqual([true, false]);
   expect(await sh("condor_wait -wait 1 job.log || echo $?", cwd)).toBe("Time expired.\n1\n");
 
   gate.open();
-  await sh("condor_wait job.log", cwd);
+  expect(await sh(`condor_wait -status job.log ${id}.1`, cwd)).toBe(
+    `${id}.1.0 submitted\n${id}.1.0 executing on host <pc01>\n${id}.1.0 completed\nAll jobs done.\n`,
+  );
   expect(
     textIn(cwd, "job.log")
       .match(/^\d{3}/gm)
@@ -110,6 +117,37 @@ test("condor_submit_dag gives a log that condor_wait can wait on", async () => {
   expect(await sh("condor_submit_dag w.dag; condor_wait w.dag.dagman.log; cat B.out", cwd)).toMatch(
     /1 job\(s\) submitted to cluster \d+\.\n-+\nAll jobs done.\nB\n$/,
   );
+});
+
+test("a workflow is a job of its own, as DAGMan is, and is not submitted twice", async () => {
+  const gate = await Gate.start();
+  const cwd = pool.project({
+    ...bashJob(`${gate.wait}; exit 3`),
+    "w.dag": "JOB first job.sub\nJOB second job.sub\nPARENT first CHILD second",
+  });
+  const id = (await sh("condor_submit_dag -terse w.dag", cwd)).split(".")[0];
+  await expect.poll(() => gate.waiting).toHaveLength(1);
+  expect(await sh("condor_submit_dag -maxidle 5 ./w.dag 2>&1 || echo refused", cwd)).toMatch(
+    new RegExp(
+      `^WARNING: -maxidle has no effect here\nERROR: w.dag is still running, as workflow ${id}\\..*\nrefused\n$`,
+    ),
+  );
+  expect(await sh("condor_q -dag")).toMatch(
+    new RegExp(
+      `OWNER/NODENAME .*\n +${id}.0 +admin .* R .* condor_dagman -Dag w.dag\n +${gate.waiting[0]} +\\|-first .* run.sh\n\nTotal for query: 2 jobs`,
+    ),
+  );
+  const status = `condor_q ${id} -af JobStatus DAG_NodesTotal`;
+  expect(await sh(`${status}; condor_history ${id} -af JobStatus; condor_hold -all; ${status}`)).toBe(
+    "2 2\nAll jobs have been held\n5 2\n",
+  );
+  gate.open();
+  expect(
+    await sh(
+      `condor_release -all; condor_wait w.dag.dagman.log; ${status}; condor_history ${id} -af JobStatus ExitCode DAG_NodesFailed`,
+      cwd,
+    ),
+  ).toBe("All jobs have been released\nAll jobs done.\n4 1 1\n");
 });
 
 test.skipIf(lacks("condor_submit"))("HTCondor's own JobEventLog reads the log (needs condor_submit)", async () => {

@@ -67,7 +67,7 @@ test("scripts, a splice, a sub-workflow and a node that fans out over its parent
 
 test("rerun resumes a failed workflow where it stopped", async () => {
   const gate = await Gate.start();
-  const cwd = pool.project(chain(`[ $1 != B ] || { ${gate.wait}; [ -z "$reply" ] || exit 3; }`));
+  const cwd = pool.project(chain(`echo in $1; [ $1 != B ] || { ${gate.wait}; [ -z "$reply" ] || exit 3; }`));
   const id = await submit(cwd);
   await expect.poll(() => gate.waiting).toHaveLength(1);
   gate.release("fail");
@@ -76,8 +76,17 @@ test("rerun resumes a failed workflow where it stopped", async () => {
     stderr: expect.stringMatching(/Node B: Its job \(batch \d+\) failed with code 3/),
   });
 
+  expect(await pool.ok(["why", id])).toMatch(/^Node B has failed: Its job \(batch \d+\) failed with code 3\n/);
+  expect(await pool.cli(["tail", id])).toMatchObject({
+    stdout: "in B\n",
+    stderr: expect.stringMatching(/^Node B, job \d+\.0:\n$/),
+  });
+  expect(await pool.ok(["rerun", id])).toBe(`Resumed workflow ${id}, with 2 nodes to run.\n`);
+  await expect.poll(() => gate.waiting).toHaveLength(1);
+  const tail = pool.start(["tail", "-f", id]);
+  await tail.says(/in B/);
   gate.open();
-  await pool.ok(["rerun", id]);
+  expect((await tail.ended).stdout).toBe("in B\nin C\n");
   await pool.ok(["wait", id], { cwd });
   expect([await nodesRun(id), textIn(cwd, "C.txt")]).toEqual([["A", "B", "B", "C"], "seed A B C\n"]);
 });
@@ -91,6 +100,29 @@ test("submitting a mended workflow again resumes it, though its outputs were nev
   const id = await submit(cwd, "--wait");
   expect([await nodesRun(id), textIn(cwd, "C.txt")]).toEqual([["B", "C"], "seed A B C\n"]);
   expect(await nodesRun(await submit(cwd, "--wait"))).toEqual(["A", "B", "C"]);
+});
+
+test("resuming says which file of the user's it has kept over a node's output", async () => {
+  const cwd = pool.project(chain("[ $1 != B ] || exit 1"));
+  const failed = await submit(cwd);
+  await expect.poll(() => pool.counts(Number(failed))).toMatchObject({ failed: 1, cancelled: 1 });
+  writeFiles(cwd, { ...chain(":"), "A.txt": "mine" });
+  const { stderr } = await pool.cli(["submit", "w.dag", "--wait"], { cwd });
+  expect(stderr).toContain(`its nodes wrote something else: A.txt. For the nodes' versions: gleaner fetch ${failed}`);
+  expect(textIn(cwd, "C.txt")).toBe("mine B C\n");
+});
+
+test("scripts that append to one file keep every line, under a limit on unfinished jobs", async () => {
+  const { token } = await pool.user("amara");
+  await pool.api.call("setShare", { user: "amara", maxOpenJobs: 2 });
+  const cwd = pool.project({
+    "w.dag": `${range(4)
+      .map((index) => `JOB n${index} none NOOP\n`)
+      .join("")}SCRIPT POST ALL_NODES note.sh $JOB`,
+    "note.sh": "#!/bin/sh\necho $1 >> done.txt",
+  });
+  await pool.ok(["submit", "w.dag", "--wait"], { cwd, token });
+  expect(textIn(cwd, "done.txt").trim().split("\n").sort()).toEqual(["n0", "n1", "n2", "n3"]);
 });
 
 test("a chain of 50 nodes runs in order", async () => {

@@ -1,6 +1,6 @@
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { createWriteStream, existsSync, type Stats } from "node:fs";
-import { chmod, lstat, mkdir, realpath, rename, rm, utimes } from "node:fs/promises";
+import { chmod, copyFile, lstat, mkdir, realpath, rename, rm, utimes } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
 import pLimit from "p-limit";
@@ -8,6 +8,8 @@ import { ApiError, type Client } from "@/lib/client";
 import { countOf, type Instant, isConfined, layoutPath, messageOf, someOf } from "@/lib/model";
 import type { Batch, Output } from "@/lib/protocol";
 import { patiently } from "./connection";
+import { bytesOf } from "./download";
+import { isStreamFor, JoinedFile, sharedStreamsOf } from "./joined-file";
 import { tell } from "./terminal";
 import { hashOfFile } from "./upload";
 
@@ -19,7 +21,12 @@ export class Fetcher {
   keepChangedAfter: Instant = Infinity;
   private after: number | undefined;
   private readonly setAside: string[] = [];
-  private readonly written = new Set<string>();
+  /** Each path, with the job that its latest output came from. */
+  private readonly written = new Map<string, Pick<Output, "batch" | "index">>();
+  /** What `keepChangedAfter` has kept in place of an output that differs. */
+  private readonly kept = new Set<string>();
+  /** By their places in the description. */
+  private readonly joined = new Map<string, JoinedFile>();
   private readonly fetched = new Set<string>();
   private readonly contested = new Set<string>();
   private readonly failures: string[] = [];
@@ -36,19 +43,31 @@ export class Fetcher {
   static async open(client: Client, batch: Batch, index: number | undefined, to?: string): Promise<Fetcher> {
     const follows = to === undefined && batch.folder !== null && batch.owner === (await client.call("getMe", {})).name;
     const home = batch.folder !== null && existsSync(batch.folder) ? batch.folder : ".";
-    return new Fetcher(client, batch, index, resolve(follows ? home : (to ?? `batch-${batch.id}`)), follows);
+    const fetcher = new Fetcher(client, batch, index, resolve(follows ? home : (to ?? `batch-${batch.id}`)), follows);
+    const shared = follows ? await patiently(OUTAGE_SECONDS, () => sharedStreamsOf(client, batch)) : [];
+    for (const place of shared) fetcher.joined.set(place, fetcher.joinedFileAt(resolve(fetcher.folder, place)));
+    return fetcher;
   }
 
   async fetchNew(onProgress?: (output: Output) => void): Promise<void> {
     for (let more = true; more;) {
-      const query = { batch: this.batch.id, index: this.index, after: this.after, content: true, limit: 500 };
+      // A file that all jobs share is brought whole, even for one job.
+      const index = this.joined.size > 0 ? undefined : this.index;
+      const query = { batch: this.batch.id, index, after: this.after, content: true, limit: 500 };
       const { outputs, next } = await patiently(OUTAGE_SECONDS, () => this.client.call("listOutputs", query));
-      await pLimit(8).map(this.placesOf(outputs), ([path, output]) =>
+      for (const [place, file] of this.joined)
+        await this.join(
+          file,
+          outputs.filter((output) => isStreamFor(place, output)),
+        );
+      const own = outputs.filter((output) => output.index === (this.index ?? output.index));
+      await pLimit(8).map(this.placesOf(own), ([path, output]) =>
         this.bring(output, path).then(() => onProgress?.(output)),
       );
       this.after = outputs.at(-1)?.id ?? this.after;
       more = next !== null;
     }
+    for (const file of this.joined.values()) await this.noteFailure(file.path, () => file.cut());
   }
 
   /** Says what was fetched, and whether that was everything. */
@@ -59,6 +78,10 @@ export class Fetcher {
     if (this.contested.size > 0)
       tell(
         `Several outputs are called ${someOf([...this.contested], 3)}, and the last is kept. To keep them all: ${apart}`,
+      );
+    if (this.kept.size > 0)
+      tell(
+        `These were changed here after workflow ${this.batch.id} began, so they are kept, though its nodes wrote something else: ${someOf([...this.kept].map((path) => relative(this.folder, path)))}. For the nodes' versions: gleaner fetch ${this.batch.id}`,
       );
     if (this.setAside.length > 0)
       tell(`What had been changed here since the batch finished is kept as ${someOf(this.setAside, 3)}.`);
@@ -77,28 +100,51 @@ export class Fetcher {
         : (output.batch === this.batch.id ? "" : `batch-${output.batch}/`) + layoutPath(output);
       if (place === null) continue;
       const path = resolve(this.folder, place);
-      if (this.written.has(path) && output.role !== "folder" && this.batch.kind === "jobs") this.contested.add(place);
-      this.written.add(path);
+      // In a workflow, a later node or a retry may well be meant to replace a file.
+      const before = this.written.get(path);
+      const isRival = before?.batch === output.batch && before.index !== output.index;
+      if (isRival && output.role !== "folder" && !this.isJoined(output)) this.contested.add(place);
+      this.written.set(path, { batch: output.batch, index: output.index });
       places.set(path, output);
     }
     return places;
   }
 
+  private isJoined(output: Output): boolean {
+    return [...this.joined.keys()].some((place) => isStreamFor(place, output));
+  }
+
   private async bring(output: Output, path: string): Promise<void> {
-    try {
+    if (this.isJoined(output)) return;
+    await this.noteFailure(path, async () => {
       await this.checkConfined(output, path);
       await mkdir(output.role === "folder" ? path : dirname(path), { recursive: true });
       const there = await lstat(path).catch(() => undefined);
-      if (
-        output.role === "folder" ||
-        (there && (there.mtimeMs > this.keepChangedAfter || (await isAlready(path, there, output))))
-      )
-        return;
+      this.kept.delete(path);
+      if (output.role === "folder" || (there && (await isAlready(path, there, output)))) return;
+      if (there && there.mtimeMs > this.keepChangedAfter && !this.fetched.has(path)) return void this.kept.add(path);
       if (there?.isDirectory()) throw new Error("there is a folder of that name");
-      if (there?.isFile() && !this.fetched.has(path) && there.mtimeMs > this.finishedAt + 1_000)
-        await this.putAside(path);
+      if (there && this.isUsers(path, there)) await rename(path, this.asideFor(path));
       await patiently(OUTAGE_SECONDS, () => this.write(output, path));
       this.fetched.add(path);
+    });
+  }
+
+  private joinedFileAt(path: string): JoinedFile {
+    return new JoinedFile(this.client, path, async () => {
+      if (this.isUsers(path, await lstat(path))) await copyFile(path, this.asideFor(path));
+    });
+  }
+
+  private join(file: JoinedFile, parts: Output[]): Promise<void> {
+    return this.noteFailure(file.path, async () => {
+      for (const part of parts) await patiently(OUTAGE_SECONDS, () => file.add(part));
+    });
+  }
+
+  private async noteFailure(path: string, write: () => Promise<void>): Promise<void> {
+    try {
+      await write();
     } catch (error) {
       if (error instanceof ApiError && error.isPassing) throw error;
       this.failures.push(`${path}: ${messageOf(error)}`);
@@ -109,11 +155,17 @@ export class Fetcher {
     return this.batch.finishedAt ? Date.parse(this.batch.finishedAt) : Infinity;
   }
 
-  private async putAside(path: string): Promise<void> {
+  /** Whether the file was changed here after the batch had finished. */
+  private isUsers(path: string, stats: Stats): boolean {
+    return stats.isFile() && !this.fetched.has(path) && stats.mtimeMs > this.finishedAt + 1_000;
+  }
+
+  /** A free name, which the report then tells of. */
+  private asideFor(path: string): string {
     let number = 1;
     while (existsSync(`${path}.~${number}~`)) number++;
-    await rename(path, `${path}.~${number}~`);
     this.setAside.push(relative(this.folder, `${path}.~${number}~`));
+    return `${path}.~${number}~`;
   }
 
   /** The folders that the job named must not lead out through a link that happens to be here. */
@@ -132,7 +184,7 @@ export class Fetcher {
     const draft = join(dirname(path), `.gleaner-${randomUUID()}`);
     try {
       await pipeline(
-        this.bytesOf(output),
+        bytesOf(this.client, output),
         createWriteStream(draft, { flags: "wx", mode: output.executable ? 0o777 : 0o666 }),
       );
       // So that a later change shows, and is not overwritten in silence by the next fetch.
@@ -142,25 +194,6 @@ export class Fetcher {
       await rm(draft, { force: true });
       throw error;
     }
-  }
-
-  private async *bytesOf({ id, batch, content, hash }: Output): AsyncGenerator<Uint8Array> {
-    const chunks =
-      content === undefined
-        ? (await this.client.open("downloadOutput", { batch, output: id })).body
-        : [Buffer.from(content, "base64")];
-    const digest = createHash("sha256");
-    try {
-      for await (const chunk of chunks ?? []) {
-        digest.update(chunk);
-        yield chunk;
-      }
-    } catch (error) {
-      // A portal that still answers has broken off the download itself, and would do so again.
-      await this.client.call("getMe", {});
-      throw new Error(`the download broke off (${messageOf(error)})`, { cause: error });
-    }
-    if (digest.digest("hex") !== hash) throw new Error("it does not match its hash");
   }
 }
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { Client } from "@/lib/client";
-import { countOf } from "@/lib/model";
+import { countOf, type JobState, OPEN_STATES } from "@/lib/model";
 import type { Batch } from "@/lib/protocol";
 import { Fetcher } from "./fetcher";
 import { allNodes } from "./pages";
@@ -22,16 +22,32 @@ export async function doneBefore(client: Client, folder: string, file: string): 
   const fetcher = await Fetcher.open(client, last, undefined);
   fetcher.keepChangedAfter = Date.parse(last.submittedAt);
   await fetcher.fetchNew();
+  fetcher.report(true);
   return done;
 }
 
-export async function lastRunOf(client: Client, folder: string, file: string): Promise<Batch | undefined> {
+/** Two runs would bring their outputs to the same files. */
+export async function checkNotRunning(client: Client, folder: string, file: string): Promise<void> {
+  const open = await lastRunOf(client, folder, file, OPEN_STATES);
+  if (open)
+    throw new Error(
+      `${file} is still running, as workflow ${open.id}. Wait for it, stop it with gleaner rm ${open.id}, or give --force to run both.`,
+    );
+}
+
+async function lastRunOf(
+  client: Client,
+  folder: string,
+  file: string,
+  states?: JobState[],
+): Promise<Batch | undefined> {
   const [{ batches }, me] = await Promise.all([
-    client.call("listBatches", { folder: portable(folder), limit: 200 }),
+    client.call("listBatches", { folder: portable(folder), states: states?.join(), limit: 200 }),
     client.call("getMe", {}),
   ]);
   for (const batch of batches.filter(({ kind, owner }) => kind === "workflow" && owner === me.name)) {
-    if ((await client.call("listNodes", { batch: batch.id, limit: 1 })).file === file) return batch;
+    if (resolve(folder, (await client.call("listNodes", { batch: batch.id, limit: 1 })).file) === resolve(folder, file))
+      return batch;
   }
   return undefined;
 }

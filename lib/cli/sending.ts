@@ -7,13 +7,15 @@ import { checkRunnable, type FileEntry, Plan } from "@/lib/model";
 import type { Submitted } from "@/lib/protocol";
 import { patiently } from "./connection";
 import { portable, readAny, type Reading } from "./reading";
-import { doneBefore } from "./resuming";
+import { checkNotRunning, doneBefore } from "./resuming";
 import { tell } from "./terminal";
 import { uploadPaths } from "./upload";
 import { asksForLog, UserLog } from "./user-log";
 export interface WorkflowOptions {
-  /** Start afresh, even if the last run of this file failed. */
+  /** Start afresh, even if the last run of this file failed or is still going. */
   force?: boolean;
+  /** Start afresh, but not beside a run that is still going. */
+  afresh?: boolean;
   maxJobs?: number;
   name?: string;
 }
@@ -42,10 +44,11 @@ export async function sendBatch(
 export async function sendWorkflow(
   client: Client,
   first: Extract<Reading, { kind: "workflow" }>,
-  { force, maxJobs, name }: WorkflowOptions,
+  { force, afresh, maxJobs, name }: WorkflowOptions,
 ): Promise<Submitted> {
   const { folder, file } = first;
-  const done = force ? [] : await doneBefore(client, folder, file);
+  if (!force) await checkNotRunning(client, folder, file);
+  const done = force || afresh ? [] : await doneBefore(client, folder, file);
   // What the finished nodes wrote is here by now, and is an input of the rest.
   const again = done.length > 0 ? readAny(resolve(folder) === process.cwd() ? file : join(folder, file)) : first;
   const { paths, folders, environment, plans, nodes } = again.kind === "workflow" ? again : first;

@@ -135,3 +135,32 @@ test("B2: a job that outgrows its memory is retried with more, and fails with bo
     reason: "Used 1100 MB, and the largest machine for it has 1 GB",
   });
 });
+
+const edited = (attributes) =>
+  poolOf()
+    .submit("arguments = old")
+    .do(onEdit, { target: { batchId: 1 }, attributes });
+
+test("an edit of Args reaches the program, in the old syntax", () => {
+  expect(edited({ args: `"-n  it's"` }).add(pc("a")).lastOrder.arguments).toEqual(["-n", "it's"]);
+});
+
+test.each([
+  ["RequestCpus", "0", "RequestCpus: expected a number from 1"],
+  ["requestmemory", "-5", "RequestMemory: expected a number from 0"],
+  ["RequestDisk", "1 - 2", "expected a number"],
+  ["RequestGPUs", '"one"', "expected a number"],
+  ["RequestCpus", "undefined", "expected a number"],
+  ["JobPrio", '"high"', "expected a number, but"],
+  ["Args", "new", "expected a text in double quotes"],
+  ["Arguments", `"it's"`, "a single quote is not closed"],
+  ["ConcurrencyLimits", '"a:b"', "expected names"],
+  ["env", '"A=1"', "Env cannot be changed"],
+])("an edit of %s to %s is refused", (name, text, message) => {
+  expect(() => edited({ [name]: text })).toThrow(message);
+});
+
+test("a request may be edited to an expression that reads the machine", () => {
+  const pool = edited({ RequestCpus: "TARGET.Cpus - 1" }).add(pc("a", { cpus: 4 }));
+  expect(pool.orders.at(-1).resources.cpus).toBe(3);
+});

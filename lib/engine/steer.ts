@@ -3,6 +3,17 @@ import { abort } from "./attempts";
 import { materialise, moveJob, moveRowless, stateAt } from "./jobs";
 import type { Pool } from "./pool";
 
+/** A person's hold, release or cancellation. */
+export interface Steering {
+  target: Target;
+  by: string;
+  reason?: string;
+}
+
+/** A reason of the user's own is signed as HTCondor signs it. */
+export const reasonFor = (done: string, { by, reason }: Steering): string =>
+  reason ? `${reason} (by user ${by})` : `${done} by ${by}`;
+
 /** Moves those jobs of a batch, or the one job, that are in one of the states `from`. Gives their number. */
 export function steer(
   pool: Pool,

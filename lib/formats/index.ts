@@ -9,4 +9,4 @@ export { type Folder, readText } from "./folder";
 export { type BatchForm, templateOfForm } from "./form";
 export { memoryFolder } from "./memory-folder";
 export type { Additions, Surroundings } from "./submit/parser";
-export { eventsInLog, type LogEntry, logText } from "./user-log";
+export { eventsInLog, type LogEntry, type LoggedEvent, logText } from "./user-log";

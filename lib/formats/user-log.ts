@@ -64,10 +64,14 @@ export interface LoggedEvent extends Required<Target> {
   number: number;
   /** The start of its first line, which tells it from the job's other events. */
   head: string;
+  /** The rest of that line. */
+  words: string;
 }
 
 export function* eventsInLog(text: string): Generator<LoggedEvent> {
-  for (const [head, number, batchId, index] of text.matchAll(/^(\d{3}) \((\d+)\.(\d+)\.\d+\) \S+ \S+/gm)) {
-    yield { number: Number(number), batchId: Number(batchId), index: Number(index), head };
+  for (const [head, number, batchId, index, words = ""] of text.matchAll(
+    /^(\d{3}) \((\d+)\.(\d+)\.\d+\) \S+ \S+(?=(.*))/gm,
+  )) {
+    yield { number: Number(number), batchId: Number(batchId), index: Number(index), head, words: words.trim() };
   }
 }

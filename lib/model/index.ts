@@ -38,3 +38,4 @@ export * from "./template/transfers";
 export * from "./urls";
 export * from "./work-order";
 export * from "./workflow";
+export * from "./workflow-ad";

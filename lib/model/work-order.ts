@@ -103,10 +103,10 @@ export function workOrderFor(
   const { inputs, urls, nameOf } = inputsOf(settings, files);
   const refused = urls.find(({ url }) => objectionToUrl(url, allowedHosts));
   if (refused) throw invalid(`${refused.url} ${objectionToUrl(refused.url, allowedHosts)}`);
-  const isEdited = "Arguments" in job.record.edits || "Arguments" in job.batch.edits;
+
   return {
     executable: { path: transferred ? nameOf(path) : path, transferred },
-    arguments: (isEdited ? splitWords(jobText(job, "Arguments", context) ?? "") : readArguments(settings)) ?? [],
+    arguments: argumentsOf(job, settings),
     environment: {
       ...readEnvironment(settings),
       GLEANER_JOB_ID: jobIdOf(job.record),
@@ -126,6 +126,12 @@ export function workOrderFor(
     checkpoints: checkpointingOf(job, context),
     ad: jobAd(job).toTexts(),
   };
+}
+
+/** An edit is always a plain text, so it needs no machine and no clock. */
+export function argumentsOf(job: JobView, settings = job.settings): string[] {
+  const isEdited = "Arguments" in job.record.edits || "Arguments" in job.batch.edits;
+  return (isEdited ? splitWords(jobText(job, "Arguments", { nowSeconds: 0 }) ?? "") : readArguments(settings)) ?? [];
 }
 
 function checkpointingOf(job: JobView, context: Context): Checkpointing | undefined {

@@ -16,6 +16,7 @@ import {
 } from "@/lib/model";
 import { jobIdIn, target } from "../arguments";
 import { connect } from "../connection";
+import { named } from "../naming";
 import { settingIn } from "../reading";
 import { print } from "../terminal";
 
@@ -41,8 +42,9 @@ export function attributeFor({ key, value }: Setting): [string, string] {
   const request = REQUEST_NAMES.find((each) => each === name && known);
   const expr = request && readRequest(job, request);
   if (expr) return [name, printExpr(expr, "submit")];
-  const text =
-    key === "arguments" ? joinWords(readArguments(job) ?? []) : key === "concurrency_limits" ? value : undefined;
+  // `Arguments="a b"` is the attribute, whose value is an expression.
+  const isArguments = known === "arguments" && (key === known || !value.startsWith('"'));
+  const text = isArguments ? joinWords(readArguments(job) ?? []) : key === "concurrency_limits" ? value : undefined;
   return [name, text === undefined ? value : printExpr({ kind: "literal", value: text }, "submit")];
 }
 
@@ -56,11 +58,12 @@ export async function editTarget(client: Client, id: Target, attributes: AdTexts
 }
 
 async function change(id: Target, attributes: AdTexts): Promise<void> {
-  const changed = await editTarget(connect(), id, attributes);
-  if (changed === 0)
-    throw new Error(
-      `${jobIdIn(id) ? `Job ${jobIdIn(id)}` : `Batch ${id.batchId}`} has finished, so there is nothing to change.`,
-    );
+  const client = connect();
+  const changed = await editTarget(client, id, attributes);
+  if (changed === 0) {
+    const what = await named(client, id);
+    throw new Error(`There is no open job to change in ${what.kind} ${what.id}.`);
+  }
   print(
     `Set ${Object.entries(attributes)
       .map((pair) => pair.join(" = "))

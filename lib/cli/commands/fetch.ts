@@ -21,6 +21,8 @@ export const fetchCommand = new Command("fetch")
       .finally(() => bar.stop());
     if (!fetcher.report()) process.exitCode = 1;
     if (jobs.size === 0) tell("There are no outputs to fetch.");
-    if (!job && openJobsIn(batch.counts) > 0)
-      tell(`${countOf(openJobsIn(batch.counts), "job has", "jobs have")} yet to finish.`);
+    if (!job && openJobsIn(batch.counts) > 0) {
+      const unit = batch.kind === "workflow" ? "node" : "job";
+      tell(`${countOf(openJobsIn(batch.counts), `${unit} has`, `${unit}s have`)} yet to finish.`);
+    }
   });

@@ -3,6 +3,7 @@ import { Client } from "@/lib/client";
 import { countOf, type Target } from "@/lib/model";
 import { jobIdIn, target } from "../arguments";
 import { connect } from "../connection";
+import { named, type Named } from "../naming";
 import { print, tell } from "../terminal";
 
 export const hold = steering("hold", "hold", "Held", "stop jobs, and keep them from starting");
@@ -18,10 +19,21 @@ export const rerun = steering(
 
 export type Steering = "hold" | "release" | "cancel" | "rerun";
 
-export async function steerTarget(client: Client, action: Steering, id: Target): Promise<number> {
+export async function steerTarget(client: Client, action: Steering, id: Target, reason?: string): Promise<number> {
   const job = jobIdIn(id);
-  return (await (job ? client.call(`${action}Job`, { job }) : client.call(`${action}Batch`, { batch: id.batchId })))
-    .changed;
+  const why = action === "rerun" ? {} : { reason };
+  return (
+    await (job
+      ? client.call(`${action}Job`, { job, ...why })
+      : client.call(`${action}Batch`, { batch: id.batchId, ...why }))
+  ).changed;
+}
+
+function reportOf(action: Steering, done: string, changed: number, { kind, id }: Named): string {
+  const name = `${kind} ${id}`;
+  if (kind === "batch") return `${done} ${countOf(changed, "job")} of ${name}.`;
+  const isResumed = action === "rerun" && kind === "workflow";
+  return isResumed ? `Resumed ${name}, with ${countOf(changed, "node")} to run.` : `${done} ${name}.`;
 }
 
 function steering(name: string, action: Steering, done: string, description: string): Command {
@@ -31,10 +43,10 @@ function steering(name: string, action: Steering, done: string, description: str
     .action(async (ids: Target[]) => {
       const client = connect();
       for (const id of ids) {
-        const job = jobIdIn(id);
         const changed = await steerTarget(client, action, id);
-        if (changed > 0) print(`${done} ${job ? `job ${job}` : `${countOf(changed, "job")} of batch ${id.batchId}`}.`);
-        else tell(`There is nothing to ${action} in ${job ? `job ${job}` : `batch ${id.batchId}`}.`);
+        const what = await named(client, id);
+        if (changed > 0) print(reportOf(action, done, changed, what));
+        else tell(`There is nothing to ${action} in ${what.kind} ${what.id}.`);
       }
     });
 }

@@ -31,7 +31,7 @@ export const submit = new Command("submit")
     (text: string, all: Setting[]) => [...all, settingIn(text, "--append")],
     [],
   )
-  .option("--force", "start a workflow afresh, even if its last run stopped short")
+  .option("--force", "start a workflow afresh, even if its last run stopped short or is still going")
   .option("--max-jobs <count>", "the most nodes of a workflow to run at once", wholeNumber(1, LIMITS.nodesPerWorkflow))
   .option("--json", "print JSON")
   .action(async (file: string, before: Setting[] | undefined, options: Options) => {

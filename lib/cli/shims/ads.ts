@@ -95,8 +95,10 @@ export async function printForScripts(flags: Flags, ads: ClassAd[]): Promise<boo
       ads,
     );
   }
-  return flags.has("json", "long", "af", "autoformat", "format");
+  return isForScripts(flags);
 }
+
+export const isForScripts = (flags: Flags): boolean => flags.has("json", "long", "af", "autoformat", "format");
 
 function printColumns(texts: string[], options: string, ads: ClassAd[]): void {
   const has = (letter: string): boolean => options.includes(letter);

@@ -1,4 +1,5 @@
 import { quoted } from "@/lib/model";
+import { tell } from "../terminal";
 
 /** A flag's full name, how many values it takes, and the fewest letters that stand for it. `rest` takes all up to the next flag. */
 export type FlagSpec = Record<string, [values: number | "rest", shortest: number]>;
@@ -42,6 +43,11 @@ export class Flags {
 
   has(...names: string[]): boolean {
     return this.given.some(({ name }) => names.includes(name));
+  }
+
+  /** For flags that cannot change a result, which a script should not fail for. */
+  warnOfIdle(...names: string[]): void {
+    for (const name of names) if (this.has(name)) tell(`WARNING: -${name} has no effect here`);
   }
 
   values(name: string): string[] {

@@ -3,10 +3,11 @@ import { ClassAd } from "@/lib/classad";
 import { Client } from "@/lib/client";
 import { baseName, countOf, FINISHED_STATES, type JobState, OPEN_STATES, openJobsIn } from "@/lib/model";
 import { connect } from "../connection";
+import { explanationOf } from "../outcome";
 import { print, tell } from "../terminal";
-import { AD_FLAGS, jobIdInAd, longDate, numberOf, printForScripts, shortDate, textIn } from "./ads";
+import { AD_FLAGS, isForScripts, jobIdInAd, longDate, numberOf, printForScripts, shortDate, textIn } from "./ads";
 import { Flags, type FlagSpec } from "./flags";
-import { chosenJobs, jobColumns } from "./jobs";
+import { chosenJobs, isWorkflowAd, jobColumns, submissionOf, targetOf } from "./jobs";
 
 const FLAGS: FlagSpec = {
   ...AD_FLAGS,
@@ -36,29 +37,34 @@ export async function condorQ(args: string[]): Promise<void> {
       : flags.has("idle")
         ? ["queued"]
         : OPEN_STATES;
-  const ads = (await chosenJobs(client, flags, states, { everyones: flags.has("allusers", "global") })).slice(
-    0,
-    flags.number("limit"),
-  );
+  // As in HTCondor, a script that asks about a workflow's id gets the one ad.
+  const nodes = flags.has("dag") || !(isForScripts(flags) || flags.has("nobatch"));
+  const choice = { everyones: flags.has("allusers", "global"), nodes, workflows: true };
+  const ads = (await chosenJobs(client, flags, states, choice)).slice(0, flags.number("limit"));
   if (await printForScripts(flags, ads)) return;
 
   print(
     `\n\n-- Schedd: ${new URL(client.url).hostname} : <${new URL(client.url).host}?... @ ${longDate(new Date()).replace(/\/\d\d(?=\d\d )/, "/")}`,
   );
   if (flags.has("better-analyze", "better-analyse", "analyze")) return analyse(client, ads);
+  const isTree = flags.has("dag") && !flags.has("batch");
+  const isByJob = isTree || flags.has("hold", "held", "run", "running", "nobatch", "idle");
   if (flags.has("hold", "held")) printHeld(ads);
   else if (flags.has("run", "running")) printRunning(ads);
-  else if (flags.has("nobatch", "idle")) printJobs(ads);
+  else if (isByJob) printJobs(ads, isTree);
   else if (!flags.has("totals")) await printBatches(client, ads);
-  await printTotals(client, ads, !flags.has("totals"));
+  await printTotals(client, isByJob ? ads : ads.filter((ad) => !isWorkflowAd(ad)), !flags.has("totals"));
 }
 
-function printJobs(ads: ClassAd[]): void {
-  print(" ID      OWNER            SUBMITTED     RUN_TIME ST PRI SIZE CMD");
-  for (const ad of ads) {
+/** In a tree, a workflow's jobs follow it, each with its node's name in place of the owner's. */
+function printJobs(ads: ClassAd[], isTree: boolean): void {
+  print(` ID      ${(isTree ? "OWNER/NODENAME" : "OWNER").padEnd(16)} SUBMITTED     RUN_TIME ST PRI SIZE CMD`);
+  for (const ad of isTree ? ads.toSorted((one, other) => submissionOf(one) - submissionOf(other)) : ads) {
     const { id, owner, submitted, runTime, status, command } = jobColumns(ad);
+    const node = isTree && textIn(ad, "DAGNodeName");
+    const who = node ? ` |-${node}`.padEnd(owner.length) : owner;
     print(
-      `${id} ${owner} ${submitted} ${runTime} ${status} ${textIn(ad, "JobPrio").padEnd(3)} ${numberOf(ad, "MemoryUsage").toFixed(1).padStart(4)} ${command}`,
+      `${id} ${who} ${submitted} ${runTime} ${status} ${textIn(ad, "JobPrio").padEnd(3)} ${numberOf(ad, "MemoryUsage").toFixed(1).padStart(4)} ${command}`,
     );
   }
 }
@@ -87,11 +93,12 @@ const inStatus = (ads: ClassAd[], status: number): number =>
 async function printBatches(client: Client, ads: ClassAd[]): Promise<void> {
   const groups = new Map<number, ClassAd[]>();
   for (const ad of ads) {
-    const id = numberOf(ad, "DAGManJobId") || numberOf(ad, "ClusterId");
+    const id = submissionOf(ad);
     if (!groups.has(id)) groups.set(id, []);
     groups.get(id)?.push(ad);
   }
-  const rows = await pLimit(8).map(groups, async ([id, own]) => {
+  const rows = await pLimit(8).map(groups, async ([id, all]) => {
+    const own = all.filter((ad) => !isWorkflowAd(ad));
     const { owner, name, kind, size, counts, submittedAt } = await client.call("getBatch", { batch: id });
     const isNamed = name !== baseName(own[0] ? textIn(own[0], "Cmd") : "");
     const label = kind === "workflow" ? `${name}+${id}` : isNamed ? name : `ID: ${id}`;
@@ -101,7 +108,7 @@ async function printBatches(client: Client, ads: ClassAd[]): Promise<void> {
       label,
       submitted: shortDate(Date.parse(submittedAt) / 1000),
       numbers,
-      ids: rangeOf(own.map(jobIdInAd)),
+      ids: rangeOf((own.length > 0 ? own : all).map(jobIdInAd)),
     };
   });
   const [ownerWidth, labelWidth] = [
@@ -135,15 +142,16 @@ async function printTotals(client: Client, ads: ClassAd[], followsTable: boolean
   if (followsTable) print("");
   line("query", inStatus(ads, 1), inStatus(ads, 2), inStatus(ads, 5));
   const { counts } = await client.call("getTotals", {});
-  line("all users", counts.queued, counts.active, counts.held);
+  const workflows = ads.filter(isWorkflowAd);
+  line("all users", counts.queued, counts.active + inStatus(workflows, 2), counts.held + inStatus(workflows, 5));
   print("");
 }
 
 const MOST_ANALYSED = 20;
 
 async function analyse(client: Client, ads: ClassAd[]): Promise<void> {
-  for (const job of ads.slice(0, MOST_ANALYSED).map(jobIdInAd)) {
-    const { summary, details } = await client.call("explainJob", { job });
+  for (const ad of ads.slice(0, MOST_ANALYSED)) {
+    const { summary, details } = await explanationOf(client, targetOf(ad));
     print(["", summary, ...details.map((line) => `  ${line}`)].join("\n"));
   }
   if (ads.length > MOST_ANALYSED) tell(`These are the first ${MOST_ANALYSED} of ${countOf(ads.length, "job")}.`);
@@ -151,7 +159,7 @@ async function analyse(client: Client, ads: ClassAd[]): Promise<void> {
 
 export async function condorHistory(args: string[]): Promise<void> {
   const flags = new Flags(args, { ...AD_FLAGS, match: [1, 1], forwards: [0, 4], backwards: [0, 4], wide: [0, 1] });
-  const all = await chosenJobs(connect(), flags, FINISHED_STATES, { everyones: true });
+  const all = await chosenJobs(connect(), flags, FINISHED_STATES, { everyones: true, nodes: false, workflows: true });
   all.sort((one, other) => numberOf(one, "CompletionDate") - numberOf(other, "CompletionDate"));
   const ads = (flags.has("forwards") ? all : all.reverse()).slice(0, flags.number("limit") ?? flags.number("match"));
   if (await printForScripts(flags, ads)) return;

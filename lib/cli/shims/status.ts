@@ -1,6 +1,6 @@
 import { ClassAd } from "@/lib/classad";
 import { connect } from "../connection";
-import { print } from "../terminal";
+import { print, printTable } from "../terminal";
 import { AD_FLAGS, constraintOf, duration, numberOf, printForScripts, textIn } from "./ads";
 import { Flags, type FlagSpec } from "./flags";
 
@@ -35,7 +35,9 @@ export async function condorStatus(args: string[]): Promise<void> {
     .filter(constraintOf(flags))
     .slice(0, flags.number("limit"));
   if ((await printForScripts(flags, ads)) || ads.length === 0) return;
-  if (!flags.has("total", "totals")) printMachines(ads);
+  if (flags.has("total", "totals")) return printSummary(ads);
+  if (flags.has("compact")) printCompact(ads, new Map(machines.map(({ name, attempts }) => [name, attempts])));
+  else printMachines(ads);
   printSummary(ads);
 }
 
@@ -54,8 +56,30 @@ function printMachines(ads: ClassAd[]): void {
   print("");
 }
 
+/** HTCondor's columns, as far as the pool has figures for them. A slot is a running job. */
+function printCompact(ads: ClassAd[], jobsOn: Map<string, number>): void {
+  const gigabytes = (ad: ClassAd, name: string): string => (numberOf(ad, name) / 1024).toFixed(2);
+  printTable(
+    ["Machine", "Platform", "Slots", "Cpus", "Gpus", "TotalGb", "FreCpu", "FreeGb", "CpuLoad", "ST"],
+    ads.map((ad) => [
+      textIn(ad, "Machine"),
+      systemOf(ad),
+      jobsOn.get(textIn(ad, "Machine")) ?? 0,
+      numberOf(ad, "Cpus"),
+      numberOf(ad, "GPUs"),
+      gigabytes(ad, "Memory"),
+      numberOf(ad, "FreeCpus"),
+      gigabytes(ad, "FreeMemory"),
+      (numberOf(ad, "LoadAvg") / numberOf(ad, "Cpus")).toFixed(2),
+      textIn(ad, "State").charAt(0) + textIn(ad, "Activity").charAt(0).toLowerCase(),
+    ]),
+  );
+  print("");
+}
+
+const systemOf = (ad: ClassAd): string => `${textIn(ad, "Arch")}/${textIn(ad, "OpSys")}`;
+
 function printSummary(ads: ClassAd[]): void {
-  const systemOf = (ad: ClassAd): string => `${textIn(ad, "Arch")}/${textIn(ad, "OpSys")}`;
   const line = (label: string, own: ClassAd[]): void => {
     const counts = [own.length, ...STATES.map((state) => own.filter((ad) => textIn(ad, "State") === state).length)];
     print(

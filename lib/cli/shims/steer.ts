@@ -11,7 +11,7 @@ import { settingIn } from "../reading";
 import { print, tell } from "../terminal";
 import { numberOf } from "./ads";
 import { Flags } from "./flags";
-import { chosenJobs, noneIfUnknown } from "./jobs";
+import { chosenJobs, isWorkflowAd, noneIfUnknown, submissionOf, targetOf } from "./jobs";
 
 const WORDS = {
   cancel: { done: "marked for removal", verb: "remove", from: OPEN_STATES },
@@ -26,8 +26,6 @@ async function resolved(client: Client, id: Target): Promise<Target> {
     : id;
 }
 
-const targetOf = (ad: ClassAd): Target => ({ batchId: numberOf(ad, "ClusterId"), index: numberOf(ad, "ProcId") });
-
 /** Acts on what one word, or the flags alone, choose. Gives the number of jobs. */
 async function actOn(
   client: Client,
@@ -35,6 +33,7 @@ async function actOn(
   word: string | undefined,
   states: JobState[],
   act: (id: Target) => Promise<number>,
+  workflows = false,
 ): Promise<number> {
   const id = parseTarget(word ?? "");
   if (id && !flags.has("constraint"))
@@ -44,8 +43,12 @@ async function actOn(
   const ads = await chosenJobs(client, flags, states, {
     words: word ? [word] : [],
     everyones: flags.has("constraint"),
+    workflows,
   });
-  return (await pLimit(16).map(ads, (ad) => act(targetOf(ad)))).reduce((sum, changed) => sum + changed, 0);
+  // What is done to a workflow reaches its jobs.
+  const whole = new Set(ads.filter(isWorkflowAd).map(submissionOf));
+  const apart = ads.filter((ad) => !whole.has(numberOf(ad, "DAGManJobId")));
+  return (await pLimit(16).map(apart, (ad) => act(targetOf(ad)))).reduce((sum, changed) => sum + changed, 0);
 }
 
 export async function condorSteer(action: keyof typeof WORDS, args: string[]): Promise<void> {
@@ -55,9 +58,17 @@ export async function condorSteer(action: keyof typeof WORDS, args: string[]): P
   ];
   if (flags.words.length === 0 && !flags.has("constraint", "all"))
     throw new Error("Name a cluster, a job or a user, or give -constraint or -all.");
+  flags.warnOfIdle("forcex");
   const { done, verb, from } = WORDS[action];
   for (const word of flags.words.length > 0 ? flags.words : [undefined]) {
-    const changed = await actOn(client, flags, word, from, (id) => steerTarget(client, action, id));
+    const changed = await actOn(
+      client,
+      flags,
+      word,
+      from,
+      (id) => steerTarget(client, action, id, flags.values("reason").at(-1)),
+      true,
+    );
     const id = parseTarget(word ?? "");
     const which = id
       ? ` in cluster ${word}`

@@ -1,6 +1,8 @@
 import { text } from "node:stream/consumers";
+import { Client } from "@/lib/client";
 import { literally } from "@/lib/model";
 import { connect } from "../connection";
+import { allJobs } from "../pages";
 import { readAny, settingIn } from "../reading";
 import { sendBatch, sendWorkflow } from "../sending";
 import { print, tell } from "../terminal";
@@ -36,7 +38,10 @@ export async function condorSubmit(args: string[]): Promise<void> {
   if (reading.kind === "workflow") throw new Error(`${file} is a DAG file. Use condor_submit_dag.`);
   for (const notice of reading.notices) tell(`WARNING: ${notice}`);
 
-  const { batch, jobs } = await sendBatch(connect(), reading);
+  flags.warnOfIdle("disable");
+  const client = connect();
+  const { batch, jobs } = await sendBatch(client, reading);
+  if (flags.has("verbose") && !flags.has("terse")) return printAds(client, batch);
   print(
     flags.has("terse")
       ? `${batch}.0 - ${batch}.${jobs - 1}`
@@ -44,9 +49,18 @@ export async function condorSubmit(args: string[]): Promise<void> {
   );
 }
 
+async function printAds(client: Client, batch: number): Promise<void> {
+  print("Submitting job(s)");
+  for await (const { id, adTexts = {} } of allJobs(client, { batch, adTexts: true }))
+    print(
+      `\n** Proc ${id}:\n${Object.entries(adTexts)
+        .map((pair) => pair.join(" = "))
+        .join("\n")}`,
+    );
+}
+
 const isQueueLine = (line: string): boolean => /^\s*queue(\s|$)/i.test(line);
 
-/** Throttles that only spared HTCondor's own queue are accepted, and have nothing to do here. */
 export async function condorSubmitDag(args: string[]): Promise<void> {
   const flags = new Flags(args, {
     force: [0, 1],
@@ -68,8 +82,10 @@ export async function condorSubmitDag(args: string[]): Promise<void> {
   if (reading.kind === "jobs") throw new Error(`${file} is not a DAG file. Use condor_submit.`);
   for (const notice of reading.notices) tell(`WARNING: ${notice}`);
 
+  flags.warnOfIdle("maxidle", "maxpre", "maxpost", "notification", "verbose");
   const options = {
-    force: flags.has("force") || flags.number("autorescue") === 0,
+    force: flags.has("force"),
+    afresh: flags.number("autorescue") === 0,
     maxJobs: flags.number("maxjobs") || undefined,
     name: flags.values("batch-name")[0],
   };

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "@/lib/client";
-import { eventsInLog } from "@/lib/formats";
+import { eventsInLog, type LoggedEvent } from "@/lib/formats";
 import { jobIdOf, type Target } from "@/lib/model";
 import { target } from "../arguments";
 import { connect } from "../connection";
@@ -10,17 +10,38 @@ import { print } from "../terminal";
 import { UserLog } from "../user-log";
 import { Flags } from "./flags";
 
-const [SUBMITTED, TERMINATED, ABORTED] = [0, 5, 9];
+const [SUBMITTED, EXECUTING, TERMINATED, ABORTED] = [0, 1, 5, 9];
+
+function eventsOf(file: string, only: Target | undefined): LoggedEvent[] {
+  return [...eventsInLog(readFileSync(file, "utf8"))].filter(
+    ({ batchId, index }) => !only || (batchId === only.batchId && index === (only.index ?? index)),
+  );
+}
 
 /** The jobs that a log names, with whether each has ended. */
 function jobsInLog(file: string, only: Target | undefined): Map<string, boolean> {
-  const jobs = new Map<string, boolean>();
-  for (const event of eventsInLog(readFileSync(file, "utf8"))) {
-    const isWanted = !only || (event.batchId === only.batchId && event.index === (only.index ?? event.index));
-    if (isWanted && [SUBMITTED, TERMINATED, ABORTED].includes(event.number))
-      jobs.set(jobIdOf(event), event.number !== SUBMITTED);
-  }
-  return jobs;
+  const events = eventsOf(file, only).filter(({ number }) => [SUBMITTED, TERMINATED, ABORTED].includes(number));
+  return new Map(events.map((event) => [jobIdOf(event), event.number !== SUBMITTED]));
+}
+
+const STATUS_WORDS = new Map([
+  [SUBMITTED, "submitted"],
+  [TERMINATED, "completed"],
+  [ABORTED, "aborted"],
+]);
+
+/** Gives a function that prints, in HTCondor's words, the events that the log has gained since it was last called. */
+function statusPrinter(file: string, only: Target | undefined): () => void {
+  let printed = 0;
+  return () => {
+    const events = eventsOf(file, only);
+    for (const event of events.slice(printed)) {
+      const words =
+        event.number === EXECUTING ? event.words.replace(/^Job (.*?):/, "$1") : STATUS_WORDS.get(event.number);
+      if (words) print(`${jobIdOf(event)}.0 ${words}`);
+    }
+    printed = events.length;
+  };
 }
 
 /** As in HTCondor, it exits 0 once the jobs have left the queue, whatever became of them, and it sits out a hold. */
@@ -29,6 +50,7 @@ export async function condorWait(args: string[]): Promise<void> {
     new Flags(args, { wait: [1, 1], num: [1, 1], status: [0, 1], allevents: [0, 1], debug: [0, 1] }),
     connect(),
   ];
+  flags.warnOfIdle("allevents", "debug");
   const [file, word] = flags.words;
   if (!file || !existsSync(file))
     throw new Error(
@@ -44,12 +66,13 @@ export async function condorWait(args: string[]): Promise<void> {
     const ends = [...jobsInLog(file, only).values()];
     return wanted === undefined ? ends.every(Boolean) : ends.filter(Boolean).length >= wanted;
   };
-  // Reading the whole log at each change is needed only where less than a whole batch will do.
-  const following = followAll(
-    client,
-    [...open],
-    wanted !== undefined || only?.index !== undefined ? hasEnough : undefined,
-  );
+  const printStatus = flags.has("status") ? statusPrinter(file, only) : undefined;
+  printStatus?.();
+  const following = followAll(client, [...open], () => {
+    printStatus?.();
+    // Reading the whole log at each change is needed only where less than a whole batch will do.
+    return (wanted !== undefined || only?.index !== undefined) && hasEnough();
+  });
   const expired = seconds === undefined ? [] : [sleep(seconds * 1000, "expired", { ref: false })];
   const isLate = (await Promise.race([following, ...expired])) === "expired";
   print(
@@ -58,7 +81,8 @@ export async function condorWait(args: string[]): Promise<void> {
   process.stdout.write("", () => process.exit(isLate ? 1 : (process.exitCode ?? 0)));
 }
 
-async function followAll(client: Client, batches: number[], hasEnough: (() => boolean) | undefined): Promise<void> {
+/** `onLogged` is called whenever the logs are up to date, and says whether to stop. */
+async function followAll(client: Client, batches: number[], onLogged: () => boolean): Promise<void> {
   const logs = new Map<string, UserLog>();
   const followers = new Set<Follower>();
   for (const batchId of batches) followers.add(await Follower.open(client, { batchId }, logs));
@@ -81,7 +105,7 @@ async function followAll(client: Client, batches: number[], hasEnough: (() => bo
         log?.noteWorkflow(batch, (await client.call("listNodes", { batch: batch.id, limit: 1 })).file);
       await log?.flush();
     }
-    if (hasEnough?.()) return;
+    if (onLogged()) return;
     if (changes.size === followers.size && followers.size > 0) await Promise.race(changes.values());
   }
 }

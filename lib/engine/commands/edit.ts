@@ -1,18 +1,6 @@
-import { type AdTexts, ClassAdSyntaxError, isAttributeName, problemsIn } from "@/lib/classad";
-import {
-  invalid,
-  isFact,
-  isOpen,
-  LIMITS,
-  openJobsIn,
-  parseSetting,
-  Plan,
-  quoted,
-  Refusal,
-  rowlessRecord,
-  standardName,
-  type Target,
-} from "@/lib/model";
+import { type AdTexts } from "@/lib/classad";
+import { isOpen, LIMITS, openJobsIn, Plan, Refusal, rowlessRecord, type Target } from "@/lib/model";
+import { checkedEdit } from "../edit-checks";
 import { materialise, stateAt } from "../jobs";
 import { Pool } from "../pool";
 import { enqueueBatch, enqueueJob, standingOf } from "../queueing";
@@ -20,25 +8,9 @@ import type { Batch } from "../state";
 import { openBatchesOf } from "../workflows/nodes";
 import { queueEntries } from "./submit";
 
-/** These are read from the description, so a new value in the ad would be shown and have no effect. */
-const FIXED = new Set([
-  "Cmd",
-  "Environment",
-  "Iwd",
-  "In",
-  "Out",
-  "Err",
-  "UserLog",
-  "TransferInput",
-  "TransferOutput",
-  "JobBatchName",
-  "JobNotification",
-  "NotifyUser",
-]);
-
 /** Sets attributes of a job, or of all a batch's or workflow's open jobs. One that is running gets them at its next attempt. */
 export function onEdit(pool: Pool, { target, attributes }: { target: Target; attributes: AdTexts }): number {
-  const edits = Object.fromEntries(Object.entries(attributes).map(([name, text]) => checked(name, text)));
+  const edits = Object.fromEntries(Object.entries(attributes).map(([name, text]) => checkedEdit(name, text)));
   const workflow = pool.workflows.get(target.batchId);
   if (workflow) {
     workflow.record.edits = merged(workflow.record.edits, edits);
@@ -48,23 +20,6 @@ export function onEdit(pool: Pool, { target, attributes }: { target: Target; att
   const batch = pool.batches.get(target.batchId);
   if (!batch) return 0;
   return target.index === undefined ? editBatch(pool, batch, edits) : editJob(pool, batch, target.index, edits);
-}
-
-function checked(name: string, text: string): [string, string] {
-  const standard = standardName(name) ?? name;
-  if (!isAttributeName(name)) throw invalid(`${quoted(name)} is not a name for an attribute.`);
-  if (isFact(name) || FIXED.has(standard)) throw invalid(`${standard} cannot be changed.`);
-  try {
-    const expr = parseSetting(text);
-    const [problem] = problemsIn(expr);
-    if (problem) throw invalid(problem, standard);
-    const mustBeText = standard === "Arguments" || standard === "ConcurrencyLimits";
-    if (mustBeText && !(expr.kind === "literal" && typeof expr.value === "string"))
-      throw invalid("expected a text in double quotes", standard);
-    return [standard, text];
-  } catch (error) {
-    throw error instanceof ClassAdSyntaxError ? invalid(`${error.message}, in ${quoted(text)}`, standard) : error;
-  }
 }
 
 function without(edits: AdTexts, others: AdTexts): AdTexts {

@@ -1,4 +1,5 @@
 import {
+  dagStatusOf,
   inherited,
   invalid,
   isAbsolute,
@@ -12,9 +13,6 @@ import {
 import { type Description, readUnchecked } from "../description";
 import { absenceIn, type Folder } from "../folder";
 
-/** DAGMan's DAG_STATUS. */
-const statusOf = ({ failed, isCancelled }: StepFacts): number => (isCancelled ? 4 : failed > 0 ? 2 : 0);
-
 export function readNodeJob(facts: StepFacts, folder: Folder): Description {
   const { name, at, directory, file, text, variables, priority } = facts.spec;
   const macros = {
@@ -24,7 +22,7 @@ export function readNodeJob(facts: StepFacts, folder: Folder): Description {
     RETRY: facts.retriesUsed,
 
     DAGManJobId: facts.workflowId,
-    DAG_STATUS: statusOf(facts),
+    DAG_STATUS: dagStatusOf(facts),
     FAILED_COUNT: facts.failed,
   };
   const given = (isAppended: boolean): Setting[] =>
@@ -58,7 +56,7 @@ export function scriptTemplate(facts: StepFacts, folder: Folder): Template {
     NODE: facts.ownName,
     RETRY: retriesUsed,
     MAX_RETRIES: spec.retries,
-    DAG_STATUS: statusOf(facts),
+    DAG_STATUS: dagStatusOf(facts),
     FAILED_COUNT: facts.failed,
     DAGID: facts.workflowId,
     ...(step === "post" && {

@@ -1,29 +1,29 @@
 import { adToJson } from "@/lib/classad";
 import {
+  argumentsOf,
   type AttemptRecord,
   isRefusal,
   JOB_STATES,
   jobAd,
   jobIdOf,
-  type JobSettings,
   type JobView,
   parseTarget,
-  readArguments,
   readExecutable,
 } from "@/lib/model";
 import type { Attempt, Job } from "@/lib/protocol";
 import { ownerFilter, reachableBatch, reachableView, timeText, type UseCase } from "./use-case";
 
-function commandOf(settings: JobSettings): string[] {
+function commandOf(job: JobView): string[] {
   try {
-    return [readExecutable(settings).path, ...(readArguments(settings) ?? [])];
+    return [readExecutable(job.settings).path, ...argumentsOf(job)];
   } catch (error) {
     if (isRefusal(error)) return []; // The job is held when its turn comes, with this as the reason.
     throw error;
   }
 }
 
-function present({ settings, record }: JobView): Job {
+function present(job: JobView): Job {
+  const { record } = job;
   const { status, batchId, index, machine, starts, evictions } = record;
   return {
     id: jobIdOf(record),
@@ -33,7 +33,7 @@ function present({ settings, record }: JobView): Job {
     reason: "reason" in status ? status.reason : null,
     exit: "exit" in status ? (status.exit ?? null) : null,
     notices: "notices" in status ? status.notices : [],
-    command: commandOf(settings),
+    command: commandOf(job),
     machine,
     starts,
     evictions,

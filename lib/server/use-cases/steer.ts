@@ -2,20 +2,26 @@ import { onCancel, onEdit, onHold, onRelease } from "@/lib/engine";
 import type { Target } from "@/lib/model";
 import { type Call, reachableBatch, reachableJob, type UseCase } from "./use-case";
 
-type Steering<Input> = (call: Call, input: Input) => Promise<{ changed: number }>;
+type Steering<Input> = (call: Call, input: Input & { reason?: string }) => Promise<{ changed: number }>;
 
-async function steer({ loop, caller }: Call, command: typeof onHold, target: Target): Promise<{ changed: number }> {
-  return { changed: await loop.run((pool, now) => command(pool, { target, by: caller.name }, now)) };
+async function steer(
+  { loop, caller }: Call,
+  command: typeof onHold,
+  target: Target,
+  reason: string | undefined,
+): Promise<{ changed: number }> {
+  return { changed: await loop.run((pool, now) => command(pool, { target, by: caller.name, reason }, now)) };
 }
 
 function ofBatch(command: typeof onHold): Steering<{ batch: number }> {
-  return async (call, { batch }) => steer(call, command, { batchId: (await reachableBatch(call, batch)).id });
+  return async (call, { batch, reason }) =>
+    steer(call, command, { batchId: (await reachableBatch(call, batch)).id }, reason);
 }
 
 function ofJob(command: typeof onHold): Steering<{ job: string }> {
-  return async (call, { job }) => {
+  return async (call, { job, reason }) => {
     const { batch, index } = await reachableJob(call, job);
-    return steer(call, command, { batchId: batch.id, index });
+    return steer(call, command, { batchId: batch.id, index }, reason);
   };
 }
 

@@ -1,9 +1,9 @@
-import { Refusal } from "@/lib/model";
+import { Refusal, workflowAd } from "@/lib/model";
 import { reachableBatch, type UseCase } from "./use-case";
 
 export const listNodes: UseCase<"listNodes"> = async (call, { batch, after = -1, limit }) => {
-  if ((await reachableBatch(call, batch)).kind !== "workflow")
-    throw new Refusal("not-found", `Batch ${batch} is not a workflow.`);
+  const record = await reachableBatch(call, batch);
+  if (record.kind !== "workflow") throw new Refusal("not-found", `Batch ${batch} is not a workflow.`);
   const found = await call.store.nodesOf(batch, after, limit + 1);
   const nodes = found.slice(0, limit).map(({ number, spec, state, step, batchId, scope, retriesUsed, reason }) => ({
     number,
@@ -17,5 +17,10 @@ export const listNodes: UseCase<"listNodes"> = async (call, { batch, after = -1,
     reason,
   }));
   const { file } = await call.store.definitionOf(batch);
-  return { file, nodes, next: found.length > limit ? (nodes.at(-1)?.number ?? null) : null };
+  return {
+    file,
+    adTexts: workflowAd(record, file).toTexts(),
+    nodes,
+    next: found.length > limit ? (nodes.at(-1)?.number ?? null) : null,
+  };
 };

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { LIMITS } from "@/lib/model";
 import { count, text } from "../../common";
 import * as schemas from "../schemas";
-import { changed, edits, flag, limit, ofBatch, type Operation, serial, states, whole } from "./parts";
+import { changed, edits, flag, limit, ofBatch, type Operation, serial, states, whole, withReason } from "./parts";
 
 export const batches = {
   listBatches: {
@@ -35,6 +35,7 @@ export const batches = {
     path: "/batches/{batch}/hold",
     summary: "Hold a batch's open jobs",
     params: ofBatch,
+    body: withReason,
     response: changed,
   },
   releaseBatch: {
@@ -42,6 +43,7 @@ export const batches = {
     path: "/batches/{batch}/release",
     summary: "Release a batch's held jobs",
     params: ofBatch,
+    body: withReason,
     response: changed,
   },
   cancelBatch: {
@@ -49,6 +51,7 @@ export const batches = {
     path: "/batches/{batch}/cancel",
     summary: "Cancel a batch's open jobs",
     params: ofBatch,
+    body: withReason,
     response: changed,
   },
   listOutputs: {
@@ -137,6 +140,7 @@ export const batches = {
     query: z.object({ after: serial.optional(), limit }),
     response: z.object({
       file: z.string(),
+      adTexts: schemas.adTexts.describe("The workflow's own ad, as HTCondor shows a DAGMan job."),
       nodes: z.array(schemas.node),
       next: z.int().nullable().describe("The value of `after` for the next page."),
     }),

@@ -3,7 +3,7 @@ import { JOB_STATES } from "@/lib/model";
 import { STREAMS } from "../../agent";
 import { count } from "../../common";
 import * as schemas from "../schemas";
-import { changed, edits, flag, jobId, limit, ofJob, type Operation, serial, states, whole } from "./parts";
+import { changed, edits, flag, jobId, limit, ofJob, type Operation, serial, states, whole, withReason } from "./parts";
 
 export const jobs = {
   listJobs: {
@@ -30,15 +30,30 @@ export const jobs = {
     params: ofJob,
     response: schemas.job.extend({ ad: schemas.ad, attempts: z.array(schemas.attempt) }),
   },
-  holdJob: { method: "POST", path: "/jobs/{job}/hold", summary: "Hold a job", params: ofJob, response: changed },
+  holdJob: {
+    method: "POST",
+    path: "/jobs/{job}/hold",
+    summary: "Hold a job",
+    params: ofJob,
+    body: withReason,
+    response: changed,
+  },
   releaseJob: {
     method: "POST",
     path: "/jobs/{job}/release",
     summary: "Release a job",
     params: ofJob,
+    body: withReason,
     response: changed,
   },
-  cancelJob: { method: "POST", path: "/jobs/{job}/cancel", summary: "Cancel a job", params: ofJob, response: changed },
+  cancelJob: {
+    method: "POST",
+    path: "/jobs/{job}/cancel",
+    summary: "Cancel a job",
+    params: ofJob,
+    body: withReason,
+    response: changed,
+  },
 
   editJob: {
     method: "PATCH",

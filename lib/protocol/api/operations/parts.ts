@@ -30,6 +30,9 @@ export const states = z
 export const ofBatch = z.object({ batch: serial });
 export const ofJob = z.object({ job: jobId });
 export const changed = z.object({ changed: count.describe("How many jobs changed state.") });
+export const withReason = z.object({
+  reason: text(1_000).optional().describe("Kept with the jobs, and shown in their log."),
+});
 export const nothing = z.object({});
 
 export const edits = z.object({
