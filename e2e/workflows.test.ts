@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { sharedPool } from "./testing/fixtures";
+import { bashJob, sharedPool } from "./testing/fixtures";
 import { range, textIn, writeFiles } from "./testing/folders";
 import { Gate } from "./testing/gate";
 
@@ -123,6 +123,13 @@ test("scripts that append to one file keep every line, under a limit on unfinish
   });
   await pool.ok(["submit", "w.dag", "--wait"], { cwd, token });
   expect(textIn(cwd, "done.txt").trim().split("\n").sort()).toEqual(["n0", "n1", "n2", "n3"]);
+});
+
+test("jobs of one node that write the same file are pointed out", async () => {
+  const cwd = pool.project({ ...bashJob("echo $GLEANER_JOB_ID >> same.txt", "", "queue 2"), "w.dag": "JOB A job.sub" });
+  expect((await pool.cli(["submit", "w.dag", "--wait"], { cwd })).stderr).toContain(
+    "Several outputs are called same.txt",
+  );
 });
 
 test("a chain of 50 nodes runs in order", async () => {

@@ -70,9 +70,13 @@ function causeOf(pool: Pool, { workflow }: WorkflowNode, wait: Wait): string {
   return `${owner} may have ${countOf(most, "unfinished job")} and has ${formatCount(open)}, and it needs ${formatCount(wait.jobs)} more`;
 }
 
+/** A SUBDAG mostly fails because one of its own nodes has. */
+const causesFirst = (one: NodeRecord, other: NodeRecord): number =>
+  Number(one.spec.kind === "dag") - Number(other.spec.kind === "dag");
+
 /** For a workflow that has stopped, given the first of its nodes that failed. */
 export function explainFailure({ id, counts }: BatchRecord, failed: NodeRecord[]): Explanation {
-  const [summary = "", ...others] = failed.slice(0, MOST_NODES).map(failureOf);
+  const [summary = "", ...others] = failed.toSorted(causesFirst).slice(0, MOST_NODES).map(failureOf);
   return {
     summary,
     details: [

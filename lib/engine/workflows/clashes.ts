@@ -5,7 +5,8 @@ import type { Pool } from "../pool";
 import type { Job, Workflow, WorkflowFile, WorkflowNode } from "../state";
 import { nodeOf, outerOf } from "./nodes";
 import { beginStep } from "./steps";
-import { noteContested } from "./waits";
+import { beginTurns } from "./turns";
+import { noteContested, scriptsTakeTurns } from "./waits";
 
 /** The files that a job has written, where the workflow has a version that the job was not given. */
 function unseenAmong(
@@ -29,6 +30,7 @@ export function repeatIfClashing(pool: Pool, job: Job, outputs: OutputRecord[], 
   if (!node || node.record.step === "job") return false;
   const paths = unseenAmong(job, node.workflow, outputs).map(({ path }) => path);
   if (paths.length === 0) return false;
+  if (!scriptsTakeTurns(node.workflow)) beginTurns(node.workflow);
   noteContested(node.workflow, paths);
   const reason = `Another step wrote ${someOf(paths, 3)} meanwhile, so this script runs again on the new version`;
   moveJob(pool, job, { state: "cancelled", reason }, now);

@@ -33,9 +33,16 @@ export function giveRoom(pool: Pool, workflow: Workflow): void {
   }
 }
 
+/** Scripts that have yet to be queued would only clash too, and run twice. */
+export function beginTurns({ nodes }: Workflow): void {
+  for (const node of nodes) if (isAtScript(node) && node.record.batchId === null) setWait(node, { for: "turn" });
+}
+
+const isAtScript = (node: WorkflowNode): boolean => node.record.step !== "job" && isUnderWay(node);
+
 /** Lets the next script go on, once no other is under way. */
 export function giveTurn(pool: Pool, { nodes }: Workflow): void {
-  const scripts = nodes.filter((node) => node.record.step !== "job" && isUnderWay(node));
+  const scripts = nodes.filter(isAtScript);
   if (!scripts.every((node) => waitOf(node)?.for === "turn")) return;
   const [next] = scripts.sort(byPriority);
   if (next) endWait(pool, next);

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { onCancel, onHold, onRelease, onResume } from "..";
 import { onSetShare } from "../commands/set-rules";
+import { explainFailure } from "../explain/batch";
 import { pc, poolOf } from "../testing/story";
 
 const jobs = (...names) => names.map((name) => `JOB ${name} job.sub\n`).join("");
@@ -217,4 +218,17 @@ test("waiting nodes go on when the limit is lifted, and only one that could neve
   const pool = limited(1).workflow({ "w.dag": `${jobs("A", "B")}JOB big big.sub`, "big.sub": sub("queue 2") });
   expect(pool.nodes).toEqual({ A: "active", B: "queued", big: "failed" });
   expect(pool.do(onSetShare, { user: "amara", maxOpenJobs: null }).steps).toEqual(["A", "B"]);
+});
+
+test("scripts that were waiting for room when two clashed take turns too, and run once", () => {
+  const pool = limited(2).workflow({ "w.dag": `${LOGGING}\nJOB D x NOOP`, ...READER });
+  expect([..."AB"].reduce(append, pool).steps).toEqual(["C pre"]);
+  expect([..."CBD"].reduce(append, pool).inputsOf("Z").log).toBe("A\nC\nB\nD\n");
+});
+
+test("a stopped workflow is explained by the node that failed, before the SUBDAG around it", () => {
+  const { database } = run("SUBDAG EXTERNAL S inner.dag", { "inner.dag": jobs("x") }).finish("S+x", 3);
+  expect(explainFailure(database.batches.get(1), [...database.nodes.values()]).summary).toBe(
+    "Node S+x has failed: Its job (batch 2) failed with code 3",
+  );
 });
