@@ -25,7 +25,7 @@ export { onTick, RECONSIDER_MS } from "./commands/tick";
 export { onUpdateRoom } from "./commands/update-room";
 export { onWake } from "./commands/wake";
 export { adviseOn } from "./explain/advice";
-export { explainWorkflow, tellingJob } from "./explain/batch";
+export { explainFailure, explainWorkflow, tellingJob } from "./explain/batch";
 export { explainJob, type Explanation } from "./explain/job";
 export { checkInvariants } from "./invariants";
 export { type Effect, isEmpty, type Order } from "./journal";
