@@ -3,6 +3,7 @@
 import { chmodSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
+import { carryingKoffi } from "./koffi.mjs";
 import { ROOT, runTool } from "./run.mjs";
 
 const DIST = join(ROOT, "dist");
@@ -40,6 +41,7 @@ buildSync({
   entryPoints: ["worker-agent/main.ts"],
   outfile: join(DIST, "gleaner-agent.cjs"),
   format: "cjs",
+  ...carryingKoffi(),
   external: OPTIONAL,
   banner: { js: SHEBANG },
 });

@@ -16,6 +16,7 @@ const SOURCES = [
   "package.json",
   "next.config.mjs",
   "scripts/build.mjs",
+  "scripts/koffi.mjs",
 ];
 
 if (process.argv.includes("--install")) {

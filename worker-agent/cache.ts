@@ -4,6 +4,7 @@ import { rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
+import { despiteScanners } from "./held-files";
 
 interface Entry {
   sizeBytes: number;
@@ -29,6 +30,16 @@ async function writeChecked(bytes: Readable, file: string, hash: string, mode: n
   if (digest.digest("hex") !== hash) throw new Damaged("An input does not match its hash.");
 }
 
+/** Windows will not remove a file that another program has open. It goes at a later try. */
+function tryRemove(file: string): boolean {
+  try {
+    rmSync(file, { force: true });
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** Inputs by their hashes, so that a file that many jobs share crosses the network once. Jobs get copies. */
 export class Cache {
   /** The least recently used comes first. */
@@ -42,7 +53,7 @@ export class Cache {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     const found = readdirSync(folder).map((name) => ({ name, stats: statSync(join(folder, name)) }));
     for (const { name, stats } of found.sort((one, other) => one.stats.atimeMs - other.stats.atimeMs)) {
-      if (name.endsWith(".part")) rmSync(join(folder, name));
+      if (name.endsWith(".part")) tryRemove(join(folder, name));
       else this.touch(name, stats.size).filled = Promise.resolve();
     }
     this.trim();
@@ -87,7 +98,7 @@ export class Cache {
     const part = join(this.folder, `${hash}.part`);
     try {
       await fetch((bytes) => writeChecked(bytes, part, hash, 0o600));
-      await rename(part, join(this.folder, hash));
+      await despiteScanners(() => rename(part, join(this.folder, hash)));
     } catch (error) {
       await rm(part, { force: true });
       throw error;
@@ -105,8 +116,7 @@ export class Cache {
   private trim(): void {
     for (const [hash, { users, sizeBytes }] of this.entries) {
       if (this.totalBytes <= this.limitBytes) return;
-      if (users > 0) continue;
-      rmSync(join(this.folder, hash), { force: true });
+      if (users > 0 || !tryRemove(join(this.folder, hash))) continue;
       this.entries.delete(hash);
       this.totalBytes -= sizeBytes;
     }

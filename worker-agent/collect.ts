@@ -12,6 +12,8 @@ import {
   type Product,
   someOf,
 } from "@/lib/model";
+import { Unrunnable } from "./errors";
+import { isLink, mayBeAnothers } from "./links";
 import type { Staged } from "./stage";
 import type { Workspace } from "./workspace";
 
@@ -37,7 +39,9 @@ export async function collect(
   declared: string[] | undefined,
   uploadAll: boolean,
 ): Promise<Collected> {
-  const search = new Search(workspace.work, (await lstat(workspace.work)).uid, staged);
+  const top = await lstat(workspace.work);
+  if (isLink(workspace.work, top)) throw new Unrunnable("The job has turned its own folder into a link");
+  const search = new Search(workspace.work, top.uid, staged);
   const missing: string[] = [];
   if (!declared) await search.changesAtTop();
   for (const path of declared ?? []) if (!(await search.declared(path))) missing.push(path);
@@ -113,13 +117,13 @@ class Search {
   /** False if it is not there. */
   async declared(path: string): Promise<boolean> {
     if (path === ".") return this.addInside("", true).then(() => true);
-    const parts = path.split("/");
+    const parts = path.split(process.platform === "win32" ? /[/\\]/ : "/");
     let stats: Stats | undefined;
     for (let depth = 1; depth <= parts.length; depth++) {
       stats = await this.inspect(parts.slice(0, depth).join("/"), "may be absent");
       if (!stats) return false;
     }
-    if (stats) await this.add(path, stats, false);
+    if (stats) await this.add(parts.join("/"), stats, false);
     return true;
   }
 
@@ -161,9 +165,8 @@ class Search {
     if (!isConfined(path)) return this.skip("name", path);
     const stats = await lstat(join(this.work, path)).catch(() => undefined);
     if (!stats) return absence ? undefined : this.skip("name", path);
-    if (stats.isSymbolicLink()) return this.skip("link", path);
-    // A hard link to someone else's file shows by its owner.
-    const isOrdinary = (stats.isFile() || stats.isDirectory()) && stats.uid === this.jobUid;
+    if (isLink(join(this.work, path), stats)) return this.skip("link", path);
+    const isOrdinary = (stats.isFile() || stats.isDirectory()) && !mayBeAnothers(stats, this.jobUid);
     const isReadable = await access(join(this.work, path), constants.R_OK).then(
       () => true,
       () => false,

@@ -1,8 +1,9 @@
-import { closeSync, constants, openSync } from "node:fs";
+import { closeSync, constants, lstatSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { type Exit, quoted, type WorkOrder } from "@/lib/model";
 import type { Launch } from "@/lib/protocol";
 import { codeOf, Unrunnable } from "./errors";
+import { isLink, mayBeAnothers } from "./links";
 import type { Cell, JobProcess } from "./platform/platform";
 import { LAUNCHER } from "./platform/posix";
 import type { Workspace } from "./workspace";
@@ -43,12 +44,7 @@ export function execute(
   const [stdout, stderr] = [openSync(workspace.stdout, "a"), openSync(workspace.stderr, "a")];
   let stdin: number | undefined;
   try {
-    // After a checkpoint, the job may have put a link in its place.
-    if (order.stdin !== undefined)
-      stdin = openSync(
-        join(workspace.work, order.stdin),
-        constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK,
-      );
+    if (order.stdin !== undefined) stdin = openInput(workspace.work, order.stdin);
     return cell.start({
       ...order,
       environment,
@@ -61,6 +57,19 @@ export function execute(
   } finally {
     for (const descriptor of [stdin, stdout, stderr]) if (descriptor !== undefined) closeSync(descriptor);
   }
+}
+
+/** After a checkpoint, the job may have put a link in its place, or on the way to it. None of its processes is running. */
+function openInput(work: string, path: string): number {
+  const names = path.split("/");
+  const jobUid = lstatSync(work).uid;
+  for (let depth = 0; depth <= names.length; depth++) {
+    const step = join(work, ...names.slice(0, depth));
+    const stats = lstatSync(step);
+    if (isLink(step, stats) || mayBeAnothers(stats, jobUid))
+      throw new Unrunnable(`The job has put a link in the place of its standard input, ${quoted(path)}`);
+  }
+  return openSync(join(work, path), constants.O_RDONLY | constants.O_NONBLOCK);
 }
 
 /** Throws if the exit was not the program's own, but that of the launcher which could not start it. */

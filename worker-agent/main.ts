@@ -4,15 +4,21 @@ import { VERSION } from "@/lib/protocol";
 import { pause, resume, status } from "./commands/owner";
 import { runCommand } from "./commands/run";
 import { Fatal } from "./errors";
+import { logToFile } from "./log";
+import { windowsCommands } from "./platform/windows/commands";
 
 const program = new Command("gleaner-agent").description("Lends this machine to a Gleaner pool.").version(VERSION);
 
 for (const command of [runCommand, status, pause, resume]) program.addCommand(command);
 
+if (process.platform === "win32")
+  for (const command of windowsCommands()) program.addCommand(command, { hidden: true });
+
 program.parseAsync().then(
   () => process.exit(0),
   (error: unknown) => {
     process.stderr.write(`gleaner-agent: ${messageOf(error)}\n`);
+    logToFile(messageOf(error));
     process.exit(error instanceof Fatal ? error.exitCode : 1);
   },
 );

@@ -1,6 +1,7 @@
 import { lstat, readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { formatBytes, type Resources } from "@/lib/model";
+import { isLink } from "./links";
 import type { JobProcess } from "./platform/platform";
 import { Workspace } from "./workspace";
 
@@ -72,7 +73,7 @@ const excess = (limit: Excess["limit"], usedBytes: number, limitBytes: number): 
 async function bytesUnder(path: string): Promise<number> {
   const stats = await lstat(path).catch(() => undefined);
   let bytes = stats?.isFile() ? Math.min(stats.size, stats.blocks * 512) : 0;
-  for (const name of stats?.isDirectory() ? await readdir(path).catch(() => []) : [])
+  for (const name of stats?.isDirectory() && !isLink(path, stats) ? await readdir(path).catch(() => []) : [])
     bytes += await bytesUnder(join(path, name));
   return bytes;
 }

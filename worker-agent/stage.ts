@@ -6,6 +6,7 @@ import type { Cache, Fetch } from "./cache";
 import { codeOf, Unrunnable } from "./errors";
 import { fetchUrl } from "./fetch-url";
 import { mendScript } from "./mend-script";
+import { objectionToNames } from "./platform/windows/names";
 import { Workspace } from "./workspace";
 
 /** What was put in the job's folder, so that it can be told from what the job made. */
@@ -32,6 +33,7 @@ export async function stage(
   const restore = order.checkpoints?.restore ?? [];
   const restored = new Set(restore.filter(({ role }) => role === "file").map(({ path }) => path));
   const mended: string[] = [];
+  if (process.platform === "win32") checkNames(order);
 
   const copy = (file: string, entry: { hash: string; sizeBytes: number; executable: boolean }): Promise<void> => {
     const mode = entry.executable ? 0o755 : 0o644;
@@ -62,6 +64,15 @@ export async function stage(
       `Saved with Windows line endings, so the job's copy was converted: ${someOf(mended.sort(), 5).slice(0, 1_500)}`,
     );
   return staged;
+}
+
+/** An output is checked too, since the job could never make it. */
+function checkNames({ inputs, urls, checkpoints, outputs = [] }: WorkOrder): void {
+  const saved = (checkpoints?.restore ?? []).filter(({ role }) => role === "file" || role === "folder");
+  const objection =
+    objectionToNames([...inputs, ...(urls?.inputs ?? []), ...saved].map(({ path }) => path)) ??
+    objectionToNames(outputs.filter((path) => path !== ".").map((path) => path.replaceAll("\\", "/")));
+  if (objection) throw new Unrunnable(objection);
 }
 
 async function roomFor(work: string, path: string, isFolder: boolean): Promise<string> {

@@ -2,6 +2,8 @@ import { chmod, mkdir, open, readdir, readFile, rename, rm, writeFile } from "no
 import { join } from "node:path";
 import type { AttemptEnd, Product } from "@/lib/model";
 import { attemptEnd, CHUNK_BYTES } from "@/lib/protocol";
+import { despiteScanners } from "./held-files";
+import { removeTree } from "./platform/windows/files";
 
 /** One attempt's place on the disk. The job sees only `work` and `temp`. With its result saved, it is the spool. */
 export class Workspace {
@@ -44,7 +46,7 @@ export class Workspace {
   /** No fsync: if the power fails, the files no longer match their hashes, and the job is run again. */
   async saveResult(end: AttemptEnd): Promise<void> {
     await writeFile(`${this.result}.new`, JSON.stringify(end), { mode: 0o600 });
-    await rename(`${this.result}.new`, this.result);
+    await despiteScanners(() => rename(`${this.result}.new`, this.result));
   }
 
   async savedResult(): Promise<AttemptEnd | undefined> {
@@ -56,6 +58,7 @@ export class Workspace {
   }
 
   async remove(): Promise<void> {
+    if (process.platform === "win32") return removeTree(this.folder);
     const removeAll = (): Promise<void> => rm(this.folder, { recursive: true, force: true });
     await removeAll().catch(() => unlock(this.folder).then(removeAll));
   }

@@ -1,14 +1,16 @@
-// The owner's commands reach the agent over a local socket, which takes no rights to use. A sandbox does not show it.
+// The owner's commands reach the agent over a local socket or pipe, which takes no rights to use. An isolated job
+// cannot reach it.
 
 import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { chmod, lstat, mkdir, realpath, rm } from "node:fs/promises";
-import { connect, createServer } from "node:net";
+import { connect, createServer, type Socket } from "node:net";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { z } from "zod";
 import { messageOf } from "@/lib/model";
+import { controlPipes, serveControlPipes } from "../platform/windows/pipes";
 import { namesIn } from "../programs";
 import { tagOf } from "../tag";
 
@@ -20,16 +22,8 @@ const SHARED = "/run/gleaner-agent";
 const ownFolder = (): string => join(tmpdir(), `gleaner-agent-${process.getuid?.()}`);
 
 /** `answer` gives the text to show. */
-export async function serveControl(folder: string, answer: (request: ControlRequest) => string): Promise<void> {
-  const isRoot = process.getuid?.() === 0;
-  const home = isRoot ? SHARED : ownFolder();
-  await mkdir(home, { recursive: true });
-  if ((await lstat(home)).uid !== process.getuid?.()) throw new Error(`${home} belongs to someone else`);
-  await chmod(home, isRoot ? 0o755 : 0o700);
-
-  const path = join(home, tagOf(folder));
-  await rm(path, { force: true });
-  const server = createServer((socket) => {
+export function serveControl(folder: string, answer: (request: ControlRequest) => string): Promise<void> {
+  return (process.platform === "win32" ? serveControlPipes : serveSocket)(folder, (socket) => {
     socket.on("error", () => {}).setTimeout(2_000, () => socket.destroy());
     socket.once("data", (data) => {
       try {
@@ -39,18 +33,34 @@ export async function serveControl(folder: string, answer: (request: ControlRequ
       }
     });
   });
-  await once(server.unref().listen({ path, readableAll: true, writableAll: true }), "listening");
+}
+
+async function serveSocket(folder: string, serve: (socket: Socket) => void): Promise<void> {
+  const isRoot = process.getuid?.() === 0;
+  const home = isRoot ? SHARED : ownFolder();
+  await mkdir(home, { recursive: true });
+  if ((await lstat(home)).uid !== process.getuid?.()) throw new Error(`${home} belongs to someone else`);
+  await chmod(home, isRoot ? 0o755 : 0o700);
+
+  const path = join(home, tagOf(folder));
+  await rm(path, { force: true });
+  await once(createServer(serve).unref().listen({ path, readableAll: true, writableAll: true }), "listening");
   process.on("exit", () => rmSync(path, { force: true }));
 }
 
-/** Asks the agent of that folder, or else every agent on the PC. */
-export async function askAgents(folder: string | undefined, asked: ControlRequest): Promise<string[]> {
-  const tag = folder && tagOf(await realpath(folder).catch(() => folder));
-  const paths = [SHARED, ownFolder()].flatMap((home) =>
+function socketsOf(folder: string | undefined): string[] {
+  const tag = folder && tagOf(folder);
+  return [SHARED, ownFolder()].flatMap((home) =>
     namesIn(home)
       .filter((name) => name === (tag ?? name))
       .map((name) => join(home, name)),
   );
+}
+
+/** Asks the agent of that folder, or else every agent on the PC. */
+export async function askAgents(folder: string | undefined, asked: ControlRequest): Promise<string[]> {
+  const real = folder && (await realpath(folder).catch(() => resolve(folder)));
+  const paths = process.platform === "win32" ? controlPipes(real) : socketsOf(real);
   const answers = paths.map((path) => {
     const socket = connect(path);
     socket.write(JSON.stringify(asked));

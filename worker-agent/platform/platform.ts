@@ -53,10 +53,12 @@ export interface Power {
   sleep(depth: SleepDepth, alarmSeconds: number | undefined): Promise<void>;
 }
 
-/** Makes the agent part of the system. Both need an admin's rights, and both may be repeated. */
+/** Makes the agent part of the system. Each step needs an admin's rights, and may be repeated. */
 export interface Service {
   /** The installed agent's own folder. */
   folder: string;
+  /** Makes that folder, so that only the system and admins can read what is then put in it. */
+  prepare(): Promise<void>;
   /** Copies this bundle into place, and has the system keep `run` going with these arguments, now and from every boot. */
   install(runArguments: string[]): Promise<void>;
   /** Leaves nothing that `install` or the agent made. */

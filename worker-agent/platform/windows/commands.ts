@@ -1,0 +1,11 @@
+import { Command } from "commander";
+import { pressCtrlBreak } from "./jobs/interrupt";
+import { runHelper } from "./sensors/helper";
+
+/** What the agent and its installation start, and no person needs to. */
+export const windowsCommands = (): Command[] => [
+  new Command("helper")
+    .requiredOption("--dir <folder>", "the agent's folder")
+    .action(({ dir }: { dir: string }) => runHelper(dir)),
+  new Command("interrupt").argument("<pid>").action((pid: string) => pressCtrlBreak(Number(pid))),
+];

@@ -1,0 +1,49 @@
+import { readdirSync } from "node:fs";
+import { release } from "node:os";
+import { join } from "node:path";
+import { alsoLogTo } from "../../log";
+import type { Platform, PlatformOptions } from "../platform";
+import { attemptsFolderIn, folderInUse, withoutIsolation } from "../posix";
+import { cellFor, type Setting } from "./jobs/cell";
+import { Slots } from "./jobs/slots";
+import { tryLock } from "./lock";
+import { pathFor } from "./path";
+import { closePipes } from "./pipes";
+import { isInstalledNode } from "./places";
+import { windowsPower } from "./power";
+import { releaseIn } from "./release";
+import { WindowsSensors } from "./sensors";
+import { privateFolder, setFolderRules } from "./win32/security";
+
+export async function openWindows({ folder, shared }: PlatformOptions): Promise<Platform> {
+  // Windows ignores the mode that the folder was made with. One that holds anything may be more than the agent's.
+  if (readdirSync(folder).length === 0) await setFolderRules(folder, privateFolder());
+  const unlock = tryLock(folder);
+  if (!unlock) throw folderInUse(folder);
+  // Task Scheduler keeps nothing of what a task prints.
+  if (isInstalledNode()) alsoLogTo(join(folder, "agent.log"));
+  const [attemptsFolder, path, sensors] = [await attemptsFolderIn(folder), pathFor(shared), new WindowsSensors()];
+  const slots = await Slots.open(folder, attemptsFolder);
+  await sensors.listenForHelpers(folder);
+  const setting: Setting = { path, countEndedJob: (cpuSeconds) => sensors.countEndedJob(cpuSeconds) };
+  return {
+    opSys: "WINDOWS",
+    release: releaseIn(release()),
+    isolation: slots ? "account" : "none",
+    attemptsFolder,
+    path,
+    sensors,
+    power: windowsPower,
+    summary: (enrolledBy) =>
+      slots
+        ? "Each job runs under a slot account of its own."
+        : `${withoutIsolation(enrolledBy)} The cause: only gleaner-agent install makes slot accounts.`,
+    openCell: async (workspace, resources) => cellFor(workspace, resources, setting, await slots?.lend(workspace)),
+    // The kernel has ended them, with their Job Objects.
+    endLeftovers: () => Promise.resolve(),
+    close() {
+      closePipes();
+      unlock();
+    },
+  };
+}

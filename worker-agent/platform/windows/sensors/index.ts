@@ -1,0 +1,57 @@
+import { messageOf } from "@/lib/model";
+import type { Presence, Sensors } from "../../platform";
+import { servePipe } from "../pipes";
+import { pipeOf } from "../places";
+import { kernel32, secondsIn } from "../win32/calls";
+import { OwnSession } from "./own-session";
+import { type Session, Witnesses } from "./presence";
+import { Reports } from "./reports";
+import { signedInSessions } from "./sessions";
+
+const getPowerStatus = kernel32.checked("int GetSystemPowerStatus(void*)");
+const getSystemTimes = kernel32.plain("int GetSystemTimes(void*, void*, void*)");
+
+/** Listing sessions is a call to another service, too dear for every sample. */
+const SESSIONS_MS = 200;
+const MAINS_OFFLINE = 0;
+
+export class WindowsSensors implements Sensors {
+  private readonly own = [new OwnSession()].filter(({ isInteractive }) => isInteractive);
+  private readonly reports = new Reports();
+  private readonly witnesses = new Witnesses();
+  private listed: { sessions: Session[]; at: number } | undefined;
+  private deafness: string | undefined;
+  private endedJobsCpuSeconds = 0;
+
+  async listenForHelpers(folder: string): Promise<void> {
+    await servePipe(pipeOf(folder, "helpers"), (socket) => this.reports.listenTo(socket)).catch((error: unknown) => {
+      this.deafness = `the logon helpers cannot reach the agent: ${messageOf(error)}`;
+    });
+  }
+
+  /** Windows does not add a child's time to its parent's. */
+  countEndedJob(cpuSeconds: number): void {
+    this.endedJobsCpuSeconds += cpuSeconds;
+  }
+
+  read(): Presence {
+    if (this.deafness) throw new Error(this.deafness);
+    const now = performance.now();
+    if (!this.listed || now - this.listed.at > SESSIONS_MS) this.listed = { sessions: signedInSessions(), at: now };
+    const looks = [...this.own.map((session) => session.look(now)), ...this.reports.looks];
+    const power = Buffer.alloc(12);
+    getPowerStatus(power);
+    return { ...this.witnesses.presence(this.listed.sessions, looks, now), onBattery: power[0] === MAINS_OFFLINE };
+  }
+
+  cpuSeconds(): { machine: number; own: number } {
+    const [idle, kernel, user] = [Buffer.alloc(8), Buffer.alloc(8), Buffer.alloc(8)];
+    getSystemTimes(idle, kernel, user);
+    const agents = process.cpuUsage();
+    return {
+      // The kernel's time includes the idle time.
+      machine: secondsIn(kernel) - secondsIn(idle) + secondsIn(user),
+      own: (agents.user + agents.system) / 1e6 + this.endedJobsCpuSeconds,
+    };
+  }
+}

@@ -1,0 +1,44 @@
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, toNamespacedPath } from "node:path";
+import { brotliDecompressSync } from "node:zlib";
+import type * as Koffi from "koffi";
+import { Fatal } from "../../../errors";
+import { accountsOwnFolder, isInstalledNode, programFolder } from "../places";
+
+/** The build fills these in. */
+declare const KOFFI_PACKED: string;
+declare const KOFFI_HASH: string;
+
+let loaded: typeof Koffi | undefined;
+
+const isSound = (file: string): boolean =>
+  existsSync(file) && createHash("sha256").update(readFileSync(file)).digest("hex") === KOFFI_HASH;
+
+/** Writes koffi's binary out of the bundle, unless a sound copy is there. Nobody less trusted may write to `folder`. */
+export function unpackKoffi(folder: string): string {
+  const file = join(folder, `koffi-${KOFFI_HASH.slice(0, 16)}.node`);
+  if (isSound(file)) return file;
+  const part = `${file}.${process.pid}`;
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(part, brotliDecompressSync(Buffer.from(KOFFI_PACKED, "base64")));
+  try {
+    renameSync(part, file);
+  } catch {
+    rmSync(part); // Another agent has just written and loaded its own.
+  }
+  if (!isSound(file)) throw new Fatal(`${file} is damaged, and cannot be replaced. Delete it.`);
+  return file;
+}
+
+/** The first call loads it, and only its `folder` counts. */
+export function koffi(folder?: string): typeof Koffi {
+  if (loaded) return loaded;
+  if (process.arch !== "x64") throw new Fatal(`On Windows the agent needs Node for x64, and this is ${process.arch}.`);
+  const addon = { exports: {} };
+  process.dlopen(
+    addon,
+    toNamespacedPath(unpackKoffi(folder ?? (isInstalledNode() ? programFolder() : accountsOwnFolder()))),
+  );
+  return (loaded = addon.exports as typeof Koffi);
+}
