@@ -5,12 +5,14 @@ import { credentialIn, enrol } from "../enrol";
 import { Fatal } from "../errors";
 import { linuxService } from "../platform/linux/service";
 import type { Service } from "../platform/platform";
+import { windowsService } from "../platform/windows/service";
 import { PortalHttp } from "../portal-http";
 import { replaceFile } from "../state-files";
 import { flagsFor, type MachineOptions, withMachineOptions } from "./options";
 
 function service(): Service {
   if (process.platform === "linux") return linuxService;
+  if (process.platform === "win32") return windowsService();
   throw new Fatal("Only Linux and Windows can run the agent as a service.");
 }
 
