@@ -1,6 +1,7 @@
 import { existsSync, realpathSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { codeOf, Fatal } from "../../errors";
+import { OWN_FILE } from "../../update/successor";
 import type { Service } from "../platform";
 import { isReparsePoint, removeTree } from "./files";
 import { createAccounts, MOST_SLOTS, removeAccounts } from "./install/accounts";
@@ -34,7 +35,7 @@ export function windowsService(): Service {
         ),
       };
       await stop();
-      copyProgramFiles(realpathSync(process.argv[1] ?? ""));
+      copyProgramFiles(OWN_FILE);
       removeAccounts();
       writeFileSync(accountsFileIn(folder), JSON.stringify(createAccounts(slotsFor(runArguments))), { flush: true });
       for (const [name, xml] of Object.entries(tasks)) registerTask(name, xml);

@@ -4,6 +4,7 @@
 import { spawn } from "node:child_process";
 import { messageOf } from "@/lib/model";
 import { log } from "../../../log";
+import { OWN_FILE } from "../../../update/successor";
 import { kernel32 } from "../win32/calls";
 
 const freeConsole = kernel32.plain("int FreeConsole()");
@@ -13,7 +14,7 @@ const sendEvent = kernel32.checked("int GenerateConsoleCtrlEvent(uint32, uint32)
 const CTRL_BREAK = 1;
 
 export function interrupt(pid: number): void {
-  spawn(process.execPath, [process.argv[1] ?? "", "interrupt", String(pid)], { stdio: "ignore", windowsHide: true }).on(
+  spawn(process.execPath, [OWN_FILE, "interrupt", String(pid)], { stdio: "ignore", windowsHide: true }).on(
     "error",
     (error) => log(`A job could not be asked to stop: ${messageOf(error)}`),
   );

@@ -1,0 +1,78 @@
+// Runs under Wine, and calls those parts of the agent that Wine cannot reach through the agent's own commands.
+
+import { mkdtempSync, realpathSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { messageOf } from "../../lib/model";
+import {
+  createAccounts,
+  grantRights,
+  removeAccounts,
+  sidOf,
+} from "../../worker-agent/platform/windows/install/accounts";
+import { cellFor } from "../../worker-agent/platform/windows/jobs/cell";
+import { tenancyOf } from "../../worker-agent/platform/windows/jobs/slots";
+import { setAlarm, windowsPower } from "../../worker-agent/platform/windows/power";
+import { describeSession } from "../../worker-agent/platform/windows/sensors/sessions";
+import {
+  enablePrivilege,
+  OWN_PROCESS,
+  TOKEN,
+  tokenOf,
+  withoutPrivileges,
+} from "../../worker-agent/platform/windows/win32/tokens";
+import { Workspace } from "../../worker-agent/workspace";
+
+const failureOf = async (action) => {
+  try {
+    await action();
+    return null;
+  } catch (error) {
+    return messageOf(error);
+  }
+};
+
+const PROBES = {
+  /** As a slot account's job is run, on a private desktop. Wine has only the one account, so that is lent. */
+  async "as-slot"(program, ...args) {
+    const workspace = new Workspace(join(mkdtempSync(join(tmpdir(), "slot-")), "attempt"));
+    await workspace.create();
+    const tenancy = await tenancyOf(withoutPrivileges(tokenOf(OWN_PROCESS, TOKEN.all)), workspace);
+    // A sweep would end every process of that account.
+    const cell = cellFor(workspace, { memoryMiB: 1_024 }, { path: [], countEndedJob() {} }, { ...tenancy, sweep() {} });
+    const executable = { path: realpathSync(program), transferred: false };
+    const environment = { GLEANER_SLEEP_COMMAND: process.env.GLEANER_SLEEP_COMMAND };
+    const words = args.map((word) => (word.startsWith("/") ? `Z:${word}` : word));
+    const exit = await cell.start({ executable, arguments: words, environment, inherited: {}, stdio: ["ignore", 1, 2] })
+      .ended;
+    await cell.close();
+    return exit;
+  },
+
+  /** All of sleeping but the sleep. */
+  async power() {
+    return {
+      hold: await failureOf(async () => (await windowsPower.holdAwake())()),
+      mayShutDown: enablePrivilege("SeShutdownPrivilege"),
+      mayMakeTokens: enablePrivilege("SeCreateTokenPrivilege"),
+      alarm: await failureOf(() => setAlarm(3_600)),
+      noAlarm: await failureOf(() => setAlarm(undefined)),
+    };
+  },
+
+  session: () => describeSession(1, true),
+
+  async accounts() {
+    const creating = await failureOf(() => createAccounts(1));
+    const again = await failureOf(() => createAccounts(1));
+    return {
+      creating,
+      again,
+      removing: await failureOf(removeAccounts),
+      rights: await failureOf(() => grantRights(sidOf(process.env.USERNAME))),
+    };
+  },
+};
+
+const [name, ...args] = process.argv.slice(2);
+Promise.resolve(PROBES[name](...args)).then((result) => console.log(JSON.stringify(result)));

@@ -1,0 +1,81 @@
+import { copyFileSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { buildSync } from "esbuild";
+import { carryingKoffi } from "../../scripts/koffi.mjs";
+import { findProgram } from "../../scripts/programs.mjs";
+import { startDisplay } from "./display";
+import { ROOT } from "./folders";
+import { AGENT } from "./pool";
+import { Running, succeed } from "./running";
+
+/** Node for Windows cannot write to a Unix pipe, so it writes to a file, which is passed on until it has ended. */
+const THROUGH_A_FILE = `log=$(mktemp -p "$0"); tail -n+1 -f -s 0.05 --pid=$$ "$log" & exec wine "$@" </dev/null >>"$log" 2>&1`;
+
+/** A Windows PC of the test's own: a Wine prefix on a display, with Node, and the bundle alone in a folder. */
+export class Wine {
+  node = findProgram("node.exe");
+
+  static async start(pool) {
+    const wine = new Wine();
+    wine.pool = pool;
+    wine.folder = join(pool.folder, "wine");
+    wine.driveC = join(wine.folder, "prefix", "drive_c");
+    wine.bundle = join(wine.folder, "gleaner-agent.cjs");
+    wine.display = await startDisplay(pool);
+    wine.env = {
+      ...wine.display.env,
+      WINEPREFIX: join(wine.folder, "prefix"),
+      WINEDEBUG: "-all",
+      // Or it would offer to download .NET and a browser, and write to the user's menus.
+      WINEDLLOVERRIDES: "mscoree,mshtml,winemenubuilder.exe=",
+      LC_ALL: "C.UTF-8",
+    };
+    mkdirSync(wine.env.WINEPREFIX, { recursive: true });
+    copyFileSync(AGENT[1], wine.bundle);
+    wine.probe = buildProbe(wine.folder);
+    wine.server = new Running(["wineserver", "--foreground", "--persistent"], { env: wine.env });
+    await succeed(wine.command("wineboot", "--init"), { env: wine.env });
+    await succeed(wine.command("winecfg", "-v", "win10"), { env: wine.env });
+    return wine;
+  }
+
+  command(...words) {
+    return ["sh", "-c", THROUGH_A_FILE, this.folder, ...words];
+  }
+
+  spawn(...words) {
+    return this.pool.spawn(this.command(...words), { env: this.env });
+  }
+
+  /** Runs one of the agent's commands. */
+  cli(...args) {
+    return this.spawn(this.node, this.bundle, ...args).ended;
+  }
+
+  /** Gives the result of one of the functions in windows-probe.ts. */
+  async ask(...args) {
+    return JSON.parse(await succeed(this.command(this.node, this.probe, ...args), { env: this.env }));
+  }
+
+  /** `through` comes before the agent's own command. */
+  agent(name, { through = [], ...options } = {}) {
+    return this.pool.agent(name, {
+      ...options,
+      command: this.command(...through, this.node, this.bundle),
+      env: this.env,
+    });
+  }
+
+  /** Ends this prefix's server, and with it every program in it. */
+  async stop() {
+    await new Running(["wineserver", "--kill"], { env: this.env }).ended;
+    await this.server.kill();
+  }
+}
+
+function buildProbe(folder) {
+  const outfile = join(folder, "probe.cjs");
+  const entryPoints = ["e2e/testing/windows-probe.ts"];
+  buildSync({ absWorkingDir: ROOT, entryPoints, outfile, bundle: true, platform: "node", ...carryingKoffi() });
+  return outfile;
+}

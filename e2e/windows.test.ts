@@ -1,0 +1,280 @@
+import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { textIn } from "./testing/folders";
+import { Gate } from "./testing/gate";
+import { lacks } from "./testing/optional";
+import { TestPool } from "./testing/pool";
+import { Wine } from "./testing/wine";
+
+const SIX = ["2030-01-02 03:04", "it's", 'a"b', "f(1,2*3)", "C:\\my dir\\", ""];
+const SIX_AS_TYPED = `'2030-01-02 03:04' 'it''s' a""b f(1,2*3) 'C:\\my dir\\' ''`;
+const SHOW_ARGUMENTS = "console.log(JSON.stringify(process.argv.slice(2)))";
+/** This machine's own load is no concern of the tests. */
+const QUICKLY_IDLE = ["--idle-minutes", "0.05", "--max-load", "1000"];
+
+const submitFile = (lines) => `output = out\nerror = err\nrequest_memory = 512\n${lines}\nqueue\n`;
+
+/** A job for the Node that the agent runs on. */
+const nodeJob = (script, lines = "") => ({
+  "job.js": script,
+  "job.sub": submitFile(
+    `executable = node\ntransfer_executable = false\narguments = job.js\ntransfer_input_files = job.js\n${lines}`,
+  ),
+});
+
+/** A script that waits at the gate, and then runs `after`. */
+const atGate = (gate, after = "") => `
+  const gate = require("net").connect(${/\d+(?=;)/.exec(gate.wait)[0]}, "127.0.0.1");
+  gate.write(process.env.GLEANER_JOB_ID);
+  gate.on("data", () => { ${after} });`;
+
+/** The job's program starts a child, which starts a detached grandchild and exits. Program and grandchild wait at the gate. */
+const treeJob = (gate, grandchild = atGate(gate), own = atGate(gate)) =>
+  nodeJob(`
+    const start = (role, options) => require("child_process").spawn(process.execPath, [__filename, role], options);
+    if (process.argv[2] === "grandchild") { ${grandchild} }
+    else if (process.argv[2] === "child") start("grandchild", { detached: true, stdio: "ignore" }).unref();
+    else start("child", { stdio: "ignore" }).on("exit", () => { ${own} });`);
+
+describe.skipIf(lacks("wine", "wine64", "node.exe", "Xvfb", "xdotool"))(
+  "the bundle on Windows (needs wine, node.exe, Xvfb and xdotool)",
+  () => {
+    let pool, wine, agent;
+
+    beforeAll(async () => {
+      pool = await TestPool.start();
+      wine = await Wine.start(pool);
+      // Wine hears of the mouse only while it is over a window.
+      wine.spawn("notepad");
+      agent = await wine.agent("pc");
+    });
+    afterAll(async () => {
+      await wine?.stop();
+      await pool?.close();
+    });
+
+    const setRoom = (...flags) => pool.ok(["room", "set", "lab", "--policy", ...flags]);
+    const jobAd = async (id) => (await pool.json(["q", id]))[0];
+    const machineAd = async (name) => (await pool.json(["status"])).find(({ Machine }) => Machine === name);
+
+    async function outputOf(files) {
+      const { cwd, code, stderr } = await pool.run(files);
+      expect(code, stderr).toBe(0);
+      return textIn(cwd, "out");
+    }
+
+    async function whileMouseMoves(check) {
+      await expect.poll(() => wine.display.moveMouse().then(check)).toBe(true);
+    }
+
+    test("enrols as a Windows machine, and says that it cannot isolate", async () => {
+      const ad = await machineAd("pc");
+
+      expect(ad).toMatchObject({ OpSys: "WINDOWS", OpSysAndVer: "WINDOWS1000", Arch: "X86_64", Isolation: "none" });
+      expect(ad.SensorFault).toBeUndefined();
+      expect(agent.stdout).toContain("only those of admin will run");
+      expect(await wine.cli("run", "--portal", pool.url, "--dir", agent.folder)).toMatchObject({
+        stdout: expect.stringContaining("Another agent is already using"),
+      });
+    });
+
+    test("S2: six arguments reach an .exe intact", async () => {
+      const lines = `executable = my node.exe\ntransfer_input_files = show.js\narguments = "show.js ${SIX_AS_TYPED} 5%PATH%&^"`;
+      const files = { "my node.exe": readFileSync(wine.node), "show.js": SHOW_ARGUMENTS, "job.sub": submitFile(lines) };
+
+      expect(JSON.parse(await outputOf(files))).toEqual([...SIX, "5%PATH%&^"]);
+    });
+
+    test("S2: six arguments reach a .bat intact, and none is taken for a command", async () => {
+      const lines = `executable = run it.bat\ntransfer_input_files = show.js\narguments = "${SIX_AS_TYPED} 'x & echo y' a|b>c"`;
+      const script = "@echo off\r\necho [%~1] [%~2] [%~4] [%~6]\r\nnode show.js %*\r\n";
+
+      const output = await outputOf({ "run it.bat": script, "show.js": SHOW_ARGUMENTS, "job.sub": submitFile(lines) });
+
+      const [own, passedOn, ...rest] = output.trim().split(/\r?\n/);
+      expect(own).toBe("[2030-01-02 03:04] [it's] [f(1,2*3)] []");
+      expect([JSON.parse(passedOn), rest]).toEqual([[...SIX, "x & echo y", "a|b>c"], []]);
+    });
+
+    test("a job has its streams, a clean environment and idle priority, and its outputs come back", async () => {
+      const script = `const fs = require("fs");
+        fs.mkdirSync("made/locked", { recursive: true });
+        fs.writeFileSync("made/locked/caf\u00e9", fs.readFileSync(0));
+        for (const path of ["made/locked/caf\u00e9", "made/locked", "made"]) fs.chmodSync(path, 0o444);
+        fs.linkSync("job.js", "made/hard");
+        console.log(JSON.stringify({ ...process.env, cwd: process.cwd(), priority: require("os").getPriority() }));
+        console.error("a warning");
+        process.exit(3);`;
+      const lines = 'input = in.txt\ngetenv = PATH\nenvironment = "temp=mine"\ntransfer_output_files = made';
+
+      const { cwd, stderr } = await pool.run({ ...nodeJob(script, lines), "in.txt": "a\r\nb\n" });
+
+      const seen = JSON.parse(textIn(cwd, "out"));
+      expect(stderr).toMatch(/Exited with code 3/);
+      expect([textIn(cwd, "err"), textIn(cwd, "made/locked/caf\u00e9")]).toEqual(["a warning\n", "a\r\nb\n"]);
+      expect(seen).toMatchObject({
+        priority: 19,
+        _CONDOR_SCRATCH_DIR: seen.cwd,
+        temp: "mine",
+        SystemRoot: "C:\\windows",
+      });
+      expect(seen.USERPROFILE).toBe(seen.cwd.replace(/work$/, "temp"));
+      expect(seen.PATH).toMatch(/^[^/]*C:\\windows\\System32;[^/]*$/);
+      expect(Object.keys(seen).filter((name) => /^(TEMP|GLEANER_SLEEP_COMMAND|USERNAME)$/.test(name))).toEqual([]);
+      expect(existsSync(join(cwd, "made/hard"))).toBe(false);
+      // O8
+      await expect.poll(() => readdirSync(join(agent.folder, "attempts"))).toEqual([]);
+    });
+
+    test("a link among the outputs is skipped, and what it leads to is left alone", async () => {
+      const [gate, elsewhere] = [await Gate.start(), pool.project({ secret: "swordfish" })];
+      const { id, cwd } = await pool.submit(nodeJob(atGate(gate), "transfer_output_files = ./"));
+      await expect.poll(() => gate.waiting).toHaveLength(1);
+      // Wine cannot make a junction, but shows a link to a folder as one.
+      symlinkSync(elsewhere, join(agent.folder, "attempts", `${id}.0.1`, "work", "junction"));
+      gate.open();
+
+      expect((await pool.cli(["wait", id], { cwd })).stderr).toContain("Links are not brought back: junction");
+      await expect.poll(() => readdirSync(join(agent.folder, "attempts"))).toEqual([]);
+      expect([readdirSync(elsewhere), existsSync(join(cwd, "junction"))]).toEqual([["secret"], false]);
+    });
+
+    test("what Windows cannot run or hold is held, with the reason", async () => {
+      const bat = (lines) => `executable = a.bat\n${lines}`;
+      const cases = [
+        ["executable = absent.exe\ntransfer_executable = false", '"absent.exe" is not on the machine'],
+        ['executable = a.sh\nrequirements = OpSys == "WINDOWS"', '"a.sh" is not a Windows program'],
+        ["executable = broken.exe", '"broken.exe" could not be started'],
+        [bat("arguments = 50%"), "cannot hold % or a line break"],
+        [bat("transfer_input_files = con.txt"), "CON is the name of a device"],
+        [bat("transfer_input_files = data, DATA"), "differ only in letter case"],
+      ];
+      const files = {
+        "a.bat": "",
+        "a.sh": "#!/bin/sh\n",
+        "broken.exe": "MZ".padEnd(200),
+        "con.txt": "",
+        data: "",
+        DATA: "",
+      };
+
+      for (const [lines, reason] of cases) {
+        const { id } = await pool.submit({ ...files, "job.sub": submitFile(lines) });
+        await expect.poll(async () => (await jobAd(id)).HoldReason).toContain(reason);
+      }
+    });
+
+    test("a job that takes too much memory is stopped", async () => {
+      const script = "globalThis.kept = Buffer.alloc(300e6, 1); setInterval(() => {}, 1_000);";
+
+      const { id } = await pool.submit(nodeJob(script, "request_memory = 128"));
+
+      await expect.poll(async () => (await jobAd(id)).HoldReason).toMatch(/of memory, with a limit of 128 MB/);
+    });
+
+    test("O7: cancelling a job ends its detached grandchild", async () => {
+      const gate = await Gate.start();
+      const { id } = await pool.submit(treeJob(gate));
+      await expect.poll(() => gate.waiting).toHaveLength(2);
+
+      await pool.ok(["rm", id]);
+
+      await expect.poll(() => gate.waiting).toEqual([]);
+    });
+
+    test("O1: in an office, the mouse freezes the whole tree, and quiet thaws it", async () => {
+      const gate = await Gate.start();
+      const timing = `let [last, longest] = [Date.now(), 0];
+        const note = () => { longest = Math.max(longest, Date.now() - last); last = Date.now(); };
+        setInterval(note, 20);
+        ${atGate(gate, "note(); require('fs').writeFileSync('longest', String(longest)); process.exit();")}`;
+      const untilWritten = `setInterval(() => require("fs").statSync("longest", { throwIfNoEntry: false })?.size && process.exit(), 50)`;
+      await setRoom("office", ...QUICKLY_IDLE);
+      const { id, cwd } = await pool.submit(treeJob(gate, timing, untilWritten));
+      await expect.poll(() => gate.waiting).toHaveLength(1);
+
+      await whileMouseMoves(async () => (await machineAd("pc")).KeyboardIdle < 3 || (await jobAd(id)).JobStatus === 7);
+      gate.open();
+      await pool.ok(["wait", id], { cwd });
+
+      // It cannot have gone on until the three idle seconds had passed.
+      expect(Number(textIn(cwd, "longest"))).toBeGreaterThan(1_000);
+      expect(await pool.json(["history", id])).toMatchObject([{ NumJobStarts: 1 }]);
+    });
+
+    test("O1: in a classroom, the mouse evicts a job, which is asked to save its state first", async () => {
+      const gate = await Gate.start();
+      const script = `const fs = require("fs");
+        if (fs.existsSync("state")) { console.log("resumed"); process.exit(); }
+        process.on("SIGBREAK", () => { fs.writeFileSync("state", "saved"); process.exit(85); });
+        ${atGate(gate)}`;
+      await setRoom("classroom", ...QUICKLY_IDLE);
+      const { id, cwd } = await pool.submit(nodeJob(script, "checkpoint_exit_code = 85"));
+      await expect.poll(() => gate.waiting).toHaveLength(1);
+
+      await whileMouseMoves(() => gate.waiting.length === 0);
+      gate.open();
+      await pool.ok(["wait", id], { cwd });
+
+      expect(textIn(cwd, "out")).toBe("resumed\n");
+      expect(await pool.ok(["history", `${id}.0`])).toMatch(/evicted.*The owner is at the PC/);
+    });
+
+    test("the owner's commands reach the agent, with its folder or without", async () => {
+      await setRoom("dedicated");
+
+      expect((await wine.cli("pause", "1h")).stdout).toMatch(/^Paused until \d/);
+      expect((await wine.cli("status", "--dir", agent.folder)).stdout).toMatch(/^Paused[^]*Machine: pc/);
+      expect((await wine.cli("resume")).stdout).toMatch(/^Available/);
+      expect(await wine.cli("status", "--dir", wine.folder)).toMatchObject({ code: 1 });
+    });
+
+    test("O7: killing the agent ends its job's detached grandchild", async () => {
+      const gate = await Gate.start();
+      const { id } = await pool.submit(treeJob(gate));
+      await expect.poll(() => gate.waiting).toHaveLength(2);
+
+      await agent.kill("SIGKILL");
+
+      await expect.poll(() => gate.waiting).toEqual([]);
+      await pool.ok(["rm", id]);
+    });
+
+    test("O3: an agent away from the keyboard hears of input through the helper, and a silent helper is a fault", async () => {
+      const gate = await Gate.start();
+      await setRoom("classroom", ...QUICKLY_IDLE);
+      const service = await wine.agent("service", { through: [wine.node, wine.probe, "as-slot"] });
+      const { id } = await pool.submit(nodeJob(atGate(gate)));
+      await expect.poll(() => gate.waiting).toHaveLength(1);
+      // Only a helper can see a screen, or the input to it.
+      expect((await machineAd("service")).KeyboardIdle).toBeGreaterThanOrEqual(3);
+
+      const helper = wine.spawn(wine.node, wine.bundle, "helper", "--dir", service.folder);
+      await whileMouseMoves(() => gate.waiting.length === 0);
+      expect(await pool.ok(["history", `${id}.0`])).toBeTruthy();
+      await pool.ok(["rm", id]);
+
+      helper.child.kill("SIGSTOP");
+      await expect.poll(async () => (await machineAd("service")).SensorFault).toMatch(/helper .* stopped reporting/);
+      helper.child.kill("SIGCONT");
+      await expect.poll(async () => (await machineAd("service")).SensorFault).toBeUndefined();
+    });
+
+    test("probes", async () => {
+      for (const name of ["power", "session", "accounts"]) console.log(await wine.ask(name));
+      console.log(
+        await wine.cli(
+          "install",
+          "--portal",
+          pool.url,
+          "--name",
+          "inst",
+          "--enrol",
+          (await pool.ok(["enrol", "--room", "lab"])).trim(),
+        ),
+      );
+      console.log(await wine.cli("uninstall"));
+    });
+  },
+);
