@@ -100,7 +100,7 @@ test.skipIf(lacks("root", "curl", "systemd-analyze"))(
     const root = pool.project(Object.fromEntries(places.map((place) => [`.${place}/`, ""])));
     const bin = pool.project({ systemctl: '#!/bin/sh\necho "$*" >> "${0%/*}/calls"' });
     copyFileSync(process.execPath, join(bin, "node"));
-    const mounts = places.map((place) => `mount --bind ${root}${place} ${place}`).join(" && ");
+    const mounts = places.map((place) => `mount -n --bind ${root}${place} ${place}`).join(" && ");
     const inside = (line) =>
       pool.spawn(["unshare", "--mount", "sh", "-c", `${mounts} && ${line}`], {
         env: { PATH: `${bin}:${process.env.PATH}` },
@@ -122,7 +122,7 @@ test.skipIf(lacks("root", "curl", "systemd-analyze"))(
       false,
       expect.stringContaining("enable gleaner-agent\nrestart gleaner-agent\n"),
     ]);
-    expect(await inside("mount -t tmpfs none /run && systemd-analyze verify gleaner-agent.service").ended).toEqual({
+    expect(await inside("mount -n -t tmpfs none /run && systemd-analyze verify gleaner-agent.service").ended).toEqual({
       code: 0,
       stdout: "",
       stderr: "",

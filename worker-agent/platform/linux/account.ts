@@ -29,10 +29,8 @@ export async function underOwnUid(workspace: Workspace, path: string[]): Promise
   return {
     start(command, prefix) {
       const line = [...prefix, ...dropPrivileges(uid), "--pdeathsig=KILL", ...commandLine(command, path, work, temp)];
-      return {
-        ...directly(start(line, { cwd: work, stdio: command.stdio }), () => endProcessesOf(uid)),
-        pids: () => processesOf(uid),
-      };
+      const child = start(line, { cwd: work, stdio: command.stdio });
+      return { ...directly(child, () => endProcessesOf(uid)), group: child.pid, pids: () => processesOf(uid) };
     },
     release,
   };

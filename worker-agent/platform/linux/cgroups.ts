@@ -66,7 +66,7 @@ function removeQuietly(folder: string): void {
 }
 
 export class Cgroup {
-  constructor(private readonly folder: string) {}
+  constructor(readonly folder: string) {}
 
   /** Gives the start of a command that enters it, so that not even the first child is born outside. */
   create({ memoryMiB }: Resources): string[] {

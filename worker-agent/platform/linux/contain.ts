@@ -3,10 +3,13 @@ import type { Cell, Command, JobProcess } from "../platform";
 import { signalQuietly } from "../posix";
 import { Cgroup } from "./cgroups";
 import { usageOf } from "./processes";
+import type { Keeper } from "./keeper";
 
 /** What one way of isolating knows of a program that it has started. */
 export interface Started extends Pick<JobProcess, "ended" | "signal" | "kill"> {
   pids(): number[];
+  /** Its process group, unless it dies with the agent by itself. */
+  group?: number;
 }
 
 /** A way of isolating. `prefix` must come first in the command. */
@@ -16,17 +19,23 @@ export interface Enclosure {
 }
 
 /** Adds to any way of isolating what they all need: a cgroup where there can be one, freezing, and measuring. */
-export function cellAround(enclosure: Enclosure, cgroup: Cgroup | undefined, resources: Resources): Cell {
+export function cellAround(
+  enclosure: Enclosure,
+  cgroup: Cgroup | undefined,
+  resources: Resources,
+  keeper: Keeper | undefined,
+): Cell {
   const prefix = cgroup?.create(resources) ?? [];
   return {
     start(command) {
       const started = enclosure.start(command, prefix);
+      const unguard = started.group ? keeper?.guard(started.group, cgroup?.folder) : undefined;
       const pids = (): number[] => cgroup?.pids() ?? started.pids();
       const freeze = (isFrozen: boolean): void => {
         if (!cgroup?.set("cgroup.freeze", Number(isFrozen))) signalAll(pids, isFrozen ? "SIGSTOP" : "SIGCONT");
       };
       return {
-        ended: started.ended.finally(() => cgroup?.empty()),
+        ended: started.ended.finally(() => cgroup?.empty()).finally(unguard),
         signal: (name) => started.signal(name),
         kill: () => started.kill(),
         freeze,

@@ -22,6 +22,7 @@ import { familyOf, readIfThere } from "./processes";
 import { releaseIn } from "./release";
 import { Sandbox } from "./sandbox";
 import { LinuxSensors } from "./sensors";
+import { Keeper } from "./keeper";
 
 interface Isolating extends Pick<Platform, "isolation" | "attemptsFolder" | "summary"> {
   enclose(workspace: Workspace, resources: Resources): Promise<Enclosure>;
@@ -34,6 +35,7 @@ export async function openLinux(options: PlatformOptions): Promise<Platform> {
   if (!unlock) throw folderInUse(options.folder);
   const [isolating, cgroups] = [await strongestIsolation(options, tag), Cgroups.open(tag)];
   const sensors = new LinuxSensors("/", process.env);
+  const keeper = isolating.isolation === "sandbox" ? undefined : new Keeper();
   return {
     ...isolating,
     opSys: "LINUX",
@@ -41,12 +43,13 @@ export async function openLinux(options: PlatformOptions): Promise<Platform> {
     power: linuxPower,
     close() {
       sensors.close();
+      keeper?.close();
       unlock();
     },
     path: pathFor(options),
     sensors,
     openCell: async (workspace, resources) =>
-      cellAround(await isolating.enclose(workspace, resources), cgroups?.at(workspace), resources),
+      cellAround(await isolating.enclose(workspace, resources), cgroups?.at(workspace), resources, keeper),
     async endLeftovers(workspace) {
       await cgroups?.at(workspace).remove();
       await isolating.endLeftovers?.(workspace);
@@ -85,5 +88,9 @@ async function strongestIsolation(options: PlatformOptions, tag: string): Promis
 
 function asAgentsUser({ work, temp }: Workspace, path: string[], command: Command, prefix: string[]): Started {
   const child = start([...prefix, ...commandLine(command, path, work, temp)], { cwd: work, stdio: command.stdio });
-  return { ...directly(child, () => killGroup(child)), pids: () => (child.pid ? familyOf(child.pid) : []) };
+  return {
+    ...directly(child, () => killGroup(child)),
+    group: child.pid,
+    pids: () => (child.pid ? familyOf(child.pid) : []),
+  };
 }

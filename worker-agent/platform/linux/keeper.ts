@@ -1,0 +1,31 @@
+import { spawn } from "node:child_process";
+
+/** Keeps the latest line that it is given, and runs it when its input ends, which is when the agent does. */
+const SCRIPT = 'while read -r line; do last=$line; done; eval "$last"';
+
+/** Ends the jobs of an agent that is killed. One shell serves all its jobs, and a sandbox needs none. */
+export class Keeper {
+  private readonly shell = spawn("/bin/sh", ["-c", SCRIPT], { stdio: ["pipe", "ignore", "ignore"], detached: true });
+  private readonly orders = new Set<string>();
+
+  constructor() {
+    this.shell.stdin.on("error", () => {});
+  }
+
+  /** Until the function that it gives is called. A process group is the fallback, since a job can leave one. */
+  guard(group: number, cgroupFolder: string | undefined): () => void {
+    const killFile = `${cgroupFolder}/cgroup.kill`.replaceAll("'", "'\\''");
+    const order = `${cgroupFolder ? `echo 1 > '${killFile}' || ` : ""}kill -9 -${group}`;
+    this.orders.add(order);
+    this.tell();
+    return () => this.orders.delete(order) && this.tell();
+  }
+
+  close(): void {
+    this.shell.stdin.end();
+  }
+
+  private tell(): void {
+    this.shell.stdin.write(`${[...this.orders].join("; ")}\n`);
+  }
+}
