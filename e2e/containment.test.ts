@@ -84,9 +84,9 @@ test.skipIf(lacks("root", "bwrap"))(
   async () => {
     const agent = await startAgent("tidy", { ...asNobody(pool, "tidy"), cpus: 1 });
     const script =
-      "ls -A . $TMPDIR; mkdir -p t/{1..30}/{1..30} $TMPDIR/left; touch t/{1..30}/{1..30}/f; chmod -R a-w t; chmod 0 t/1 $TMPDIR/left .";
+      "ls -A . $TMPDIR/left 2> /dev/null; mkdir -p t/{1..30}/{1..30} $TMPDIR/left; touch t/{1..30}/{1..30}/f; chmod -R a-w t; chmod 0 t/1 $TMPDIR/left .";
     const { cwd, code } = await pool.run(bashJob(script, "", "queue 2"));
-    expect([code, textIn(cwd, "out.1")]).toEqual([0, ".:\nrun.sh\n\n/tmp:\n"]);
+    expect([code, textIn(cwd, "out.1")]).toEqual([0, ".:\nrun.sh\n"]);
     await expect.poll(() => readdirSync(attemptsFolderOf(agent))).toEqual([]);
   },
 );

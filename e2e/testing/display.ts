@@ -8,6 +8,6 @@ export async function startDisplay(pool) {
   return {
     server,
     env,
-    moveMouse: () => succeed(["xdotool", "mousemove", String(10 + (++moves % 100)), "10"], { env }),
+    moveMouse: () => succeed(["xdotool", "mousemove", String(20 + (++moves % 100)), "100"], { env }),
   };
 }

@@ -1,26 +1,15 @@
 // Runs under Wine, and calls those parts of the agent that Wine cannot reach through the agent's own commands.
 
+import { kernel32 } from "../../worker-agent/platform/windows/win32/calls";
 import { mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { messageOf } from "../../lib/model";
-import {
-  createAccounts,
-  grantRights,
-  removeAccounts,
-  sidOf,
-} from "../../worker-agent/platform/windows/install/accounts";
 import { cellFor } from "../../worker-agent/platform/windows/jobs/cell";
 import { tenancyOf } from "../../worker-agent/platform/windows/jobs/slots";
 import { setAlarm, windowsPower } from "../../worker-agent/platform/windows/power";
 import { describeSession } from "../../worker-agent/platform/windows/sensors/sessions";
-import {
-  enablePrivilege,
-  OWN_PROCESS,
-  TOKEN,
-  tokenOf,
-  withoutPrivileges,
-} from "../../worker-agent/platform/windows/win32/tokens";
+import { OWN_PROCESS, TOKEN, tokenOf, withoutPrivileges } from "../../worker-agent/platform/windows/win32/tokens";
 import { Workspace } from "../../worker-agent/workspace";
 
 const failureOf = async (action) => {
@@ -51,27 +40,15 @@ const PROBES = {
 
   /** All of sleeping but the sleep. */
   async power() {
-    return {
-      hold: await failureOf(async () => (await windowsPower.holdAwake())()),
-      mayShutDown: enablePrivilege("SeShutdownPrivilege"),
-      mayMakeTokens: enablePrivilege("SeCreateTokenPrivilege"),
-      alarm: await failureOf(() => setAlarm(3_600)),
-      noAlarm: await failureOf(() => setAlarm(undefined)),
-    };
+    const setState = kernel32.plain("uint32 SetThreadExecutionState(uint32)");
+    // Each call gives the state before it.
+    const release = await windowsPower.holdAwake();
+    const whileHeld = setState(0x80000001);
+    release();
+    return { whileHeld, afterwards: setState(0x80000000), alarm: await failureOf(() => setAlarm(3_600)) };
   },
 
   session: () => describeSession(1, true),
-
-  async accounts() {
-    const creating = await failureOf(() => createAccounts(1));
-    const again = await failureOf(() => createAccounts(1));
-    return {
-      creating,
-      again,
-      removing: await failureOf(removeAccounts),
-      rights: await failureOf(() => grantRights(sidOf(process.env.USERNAME))),
-    };
-  },
 };
 
 const [name, ...args] = process.argv.slice(2);

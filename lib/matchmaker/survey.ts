@@ -1,5 +1,5 @@
 import { ClassAd, type Context } from "@/lib/classad";
-import { formatCount } from "@/lib/model";
+import { formatCount, isSystemClause } from "@/lib/model";
 import { type Condition, conditionsOf } from "./conditions";
 import { Offer } from "./offer";
 
@@ -19,7 +19,7 @@ export function survey(job: ClassAd, owner: string, machines: Offer[], context: 
     on: new Set(machines.filter(condition.holdsOn)),
   }));
   const conditions = tried
-    .filter(({ condition, on }) => on.size < machines.length || !/^(request_\w+|isolation|true)$/.test(condition.text))
+    .filter(({ condition, on }) => on.size < machines.length || !isRoutine(condition.text))
     .map(({ condition, on }) => ({ text: condition.text, machines: on.size }));
 
   // What will never change is blamed before what may, and then whatever holds on the fewest.
@@ -46,3 +46,6 @@ function sentenceOn({ text, complaint, isPassing }: Condition, machines: Offer[]
   const sentence = `${text} rules out ${ruledOut}${isPassing ? " for now" : ""}${cause ? `: ${cause}` : ""}`;
   return sentence.endsWith("?") ? sentence : `${sentence}.`;
 }
+
+/** What the user did not write is not worth a line while it rules nothing out. */
+const isRoutine = (text: string): boolean => /^(request_\w+|isolation|true)$/.test(text) || isSystemClause(text);

@@ -33,6 +33,7 @@ export * from "./template/macros";
 export * from "./template/plan";
 export * from "./template/printf";
 export * from "./template/requests";
+export * from "./template/system";
 export * from "./template/template";
 export * from "./template/transfers";
 export * from "./urls";

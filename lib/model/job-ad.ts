@@ -10,6 +10,7 @@ import { POLICY_ATTRIBUTES } from "./template/job-policy";
 import type { JobSettings } from "./template/job-settings";
 import { readRequest, REQUEST_NAMES, REQUESTS } from "./template/requests";
 import { readExecutable, readInitialFolder, readInputFiles, readOutputFiles, readPath } from "./template/transfers";
+import { readRequirements } from "./template/system";
 
 export interface JobView {
   batch: BatchRecord;
@@ -77,7 +78,7 @@ const FROM_SETTINGS: Record<string, Reader> = {
       ({ settings }) => readRequest(settings, name) ?? REQUESTS[name].usual,
     ]),
   ),
-  Requirements: ({ settings }) => settings.expression("requirements") ?? true,
+  Requirements: ({ settings }) => readRequirements(settings) ?? true,
   Rank: ({ settings }) => settings.expression("rank") ?? 0,
   JobPrio: ({ settings }) => integer(settings.integer("priority") ?? 0),
   JobBatchName: ({ batch }) => batch.name,

@@ -2,6 +2,7 @@ import { awaitsReading, onStepRead, stepFactsOf, type StepRead, type WorkflowNod
 import { readStep } from "@/lib/formats";
 import { isRefusal, pathInFolder } from "@/lib/model";
 import type { Services } from "./services";
+import { withSystems } from "./program-systems";
 
 /** Steps read between one look at the other work and the next. */
 const AT_ONCE = 200;
@@ -10,7 +11,7 @@ const AT_ONCE = 200;
 export class StepReader {
   private readonly reading = new Set<WorkflowNode>();
 
-  constructor(private readonly services: Pick<Services, "loop" | "texts" | "log">) {
+  constructor(private readonly services: Pick<Services, "blobs" | "loop" | "texts" | "log">) {
     const { loop } = services;
     loop.on("committed", ({ nodes }) => nodes.length > 0 && this.look());
     this.look();
@@ -40,11 +41,14 @@ export class StepReader {
   private async read(node: WorkflowNode): Promise<StepRead["found"]> {
     const { workflow } = node;
     try {
-      return await this.services.texts.parse(
+      const found = await this.services.texts.parse(
         workflow.files,
         (path) => pathInFolder(workflow.record.folder, path),
         (folder) => readStep(stepFactsOf(node), folder),
       );
+      return "template" in found
+        ? { ...found, template: await withSystems(this.services.blobs, found.template, found.files) }
+        : found;
     } catch (error) {
       if (!isRefusal(error)) this.services.log.error(error);
       return {

@@ -36,8 +36,11 @@ export const exited = (code = 0, rest = {}) => ({
   ...rest,
 });
 
-function templateOf(lines) {
-  const folder = memoryFolder({ "job.sub": `executable = true\ntransfer_executable = false\n${lines}` });
+function templateOf(lines, files = []) {
+  const folder = memoryFolder({
+    ...Object.fromEntries(files.map(({ path }) => [path, ""])),
+    "job.sub": `executable = true\ntransfer_executable = false\n${lines}`,
+  });
   return readDescription("job.sub", { folder, environment: {}, seed: 1 }).template;
 }
 
@@ -108,7 +111,7 @@ class Story {
 
   /** The lines of a submit file, after those that name its program. */
   submit(lines = "", { owner = "amara", ...rest } = {}) {
-    return this.do(engine.onSubmit, { owner, template: templateOf(lines), files: [], ...rest });
+    return this.do(engine.onSubmit, { owner, template: templateOf(lines, rest.files), files: [], ...rest });
   }
 
   /** The DAG file is `w.dag`. */

@@ -1,3 +1,5 @@
+import type { System } from "./system";
+
 /**
  * A batch as it is stored: a submit file after its includes, conditionals, globs and environment have been resolved,
  * but before its macros are expanded. Job 7 is worked out from it whenever it is needed, so the meaning of a
@@ -15,6 +17,8 @@ export interface Template {
   environment?: Record<string, string>;
   /** Jobs that name the same file for standard output or error add to it, where they would otherwise replace it. */
   joinStreams?: boolean;
+  /** What the portal has found the programs to be whose names do not tell, by their paths. */
+  systems?: Record<string, System>;
   groups: Group[];
 }
 

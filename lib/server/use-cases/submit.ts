@@ -3,6 +3,7 @@ import { adviseOn, onSubmit, onSubmitWorkflow } from "@/lib/engine";
 import { parseDag } from "@/lib/formats";
 import { baseName, type FileEntry, invalid, pathInFolder, Plan, readNotification, someOf } from "@/lib/model";
 import type { Call, UseCase } from "./use-case";
+import { withSystems } from "../program-systems";
 
 /** The caller must have uploaded each file, since knowing a hash must not give anyone another user's bytes. */
 async function checkUploaded({ store, caller }: Call, files: FileEntry[]): Promise<void> {
@@ -19,8 +20,9 @@ async function checkUploaded({ store, caller }: Call, files: FileEntry[]): Promi
   if (new Set(files.map(({ path }) => path)).size < files.length) throw invalid("Two of the files have the same path.");
 }
 
-export const submitBatch: UseCase<"submitBatch"> = async (call, { template, files, key }) => {
+export const submitBatch: UseCase<"submitBatch"> = async (call, { files, key, ...given }) => {
   await checkUploaded(call, files);
+  const template = await withSystems(call.blobs, given.template, files);
   const { id, size } = await call.loop.run((pool, now) =>
     onSubmit(pool, { owner: call.caller.name, template, files, key }, now),
   );

@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { pressCtrlBreak } from "./jobs/interrupt";
+import { pressKeyFor } from "./jobs/interrupt";
 import { runHelper } from "./sensors/helper";
 
 /** What the agent and its installation start, and no person needs to. */
@@ -7,5 +7,7 @@ export const windowsCommands = (): Command[] => [
   new Command("helper")
     .requiredOption("--dir <folder>", "the agent's folder")
     .action(({ dir }: { dir: string }) => runHelper(dir)),
-  new Command("interrupt").argument("<pid>").action((pid: string) => pressCtrlBreak(Number(pid))),
+  new Command("interrupt")
+    .arguments("<pid> <signal>")
+    .action((pid: string, signal: string) => pressKeyFor(Number(pid), signal)),
 ];

@@ -1,11 +1,12 @@
 import type { Power } from "../platform";
-import { closeHandle, type Handle, kernel32, lastError, Library, struct, Win32Error } from "./win32/calls";
+import { closeHandle, type Handle, kernel32, lastError, Library, struct } from "./win32/calls";
 import { enablePrivilege } from "./win32/tokens";
 
 struct("REASON_CONTEXT", { version: "uint32", flags: "uint32", text: "str16", unused1: "intptr", unused2: "intptr" });
 
+const setExecutionState = kernel32.checked("uint32 SetThreadExecutionState(uint32)");
 const createRequest = kernel32.plain("intptr PowerCreateRequest(REASON_CONTEXT*)");
-const setRequest = kernel32.checked("int PowerSetRequest(intptr, int)");
+const setRequest = kernel32.plain("int PowerSetRequest(intptr, int)");
 const clearRequest = kernel32.plain("int PowerClearRequest(intptr, int)");
 const createTimer = kernel32.checked("intptr CreateWaitableTimerW(void*, int, str16)");
 const setTimer = kernel32.checked("int SetWaitableTimer(intptr, int64*, int32, void*, void*, int)");
@@ -13,31 +14,25 @@ const cancelTimer = kernel32.plain("int CancelWaitableTimer(intptr)");
 const setSuspendState = new Library("powrprof.dll").inBackground("uint8 SetSuspendState(uint8, uint8, uint8)");
 
 const SIMPLE_REASON = 1;
-/** The first keeps the PC from sleeping. The second keeps Modern Standby from pausing the agent. */
-const REQUESTS = { system: 1, execution: 3 };
+const EXECUTION_REQUIRED = 3;
+const STATE = { continuous: 0x80000000, systemRequired: 0x1 };
 const ERROR_NOT_SUPPORTED = 50;
 const MS_FROM_1601_TO_1970 = 11_644_473_600_000;
 
 /** Kept open, since the alarm goes with its handle. */
 let alarm: Handle | undefined;
 
+/** The thread's state keeps the PC from sleeping. The request keeps Modern Standby, where there is that, from pausing the agent. */
 function holdAwake(): () => void {
+  setExecutionState(STATE.continuous + STATE.systemRequired);
   const request = createRequest({ version: 0, flags: SIMPLE_REASON, text: "Gleaner is running a job" });
-  if (request === -1) throw new Win32Error("PowerCreateRequest");
-  let isHeld = true;
-  const release = (): void => {
-    if (!isHeld) return;
-    isHeld = false;
-    for (const kind of Object.values(REQUESTS)) clearRequest(request, kind);
+  if (request !== -1) setRequest(request, EXECUTION_REQUIRED);
+  return () => {
+    setExecutionState(STATE.continuous);
+    if (request === -1) return;
+    clearRequest(request, EXECUTION_REQUIRED);
     closeHandle(request);
   };
-  try {
-    for (const kind of Object.values(REQUESTS)) setRequest(request, kind);
-  } catch (error) {
-    release();
-    throw error;
-  }
-  return release;
 }
 
 /** Replaces any earlier alarm. */

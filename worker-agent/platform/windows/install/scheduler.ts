@@ -1,6 +1,6 @@
-import { rmSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { programFolder } from "../places";
+import { programFolder, systemRoot } from "../places";
 import { runTool, succeeds } from "./tools";
 
 /** Replaces any task of that name. */
@@ -19,7 +19,6 @@ export function registerTask(name: string, xml: string): void {
 export const startTask = (name: string): void => void succeeds("schtasks", "/run", "/tn", name);
 
 export function removeTask(name: string): void {
-  if (succeeds("schtasks", "/delete", "/tn", name, "/f")) return;
-  // Either there was none, or a second try shows the reason.
-  if (succeeds("schtasks", "/query", "/tn", name)) runTool("schtasks", "/delete", "/tn", name, "/f");
+  // schtasks fails alike for a task that is not there and for one that it may not remove.
+  if (existsSync(join(systemRoot(), "System32", "Tasks", name))) runTool("schtasks", "/delete", "/tn", name, "/f");
 }

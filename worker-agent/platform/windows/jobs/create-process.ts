@@ -26,6 +26,7 @@ struct("PROCESS_INFORMATION", { process: "intptr", thread: "intptr", pid: "uint3
 const PARAMETERS = "str16, void*, void*, void*, int, uint32, void*, str16, STARTUPINFOEXW*, _Out_ PROCESS_INFORMATION*";
 const createAsAgent = kernel32.checked(`int CreateProcessW(${PARAMETERS})`);
 const createAsUser = advapi32.checked(`int CreateProcessAsUserW(intptr, ${PARAMETERS})`);
+const setPriority = kernel32.plain("int SetPriorityClass(intptr, uint32)");
 const resumeThread = kernel32.plain("uint32 ResumeThread(intptr)");
 const duplicate = kernel32.checked("int DuplicateHandle(intptr, intptr, intptr, _Out_ intptr*, uint32, int, uint32)");
 const initialiseList = kernel32.checked(
@@ -85,6 +86,7 @@ function create(
   const args = [program, Buffer.from(`${line}\0`, "utf16le"), null, null, 1, FLAGS, environment, folder, startup, made];
   if (identity) createAsUser(identity.token, ...args);
   else createAsAgent(...args);
+  setPriority(made.process, IDLE_PRIORITY); // Wine heeds neither the flag nor the Job Object for this.
   resumeThread(made.thread);
   closeHandle(made.thread);
   return made;

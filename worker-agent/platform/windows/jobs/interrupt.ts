@@ -1,4 +1,4 @@
-// Windows has no signals. The nearest thing is Ctrl+Break, which only a process on the same console can send. The agent
+// Windows has no signals. The nearest are Ctrl+C and Ctrl+Break, which only a process on the same console can send. The agent
 // would lose its own console by joining a job's, so it starts a copy of itself for that.
 
 import { spawn } from "node:child_process";
@@ -11,18 +11,18 @@ const freeConsole = kernel32.plain("int FreeConsole()");
 const attachConsole = kernel32.checked("int AttachConsole(uint32)");
 const sendEvent = kernel32.checked("int GenerateConsoleCtrlEvent(uint32, uint32)");
 
-const CTRL_BREAK = 1;
+const KEYS = { ctrlC: 0, ctrlBreak: 1 };
 
-export function interrupt(pid: number): void {
-  spawn(process.execPath, [OWN_FILE, "interrupt", String(pid)], { stdio: "ignore", windowsHide: true }).on(
+export function interrupt(pid: number, signal: string): void {
+  spawn(process.execPath, [OWN_FILE, "interrupt", String(pid), signal], { stdio: "ignore", windowsHide: true }).on(
     "error",
     (error) => log(`A job could not be asked to stop: ${messageOf(error)}`),
   );
 }
 
 /** Reaches every process on that console, this one too. */
-export function pressCtrlBreak(pid: number): void {
+export function pressKeyFor(pid: number, signal: string): void {
   freeConsole();
   attachConsole(pid);
-  sendEvent(CTRL_BREAK, 0);
+  sendEvent(signal === "SIGINT" ? KEYS.ctrlC : KEYS.ctrlBreak, 0);
 }

@@ -108,7 +108,7 @@ export class JobObject {
   }
 
   private suspend(pid: number): boolean {
-    const process = openProcess(ACCESS.suspend | ACCESS.query, 0, pid);
+    const process = openProcess(ACCESS.suspend | ACCESS.inspect, 0, pid);
     if (!process) return lastError() !== ERROR_ACCESS_DENIED;
     // The id may have passed to a stranger since it was listed. Suspending fails only for a process that is ending.
     if (resultOf((out) => isInJob(process, this.handle, out)) && suspendProcess(process) >= 0)

@@ -27,7 +27,7 @@ export class RunningJob implements JobProcess {
 
   signal(name: string): void {
     if (name === "SIGKILL") this.kill();
-    else if (!this.last) interrupt(this.main.pid);
+    else if (!this.last) interrupt(this.main.pid, name);
   }
 
   kill(): void {
