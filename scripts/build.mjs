@@ -41,6 +41,8 @@ buildSync({
   entryPoints: ["worker-agent/boot.ts"],
   outfile: join(DIST, "gleaner-agent.cjs"),
   format: "cjs",
+  // Node keeps a script's text in memory for as long as it runs.
+  minifyWhitespace: true,
   ...carryingKoffi(),
   external: OPTIONAL,
   banner: { js: SHEBANG },

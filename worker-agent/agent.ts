@@ -32,7 +32,7 @@ import { OWN_BUNDLE } from "./update/successor";
 import { Updater } from "./update/updater";
 
 /** How often the sensors are read: quickly while there is a job to get out of the owner's way. */
-const TICK_MS = { working: 50, idle: 240 };
+const TICK_MS = { working: 50, idle: 245 };
 
 export interface Parts {
   options: RunOptions;
@@ -114,7 +114,7 @@ export class Agent extends EventEmitter<{ update: [update: AgentUpdate] }> {
     clearTimeout(this.timer);
     if (Date.now() - this.tickedAt > LONGEST_TICK_MS) sleeper.noteWaking();
     this.tickedAt = Date.now();
-    watch.sample(attempts.cpuSeconds);
+    watch.sample(attempts.isIdle ? undefined : attempts.cpuSeconds);
     attempts.enforcePolicy();
     sleeper.tick();
     this.keepAwake.tick(!attempts.isIdle || sleeper.isOnWatch);

@@ -1,5 +1,6 @@
 // The bundle's entry. If an update is to run, nothing else of this bundle is loaded.
 
+import { setFlagsFromString } from "node:v8";
 import { createRequire } from "node:module";
 import { findSuccessor } from "./update/successor";
 
@@ -13,5 +14,8 @@ function handOver(): boolean {
     return false;
   }
 }
+
+// The agent waits far more than it computes, and the optimising compiler would cost it a tenth of its memory.
+if (process.argv[2] === "run") for (const flag of ["--no-opt", "--optimize-for-size"]) setFlagsFromString(flag);
 
 if (!handOver()) void import("./main");

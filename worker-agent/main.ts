@@ -7,11 +7,13 @@ import { runCommand } from "./commands/run";
 import { Fatal } from "./errors";
 import { logToFile } from "./log";
 import { windowsCommands } from "./platform/windows/commands";
+import { speedCommand } from "./ad/speed";
 
 const program = new Command("gleaner-agent").description("Lends this machine to a Gleaner pool.").version(VERSION);
 
 for (const command of [runCommand, install, uninstall, status, pause, resume]) program.addCommand(command);
 
+program.addCommand(speedCommand, { hidden: true });
 if (process.platform === "win32")
   for (const command of windowsCommands()) program.addCommand(command, { hidden: true });
 

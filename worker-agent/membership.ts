@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import pLimit from "p-limit";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "@/lib/model";
 import { roomTerms, type ToAgent } from "@/lib/protocol";
 import { log } from "./log";

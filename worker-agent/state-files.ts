@@ -1,5 +1,5 @@
 import { readFile, rename, writeFile } from "node:fs/promises";
-import { z } from "zod";
+import * as z from "zod";
 
 /** After a crash or a power cut, the file is the old one or the new one, whole. */
 export async function replaceFile(file: string, content: string | Buffer): Promise<void> {

@@ -1,3 +1,7 @@
+import { execFileSync } from "node:child_process";
+import { Command } from "commander";
+import { OWN_FILE } from "../update/successor";
+
 // Two short measurements that let jobs rank machines. They compare PCs of one pool, not with HTCondor's own figures.
 
 const ORDER = 100;
@@ -39,7 +43,27 @@ function shuffle(state: Int32Array): number {
   return 8 * rounds;
 }
 
-export function measureSpeed(): { KFlops: number; Mips: number } {
+export const speedCommand = new Command("speed").action(
+  () => new Promise<void>((done) => process.stdout.write(JSON.stringify(speedOfThisProcess()), () => done())),
+);
+
+interface Speed {
+  KFlops: number;
+  Mips: number;
+}
+
+/** In a process of its own, since the agent does without the compiler that this needs. */
+export function measureSpeed(): Speed {
+  return JSON.parse(
+    execFileSync(process.execPath, [OWN_FILE, "speed"], {
+      encoding: "utf8",
+      windowsHide: true,
+      stdio: ["ignore", "pipe", "ignore"],
+    }),
+  ) as Speed;
+}
+
+function speedOfThisProcess(): Speed {
   const [matrix, state] = [new Float64Array(ORDER ** 2), Int32Array.of(1)];
   return {
     KFlops: Math.round(bestRate(() => eliminate(matrix)) / 1e3),

@@ -8,7 +8,7 @@ import { connect, createServer, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "@/lib/model";
 import { controlPipes, serveControlPipes } from "../platform/windows/pipes";
 import { namesIn } from "../programs";

@@ -7,6 +7,9 @@ const LOAD_MS = 30_000;
 /** While the owner works, the portal hears of it this often. The agent itself acts on every sample. */
 const REPORT_MS = 5_000;
 
+/** With no job to get out of the way, sessions, terminals, the battery and the load are read only this often. */
+const AT_REST_MS = 2_000;
+
 /** Turns the platform's readings into senses, and knows when the portal's idea of them has gone stale. */
 export class OwnerWatch {
   sensed: Sensed = { senses: UNSENSED, at: 0 };
@@ -14,6 +17,7 @@ export class OwnerWatch {
   private load = { ownerLoad: 0, jobLoad: 0 };
   private counted: { at: number; machine: number; ours: number } | undefined;
   private faultedAt = -Infinity;
+  private readonly bootedAt = performance.now() - uptime() * 1000;
 
   constructor(
     private readonly sensors: Sensors,
@@ -21,15 +25,16 @@ export class OwnerWatch {
     private readonly isPaused: () => boolean,
   ) {}
 
-  /** `jobCpuSeconds` is what the jobs that are running have used. */
-  sample(jobCpuSeconds: number, now: Instant = Date.now()): void {
-    this.countLoad(jobCpuSeconds);
+  /** `jobCpuSeconds` is what the jobs that are running have used, if there are any. */
+  sample(jobCpuSeconds: number | undefined, now: Instant = Date.now()): void {
+    const staleMs = jobCpuSeconds === undefined ? AT_REST_MS : 0;
+    this.countLoad(jobCpuSeconds ?? 0, Math.max(staleMs, 1_000));
     const own = { ...this.load, isPaused: this.isPaused() };
     try {
-      const { consoleIdleMs, remoteIdleMs, ...rest } = this.sensors.read();
+      const { consoleIdleMs, remoteIdleMs, ...rest } = this.sensors.read(staleMs);
       // What happened while a sensor was at fault is not known. With no source at all, nobody has come since the PC started.
       const seconds = (idleMs: number): number =>
-        Math.min(idleMs, this.clock.now() - this.faultedAt, uptime() * 1000) / 1000;
+        Math.min(idleMs, this.clock.now() - this.faultedAt, performance.now() - this.bootedAt) / 1000;
       const idle = {
         consoleIdleSeconds: seconds(consoleIdleMs),
         keyboardIdleSeconds: seconds(Math.min(consoleIdleMs, remoteIdleMs)),
@@ -61,9 +66,9 @@ export class OwnerWatch {
     return (this.reported = this.sensed).senses;
   }
 
-  private countLoad(jobCpuSeconds: number): void {
+  private countLoad(jobCpuSeconds: number, gapMs: number): void {
     const [at, before] = [this.clock.now(), this.counted];
-    if (before && at - before.at < 1_000) return;
+    if (before && at - before.at < gapMs) return;
     const { machine, own } = this.sensors.cpuSeconds();
     this.counted = { at, machine, ours: own + jobCpuSeconds };
     if (!before) return;

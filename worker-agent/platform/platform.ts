@@ -40,8 +40,8 @@ export interface Presence {
 }
 
 export interface Sensors {
-  /** Quick, and starts no process. */
-  read(): Presence;
+  /** Quick, and starts no process. Input is looked at afresh, and the rest may be up to `staleMs` old. */
+  read(staleMs: number): Presence;
   /** CPU time so far: of the whole machine, and of this agent with the jobs that have ended. */
   cpuSeconds(): { machine: number; own: number };
 }

@@ -3,7 +3,7 @@ import { mkdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import pLimit from "p-limit";
-import { z } from "zod";
+import * as z from "zod";
 import { type AgentUpdate, messageOf } from "@/lib/model";
 import { AGENT_PATHS } from "@/lib/protocol";
 import { PortalHttp } from "../portal-http";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isMailAddress, ROLES } from "@/lib/model";
 import { text, userName } from "../../common";
 import * as schemas from "../schemas";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ADMIN_STATES } from "@/lib/model";
 import { count, hash, machineName, policy, room, roomName, text, userName } from "../../common";
 import * as schemas from "../schemas";

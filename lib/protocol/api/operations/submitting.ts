@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { LIMITS } from "@/lib/model";
 import { count, fileEntry, hash, sourcePath, text } from "../../common";
 import * as schemas from "../schemas";

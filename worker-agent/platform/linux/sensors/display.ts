@@ -6,7 +6,6 @@ import { messageOf } from "@/lib/model";
 const EXTENSION = "MIT-SCREEN-SAVER";
 const [QUERY_EXTENSION, QUERY_INFO] = [98, 1];
 const SILENCE_MS = 3_000;
-const POLL_MS = 100;
 
 const padded = (bytes: Buffer): Buffer => Buffer.concat([bytes, Buffer.alloc(-bytes.length & 3)]);
 const shorts = (...values: number[]): Buffer => Buffer.from(values.flatMap((value) => [value & 0xff, value >> 8]));
@@ -15,7 +14,9 @@ const shorts = (...values: number[]): Buffer => Buffer.from(values.flatMap((valu
 export class Display {
   private socket: Socket | undefined;
   private lastInputAt = performance.now();
-  private heardAt = performance.now();
+  /** Since when an answer has been awaited. */
+  private askedAt: number | undefined = performance.now();
+  private askAgain = (): void => {};
   private failure: string | undefined;
   private isClosed = false;
 
@@ -26,8 +27,10 @@ export class Display {
     void this.watch();
   }
 
+  /** As of the answer to the call before, so the display is asked no more often than the agent looks. */
   idleMs(): number {
-    if (performance.now() - this.heardAt > SILENCE_MS) this.failure ??= "it has stopped answering";
+    this.askAgain();
+    if (performance.now() - (this.askedAt ?? Infinity) > SILENCE_MS) this.failure ??= "it has stopped answering";
     if (this.failure) throw new Error(`display ${this.name} cannot be watched: ${this.failure}`);
     return performance.now() - this.lastInputAt;
   }
@@ -48,8 +51,8 @@ export class Display {
   private async converse(): Promise<void> {
     const [, host = "", number] = /^(.*):(\d+)(?:\.\d+)?$/.exec(this.name) ?? [];
     if (number === undefined || !["", "unix"].includes(host)) throw new Error("only a local display can be");
-    const socket = (this.socket = connect(`/tmp/.X11-unix/X${number}`).unref());
-    const read = readerOf(socket);
+    const { socket, read } = dial(`/tmp/.X11-unix/X${number}`);
+    this.socket = socket;
 
     const { method, secret } = cookieFor(number, this.authorityFile);
     socket.write(
@@ -76,31 +79,40 @@ export class Display {
       setup.subarray(screenAt, screenAt + 4),
     ]);
     for (;;) {
+      this.askedAt ??= performance.now();
       socket.write(query);
       let reply = await read(32);
       while (reply.readUInt8(0) > 1) reply = await read(32); // Some events go to every client.
       if (reply[0] === 0) throw new Error(`it gave error ${reply[1]}`);
-      [this.heardAt, this.failure] = [performance.now(), undefined];
-      this.lastInputAt = this.heardAt - reply.readUInt32LE(16);
-      await sleep(POLL_MS, undefined, { ref: false });
+      [this.askedAt, this.failure] = [undefined, undefined];
+      this.lastInputAt = performance.now() - reply.readUInt32LE(16);
+      await new Promise<void>((resolve) => (this.askAgain = resolve));
     }
   }
 }
 
-/** Gives exactly as many bytes as are asked for. */
-function readerOf(socket: Socket): (count: number) => Promise<Buffer> {
-  const chunks = socket[Symbol.asyncIterator]() as AsyncIterator<Buffer, undefined>;
-  let held = Buffer.alloc(0);
-  return async (count) => {
+/** `read` gives exactly as many bytes as are asked for. It bypasses streams, which would double an idle agent's work. */
+function dial(path: string): { socket: Socket; read: (count: number) => Promise<Buffer> } {
+  const buffer = Buffer.alloc(4_096);
+  let [held, wake] = [Buffer.alloc(0), (): void => {}];
+  const callback = (count: number): boolean => {
+    held = Buffer.concat([held, buffer.subarray(0, count)]);
+    wake();
+    return true;
+  };
+  const socket = connect({ path, onread: { buffer, callback } }).unref();
+  socket.on("error", () => {}).on("close", () => wake());
+
+  async function read(count: number): Promise<Buffer> {
     while (held.length < count) {
-      const { value } = await chunks.next();
-      if (!value) throw new Error("it closed the connection");
-      held = Buffer.concat([held, value]);
+      if (socket.destroyed) throw socket.errored ?? new Error("it closed the connection");
+      await new Promise<void>((resolve) => (wake = resolve));
     }
     const bytes = held.subarray(0, count);
     held = held.subarray(count);
     return bytes;
-  };
+  }
+  return { socket, read };
 }
 
 /** Each entry of the file is a family, and then an address, a display, a method and a secret, each after its length. */

@@ -6,10 +6,26 @@ import { factsOf, readIfThere, TICKS_PER_SECOND } from "../processes";
 import { Display } from "./display";
 import { InputDevices } from "./input-devices";
 
+/** What takes many calls to read. */
+interface Slow {
+  at: number;
+  sessions: Session[];
+  consolesIdleMs: number;
+  terminalsIdleMs: number;
+  onBattery: boolean;
+}
+
+interface Session {
+  uid: string | undefined;
+  isRemote: boolean;
+  isGraphical: boolean;
+}
+
 /** `root` is where /dev, /run and /sys are found. */
 export class LinuxSensors implements Sensors {
   private readonly devices: InputDevices;
   private readonly display: Display | undefined;
+  private latest: Slow | undefined;
 
   constructor(
     private readonly root: string,
@@ -19,8 +35,8 @@ export class LinuxSensors implements Sensors {
     this.display = DISPLAY ? new Display(DISPLAY, XAUTHORITY ?? join(HOME, ".Xauthority")) : undefined;
   }
 
-  read(): Presence {
-    const sessions = this.sessions();
+  read(staleMs = 0): Presence {
+    const { sessions, consolesIdleMs, terminalsIdleMs, onBattery } = this.slow(staleMs);
     const local = sessions.filter(({ isRemote }) => !isRemote);
     const [devicesMs, displayMs] = [this.devices.idleMs(), this.display?.idleMs()];
     if (
@@ -32,15 +48,13 @@ export class LinuxSensors implements Sensors {
         "the keyboard and mouse cannot be read; run the agent as root or in the group input, or with DISPLAY set",
       );
     return {
-      consoleIdleMs: Math.min(devicesMs ?? Infinity, displayMs ?? Infinity, this.terminalsIdleMs("dev", /^tty[1-9]$/)),
+      consoleIdleMs: Math.min(devicesMs ?? Infinity, displayMs ?? Infinity, consolesIdleMs),
       // A remote desktop's input passes no device or terminal here, so it counts as in use for as long as it is there.
-      remoteIdleMs: sessions.some(({ isRemote, isGraphical }) => isRemote && isGraphical)
-        ? 0
-        : this.terminalsIdleMs("dev/pts", /^\d+$/),
+      remoteIdleMs: sessions.some(({ isRemote, isGraphical }) => isRemote && isGraphical) ? 0 : terminalsIdleMs,
       signedInUsers: new Set(sessions.map(({ uid }) => uid)).size,
       remoteUsers: new Set(sessions.filter(({ isRemote }) => isRemote).map(({ uid }) => uid)).size,
       isLocked: false, // logind tells that only over D-Bus.
-      onBattery: this.isOnBattery(),
+      onBattery,
     };
   }
 
@@ -55,8 +69,20 @@ export class LinuxSensors implements Sensors {
     return { machine: (user + nice + system) / TICKS_PER_SECOND, own: factsOf(process.pid)?.cpuSeconds ?? 0 };
   }
 
+  private slow(staleMs: number): Slow {
+    const at = performance.now();
+    if (this.latest && at - this.latest.at < staleMs) return this.latest;
+    return (this.latest = {
+      at,
+      sessions: this.sessions(),
+      consolesIdleMs: this.terminalsIdleMs("dev", /^tty[1-9]$/),
+      terminalsIdleMs: this.terminalsIdleMs("dev/pts", /^\d+$/),
+      onBattery: this.isOnBattery(),
+    });
+  }
+
   /** logind keeps a file for each session. The sign-in screen and cron's jobs have sessions too, and are nobody. */
-  private sessions(): { uid: string | undefined; isRemote: boolean; isGraphical: boolean }[] {
+  private sessions(): Session[] {
     const folder = join(this.root, "run/systemd/sessions");
     return namesIn(folder)
       .filter((name) => !name.includes("."))

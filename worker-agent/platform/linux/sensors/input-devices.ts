@@ -27,7 +27,7 @@ export class InputDevices {
 
   /** Gives `undefined` if there is none to read. */
   idleMs(): number | undefined {
-    if (performance.now() - this.scannedAt > 1_000) this.scan();
+    if (performance.now() - this.scannedAt > 2_000) this.scan();
     for (const [name, descriptor] of this.open)
       if (this.hasInput(name, descriptor)) this.lastInputAt = performance.now();
     return this.open.size === 0 ? undefined : performance.now() - this.lastInputAt;

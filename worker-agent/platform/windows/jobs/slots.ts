@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "@/lib/model";
 import { Fatal } from "../../../errors";
 import { namesIn } from "../../../programs";

@@ -34,10 +34,11 @@ export class WindowsSensors implements Sensors {
     this.endedJobsCpuSeconds += cpuSeconds;
   }
 
-  read(): Presence {
+  read(staleMs: number): Presence {
     if (this.deafness) throw new Error(this.deafness);
     const now = performance.now();
-    if (!this.listed || now - this.listed.at > SESSIONS_MS) this.listed = { sessions: signedInSessions(), at: now };
+    if (!this.listed || now - this.listed.at > Math.max(SESSIONS_MS, staleMs))
+      this.listed = { sessions: signedInSessions(), at: now };
     const looks = [...this.own.map((session) => session.look(now)), ...this.reports.looks];
     const power = Buffer.alloc(12);
     getPowerStatus(power);

@@ -2,7 +2,7 @@
 // fields may be added but never changed.
 
 import type { Socket } from "node:net";
-import { z } from "zod";
+import * as z from "zod";
 import type { Look } from "./presence";
 
 const report = z.object({ session: z.int(), idleMs: z.number().min(0), isLocked: z.boolean(), isRemote: z.boolean() });

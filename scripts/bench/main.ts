@@ -1,0 +1,23 @@
+// `npm run bench [NAME...]`. Each figure is printed beside a floor from the same run.
+
+import { availableParallelism, cpus } from "node:os";
+import { idleAgent } from "./idle-agent";
+import { ownersReturn } from "./owners-return";
+import { BenchPool } from "./pool";
+
+const BENCHMARKS: Record<string, (pool: BenchPool) => Promise<void>> = { owner: ownersReturn, idle: idleAgent };
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.version}`);
+
+for (const name of names) {
+  const benchmark = BENCHMARKS[name];
+  if (!benchmark) throw new Error(`There is no benchmark ${name}. Choose from ${Object.keys(BENCHMARKS).join(", ")}.`);
+  const pool = new BenchPool();
+  try {
+    await pool.serve();
+    await benchmark(pool);
+  } finally {
+    await pool.close();
+  }
+}

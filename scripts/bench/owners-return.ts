@@ -1,0 +1,53 @@
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { type AddressInfo, createServer, type Socket } from "node:net";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type BenchPool, run } from "./pool";
+
+const ROUNDS = 15;
+/** A job that has sent nothing for this long is frozen or gone. */
+const SILENCE_MS = 700;
+const IDLE_AT_ONCE = ["--idle-minutes", "0.03", "--max-load", "1000", "--while-signed-in", "--on-battery"];
+
+const job = (port: number): string => `executable = node
+transfer_executable = false
+arguments = "-e 'const to = net.connect(${port}, ""127.0.0.1"").setNoDelay(); setInterval(() => to.write("".""), 2)'"
+queue`;
+
+/** From moving the mouse to the last sign of life of a job that gives one every 2 ms. */
+export async function ownersReturn(pool: BenchPool): Promise<void> {
+  const env = { ...process.env, DISPLAY: await pool.display() };
+  let heardAt = 0;
+  const listen = (socket: Socket): unknown =>
+    socket.on("error", () => {}).on("data", () => (heardAt = performance.now()));
+  const server = createServer(listen).listen(0, "127.0.0.1").unref();
+  await once(server, "listening");
+  writeFileSync(join(pool.folder, "job.sub"), job((server.address() as AddressInfo).port));
+  await pool.cli("room", "set", "lab");
+  await pool.agent("lab", "pc");
+  await pool.cli("submit", "job.sub");
+
+  for (const [preset, outcome] of [
+    ["office", "frozen"],
+    ["classroom", "gone"],
+  ] as const) {
+    await pool.cli("room", "set", "lab", "--policy", preset, ...IDLE_AT_ONCE);
+    const [reactions, floors]: [number[], number[]] = [[], []];
+    for (let round = 0; round < ROUNDS; round++) {
+      while (performance.now() - heardAt > 50) await sleep(20);
+      await sleep(300 + 37 * round); // Out of step with the agent's tick.
+      const start = performance.now();
+      await run("xdotool", ["mousemove_relative", "1", "1"], { env });
+      floors.push(performance.now() - start);
+      while (performance.now() - heardAt < SILENCE_MS) await sleep(20);
+      reactions.push(heardAt - start);
+    }
+    console.log(`Input to job ${outcome}: ${spreadOf(reactions)}. xdotool alone: ${spreadOf(floors)}.`);
+  }
+}
+
+function spreadOf(milliseconds: number[]): string {
+  const sorted = milliseconds.toSorted((one, other) => one - other).map(Math.round);
+  return `median ${sorted[sorted.length >> 1]} ms, worst ${sorted.at(-1)} ms of ${sorted.length}`;
+}
