@@ -6,8 +6,9 @@ import { asNobody, bashJob, sharedPool } from "./testing/fixtures";
 import { textIn } from "./testing/folders";
 import { Gate } from "./testing/gate";
 import { lacks } from "./testing/optional";
-import { attemptsFolderOf } from "./testing/pool";
+import { AGENT, attemptsFolderOf } from "./testing/pool";
 import { startRelay } from "./testing/relay";
+import { succeed } from "./testing/running";
 
 let pool;
 sharedPool((started) => (pool = started));
@@ -43,6 +44,28 @@ describe.each([
   );
 });
 
+test.skipIf(lacks("root"))("a job under a uid alone cannot use the owner's commands (needs root)", async () => {
+  const agent = await startAgent("guarded", { env: { PATH: "/nonexistent" } });
+  const { cwd } = await pool.run(bashJob("ls /run/gleaner-agent"));
+  expect(textIn(cwd, "err.0")).toContain("Permission denied");
+  expect(await succeed([...AGENT, "status", "--dir", agent.folder])).toContain("Available");
+});
+
+test("a Linux program that is called .exe runs on Linux, and a Windows one waits for Windows", async () => {
+  await startAgent("linux");
+  const job = (content) => ({ "a.exe": content, "job.sub": "executable = a.exe\nqueue" });
+  expect((await pool.run(job("#!/bin/sh\n"))).code).toBe(0);
+  const { id } = await pool.submit(job("MZ"));
+  expect(await pool.ok(["why", id])).toContain('OpSys == "WINDOWS" rules out');
+  await pool.ok(["rm", id]);
+});
+
+test("in the background, a job is kept to one core", async () => {
+  await pool.ok(["room", "set", "quiet", "--policy", "background", "--start", "true", "--preempt", "false"]);
+  await startAgent("quiet", { room: "quiet" });
+  expect(textIn((await pool.run(bashJob("OMP_NUM_THREADS= nproc"))).cwd, "out.0")).toBe("1\n");
+});
+
 test("a job has the lowest priority for the CPU and the disk", async () => {
   await startAgent("lowly");
   const { cwd } = await pool.run(bashJob("nice; chrt -p $$; ionice"));
@@ -70,12 +93,18 @@ test("a job that outgrows its memory is stopped and given more, and fails when n
   );
 });
 
-test("a job that outgrows its disk is stopped", async () => {
+test.each(
+  [
+    ["a file", "head -c 8M /dev/zero > $TMPDIR/big", false],
+    ["a file without a name", "exec 5> big; rm big; head -c 8M /dev/zero >&5", false],
+    ["shared memory", "head -c 8M /dev/zero > /dev/shm/big", lacks("bwrap")],
+  ].filter(([, , skip]) => !skip),
+)("a job that outgrows its disk with %s is stopped", async (_, script) => {
   await startAgent("tight");
-  const { id } = await pool.submit(bashJob("head -c 8M /dev/zero > $TMPDIR/big; sleep 600", "request_disk = 1MB"));
+  const { id } = await pool.submit(bashJob(`${script}; sleep 600`, "request_disk = 1MB"));
   await expect
     .poll(async () => (await pool.api.call("getJob", { job: `${id}.0` })).attempts[0]?.reason)
-    .toBe("Used 8 MB of disk, with a limit of 1 MB");
+    .toMatch(/^Used [\d.]+ MB of disk, with a limit of 1 MB$/);
   await pool.ok(["rm", id]);
 });
 

@@ -10,6 +10,8 @@ import { startRelay } from "./testing/relay";
 import { succeed } from "./testing/running";
 
 const MAC = "02:00:00:00:00:0b";
+/** Whatever the load and the people on the machine that runs the tests. */
+const SOON_ASLEEP = ["--sleep-minutes", "0.05", "--hibernate", 'time() - EnteredCurrentActivity > 3 ? "RAM" : "NONE"'];
 
 /** Two PCs on a cable, each in a network namespace in which the portal's port leads to the portal. */
 async function twoPcs(pool) {
@@ -50,7 +52,7 @@ test.skipIf(lacks("root", "ip"))(
     });
     await pool.agent("peer", { room: "awake", command: [...a, ...AGENT] });
     await pool.agent("sleeper", { command: [...b, ...AGENT], args: ["--sleep-command", join(firmware, "sleep")] });
-    await pool.ok(["room", "set", "lab", "--sleep", "suspend", "--sleep-minutes", "0.05"]);
+    await pool.ok(["room", "set", "lab", ...SOON_ASLEEP]);
     await expect.poll(() => textIn(firmware, "asleep")).toBe("suspend 0");
     await pool.portal.kill("SIGKILL");
     await pool.serve();
@@ -87,7 +89,7 @@ test("P1: the PC is held awake until its result is in, and a refused hold or sle
   await pool.submit(bashJob(gate.wait));
   await expect.poll(() => pool.ok(["status"])).toContain("It could not be kept awake: Access denied");
   gate.open();
-  await pool.ok(["room", "set", "lab", "--sleep", "suspend", "--sleep-minutes", "0.02"]);
+  await pool.ok(["room", "set", "lab", ...SOON_ASLEEP]);
   await expect
     .poll(() => pool.ok(["status"]))
     .toContain("It could not be put to sleep: Command failed: /bin/false suspend 1800");

@@ -43,6 +43,9 @@ test("an agent updates once its job has ended, and is still the new one after a 
     VERSION,
     expect.not.stringContaining("Trying"),
   ]);
+  await restarted.kill();
+  await earlierAgent("old", ["--no-updates"]);
+  expect((await pool.machine("old")).version).toBe("0.0.1");
 });
 
 test("an agent falls back from an update that does not start, says so, and does not try it again", async () => {
@@ -59,6 +62,9 @@ test("an agent falls back from an update that does not start, says so, and does 
     });
   expect((await pool.run(bashJob("true"))).code).toBe(0);
   expect(agent.stderr.match(/Trying/g)).toHaveLength(1);
+  await pool.ok(["room", "update", "unlucky"]);
+  await expect.poll(() => pool.machine("unlucky")).toMatchObject({ link: "online", version: VERSION });
+  expect((await agent.kill()).code).toBe(0);
 });
 
 test("an agent can be told to take no updates", async () => {

@@ -75,7 +75,7 @@ export class Agent extends EventEmitter<{ update: [update: AgentUpdate] }> {
       link,
       clock,
       wish: () => this.sleepWish(),
-      sleep: sleepBy(platform.power, options.sleepCommand),
+      sleep: (...how) => this.keepAwake.release().then(() => sleepBy(platform.power, options.sleepCommand)(...how)),
     });
     this.updater = new Updater(folder, portal, options.updates);
     if (membership.current) this.attempts.adopt(membership.current);
@@ -117,7 +117,8 @@ export class Agent extends EventEmitter<{ update: [update: AgentUpdate] }> {
     watch.sample(attempts.isIdle ? undefined : attempts.cpuSeconds);
     attempts.enforcePolicy();
     sleeper.tick();
-    this.keepAwake.tick(!attempts.isIdle || sleeper.isOnWatch);
+    const isUnattended = sleeper.isUnattended(watch.sensed.senses.keyboardIdleSeconds) && this.roomSleeps();
+    this.keepAwake.tick(!attempts.isIdle || sleeper.isOnWatch || isUnattended);
     if (this.link.online) this.report();
     this.timer = setTimeout(() => this.tick(), attempts.isIdle ? TICK_MS.idle : TICK_MS.working);
     if (updater.ready && attempts.isIdle && this.link.online) this.emit("update", updater.ready);
@@ -134,7 +135,7 @@ export class Agent extends EventEmitter<{ update: [update: AgentUpdate] }> {
           `Connected to ${portal.url} as ${message.name}, in room ${message.room.name}. ${platform.summary(message.enrolledBy)}`,
         );
       case "sleep":
-        return void this.keepAwake.release().then(() => this.sleeper.goToSleep(message.alarmSeconds));
+        return void this.sleeper.goToSleep(message.alarmSeconds);
       case "wake":
         return void sendMagicPacket(message.adapter).catch((error: unknown) =>
           log(`A wake-up packet could not be sent: ${messageOf(error)}`),
@@ -142,6 +143,11 @@ export class Agent extends EventEmitter<{ update: [update: AgentUpdate] }> {
       case "update":
         return this.updater.offer(message);
     }
+  }
+
+  private roomSleeps(): boolean {
+    const policy = this.parts.membership.current?.room.policy;
+    return policy !== undefined && (policy.hibernate !== undefined || policyOptions(policy).sleep !== "off");
   }
 
   private sleepWish(): ReturnType<Bedroom["wish"]> {

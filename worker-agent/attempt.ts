@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { type AttemptEnd, type AttemptPhase, type Exit, type Instant, messageOf } from "@/lib/model";
 import type { Activity } from "@/lib/policy";
-import { attemptEnd, type Launch, type ToAgent } from "@/lib/protocol";
+import { attemptEnd, type Launch as Ordered, type ToAgent } from "@/lib/protocol";
 import { AwakeClock } from "./awake-clock";
 import type { Cache } from "./cache";
 import { Checkpoints } from "./checkpoints";
@@ -12,10 +12,13 @@ import { Execution, type Interruption } from "./execution";
 import type { Link } from "./link";
 import { log } from "./log";
 import { Meter } from "./meter";
-import type { JobProcess, Platform } from "./platform/platform";
+import type { JobProcess, Platform, Ration } from "./platform/platform";
 import { stage, type Staged } from "./stage";
 import type { Transfers } from "./transfers";
 import type { Workspace } from "./workspace";
+
+/** With what the room adds to it. */
+type Launch = Ordered & { resources: Ration };
 
 export interface Surroundings {
   platform: Platform;

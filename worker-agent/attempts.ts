@@ -8,6 +8,7 @@ import {
   type MachineCondition,
   type MachineFacts,
   minus,
+  policyOptions,
   type Resources,
   type SleepDepth,
 } from "@/lib/model";
@@ -127,8 +128,9 @@ export class Attempts {
     const objection = this.policy.objectionTo(owner, ad, context());
     const attempt = new Attempt(id, this.workspaceOf(id), this.around);
     this.all.set(id, { attempt, job: { ad, resources } });
+    const { maxCores: mostCores } = policyOptions(this.policy.room.policy);
     if (objection) attempt.settle({ kind: "declined", reason: objection }).deliver();
-    else attempt.start(launch, Promise.all(this.stopping));
+    else attempt.start({ ...launch, resources: { ...resources, mostCores } }, Promise.all(this.stopping));
   }
 
   private discard(id: string): void {

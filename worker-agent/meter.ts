@@ -40,7 +40,7 @@ export class Meter {
       [this.memoryDueAt, this.cpuSeconds] = [now + MEMORY_POLL_MS, cpuSeconds];
       this.peakMemoryBytes = Math.max(this.peakMemoryBytes, memoryBytes);
     }
-    if (now >= this.diskDueAt) void this.measureDisk();
+    if (now >= this.diskDueAt) void this.measureDisk(job);
     if (this.peakMemoryBytes > this.memoryLimitBytes) return this.outOfMemory();
     return this.diskBytes > this.resources.diskKiB * 1024
       ? excess("disk", this.diskBytes, this.resources.diskKiB * 1024)
@@ -51,11 +51,11 @@ export class Meter {
     return excess("memory", Math.max(this.peakMemoryBytes, this.memoryLimitBytes), this.memoryLimitBytes);
   }
 
-  private async measureDisk(): Promise<void> {
+  private async measureDisk(job: JobProcess): Promise<void> {
     const start = performance.now();
     this.diskDueAt = Infinity;
     const { work, temp, stdout, stderr } = this.workspace;
-    let bytes = -this.inputBytes;
+    let bytes = ((await job.unnamedBytes?.()) ?? 0) - this.inputBytes;
     for (const path of [work, temp, stdout, stderr]) bytes += await bytesUnder(path);
     this.diskBytes = bytes;
     // A job with a million files must not keep the agent walking them.

@@ -54,7 +54,7 @@ async function gather(options: RunOptions): Promise<Parts> {
 function untilStopped(agent: Agent, offlineSeconds: number | undefined): Promise<AgentUpdate | undefined> {
   const { link, attempts } = agent;
   return new Promise((resolve, reject) => {
-    for (const signal of [...STOP_SIGNALS, "disconnect"]) process.on(signal, () => resolve(undefined));
+    for (const signal of STOP_SIGNALS) process.on(signal, () => resolve(undefined));
     if (process.send && !process.connected) resolve(undefined);
     agent.once("update", resolve);
     link.on("fatal", reject);

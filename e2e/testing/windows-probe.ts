@@ -28,7 +28,12 @@ const PROBES = {
     await workspace.create();
     const tenancy = await tenancyOf(withoutPrivileges(tokenOf(OWN_PROCESS, TOKEN.all)), workspace);
     // A sweep would end every process of that account.
-    const cell = cellFor(workspace, { memoryMiB: 1_024 }, { path: [], countEndedJob() {} }, { ...tenancy, sweep() {} });
+    const cell = cellFor(
+      workspace,
+      { memoryMiB: 1_024, mostCores: 1 },
+      { path: [], countEndedJob() {} },
+      { ...tenancy, sweep() {} },
+    );
     const executable = { path: realpathSync(program), transferred: false };
     const environment = { GLEANER_SLEEP_COMMAND: process.env.GLEANER_SLEEP_COMMAND };
     const words = args.map((word) => (word.startsWith("/") ? `Z:${word}` : word));

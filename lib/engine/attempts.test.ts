@@ -63,7 +63,7 @@ test("a repeated submission key gives the same batch, but only to the same user"
 test("hold, release and cancel reach jobs with and without rows, and leave results alone", () => {
   const pool = poolOf(pc("a")).submit("queue 1000").end("1.0").steer(onHold, "1");
   expect(pool.counts(1)).toEqual({ succeeded: 1, held: 999 });
-  expect(pool.orders.at(-1)).toEqual({ type: "kill", id: "1.1.1" });
+  expect(pool.orders.at(-1)).toEqual({ type: "kill", id: "1.1.1", to: "a" });
 
   expect(pool.steer(onRelease, "1.500").running).toEqual({ "1.500": "a" });
   expect(pool.restart().steer(onCancel, "1").counts(1)).toEqual({ succeeded: 1, cancelled: 999 });

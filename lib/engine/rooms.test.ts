@@ -32,3 +32,7 @@ test("an update is offered to a room's agents, and to those that connect later",
     { to: "b", hash: "new" },
   ]);
 });
+
+test("a HIBERNATE that names no state is refused", () => {
+  expect(() => poolOf().room({ hibernate: '"RMA"' })).toThrow('hibernate: expected "RAM", "DISK" or "NONE"');
+});

@@ -95,6 +95,18 @@ export const policyOptions = ({ preset, options }: Policy): PolicyOptions => ({
   ...options,
 });
 
+const UNUSED_OPTIONS: Record<PolicyPreset, (keyof PolicyOptions)[]> = {
+  dedicated: ["idleMinutes", "hoursFrom", "days"],
+  background: ["idleMinutes", "hoursFrom", "days"],
+  office: ["hoursFrom", "days"],
+  classroom: [],
+  night: [],
+};
+
+/** Whether an option is set that its preset has no use for. */
+export const hasIdleOptions = ({ preset, options }: Policy): boolean =>
+  UNUSED_OPTIONS[preset].some((name) => options?.[name] !== undefined);
+
 const all = (terms: (string | false)[]): string => terms.filter(Boolean).join(" && ") || "true";
 const any = (terms: (string | false)[]): string => terms.filter(Boolean).join(" || ") || "false";
 
@@ -113,7 +125,7 @@ export function policyExpressions(policy: Policy, members: string[] = []): Polic
     preempt: policy.preempt ?? (suspends ? hasBeen("Suspended", options.suspendMinutes * 60) : mustYield),
     kill: policy.kill ?? (options.interruption === "kill" ? "true" : hasBeen("Vacating", options.graceSeconds)),
     rank: policy.rank ?? "0",
-    hibernate: policy.hibernate ?? hibernation(policy.preset, options),
+    hibernate: policy.hibernate ?? hibernation(options),
   };
 }
 
@@ -141,11 +153,10 @@ function jobsTerms({ maxCores, users, groups }: PolicyOptions, members: string[]
   ];
 }
 
-/** An owner's long computation, or a remote user, keeps the PC awake too. */
-function hibernation(preset: PolicyPreset, { sleep, sleepMinutes, maxLoad }: PolicyOptions): string {
+/** An owner's long computation, or a remote user, keeps the PC awake too, even in a dedicated room. */
+function hibernation({ sleep, sleepMinutes, maxLoad }: PolicyOptions): string {
   if (sleep === "off") return '"NONE"';
   const seconds = Math.max(Math.round(sleepMinutes * 60), 1);
-  const isUnused =
-    preset !== "dedicated" && `KeyboardIdle >= ${seconds} && OwnerLoadAvg <= ${maxLoad} && RemoteUsers == 0`;
+  const isUnused = `KeyboardIdle >= ${seconds} && OwnerLoadAvg <= ${maxLoad} && RemoteUsers == 0`;
   return `ifThenElse(${all([hasBeen("Idle", seconds), isUnused])}, "${sleep === "suspend" ? "RAM" : "DISK"}", "NONE")`;
 }

@@ -102,6 +102,7 @@ test.each([
   [{ preset: "classroom", options: { sleep: "hibernate" } }, { keyboardIdleSeconds: 900 }, "hibernate"],
   [{ preset: "classroom", options: { sleep: "suspend" } }, { keyboardIdleSeconds: 899 }, undefined],
   [{ preset: "office", options: { sleep: "suspend" } }, { ownerLoad: 1 }, undefined],
+  [{ preset: "dedicated", options: { sleep: "suspend" } }, { keyboardIdleSeconds: 1 }, undefined],
   [{ preset: "office", options: { sleep: "suspend" } }, { remoteUsers: 1 }, undefined],
   [{ preset: "office", options: { sleep: "suspend" } }, { fault: "broken" }, undefined],
   [{ preset: "dedicated", hibernate: 'ifThenElse(ClockMin == 720, "s4", 0)' }, {}, "hibernate"],

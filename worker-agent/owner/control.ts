@@ -3,7 +3,7 @@
 
 import { once } from "node:events";
 import { rmSync } from "node:fs";
-import { chmod, lstat, mkdir, realpath, rm } from "node:fs/promises";
+import { chmod, chown, lstat, mkdir, realpath, rm } from "node:fs/promises";
 import { connect, createServer, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -13,6 +13,7 @@ import { messageOf } from "@/lib/model";
 import { controlPipes, serveControlPipes } from "../platform/windows/pipes";
 import { namesIn } from "../programs";
 import { tagOf } from "../tag";
+import { JOBS_GID } from "../platform/linux/uids";
 
 const request = z.object({ pause: z.union([z.number().min(0), z.literal("until resumed")]).optional() });
 export type ControlRequest = z.infer<typeof request>;
@@ -40,7 +41,8 @@ async function serveSocket(folder: string, serve: (socket: Socket) => void): Pro
   const home = isRoot ? SHARED : ownFolder();
   await mkdir(home, { recursive: true });
   if ((await lstat(home)).uid !== process.getuid?.()) throw new Error(`${home} belongs to someone else`);
-  await chmod(home, isRoot ? 0o755 : 0o700);
+  if (isRoot) await chown(home, 0, JOBS_GID);
+  await chmod(home, isRoot ? 0o705 : 0o700);
 
   const path = join(home, tagOf(folder));
   await rm(path, { force: true });

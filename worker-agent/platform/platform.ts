@@ -24,6 +24,8 @@ export interface JobProcess {
   freeze(isFrozen: boolean): void;
   /** Of the processes that are there now. `memoryBytes` need be exact only where it is above `exactAboveBytes`. */
   usage(exactAboveBytes: number): { memoryBytes: number; cpuSeconds: number };
+  /** The disk that its open files take, where they have no name to be found by. */
+  unnamedBytes?(): Promise<number>;
   /** Whether the kernel has ended it for its memory. */
   wasOutOfMemory(): boolean;
 }
@@ -65,6 +67,11 @@ export interface Service {
   uninstall(): Promise<void>;
 }
 
+export interface Ration extends Resources {
+  /** If the room sets this, all jobs together are kept to so many cores, however many threads they start. */
+  mostCores: number | null;
+}
+
 /** What keeps one attempt from the machine. Its program may be started in it more than once. */
 export interface Cell {
   start(command: Command): JobProcess;
@@ -87,7 +94,7 @@ export interface Platform {
   /** One sentence on how jobs are isolated. */
   summary(enrolledBy: string): string;
   /** The inputs must be in place. */
-  openCell(workspace: Workspace, resources: Resources): Promise<Cell>;
+  openCell(workspace: Workspace, resources: Ration): Promise<Cell>;
   /** Ends the processes of an attempt whose agent was killed. */
   endLeftovers(workspace: Workspace): Promise<void>;
   /** Unlocks the folder and gives up every name that it holds, so that another agent can start there. */

@@ -86,3 +86,12 @@ test.skipIf(process.platform !== "linux")(
     expect(textIn(folder, "calls")).toBe("rtcwake -m no -s 1800\nsystemctl hibernate --check-inhibitors=yes\n");
   },
 );
+
+test("a PC that has been woken is unattended until somebody comes", async () => {
+  const pc = pcWith();
+  await pc.pass(15);
+  expect(pc.sleeper.isUnattended(900)).toBe(false);
+  await pc.sleeper.goToSleep();
+  await pc.pass(5);
+  expect([1_200, 10, 1_200].map((idleSeconds) => pc.sleeper.isUnattended(idleSeconds))).toEqual([true, false, false]);
+});

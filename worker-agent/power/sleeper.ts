@@ -7,6 +7,9 @@ const ASK_MS = 30_000;
 /** Time for the network and for a job to come, after a wake-up. A room that sleeps sooner shortens it. */
 const LEAST_AWAKE_MS = 120_000;
 
+/** Devices that come back with the PC can look like input. */
+const SETTLING_SECONDS = 30;
+
 export interface Bedroom {
   link: Pick<Link, "online" | "send" | "hangUp" | "dial">;
   clock: AwakeClock;
@@ -23,9 +26,20 @@ export class Sleeper {
   private awakeSince: number;
   private onlineAt: number;
   private askedAt = -Infinity;
+  private hasSlept = false;
 
   constructor(private readonly around: Bedroom) {
     this.awakeSince = this.onlineAt = around.clock.now();
+  }
+
+  /**
+   * Whether it has woken from a sleep of its own, and nobody has come since. Windows would sleep again within two minutes
+   * of that, and the portal would not know to wake it.
+   */
+  isUnattended(idleSeconds: number): boolean {
+    const awakeSeconds = (this.around.clock.now() - this.awakeSince) / 1000;
+    if (this.isAsleep) return false;
+    return (this.hasSlept &&= idleSeconds + SETTLING_SECONDS >= awakeSeconds);
   }
 
   /** The portal has not let it sleep, since its neighbours need it. */
@@ -57,7 +71,7 @@ export class Sleeper {
     try {
       if (wish) log(`Going to ${wish.depth}.`);
       if (wish) await this.around.sleep(wish.depth, alarmSeconds);
-      this.fault = null;
+      [this.fault, this.hasSlept] = [null, wish !== undefined];
     } catch (error) {
       log((this.fault = `It could not be put to sleep: ${messageOf(error)}`));
     }

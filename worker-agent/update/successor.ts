@@ -19,6 +19,7 @@ export const successorIn = (folder: string): string => join(folder, "bundles", `
 export function findSuccessor(): string | undefined {
   const { values, positionals } = parseArgs({ options: { dir: { type: "string" } }, strict: false });
   const folder = values.dir ?? process.env.GLEANER_DIR;
+  if ("no-updates" in values || process.env.GLEANER_NO_UPDATES !== undefined) return undefined;
   if (isSuccessor || positionals[0] !== "run" || typeof folder !== "string") return undefined;
   return [successorIn(resolve(folder))].find(existsSync);
 }

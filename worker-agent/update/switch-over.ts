@@ -7,7 +7,8 @@ import { OWN_FILE } from "./successor";
 import { Updater } from "./updater";
 
 const TRIAL_SECONDS = 60;
-export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+/** The last comes from an earlier bundle that has started this one. */
+export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "disconnect"] as const;
 
 /**
  * Tries the update in a process of its own, once this agent has let go of its folder. Gives the code to exit with: at once
@@ -40,6 +41,7 @@ class Successor {
       () => 1,
     );
     for (const signal of STOP_SIGNALS) process.on(signal, () => void this.stop());
+    if (process.send && !process.connected) void this.stop();
   }
 
   /** Gives what went wrong, unless it has reached the portal. */

@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import { Command, InvalidArgumentError, Option } from "commander";
 import {
   countOf,
+  hasIdleOptions,
   INTERRUPTIONS,
   POLICY_PRESETS,
   policyExpressions,
@@ -14,7 +15,7 @@ import {
 import type { RequestOf } from "@/lib/protocol";
 import { wholeNumber } from "../arguments";
 import { connect } from "../connection";
-import { print, printJson, printTable } from "../terminal";
+import { print, printJson, printTable, tell } from "../terminal";
 
 type Options = Partial<PolicyExpressions> &
   Partial<Omit<PolicyOptions, "hoursFrom" | "hoursTo" | "maxCores">> & {
@@ -100,6 +101,10 @@ room
   .option("--hibernate <expression>", '"RAM" to suspend, "DISK" to hibernate, or "NONE"')
   .action(async (name: string, { json, ...given }: Options) => {
     const changed = await connect().call("setRoom", { room: name, ...changeIn(given) });
+    if (hasIdleOptions({ preset: changed.policy.preset, options: changeIn(given).options }))
+      tell(
+        `The preset ${changed.policy.preset} has no office hours${changed.policy.preset === "office" ? "" : " or idle time"}, so that setting does nothing.`,
+      );
     if (json) return printJson(changed);
     print(`${changed.name}: ${changed.policy.preset}, in ${changed.timeZone}`);
     for (const [key, text] of Object.entries(policyExpressions(changed.policy, changed.members)))

@@ -1,5 +1,14 @@
 import { ClassAdSyntaxError, parseExpr, problemsIn } from "@/lib/classad";
-import { invalid, isTimeZone, type Policy, POLICY_EXPRESSIONS, quoted, Refusal, type RoomTerms } from "@/lib/model";
+import {
+  invalid,
+  isTimeZone,
+  type Policy,
+  POLICY_EXPRESSIONS,
+  quoted,
+  Refusal,
+  type RoomTerms,
+  sleepDepthOf,
+} from "@/lib/model";
 import { pushPolicy, termsOf } from "../machines";
 import type { Pool } from "../pool";
 
@@ -37,8 +46,16 @@ export function onSetRoom(pool: Pool, change: RoomChange & { usualTimeZone: stri
 function checked(name: string, text: string | undefined): string | undefined {
   if (!text?.trim()) return undefined;
   try {
-    const [problem] = problemsIn(parseExpr(text));
+    const expr = parseExpr(text);
+    const [problem] = problemsIn(expr);
     if (problem) throw invalid(problem, name);
+    if (
+      name === "hibernate" &&
+      expr.kind === "literal" &&
+      !sleepDepthOf(expr.value) &&
+      !/^(none|s?0)$/i.test(String(expr.value))
+    )
+      throw invalid('expected "RAM", "DISK" or "NONE"', name);
     return text;
   } catch (error) {
     throw error instanceof ClassAdSyntaxError

@@ -79,6 +79,7 @@ const SITUATIONS = {
   free: ["is free", "are free"],
   busy: ["is busy", "are busy"],
   owner: ["has its owner present", "have their owners present"],
+  paused: ["is paused by its owner", "are paused by their owners"],
   policy: ["is closed to it by its room's policy", "are closed to it by their rooms' policies"],
   asleep: ["is asleep", "are asleep"],
   resting: ["has just turned a job away", "have just turned a job away"],
@@ -92,6 +93,7 @@ export function situationOf(machine: Machine, job: ClassAd, context: Context): S
   const ad = machine.offer?.ad;
   if (admin !== "enabled") return "disabled";
   if (link !== "online") return link === "asleep" || link === "waking" ? "asleep" : "offline";
+  if (machine.sensed.senses.isPaused) return "paused";
   if (!isTrue(ad?.evaluate("Requirements", job, context)))
     return ad?.evaluate("State", undefined, context) === "Owner" ? "owner" : "policy";
   const needs = needsFrom(REQUEST_NAMES.map((name) => job.evaluate(name, ad, context)));

@@ -6,7 +6,7 @@ import type { Workspace } from "../../workspace";
 import { commandLine, directly, signalQuietly, start } from "../posix";
 import type { Enclosure } from "./contain";
 import { pollUntil, processesOf } from "./processes";
-import { dropPrivileges, isJobUid, lockUid, takeUid } from "./uids";
+import { dropPrivileges, isJobUid, JOBS_GID, lockUid, takeUid } from "./uids";
 
 /** Outside the agent's folder, since a job must be able to reach its own by its full path. */
 export const attemptsFolderFor = (tag: string): string => `/var/tmp/gleaner-${tag}`;
@@ -28,7 +28,12 @@ export async function underOwnUid(workspace: Workspace, path: string[]): Promise
   const { uid, release } = await takeUid(workspace, (each) => processesOf(each).length === 0);
   return {
     start(command, prefix) {
-      const line = [...prefix, ...dropPrivileges(uid), "--pdeathsig=KILL", ...commandLine(command, path, work, temp)];
+      const line = [
+        ...prefix,
+        ...dropPrivileges(uid, JOBS_GID),
+        "--pdeathsig=KILL",
+        ...commandLine(command, path, work, temp),
+      ];
       const child = start(line, { cwd: work, stdio: command.stdio });
       return { ...directly(child, () => endProcessesOf(uid)), group: child.pid, pids: () => processesOf(uid) };
     },

@@ -1,9 +1,9 @@
-import type { Resources } from "@/lib/model";
-import type { Cell, Command, JobProcess } from "../platform";
+import type { Cell, Command, JobProcess, Ration } from "../platform";
 import { signalQuietly } from "../posix";
 import { Cgroup } from "./cgroups";
-import { usageOf } from "./processes";
+import { unnamedBytesOf, usageOf } from "./processes";
 import type { Keeper } from "./keeper";
+import { keepingTo } from "./affinity";
 
 /** What one way of isolating knows of a program that it has started. */
 export interface Started extends Pick<JobProcess, "ended" | "signal" | "kill"> {
@@ -22,10 +22,10 @@ export interface Enclosure {
 export function cellAround(
   enclosure: Enclosure,
   cgroup: Cgroup | undefined,
-  resources: Resources,
+  resources: Ration,
   keeper: Keeper | undefined,
 ): Cell {
-  const prefix = cgroup?.create(resources) ?? [];
+  const prefix = [...(cgroup?.create(resources) ?? []), ...keepingTo(resources.mostCores)];
   return {
     start(command) {
       const started = enclosure.start(command, prefix);
@@ -40,6 +40,7 @@ export function cellAround(
         kill: () => started.kill(),
         freeze,
         usage: (exactAboveBytes) => usageOf(pids(), exactAboveBytes),
+        unnamedBytes: () => unnamedBytesOf(pids()),
         wasOutOfMemory: () => cgroup?.wasOutOfMemory() ?? false,
       };
     },

@@ -1,3 +1,4 @@
+import { readdir, stat } from "node:fs/promises";
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -80,4 +81,17 @@ export function usageOf(pids: number[], exactAboveBytes: number): { memoryBytes:
 
 export async function pollUntil(isDone: () => boolean): Promise<void> {
   for (let pauseMs = 1; !isDone(); pauseMs = Math.min(2 * pauseMs, 200)) await sleep(pauseMs);
+}
+
+/** Of the files that the processes hold open after removing their names, as `tmpfile()` does. */
+export async function unnamedBytesOf(pids: number[]): Promise<number> {
+  const sizes = new Map<string, number>();
+  for (const folder of pids.map((pid) => `/proc/${pid}/fd`)) {
+    for (const descriptor of await readdir(folder).catch(() => [])) {
+      const stats = await stat(`${folder}/${descriptor}`).catch(() => undefined);
+      if (stats?.isFile() && stats.nlink === 0)
+        sizes.set(`${stats.dev} ${stats.ino}`, Math.min(stats.size, stats.blocks * 512));
+    }
+  }
+  return [...sizes.values()].reduce((sum, size) => sum + size, 0);
 }

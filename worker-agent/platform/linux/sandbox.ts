@@ -96,6 +96,8 @@ export class Sandbox {
       WORK,
       "--chdir",
       own ? "/" : WORK,
+      // Whatever else a job could write to would be memory that nothing counts.
+      ...["--bind", workspace.temp, "/dev/shm", "--remount-ro", "/dev", "--remount-ro", "/"],
     ];
     const line = [...this.bubblewrap, "--json-status-fd", "3", ...folders, "--", ...prelude];
     return {
@@ -160,7 +162,7 @@ function viewOf({ shared, hidden }: PlatformOptions): string[] {
     ...hidden
       .filter((folder) => existsSync(folder))
       .flatMap((folder) => placesOf(realpathSync(folder)))
-      .flatMap((place) => ["--tmpfs", place]),
-    ...["--proc", "/proc", "--dev", "/dev", "--chmod", "1777", "/dev/shm"],
+      .flatMap((place) => ["--tmpfs", place, "--remount-ro", place]),
+    ...["--proc", "/proc", "--dev", "/dev"],
   ];
 }

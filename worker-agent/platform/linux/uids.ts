@@ -5,7 +5,10 @@ import type { Workspace } from "../../workspace";
 import { tryLock } from "./lock";
 
 /** A range that neither distributions nor systemd hand out, and that containers still map. */
-const [FIRST_UID, UID_COUNT] = [60_706, 478];
+const [FIRST_UID, UID_COUNT] = [60_706, 477];
+
+/** Without a sandbox every job is in this group, so that a folder can be closed to jobs and open to all others. */
+export const JOBS_GID = FIRST_UID + UID_COUNT;
 
 export const isJobUid = (uid: number): boolean => uid >= FIRST_UID && uid < FIRST_UID + UID_COUNT;
 export const lockUid = (uid: number): Promise<(() => void) | undefined> => tryLock(`uid/${uid}`);
@@ -52,12 +55,12 @@ async function handOver({ work, temp, stdout, stderr }: Workspace, uid: number):
   await Promise.all([...inputs, work, temp, stdout, stderr].map((path) => lchown(path, uid, uid)));
 }
 
-export function dropPrivileges(uid: number): string[] {
+export function dropPrivileges(uid: number, group?: number): string[] {
   return [
     "/usr/bin/setpriv",
     `--reuid=${uid}`,
     `--regid=${uid}`,
-    "--clear-groups",
+    group === undefined ? "--clear-groups" : `--groups=${group}`,
     "--inh-caps=-all",
     "--no-new-privs",
   ];

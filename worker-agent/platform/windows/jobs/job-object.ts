@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { closeHandle, type Handle, kernel32, lastError, Library, type Out, resultOf, secondsIn } from "../win32/calls";
 import { ACCESS, openProcess, usageOf } from "../win32/processes";
 
@@ -16,9 +17,9 @@ const nextMessage = kernel32.plain(
 
 const CLASS = { accounting: 1, processIds: 3, uiLimits: 4, port: 7, limits: 9 };
 /** In JOBOBJECT_EXTENDED_LIMIT_INFORMATION. */
-const LIMITS = { size: 144, flags: 16, priority: 56, jobMemory: 120 };
+const LIMITS = { size: 144, flags: 16, affinity: 48, priority: 56, jobMemory: 120 };
 /** Neither of the flags that would let a process break away is among them. */
-const FLAG = { priority: 0x20, jobMemory: 0x200, noCrashDialogue: 0x400, killOnClose: 0x2000 };
+const FLAG = { affinity: 0x10, priority: 0x20, jobMemory: 0x200, noCrashDialogue: 0x400, killOnClose: 0x2000 };
 const EVERY_UI_LIMIT = 0xff;
 const MEMORY_LIMIT_MESSAGE = 10;
 const ERROR_ACCESS_DENIED = 5;
@@ -32,9 +33,14 @@ export class JobObject {
   private readonly cpuSecondsByPid = new Map<number, number>();
   private hasMetLimit = false;
 
-  limit(commitBytes: number): void {
+  limit(commitBytes: number, mostCores: number | null): void {
     const limits = Buffer.alloc(LIMITS.size);
-    limits.writeUInt32LE(FLAG.priority | FLAG.jobMemory | FLAG.noCrashDialogue | FLAG.killOnClose, LIMITS.flags);
+    const cores = mostCores && mostCores < Math.min(availableParallelism(), 64) ? mostCores : 0;
+    limits.writeBigUInt64LE(2n ** BigInt(cores) - 1n, LIMITS.affinity);
+    limits.writeUInt32LE(
+      (cores && FLAG.affinity) | FLAG.priority | FLAG.jobMemory | FLAG.noCrashDialogue | FLAG.killOnClose,
+      LIMITS.flags,
+    );
     limits.writeUInt32LE(IDLE_PRIORITY, LIMITS.priority);
     limits.writeBigUInt64LE(BigInt(commitBytes), LIMITS.jobMemory);
     this.set(CLASS.limits, limits);
