@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { installLines } from "@/lib/client/install-lines";
 import { VERSION } from "@/lib/protocol";
 import { bashJob, sharedPool } from "./testing/fixtures";
-import { range, textIn } from "./testing/folders";
+import { textIn } from "./testing/folders";
 import { Gate } from "./testing/gate";
 import { lacks } from "./testing/optional";
 import { AGENT } from "./testing/pool";
@@ -122,7 +122,8 @@ test.skipIf(lacks("root", "curl", "systemd-analyze"))(
       stderr: expect.stringContaining("token is wrong"),
     });
     const token = (await pool.ok(["enrol", "--room", "served"])).trim();
-    for (const _ of range(2)) expect(await inside(line(token)).ended).toMatchObject({ code: 0, stderr: "" });
+    for (const turn of ["install", "reinstall"])
+      expect(await inside(line(token)).ended, turn).toMatchObject({ code: 0, stderr: "" });
     const unit = textIn(root, "etc/systemd/system/gleaner-agent.service");
     expect([unit.includes(token), textIn(bin, "calls")]).toEqual([
       false,

@@ -128,9 +128,9 @@ export class Agent extends EventEmitter<{ update: [update: AgentUpdate] }> {
     const { membership, platform, portal } = this.parts;
     const adopted = membership.receive(message);
     if (adopted) this.attempts.adopt(adopted);
-    this.attempts.receive(message);
     switch (message.type) {
       case "welcome":
+        this.attempts.receive(message);
         return log(
           `Connected to ${portal.url} as ${message.name}, in room ${message.room.name}. ${platform.summary(message.enrolledBy)}`,
         );
@@ -142,6 +142,10 @@ export class Agent extends EventEmitter<{ update: [update: AgentUpdate] }> {
         );
       case "update":
         return this.updater.offer(message);
+      case "room":
+        return;
+      default:
+        return this.attempts.receive(message);
     }
   }
 

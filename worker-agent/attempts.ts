@@ -51,7 +51,7 @@ export class Attempts {
     return [...this.all.values()].map(({ attempt: { id, phase } }) => ({ id, phase }));
   }
 
-  receive(message: ToAgent): void {
+  receive(message: Exclude<ToAgent, { type: "room" | "sleep" | "wake" | "update" }>): void {
     if (this.closed) return;
     switch (message.type) {
       case "welcome":

@@ -67,6 +67,11 @@ export class VirtualAgent {
         this.policy = new LocalPolicy(this.facts, message.room, this.enrolledBy, () => condition);
         return;
       }
+      // A virtual PC never grows drowsy, has no network adapter and runs no release.
+      case "sleep":
+      case "wake":
+      case "update":
+        return;
       case "launch":
         return this.launch(message, nowSeconds);
       case "vacate":

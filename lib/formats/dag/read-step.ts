@@ -1,9 +1,9 @@
-import { isAbsolute } from "node:path";
 import {
   checkSources,
   dependsOnMachine,
   type FileEntry,
   invalid,
+  isAbsolute,
   isRefusal,
   type NodeSpec,
   type PlacedSource,
@@ -21,7 +21,7 @@ export type Step = { template: Template; files: FileEntry[] } | { nodes: NodeSpe
 /** Beyond this, copying the whole folder for each script would cost more than the workflow's own work. */
 const MOST_FILES_FOR_A_SCRIPT = 2_000;
 
-/** What a node's step is to run, given the workflow's files as they are now.  */
+/** What a node's step is to run, given the workflow's files as they are now. */
 export function readStep(facts: StepFacts, folder: WorkflowFolder): Step {
   const { spec, step, workflowId } = facts;
   try {
