@@ -14,6 +14,7 @@ const MAY_IMPORT = {
   "lib/sim": WITHOUT_IO,
   "lib/store": BASE,
   "lib/blobs": BASE,
+  "lib/runners": [],
   "lib/server": [...WITHOUT_IO, "lib/store", "lib/blobs"],
   "lib/client": [...BASE, "lib/protocol"],
   "lib/cli": [...BASE, "lib/protocol", "lib/client", "lib/formats", "lib/server", "lib/sim"],

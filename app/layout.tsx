@@ -5,6 +5,9 @@ import "./globals.css";
 
 export const metadata: Metadata = { title: { default: "Gleaner", template: "%s · Gleaner" }, icons: "/icon.svg" };
 
+/** Every page is made afresh, since its scripts carry a nonce. */
+export const dynamic = "force-dynamic";
+
 export default function RootLayout({ children }: { children: ReactNode }): ReactNode {
   return (
     <html lang="en-GB">

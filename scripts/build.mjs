@@ -48,6 +48,12 @@ buildSync({
   banner: { js: SHEBANG },
 });
 
+buildSync({
+  ...FOR_NODE,
+  entryPoints: ["lib/runners/table-parts.ts"],
+  outfile: join(DIST, "table-parts.cjs"),
+  format: "cjs",
+});
 for (const bin of ["gleaner.js", "gleaner-agent.cjs"]) chmodSync(join(DIST, bin), 0o755);
 
 if (!process.argv.includes("--bins-only"))

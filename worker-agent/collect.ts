@@ -2,8 +2,10 @@ import { createHash } from "node:crypto";
 import { createReadStream, type Stats } from "node:fs";
 import { access, constants, lstat, readdir } from "node:fs/promises";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import {
   type AttemptEnd,
+  errorLineIn,
   formatBytes,
   formatCount,
   isConfined,
@@ -17,7 +19,10 @@ import { isLink, mayBeAnothers } from "./links";
 import type { Staged } from "./stage";
 import type { Workspace } from "./workspace";
 
-type Collected = Pick<Extract<AttemptEnd, { kind: "exited" }>, "products" | "missing" | "excess" | "notices">;
+type Collected = Pick<
+  Extract<AttemptEnd, { kind: "exited" }>,
+  "products" | "missing" | "excess" | "errorLine" | "notices"
+>;
 
 interface Found {
   role: OutputRole;
@@ -55,8 +60,16 @@ export async function collect(
     products: await describeAll(workspace, returned, uploadAll ? 0 : LIMITS.inlineBytesPerResult),
     missing,
     excess,
+    errorLine: await errorLineOf(workspace.stderr, streams[1]?.stats.size ?? 0),
     notices: [...staged.notices, ...search.notices()],
   };
+}
+
+const TAIL_BYTES = 2_048;
+
+async function errorLineOf(path: string, sizeBytes: number): Promise<string | undefined> {
+  if (sizeBytes === 0) return undefined;
+  return errorLineIn(await text(createReadStream(path, { start: Math.max(sizeBytes - TAIL_BYTES, 0) })));
 }
 
 function excessIn(found: Found[]): string | undefined {

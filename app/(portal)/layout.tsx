@@ -3,8 +3,6 @@ import { ToSignIn } from "@/components/auth/to-sign-in";
 import { Shell } from "@/components/shell/shell";
 import { sessionUser } from "../session";
 
-export const dynamic = "force-dynamic";
-
 /** The pages hold no data of their own: all of it comes from the API, which checks every call. */
 export default async function PortalLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
   const user = await sessionUser();

@@ -18,6 +18,9 @@ export function serve(name: OperationName): Handler {
     });
 }
 
+export const serveUpload = (request: Request): Promise<Response> =>
+  answer(async () => portal().upload(request, await callerOf(request)));
+
 /** Gives JSON, and every error in the one shape. */
 export async function answer(handle: () => Promise<unknown>): Promise<Response> {
   const headers = { "cache-control": "no-store" };
@@ -41,16 +44,15 @@ async function callerOf(request: Request): Promise<User> {
       "unauthenticated",
       token ? "The API token is wrong, or has been ended." : "Sign in, or send an API token.",
     );
-  if (!token && request.method !== "GET") checkOrigin(request);
+  if (!token && request.method !== "GET" && request.method !== "HEAD") checkOrigin(request);
   return user;
 }
 
-/** A browser sends the session's cookie with requests that other sites make, too. */
+/** A browser sends the session's cookie with requests that other sites make, too. It always names the site. */
 function checkOrigin({ headers }: Request): void {
-  const origin = headers.get("origin");
+  const origin = headers.get("origin") ?? "";
   const isOwn =
-    origin === null ||
-    (URL.canParse(origin) && new URL(origin).host === (headers.get("x-forwarded-host") ?? headers.get("host")));
+    URL.canParse(origin) && new URL(origin).host === (headers.get("x-forwarded-host") ?? headers.get("host"));
   if (!isOwn) throw new Refusal("forbidden", "The request came from another site.");
 }
 

@@ -1,26 +1,50 @@
 "use client";
 
 import { useMutation } from "@tanstack/react-query";
+import { GraduationCap } from "lucide-react";
 import type { ReactNode } from "react";
+import { useUrlState } from "@/components/kit/url-state";
+import { SIGN_IN_REFUSALS } from "@/lib/protocol";
 import { Button } from "../kit/button";
 import { Problem } from "../kit/feedback";
 import { Form, TextField } from "../kit/field";
-import { signInAndContinue } from "./sign-in";
+import { signInAndContinue, signInAtCampus } from "./sign-in";
 
-export function SignInForm(): ReactNode {
+const REFUSALS = new Map<string, string>(Object.entries(SIGN_IN_REFUSALS));
+
+export function SignInForm({ campusLabel, hasDirectory }: { campusLabel?: string; hasDirectory: boolean }): ReactNode {
+  const code = useUrlState("error");
+  const refusal =
+    code === undefined
+      ? undefined
+      : new Error(REFUSALS.get(code) ?? "The campus sign-in did not finish. Try again, or tell an admin.");
   const signIn = useMutation({
     mutationFn: ({ name = "", password = "" }: { name?: string; password?: string }) =>
       signInAndContinue(name, password),
   });
   return (
     <Form className="grid gap-4" onValues={signIn.mutate}>
+      {campusLabel && (
+        <>
+          <Button tone="primary" icon={GraduationCap} onClick={() => void signInAtCampus()}>
+            Continue with {campusLabel}
+          </Button>
+          <p className="flex items-center gap-3 text-xs text-muted before:h-px before:grow before:bg-line after:h-px after:grow after:bg-line">
+            or
+          </p>
+        </>
+      )}
       <TextField label="Name" name="name" autoComplete="username" autoCapitalize="none" required autoFocus />
       <TextField label="Password" name="password" type="password" autoComplete="current-password" required />
-      <Problem error={signIn.error} />
-      <Button type="submit" tone="primary" disabled={signIn.isPending}>
+      <Problem error={signIn.error ?? refusal} />
+      <Button type="submit" tone={campusLabel ? "plain" : "primary"} disabled={signIn.isPending}>
         Sign in
       </Button>
-      <p className="text-xs text-muted">No account, or a forgotten password? An admin can send you a link.</p>
+      <p className="text-xs text-muted">
+        {hasDirectory
+          ? "Use your campus name and password."
+          : "No account, or a forgotten password? An admin can send you a link."}
+      </p>
     </Form>
   );
 }

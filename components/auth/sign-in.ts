@@ -1,9 +1,16 @@
 import { signIn } from "next-auth/react";
 
-/** Goes on to the page that the user was after, if it is one of this portal's. */
+/** The page that the user was after, if it is one of this portal's. */
+function destination(): string {
+  const asked = new URLSearchParams(location.search).get("next") ?? "/";
+  const next = URL.canParse(asked, location.origin) ? new URL(asked, location.origin) : undefined;
+  return next?.origin === location.origin ? next.href : "/";
+}
+
 export async function signInAndContinue(name: string, password: string): Promise<void> {
   const result = await signIn("credentials", { name, password, redirect: false, callbackUrl: "/" });
   if (!result || result.error) throw new Error(result?.error ?? "The portal did not answer.");
-  const next = new URL(new URLSearchParams(location.search).get("next") ?? "/", location.origin);
-  location.assign(next.origin === location.origin ? next.href : "/");
+  location.assign(destination());
 }
+
+export const signInAtCampus = (): Promise<unknown> => signIn("campus", { callbackUrl: destination() });

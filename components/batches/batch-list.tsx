@@ -2,19 +2,25 @@
 
 import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
+import { Empty } from "@/components/kit/feedback";
+import { SearchFilter, SelectFilter, Toolbar } from "@/components/kit/filters";
+import { OlderPager } from "@/components/kit/pager";
+import { useTicks } from "@/components/kit/ticks";
+import { useUrlState } from "@/components/kit/url-state";
+import { useIsAdmin } from "@/components/shell/signed-in";
 import { useApi } from "@/lib/client/hooks";
-import { formatCount, openJobsIn } from "@/lib/model";
+import { countOf, formatCount, type JobState, OPEN_STATES, openJobsIn } from "@/lib/model";
 import type { Batch } from "@/lib/protocol";
 import { LinkButton, TextLink } from "../kit/button";
 import { Loaded } from "../kit/feedback";
 import { Card, PageHeader } from "../kit/layout";
-import { Pager, usePages } from "../kit/pager";
 import { CountsBar, JOB_LOOKS, StateLabel } from "../kit/state";
 import { type Column, Table } from "../kit/table";
 import { Time } from "../kit/time";
-import { useIsAdmin } from "../shell/shell";
+
 import { stateOfBatch } from "./batch-state";
 import { FirstBatch } from "./first-batch";
+import { Steering } from "./steering";
 
 const COLUMNS: Column<Batch>[] = [
   {
@@ -31,7 +37,7 @@ const COLUMNS: Column<Batch>[] = [
   {
     heading: "Progress",
     cell: ({ counts }) => (
-      <div className="w-48">
+      <div className="w-36">
         <CountsBar counts={counts} />
       </div>
     ),
@@ -45,11 +51,45 @@ const COLUMNS: Column<Batch>[] = [
   { heading: "Submitted", cell: ({ submittedAt }) => <Time at={submittedAt} />, numeric: true, minor: true },
 ];
 
+const SHOWN: Record<string, { label: string; states: JobState[] }> = {
+  open: { label: "Unfinished", states: OPEN_STATES },
+  held: { label: "With held jobs", states: ["held"] },
+  failed: { label: "With failed jobs", states: ["failed"] },
+};
+
 export function BatchList(): ReactNode {
   const isAdmin = useIsAdmin();
-  const pages = usePages<number>();
-  const query = useApi("listBatches", { before: pages.key, limit: 50 }, { everyMs: () => 2_000 });
-  const columns = COLUMNS.filter(({ heading }) => isAdmin || heading !== "User");
+  const [search, show, owner, before] = [
+    useUrlState("search"),
+    useUrlState("show", Object.keys(SHOWN)),
+    useUrlState("user"),
+    useUrlState("before"),
+  ];
+  const request = {
+    search,
+    owner,
+    states: SHOWN[show ?? ""]?.states.join(),
+    before: Number(before) || undefined,
+    limit: 50,
+  };
+  const query = useApi("listBatches", request, { everyMs: () => 2_000, revision: 0 });
+  const ticks = useTicks();
+  const tick: Column<Batch> = {
+    heading: "Select",
+    tight: true,
+    cell: ({ id }) => (
+      <input
+        type="checkbox"
+        className="block size-4"
+        aria-label={`Select batch ${id}`}
+        checked={ticks.chosen.has(id)}
+        onChange={() => ticks.toggle(id)}
+      />
+    ),
+  };
+  const columns = [tick, ...COLUMNS.filter(({ heading }) => isAdmin || heading !== "User")];
+  const chosen = query.data?.batches.filter(({ id }) => ticks.chosen.has(id)) ?? [];
+  const isFirst = query.data?.batches.length === 0 && !query.isPlaceholderData && !(search ?? show ?? owner ?? before);
   return (
     <>
       <PageHeader title="Batches">
@@ -58,14 +98,38 @@ export function BatchList(): ReactNode {
         </LinkButton>
       </PageHeader>
       <Card flush>
+        {!isFirst && (
+          <Toolbar>
+            <SearchFilter name="search" label="Search by name" />
+            <SelectFilter
+              name="show"
+              label="Show"
+              all="All batches"
+              choices={Object.entries(SHOWN).map(([key, { label }]) => [key, label])}
+            />
+            {isAdmin && <UserFilter />}
+            <span className="grow" />
+            {chosen.length > 0 && (
+              <Steering
+                noun={countOf(chosen.length, "batch", "batches")}
+                targets={chosen.map(({ id, counts }) => ({ batch: id, counts }))}
+                onDone={() => ticks.replace([])}
+              />
+            )}
+          </Toolbar>
+        )}
         <Loaded query={query}>
           {({ batches, next }) =>
-            batches.length === 0 ? (
+            isFirst ? (
               <FirstBatch />
             ) : (
               <>
-                <Table label="Batches" columns={columns} rows={batches} keyOf={({ id }) => id} />
-                <Pager pages={pages} next={next} />
+                {batches.length === 0 ? (
+                  <Empty title="No batch matches." />
+                ) : (
+                  <Table label="Batches" columns={columns} rows={batches} keyOf={({ id }) => id} />
+                )}
+                <OlderPager next={next} />
               </>
             )
           }
@@ -73,4 +137,9 @@ export function BatchList(): ReactNode {
       </Card>
     </>
   );
+}
+
+function UserFilter(): ReactNode {
+  const users = useApi("listUsers", {}).data?.users ?? [];
+  return <SelectFilter name="user" label="User" all="Everyone's" choices={users.map(({ name }) => [name, name])} />;
 }

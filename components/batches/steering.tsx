@@ -1,47 +1,82 @@
-import { useMutation, useQueryClient } from "@tanstack/react-query";
-import { Ban, Pause, Play } from "lucide-react";
+import { Ban, type LucideIcon, Pause, Play, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
-import { api } from "@/lib/client/hooks";
-import { type JobCounts, openJobsIn } from "@/lib/model";
-import { Button } from "../kit/button";
-import { Confirm } from "../kit/confirm";
-import { Problem } from "../kit/feedback";
+import { Button } from "@/components/kit/button";
+import { Confirm } from "@/components/kit/confirm";
+import { Problem } from "@/components/kit/feedback";
+import { api, useChange } from "@/lib/client/hooks";
+import { type JobCounts, type JobState, openJobsIn } from "@/lib/model";
+import { EditNeeds } from "./edit-needs";
 
-type Action = "hold" | "release" | "cancel";
-
-/** Hold, release and cancel, for a batch or for one job. Only what would change something is offered. */
-export function Steering({
-  target,
-  counts,
-}: {
-  target: { batch: number } | { job: string };
+/** A whole batch, or some of its jobs. */
+export interface Steered {
+  batch: number;
+  indices?: number[];
   counts: JobCounts;
+  /** A workflow's batch is rerun only with its workflow. */
+  isPart?: boolean;
+}
+
+type Action = "hold" | "release" | "cancel" | "rerun";
+
+const rerunnable = ({ counts, indices, isPart }: Steered): number =>
+  isPart ? 0 : counts.failed + counts.cancelled + (indices ? counts.succeeded : 0);
+
+const CHANGED_BY: Record<Action, (target: Steered) => number> = {
+  hold: ({ counts }) => openJobsIn(counts) - counts.held,
+  release: ({ counts }) => counts.held,
+  cancel: ({ counts }) => openJobsIn(counts),
+  rerun: rerunnable,
+};
+
+/** Only what would change something is offered. `noun` is such as `the batch` or `3 jobs`. */
+export function Steering({
+  targets,
+  noun,
+  onDone,
+}: {
+  targets: Steered[];
+  noun: string;
+  onDone?: () => void;
 }): ReactNode {
-  const queries = useQueryClient();
-  const steer = useMutation({
-    mutationFn: (action: Action) =>
-      "job" in target ? api.call(`${action}Job`, target) : api.call(`${action}Batch`, target),
-    onSuccess: () => queries.invalidateQueries(),
-  });
-  const kind = "job" in target ? "job" : "batch";
+  const reached = (action: Action): Steered[] => targets.filter((target) => CHANGED_BY[action](target) > 0);
+  const steer = useChange(async (action: Action) => {
+    for (const { batch, indices } of reached(action)) await api.call(`${action}Batch`, { batch, indices });
+  }, onDone);
+  const any = (state: JobState): boolean => reached("rerun").some(({ counts }) => counts[state] > 0);
+  const button = (action: Action, icon: LucideIcon, label: string): ReactNode =>
+    reached(action).length > 0 && (
+      <Button icon={icon} disabled={steer.isPending} onClick={() => steer.mutate(action)}>
+        {label}
+      </Button>
+    );
+  const isWhole = targets.every(({ indices }) => !indices);
   return (
     <>
       <Problem error={steer.error} />
-      {counts.held > 0 && (
-        <Button icon={Play} disabled={steer.isPending} onClick={() => steer.mutate("release")}>
-          Release
-        </Button>
-      )}
-      {openJobsIn(counts) > counts.held && (
-        <Button icon={Pause} disabled={steer.isPending} onClick={() => steer.mutate("hold")}>
-          Hold
-        </Button>
-      )}
-      {openJobsIn(counts) > 0 && (
+      {button("release", Play, "Release")}
+      {button("hold", Pause, "Hold")}
+      {reached("cancel").length > 0 && <EditNeeds targets={reached("cancel")} noun={noun} onDone={onDone} />}
+      {!isWhole && any("succeeded") ? (
         <Confirm
-          question={`Cancel this ${kind}?`}
+          question={`Run ${noun} again?`}
+          consequence="The results that have arrived are dropped."
+          action="Run again"
+          onConfirm={() => steer.mutate("rerun")}
+        >
+          <Button icon={RotateCw}>Rerun</Button>
+        </Confirm>
+      ) : (
+        button(
+          "rerun",
+          RotateCw,
+          isWhole ? `Rerun ${(["failed", "cancelled"] as const).filter(any).join(" and ")}` : "Rerun",
+        )
+      )}
+      {reached("cancel").length > 0 && (
+        <Confirm
+          question={`Cancel ${noun}?`}
           consequence="What is running is stopped, and nothing more will start. Results that have arrived are kept."
-          action={`Cancel the ${kind}`}
+          action={`Cancel ${noun}`}
           onConfirm={() => steer.mutate("cancel")}
         >
           <Button tone="danger" icon={Ban}>

@@ -1,26 +1,40 @@
 import type { ReactNode } from "react";
 import { useApi } from "@/lib/client/hooks";
 import { type Moment, storyOf } from "@/lib/client/story";
+import type { Instant } from "@/lib/model";
 import type { Attempt, Job } from "@/lib/protocol";
 import { Card } from "../kit/layout";
 import { type Column, Table } from "../kit/table";
 import { Time } from "../kit/time";
+import { Timeline } from "./timeline";
 
 const COLUMNS: Column<Moment>[] = [
-  { heading: "When", cell: ({ at }) => <Time at={at} /> },
-  { heading: "What", cell: ({ text }) => <span className="wrap-anywhere">{text}</span> },
+  {
+    heading: "When",
+    cell: ({ at }) => (
+      <span className="block w-28 text-muted">
+        <Time at={at} />
+      </span>
+    ),
+  },
+  { heading: "What", cell: ({ text }) => <span className="wrap-anywhere">{text}</span>, wide: true },
 ];
 
-export function JobHistory({ job }: { job: Job & { attempts: Attempt[] } }): ReactNode {
+export function JobHistory({ job, now }: { job: Job & { attempts: Attempt[] }; now: Instant }): ReactNode {
   const query = useApi(
     "listEvents",
     { batch: job.batch, index: job.index, limit: 1_000 },
     { revision: job.changedAt, everyMs: () => job.state === "active" && 5_000 },
   );
   const story = storyOf(job.attempts, query.data?.events ?? []);
-  if (story.length === 0) return null;
+  if (story.length + job.attempts.length === 0) return null;
   return (
     <Card title="History" flush>
+      {job.attempts.length > 0 && (
+        <div className="border-b border-line">
+          <Timeline attempts={job.attempts} now={now} />
+        </div>
+      )}
       <Table label="History" columns={COLUMNS} rows={story} keyOf={({ at, text }) => at + text} />
     </Card>
   );

@@ -1,22 +1,24 @@
 "use client";
 
 import type { ReactNode } from "react";
+import { Steering } from "@/components/batches/steering";
+import { TextLink } from "@/components/kit/button";
+import { Loaded, Notice, Problem } from "@/components/kit/feedback";
+import { Card, Code, Facts, PageHeader } from "@/components/kit/layout";
+import { JOB_LOOKS, StateLabel } from "@/components/kit/state";
+import { machinePage } from "@/components/pool/overview";
+import { useIsAdmin } from "@/components/shell/signed-in";
 import { useApi } from "@/lib/client/hooks";
-import { formatSeconds, isOpen, noJobs } from "@/lib/model";
-import type { Job } from "@/lib/protocol";
-import { Steering } from "../batches/steering";
-import { TextLink } from "../kit/button";
-import { Loaded, Notice, Problem } from "../kit/feedback";
-import { Card, Code, Facts, PageHeader } from "../kit/layout";
-import { JOB_LOOKS, StateLabel } from "../kit/state";
-import { Time } from "../kit/time";
+import { countOf, formatBytes, formatSeconds, isOpen, noJobs } from "@/lib/model";
+import type { ReplyOf } from "@/lib/protocol";
 import { commandText } from "./command";
 import { JobHistory } from "./history";
 import { Outputs } from "./outputs";
+import { Stream } from "./stream";
 import { Why } from "./why";
 
 export function JobPage({ id }: { id: string }): ReactNode {
-  const query = useApi("getJob", { job: id }, { everyMs: (job) => (!job || isOpen(job.state)) && 1_000 });
+  const query = useApi("getJob", { job: id }, { everyMs: (job) => (!job || isOpen(job.state) ? 1_000 : 5_000) });
   return (
     <Loaded query={query}>
       {(job) => (
@@ -29,32 +31,59 @@ export function JobPage({ id }: { id: string }): ReactNode {
               </>
             }
           >
-            <Steering target={{ job: job.id }} counts={{ ...noJobs(), [job.state]: 1 }} />
+            <Steering
+              noun="the job"
+              targets={[
+                {
+                  batch: job.batch,
+                  indices: [job.index],
+                  counts: { ...noJobs(), [job.state]: 1 },
+                  isPart: "DAGManJobId" in job.ad,
+                },
+              ]}
+            />
           </PageHeader>
           {job.state === "queued" && <Why target={{ job: job.id }} />}
           <Summary job={job} />
-          {!isOpen(job.state) && job.exit && <Outputs job={job} />}
-          <JobHistory job={job} />
+          {job.starts > 0 && job.state !== "queued" && (
+            <>
+              <Stream job={job} stream="stdout" />
+              <Stream job={job} stream="stderr" />
+            </>
+          )}
+          {job.starts > 0 && job.state !== "queued" && job.state !== "active" && (
+            <Outputs title="Files" batch={job.batch} index={job.index} revision={job.changedAt} />
+          )}
+          <JobHistory job={job} now={query.dataUpdatedAt} />
         </>
       )}
     </Loaded>
   );
 }
 
-function Summary({
-  job: { state, reason, notices, machine, runSeconds, startedAt, command },
-}: {
-  job: Job;
-}): ReactNode {
+function Summary({ job }: { job: ReplyOf<"getJob"> }): ReactNode {
+  const { state, reason, errorLine, notices, machine, runSeconds, peakMemoryMiB, command, ad } = job;
+  const isAdmin = useIsAdmin();
+  const memory = (mebibytes: unknown): string | undefined =>
+    typeof mebibytes === "number" ? formatBytes(mebibytes * 1024 ** 2) : undefined;
   const facts = {
     State: <StateLabel look={JOB_LOOKS[state]} />,
-    Machine: machine ?? "None yet",
-    Started: startedAt ? <Time at={startedAt} /> : "Not yet",
+    Machine: machine && isAdmin ? <TextLink href={machinePage(machine)}>{machine}</TextLink> : (machine ?? "None yet"),
     "Run time": runSeconds === null ? "–" : formatSeconds(runSeconds),
+    "Peak memory": memory(peakMemoryMiB) ?? "–",
+    "Asks for": [typeof ad.RequestCpus === "number" && countOf(ad.RequestCpus, "core"), memory(ad.RequestMemory)]
+      .filter(Boolean)
+      .join(", "),
+    Priority: String(ad.JobPrio),
   };
   return (
     <>
-      {reason && (state === "failed" ? <Problem error={new Error(reason)} /> : <Notice>{reason}</Notice>)}
+      {reason &&
+        (state === "failed" ? (
+          <Problem error={new Error([reason, errorLine].filter(Boolean).join("\n"))} />
+        ) : (
+          <Notice>{reason}</Notice>
+        ))}
       {notices.map((notice) => (
         <Notice key={notice}>{notice}</Notice>
       ))}

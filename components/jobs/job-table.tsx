@@ -1,53 +1,237 @@
-import type { ReactNode } from "react";
+import { useVirtualizer } from "@tanstack/react-virtual";
+import { type ReactNode, useMemo, useRef } from "react";
+import type { Stretches } from "@/components/batches/map-layout";
+import { freshness } from "@/components/batches/progress";
+import { Steering } from "@/components/batches/steering";
+import { TextLink } from "@/components/kit/button";
+import { Empty } from "@/components/kit/feedback";
+import { FilterChip, Toolbar } from "@/components/kit/filters";
+import { JOB_LOOKS, StateLabel } from "@/components/kit/state";
+import { type Ticks, useTicks } from "@/components/kit/ticks";
+import { setUrlState, useUrlState } from "@/components/kit/url-state";
 import { useApi } from "@/lib/client/hooks";
-import { formatSeconds, type JobState } from "@/lib/model";
+import {
+  countOf,
+  firstWhere,
+  formatBytes,
+  formatCount,
+  formatSeconds,
+  JOB_STATES,
+  type JobState,
+  LIMITS,
+  noJobs,
+} from "@/lib/model";
 import type { Batch, Job } from "@/lib/protocol";
-import { TextLink } from "../kit/button";
-import { Empty, Loaded } from "../kit/feedback";
-import { Pager, usePages } from "../kit/pager";
-import { JOB_LOOKS, StateLabel } from "../kit/state";
-import { type Column, Table } from "../kit/table";
 import { commandText } from "./command";
 
-const COLUMNS: Column<Job>[] = [
-  { heading: "Job", cell: ({ id }) => <TextLink href={`/jobs/${id}`}>{id}</TextLink> },
-  {
-    heading: "State",
-    cell: ({ state, reason }) => (
-      <>
-        <StateLabel look={JOB_LOOKS[state]} />
-        {reason && <span className="line-clamp-2 max-w-sm text-xs text-muted wrap-anywhere">{reason}</span>}
-      </>
-    ),
-  },
-  {
-    heading: "Command",
-    cell: ({ command }) => <code className="block max-w-md truncate font-mono text-xs">{commandText(command)}</code>,
-    minor: true,
-  },
-  { heading: "Machine", cell: ({ machine }) => machine, minor: true },
-  { heading: "Run time", cell: ({ runSeconds }) => runSeconds !== null && formatSeconds(runSeconds), numeric: true },
-];
+const ROW_PIXELS = 37;
+/** A browser cannot scroll through many more, and one request can steer no more. */
+const MOST_ROWS = LIMITS.variationsPerBatch;
+/** Rows are asked for in blocks, so that a little scrolling asks for nothing. */
+const BLOCK = 25;
+const GRID =
+  "grid items-center gap-x-4 px-4 grid-cols-[1rem_5.5rem_6.5rem_minmax(0,1fr)] md:grid-cols-[1rem_5.5rem_6.5rem_minmax(0,1fr)_8rem_5.5rem_4.5rem]";
 
-export function JobTable({ batch, state }: { batch: Batch; state: JobState | undefined }): ReactNode {
-  const pages = usePages<string>();
-  const query = useApi(
-    "listJobs",
-    { batch: batch.id, states: state, after: pages.key, limit: 50 },
-    { revision: batch.revision },
+function indicesIn(stretches: Stretches, state: JobState | undefined, first: number): number[] {
+  const indices: number[] = [];
+  for (const [each, from, to] of stretches)
+    for (
+      let index = Math.max(from, first);
+      (state ?? each) === each && index < to && indices.length < MOST_ROWS;
+      index++
+    )
+      indices.push(index);
+  return indices;
+}
+
+const stateOf = (stretches: Stretches, index: number): JobState | undefined => {
+  const [state, from = Infinity] = stretches[firstWhere(stretches, ([, , to]) => to > index)] ?? [];
+  return from <= index ? state : undefined;
+};
+
+/** Only the rows in view exist. Which jobs there are comes from the map, and their details are asked for as they show. */
+export function JobTable({ batch, stretches }: { batch: Batch; stretches: Stretches }): ReactNode {
+  const [state, from, cause, machine] = [
+    useUrlState("state", JOB_STATES),
+    useUrlState("from"),
+    useUrlState("cause"),
+    useUrlState("machine"),
+  ];
+  const indices = useMemo(() => indicesIn(stretches, state, Number(from) || 0), [stretches, state, from]);
+  const ticks = useTicks();
+  const chosen = useMemo(
+    () => (ticks.chosen.size === 0 ? [] : indices.filter((index) => ticks.chosen.has(index))),
+    [indices, ticks.chosen],
   );
+  const counts = useMemo(() => {
+    const all = noJobs();
+    for (const index of chosen) all[stateOf(stretches, index) ?? "queued"]++;
+    return all;
+  }, [chosen, stretches]);
   return (
-    <Loaded query={query}>
-      {({ jobs, next }) => (
-        <>
-          {jobs.length === 0 ? (
-            <Empty title="No more jobs are in this state." />
-          ) : (
-            <Table label="Jobs" columns={COLUMNS} rows={jobs} keyOf={({ id }) => id} />
-          )}
-          <Pager pages={pages} next={next} />
-        </>
+    <>
+      <Toolbar>
+        <h2 className="mr-2 font-semibold">
+          {chosen.length > 0
+            ? `${formatCount(chosen.length)} selected`
+            : `${indices.length === MOST_ROWS ? "The next " : ""}${countOf(indices.length, "job")}`}
+        </h2>
+        {state && <FilterChip name="state">{JOB_LOOKS[state].label}</FilterChip>}
+        {cause && <FilterChip name="cause">One cause</FilterChip>}
+        {machine && <FilterChip name="machine">On {machine}</FilterChip>}
+        {from && <FilterChip name="from">From job {from}</FilterChip>}
+        <span className="grow" />
+        {chosen.length > 0 && (
+          <Steering
+            noun={countOf(chosen.length, "job")}
+            targets={[{ batch: batch.id, indices: chosen, counts, isPart: batch.part !== null }]}
+            onDone={() => ticks.replace([])}
+          />
+        )}
+      </Toolbar>
+      {indices.length === 0 ? (
+        <Empty title="No job matches." />
+      ) : (
+        <Rows
+          key={[state, from, cause, machine].join()}
+          batch={batch}
+          indices={indices}
+          ticks={ticks}
+          isAllChosen={chosen.length === indices.length}
+        />
       )}
-    </Loaded>
+    </>
+  );
+}
+
+function Rows({
+  batch,
+  indices,
+  ticks,
+  isAllChosen,
+}: {
+  batch: Batch;
+  indices: number[];
+  ticks: Ticks;
+  isAllChosen: boolean;
+}): ReactNode {
+  const scroller = useRef<HTMLDivElement>(null);
+  // eslint-disable-next-line react-hooks/incompatible-library -- Nothing that it returns is memoised.
+  const virtual = useVirtualizer({
+    count: indices.length,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => ROW_PIXELS,
+    overscan: 5,
+  });
+  const shown = virtual.getVirtualItems();
+  const [first, last] = [shown[0]?.index ?? 0, shown.at(-1)?.index ?? 0];
+  const wanted = indices.slice(first - (first % BLOCK), last - (last % BLOCK) + BLOCK).join();
+  const { data } = useApi(
+    "pickJobs",
+    { batch: batch.id, indices: wanted },
+    { ...freshness(batch, 1_000), everyMs: () => !batch.finishedAt && 1_000 },
+  );
+  const jobs = new Map(data?.jobs.map((job) => [job.index, job]));
+  return (
+    <div
+      ref={scroller}
+      role="table"
+      aria-label="Jobs"
+      aria-rowcount={indices.length + 1}
+      className="max-h-120 overflow-y-auto rounded-b-lg"
+    >
+      <div
+        role="row"
+        aria-rowindex={1}
+        className={`sticky top-0 z-10 h-8 border-b border-line bg-surface text-xs font-medium text-muted ${GRID}`}
+      >
+        <span role="columnheader">
+          <span className="sr-only">Select</span>
+          <input
+            type="checkbox"
+            className="block size-4"
+            aria-label="Select all these jobs"
+            checked={isAllChosen}
+            onChange={() => ticks.replace(isAllChosen ? [] : indices)}
+          />
+        </span>
+        {["Job", "State", "Command"].map((heading) => (
+          <span key={heading} role="columnheader">
+            {heading}
+          </span>
+        ))}
+        <span role="columnheader" className="max-md:hidden">
+          Machine
+        </span>
+        {["Run time", "Memory"].map((heading) => (
+          <span key={heading} role="columnheader" className="text-right max-md:hidden">
+            {heading}
+          </span>
+        ))}
+      </div>
+      <div role="rowgroup" className="relative" style={{ height: virtual.getTotalSize() }}>
+        {shown.map(({ index: position, start }) => {
+          const index = indices[position] ?? 0;
+          return (
+            <div
+              key={index}
+              role="row"
+              aria-rowindex={position + 2}
+              className={`absolute inset-x-0 border-line not-first:border-t ${GRID}`}
+              style={{ top: start, height: ROW_PIXELS }}
+            >
+              <span role="cell">
+                <input
+                  type="checkbox"
+                  className="block size-4"
+                  aria-label={`Select job ${batch.id}.${index}`}
+                  checked={ticks.chosen.has(index)}
+                  onChange={() => ticks.toggle(index)}
+                />
+              </span>
+              <span role="cell">
+                <TextLink href={`/jobs/${batch.id}.${index}`}>
+                  {batch.id}.{index}
+                </TextLink>
+              </span>
+              <Details job={jobs.get(index)} />
+            </div>
+          );
+        })}
+      </div>
+    </div>
+  );
+}
+
+function Details({ job }: { job: Job | undefined }): ReactNode {
+  if (!job) return <span role="cell" aria-label="Loading" className="col-span-2 h-3 rounded bg-sunken" />;
+  const { state, reason, command, machine, runSeconds, peakMemoryMiB } = job;
+  return (
+    <>
+      <span role="cell" title={reason ?? undefined}>
+        <StateLabel look={JOB_LOOKS[state]} />
+      </span>
+      <code role="cell" className="truncate font-mono text-xs">
+        {commandText(command)}
+      </code>
+      <span role="cell" className="truncate max-md:hidden">
+        {machine && (
+          <button
+            type="button"
+            title="List the jobs of this machine"
+            className="cursor-pointer hover:underline"
+            onClick={() => setUrlState({ machine, from: undefined })}
+          >
+            {machine}
+          </button>
+        )}
+      </span>
+      <span role="cell" className="text-right whitespace-nowrap max-md:hidden">
+        {runSeconds !== null && formatSeconds(runSeconds)}
+      </span>
+      <span role="cell" className="text-right whitespace-nowrap max-md:hidden">
+        {peakMemoryMiB !== null && formatBytes(peakMemoryMiB * 1024 ** 2)}
+      </span>
+    </>
   );
 }

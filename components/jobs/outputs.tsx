@@ -1,64 +1,86 @@
-import { useQuery } from "@tanstack/react-query";
-import type { ReactNode } from "react";
+import { Download } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { buttonClass } from "@/components/kit/button";
+import { Empty, Loaded } from "@/components/kit/feedback";
+import { Card } from "@/components/kit/layout";
+import { Pager, usePages } from "@/components/kit/pager";
 import { api, useApi } from "@/lib/client/hooks";
-import { formatBytes } from "@/lib/model";
-import type { Job, Output } from "@/lib/protocol";
-import { Empty, Loaded } from "../kit/feedback";
-import { Card, Code } from "../kit/layout";
-import { Pager, usePages } from "../kit/pager";
-import { type Column, Table } from "../kit/table";
+import { formatBytes, layoutPath } from "@/lib/model";
+import type { Output } from "@/lib/protocol";
+import { FilePreview } from "./file-preview";
 
-const STREAMS: Partial<Record<Output["role"], string>> = { stdout: "Standard output", stderr: "Standard error" };
-const LARGEST_SHOWN_BYTES = 256 * 1024;
+const STREAM_NAMES: Partial<Record<Output["role"], string>> = { stdout: "Standard output", stderr: "Standard error" };
 
-export function Outputs({ job: { batch, index } }: { job: Job }): ReactNode {
+/** The files of one job, or of a whole batch, with a preview of one of them. */
+export function Outputs({
+  title,
+  batch,
+  index,
+  revision,
+}: {
+  title: string;
+  batch: number;
+  index?: number;
+  revision: string;
+}): ReactNode {
   const pages = usePages<number>();
-  const query = useApi("listOutputs", { batch, index, after: pages.key });
-  const link = ({ id, role, path }: Output): ReactNode => (
-    <a
-      download
-      href={api.urlOf("downloadOutput", { batch, output: id })}
-      className="font-medium text-accent wrap-anywhere hover:underline"
-    >
-      {STREAMS[role] ?? path}
-    </a>
-  );
-  const columns: Column<Output>[] = [
-    { heading: "Name", cell: (output) => (output.role === "folder" ? `${output.path}/` : link(output)) },
-    { heading: "Size", cell: ({ sizeBytes }) => formatBytes(sizeBytes), numeric: true },
-  ];
-  const isShown = ({ role, sizeBytes }: Output): boolean =>
-    role in STREAMS && sizeBytes > 0 && sizeBytes <= LARGEST_SHOWN_BYTES;
+  const [chosenId, setChosen] = useState<number>();
+  const query = useApi("listOutputs", { batch, index, after: pages.key }, { revision });
+  const outputs = query.data?.outputs.filter(({ role, sizeBytes }) => role === "file" || sizeBytes > 0) ?? [];
+  const chosen = outputs.find(({ id }) => id === chosenId) ?? outputs.find(({ role }) => role === "file");
+  const isOneJob = new Set(outputs.map((each) => each.index)).size === 1;
+  const nameOf = (output: Output): string =>
+    isOneJob ? (STREAM_NAMES[output.role] ?? output.path) : layoutPath(output);
   return (
-    <Loaded query={query}>
-      {({ outputs, next }) => (
-        <>
-          {outputs.filter(isShown).map((output) => (
-            <Stream key={output.id} batch={batch} output={output} />
-          ))}
-          <Card title="Files" flush>
-            {outputs.length === 0 ? (
-              <Empty title="The job printed nothing and wrote no files." />
-            ) : (
-              <Table label="Files" columns={columns} rows={outputs} keyOf={({ id }) => id} />
-            )}
-            <Pager pages={pages} next={next} />
-          </Card>
-        </>
-      )}
-    </Loaded>
-  );
-}
-
-function Stream({ batch, output: { id, role } }: { batch: number; output: Output }): ReactNode {
-  const query = useQuery({
-    queryKey: ["outputText", batch, id],
-    queryFn: async () => (await api.open("downloadOutput", { batch, output: id })).text(),
-    staleTime: Infinity,
-  });
-  return (
-    <Card title={STREAMS[role]}>
-      <Loaded query={query}>{(text) => <Code>{text}</Code>}</Loaded>
+    <Card title={title} flush>
+      <Loaded query={query}>
+        {({ next }) =>
+          outputs.length === 0 ? (
+            <Empty title="Nothing was printed, and no file was written." />
+          ) : (
+            <>
+              <div className={chosen && "grid md:grid-cols-[20rem_minmax(0,1fr)]"}>
+                <ul className="max-h-112 overflow-y-auto p-1.5">
+                  {outputs.map((output) => (
+                    <li
+                      key={output.id}
+                      className={`flex items-center gap-1 rounded-md ${output === chosen ? "bg-sunken" : ""}`}
+                    >
+                      <button
+                        type="button"
+                        aria-pressed={output === chosen}
+                        onClick={() => setChosen(output.id)}
+                        className="h-8 min-w-0 grow cursor-pointer truncate px-2.5 text-left font-medium"
+                      >
+                        {nameOf(output)}
+                      </button>
+                      <span className="text-xs whitespace-nowrap text-muted">{formatBytes(output.sizeBytes)}</span>
+                      <a
+                        download
+                        href={api.urlOf("downloadOutput", { batch, output: output.id })}
+                        aria-label={`Download ${nameOf(output)}`}
+                        className={buttonClass("quiet")}
+                      >
+                        <Download size={15} aria-hidden />
+                      </a>
+                    </li>
+                  ))}
+                </ul>
+                {chosen && (
+                  <div
+                    role="group"
+                    aria-label={`Preview of ${nameOf(chosen)}`}
+                    className="min-w-0 border-line max-md:border-t md:border-l"
+                  >
+                    <FilePreview key={chosen.id} output={chosen} />
+                  </div>
+                )}
+              </div>
+              <Pager pages={pages} next={next} />
+            </>
+          )
+        }
+      </Loaded>
     </Card>
   );
 }

@@ -47,5 +47,11 @@ export function LinkButton({
 }
 
 export function TextLink(props: ComponentProps<typeof Link>): ReactNode {
-  return <Link prefetch={false} className="font-medium text-accent hover:underline" {...props} />;
+  return (
+    <Link
+      prefetch={false}
+      className="font-medium text-accent decoration-accent/40 underline-offset-2 hover:underline in-[p]:underline"
+      {...props}
+    />
+  );
 }

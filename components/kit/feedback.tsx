@@ -19,7 +19,7 @@ export function Notice({ children }: { children: ReactNode }): ReactNode {
   return (
     <p className="flex gap-2 rounded-md border border-warn/40 bg-warn/5 px-3 py-2 wrap-anywhere">
       <Info size={16} aria-hidden className="mt-0.5 shrink-0 text-warn" />
-      <span>{children}</span>
+      <span className="min-w-0 whitespace-pre-line">{children}</span>
     </p>
   );
 }

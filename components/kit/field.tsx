@@ -1,4 +1,4 @@
-import { type ComponentProps, type ReactNode, useId } from "react";
+import { type ChangeEvent, type ComponentProps, type ReactNode, useId } from "react";
 
 const CONTROL =
   "h-9 w-full rounded-md border border-edge bg-surface px-2.5 placeholder:text-muted read-only:not-[select]:bg-sunken";
@@ -45,6 +45,58 @@ export function SelectField({ label, hint, ...rest }: Labelled & ComponentProps<
   );
 }
 
+export function TextArea({ label, hint, ...rest }: Labelled & ComponentProps<"textarea">): ReactNode {
+  return (
+    <Field label={label} hint={hint}>
+      {(ids) => (
+        <textarea
+          {...ids}
+          rows={4}
+          spellCheck={false}
+          className="block w-full rounded-md border border-edge bg-surface px-2.5 py-2 font-mono text-xs placeholder:text-muted"
+          {...rest}
+        />
+      )}
+    </Field>
+  );
+}
+
+export function CheckField({ label, hint, ...rest }: Labelled & ComponentProps<"input">): ReactNode {
+  const id = useId();
+  return (
+    <div>
+      <label className="flex w-fit cursor-pointer items-center gap-2">
+        <input type="checkbox" className="size-4 shrink-0" aria-describedby={hint ? id : undefined} {...rest} />
+        {label}
+      </label>
+      {hint && (
+        <p id={id} className="mt-0.5 ml-6 text-xs text-muted">
+          {hint}
+        </p>
+      )}
+    </div>
+  );
+}
+
+export interface Bound {
+  value: string;
+  onChange: (event: ChangeEvent<{ value: string }>) => void;
+}
+
+/** The value and the handler for each text of a draft. */
+export function binding<Key extends string>(
+  draft: Record<Key, string>,
+  change: (part: Partial<Record<Key, string>>) => void,
+): (key: Key) => Bound {
+  return (key) => ({
+    value: draft[key],
+    onChange: ({ target }) => change({ [key]: target.value } as Partial<Record<Key, string>>),
+  });
+}
+
+/** Names that are separated by commas or spaces. */
+export const namesIn = (text = ""): string[] => text.split(/[\s,;]+/).filter(Boolean);
+
 /** Hands over the fields' texts by their names. */
 export function Form({
   onValues,
@@ -56,6 +108,8 @@ export function Form({
       method="post"
       onSubmit={(event) => {
         event.preventDefault();
+        // In React, a dialog's form lies inside the form that its button is in.
+        event.stopPropagation();
         onValues(Object.fromEntries(new FormData(event.currentTarget)) as Record<string, string>);
       }}
       {...rest}

@@ -1,6 +1,7 @@
-import { ChevronLeft, ChevronRight } from "lucide-react";
+import { ChevronLeft, ChevronRight, ChevronsLeft } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Button } from "./button";
+import { setUrlState, useUrlState } from "./url-state";
 
 export interface Pages<Key> {
   /** What the page that is shown starts from. */
@@ -24,6 +25,22 @@ export function Pager<Key>({ pages, next }: { pages: Pages<Key>; next: Key | nul
       </Button>
       <Button icon={ChevronRight} disabled={next === null} onClick={() => next !== null && pages.turnTo(next)}>
         Next
+      </Button>
+    </nav>
+  );
+}
+
+/** For a list that runs from the newest back, with its place in the address. */
+export function OlderPager({ next }: { next: number | null }): ReactNode {
+  const before = useUrlState("before");
+  if (before === undefined && next === null) return null;
+  return (
+    <nav aria-label="Pages" className="flex justify-end gap-2 border-t border-line p-2">
+      <Button icon={ChevronsLeft} disabled={before === undefined} onClick={() => setUrlState({ before: undefined })}>
+        Newest
+      </Button>
+      <Button icon={ChevronRight} disabled={next === null} onClick={() => setUrlState({ before: next ?? undefined })}>
+        Older
       </Button>
     </nav>
   );

@@ -9,10 +9,11 @@ import {
   type LucideIcon,
   Moon,
   Power,
-  Unplug,
+  TriangleAlert,
+  UserRound,
 } from "lucide-react";
 import type { ReactNode } from "react";
-import { formatCount, type JobCounts, type JobState, type LinkState } from "@/lib/model";
+import { formatCount, type JobCounts, type JobState, type MachineStatus } from "@/lib/model";
 
 interface Look {
   label: string;
@@ -21,22 +22,67 @@ interface Look {
 }
 
 /** A state has the same word, icon and colour on every page. They are in the order of a progress bar. */
-export const JOB_LOOKS: Record<JobState, Look & { fill: string }> = {
-  succeeded: { label: "Succeeded", icon: CircleCheck, text: "text-good", fill: "bg-good" },
-  failed: { label: "Failed", icon: CircleX, text: "text-bad", fill: "bg-bad" },
-  cancelled: { label: "Cancelled", icon: Ban, text: "text-muted", fill: "bg-edge" },
-  active: { label: "Running", icon: CirclePlay, text: "text-busy", fill: "bg-busy" },
-  held: { label: "Held", icon: CirclePause, text: "text-warn", fill: "bg-warn" },
-  queued: { label: "Queued", icon: CircleDashed, text: "text-muted", fill: "bg-line" },
-  blocked: { label: "Blocked", icon: Hourglass, text: "text-muted", fill: "bg-line" },
+export const JOB_LOOKS: Record<JobState, Look & { colour: string }> = {
+  succeeded: { label: "Succeeded", icon: CircleCheck, text: "text-good", colour: "var(--color-good)" },
+  failed: { label: "Failed", icon: CircleX, text: "text-bad", colour: "var(--color-bad)" },
+  cancelled: { label: "Cancelled", icon: Ban, text: "text-muted", colour: "var(--color-edge)" },
+  active: { label: "Running", icon: CirclePlay, text: "text-busy", colour: "var(--color-busy)" },
+  held: { label: "Held", icon: CirclePause, text: "text-warn", colour: "var(--color-warn)" },
+  queued: { label: "Queued", icon: CircleDashed, text: "text-muted", colour: "var(--color-line)" },
+  blocked: { label: "Blocked", icon: Hourglass, text: "text-muted", colour: "var(--color-line)" },
 };
 
-export const LINK_LOOKS: Record<LinkState, Look> = {
-  online: { label: "Online", icon: CircleCheck, text: "text-good" },
-  suspect: { label: "Not answering", icon: Unplug, text: "text-warn" },
-  offline: { label: "Offline", icon: Power, text: "text-muted" },
-  asleep: { label: "Asleep", icon: Moon, text: "text-muted" },
-  waking: { label: "Waking", icon: Hourglass, text: "text-busy" },
+/** Each has a shape of its own too, for those who cannot tell the colours apart. */
+export const MACHINE_LOOKS: Record<MachineStatus, Look & { cell: string; colour: string }> = {
+  working: {
+    label: "Working",
+    icon: CirclePlay,
+    text: "text-busy",
+    cell: "rounded-[3px] bg-busy",
+    colour: "var(--color-busy)",
+  },
+  free: {
+    label: "Free",
+    icon: CircleCheck,
+    text: "text-good",
+    cell: "rounded-[3px] border-2 border-good bg-good/15",
+    colour: "var(--color-good)",
+  },
+  owner: {
+    label: "Owner",
+    icon: UserRound,
+    text: "text-warn",
+    cell: "rounded-t-full rounded-b-[3px] bg-owner",
+    colour: "var(--color-owner)",
+  },
+  closed: {
+    label: "Closed",
+    icon: Ban,
+    text: "text-muted",
+    cell: "rounded-[3px] bg-edge",
+    colour: "var(--color-edge)",
+  },
+  asleep: {
+    label: "Asleep",
+    icon: Moon,
+    text: "text-rest",
+    cell: "scale-75 rounded-full bg-rest/70",
+    colour: "var(--color-rest)",
+  },
+  offline: {
+    label: "Offline",
+    icon: Power,
+    text: "text-muted",
+    cell: "rounded-[3px] border border-dashed border-muted/70",
+    colour: "var(--color-line)",
+  },
+  faulty: {
+    label: "Faulty",
+    icon: TriangleAlert,
+    text: "text-bad",
+    cell: "bg-bad [clip-path:polygon(50%_0,100%_100%,0_100%)]",
+    colour: "var(--color-bad)",
+  },
 };
 
 export const statesIn = (counts: JobCounts): JobState[] =>
@@ -60,8 +106,8 @@ export function CountsBar({ counts }: { counts: JobCounts }): ReactNode {
       {statesIn(counts).map((state) => (
         <div
           key={state}
-          className={`min-w-1 transition-[flex-grow] ${JOB_LOOKS[state].fill}`}
-          style={{ flexGrow: counts[state] }}
+          className="min-w-1 transition-[flex-grow]"
+          style={{ flexGrow: counts[state], background: JOB_LOOKS[state].colour }}
         />
       ))}
     </div>

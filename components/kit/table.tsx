@@ -8,10 +8,15 @@ export interface Column<Row> {
   minor?: boolean;
   /** Its heading is only for screen readers. */
   actions?: boolean;
+  /** As narrow as it can be, with a heading only for screen readers. */
+  tight?: boolean;
+  /** It takes all the room that is left. */
+  wide?: boolean;
 }
 
-function classOf<Row>({ numeric, minor, actions }: Column<Row>): string {
-  return `px-4 py-2 ${numeric || actions ? "text-right whitespace-nowrap" : "text-left"} ${minor ? "max-md:hidden" : ""}`;
+function classOf<Row>({ numeric, minor, actions, tight, wide }: Column<Row>): string {
+  const padding = tight ? "w-0 pl-4" : actions ? "px-2 py-0.5" : "px-4 py-2";
+  return `${padding} ${wide ? "w-full" : ""} ${numeric || actions ? "text-right whitespace-nowrap" : "text-left"} ${minor ? "max-md:hidden" : ""}`;
 }
 
 export function Table<Row>({
@@ -26,13 +31,13 @@ export function Table<Row>({
   keyOf: (row: Row) => string | number;
 }): ReactNode {
   return (
-    <div className="relative overflow-x-auto">
+    <div tabIndex={0} role="group" aria-label={label} className="relative overflow-x-auto -outline-offset-2">
       <table aria-label={label} className="w-full">
         <thead>
           <tr className="text-xs text-muted">
             {columns.map((column) => (
               <th key={column.heading} scope="col" className={`font-medium whitespace-nowrap ${classOf(column)}`}>
-                <span className={column.actions ? "sr-only" : undefined}>{column.heading}</span>
+                <span className={column.actions || column.tight ? "sr-only" : undefined}>{column.heading}</span>
               </th>
             ))}
           </tr>

@@ -1,128 +1,104 @@
 "use client";
 
-import { Monitor } from "lucide-react";
-import type { ReactNode } from "react";
-import { useAction, useApi } from "@/lib/client/hooks";
-import { noteOn } from "@/lib/client/machine-note";
-import { formatBytes, formatCount } from "@/lib/model";
-import type { Machine } from "@/lib/protocol";
-import { Button } from "../kit/button";
-import { Confirm } from "../kit/confirm";
-import { Empty, Loaded, Problem } from "../kit/feedback";
-import { Card, Facts, PageHeader } from "../kit/layout";
-import { LINK_LOOKS, StateLabel } from "../kit/state";
-import { type Column, Table } from "../kit/table";
-import { useIsAdmin } from "../shell/shell";
-import { AddMachine } from "./add-machine";
+import { DoorOpen, Monitor, Plus } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { Button, LinkButton, TextLink } from "@/components/kit/button";
+import { Empty, Loaded } from "@/components/kit/feedback";
+import { SearchFilter, SelectFilter, Toolbar } from "@/components/kit/filters";
+import { Badge, Card, PageHeader } from "@/components/kit/layout";
+import { MACHINE_LOOKS, StateLabel } from "@/components/kit/state";
+import { type Column, Table } from "@/components/kit/table";
+import { useUrlState } from "@/components/kit/url-state";
+import { type MachineGlance, machinePage, type RoomGlance, roomPage, useOverview } from "@/components/pool/overview";
+import { countOf, MACHINE_STATUSES } from "@/lib/model";
 
-const coresInUse = ({ resources, free }: Machine): number => resources.cpus - free.cpus;
+type Row = MachineGlance & { room: RoomGlance };
 
-function isolationOf({ isolation, enrolledBy }: Machine): ReactNode {
-  if (isolation === "none") return <span className="text-warn">None: only jobs of {enrolledBy}</span>;
-  return isolation === "sandbox" ? "Sandbox" : "Own account";
-}
+const PAGE = 100;
 
-const COLUMNS: Column<Machine>[] = [
-  { heading: "Machine", cell: ({ name }) => <span className="font-medium wrap-anywhere">{name}</span> },
-  { heading: "Room", cell: ({ room }) => room, minor: true },
+const COLUMNS: Column<Row>[] = [
   {
-    heading: "State",
-    cell: (machine) => (
-      <>
-        <StateLabel look={LINK_LOOKS[machine.link]} />
-        <span className="block text-xs text-warn wrap-anywhere">{noteOn(machine)}</span>
-      </>
+    heading: "Machine",
+    cell: ({ name }) => (
+      <span className="wrap-anywhere">
+        <TextLink href={machinePage(name)}>{name}</TextLink>
+      </span>
     ),
   },
   {
-    heading: "System",
-    cell: ({ ad }) => <span className="capitalize">{String(ad.OpSys).toLowerCase()}</span>,
+    heading: "Room",
+    cell: ({ room }) => (
+      <>
+        {room.name} {room.isSimulated && <Badge>Simulated</Badge>}
+      </>
+    ),
     minor: true,
   },
-  { heading: "Isolation", cell: isolationOf, minor: true },
-  { heading: "Agent", cell: ({ version }) => version, minor: true },
-  { heading: "Cores in use", cell: (machine) => `${coresInUse(machine)} / ${machine.resources.cpus}`, numeric: true },
-  {
-    heading: "Memory",
-    cell: ({ resources }) => formatBytes(resources.memoryMiB * 1024 ** 2),
-    numeric: true,
-    minor: true,
-  },
+  { heading: "Status", cell: ({ status }) => <StateLabel look={MACHINE_LOOKS[status]} /> },
+  { heading: "Cores in use", cell: ({ cores, coresInUse }) => `${coresInUse} / ${cores}`, numeric: true },
 ];
 
-const REVOKE: Column<Machine> = {
-  heading: "Actions",
-  cell: ({ name }) => <Revoke name={name} />,
-  actions: true,
-  minor: true,
-};
-
 export function MachineList(): ReactNode {
-  const isAdmin = useIsAdmin();
-  const query = useApi("listMachines", {}, { everyMs: () => 2_000 });
+  const query = useOverview();
+  const [search, room, status] = [useUrlState("search"), useUrlState("room"), useUrlState("status")];
+  const [most, setMost] = useState(PAGE);
+  const rooms = query.data?.rooms ?? [];
+  const all = rooms.flatMap((each) => each.machines.map((machine) => ({ ...machine, room: each })));
+  const rows = all.filter(
+    (row) =>
+      (room ?? row.room.name) === row.room.name &&
+      (status ?? row.status) === row.status &&
+      row.name.toLowerCase().includes(search?.toLowerCase() ?? ""),
+  );
   return (
     <>
-      <PageHeader title="Machines" />
-      <Loaded query={query}>
-        {({ machines }) =>
-          machines.length === 0 ? (
-            <Card>
+      <PageHeader title="Machines">
+        <LinkButton href={room ? roomPage(room) : "/rooms"} icon={room ? DoorOpen : Plus}>
+          {room ? "The room's policy" : "Add machines"}
+        </LinkButton>
+      </PageHeader>
+      <Card flush>
+        <Loaded query={query}>
+          {() =>
+            all.length === 0 ? (
               <Empty icon={Monitor} title="No machines yet">
-                <p className="text-muted">Jobs will wait until {isAdmin ? "you add" : "an admin adds"} one.</p>
+                <p className="text-muted">Make a room, and then a token with which PCs join it.</p>
               </Empty>
-            </Card>
-          ) : (
-            <>
-              <Totals machines={machines} />
-              <Card flush>
-                <Table
-                  label="Machines"
-                  columns={isAdmin ? [...COLUMNS, REVOKE] : COLUMNS}
-                  rows={machines}
-                  keyOf={({ name }) => name}
-                />
-              </Card>
-            </>
-          )
-        }
-      </Loaded>
-      {isAdmin && <AddMachine />}
-    </>
-  );
-}
-
-function Totals({ machines }: { machines: Machine[] }): ReactNode {
-  const online = machines.filter(({ link }) => link === "online");
-  const total = (amount: (machine: Machine) => number): number =>
-    online.reduce((sum, machine) => sum + amount(machine), 0);
-  const facts = {
-    Online: `${formatCount(online.length)} of ${formatCount(machines.length)}`,
-    "Cores in use": `${formatCount(total(coresInUse))} of ${formatCount(total(({ resources }) => resources.cpus))}`,
-    "Jobs running": formatCount(total(({ attempts }) => attempts)),
-    Memory: formatBytes(total(({ resources }) => resources.memoryMiB) * 1024 ** 2),
-  };
-  return (
-    <Card>
-      <Facts facts={facts} />
-    </Card>
-  );
-}
-
-function Revoke({ name }: { name: string }): ReactNode {
-  const revoke = useAction("revokeMachine");
-  return (
-    <>
-      <Problem error={revoke.error} />
-      <Confirm
-        question={`Revoke ${name}?`}
-        consequence="Its jobs will run elsewhere, and it needs a new token to join again."
-        action="Revoke"
-        onConfirm={() => revoke.mutate({ machine: name })}
-      >
-        <Button tone="quiet" aria-label={`Revoke ${name}`}>
-          Revoke
-        </Button>
-      </Confirm>
+            ) : (
+              <>
+                <Toolbar>
+                  <SearchFilter name="search" label="Search by name" />
+                  <SelectFilter
+                    name="room"
+                    label="Room"
+                    all="All rooms"
+                    choices={rooms.map(({ name }) => [name, name])}
+                  />
+                  <SelectFilter
+                    name="status"
+                    label="Status"
+                    all="Any status"
+                    choices={MACHINE_STATUSES.map((each) => [each, MACHINE_LOOKS[each].label])}
+                  />
+                  <span className="ml-auto text-muted">{countOf(rows.length, "machine")}</span>
+                </Toolbar>
+                {rows.length === 0 ? (
+                  <Empty title="No machine matches." />
+                ) : (
+                  <Table label="Machines" columns={COLUMNS} rows={rows.slice(0, most)} keyOf={({ name }) => name} />
+                )}
+                {rows.length > most && (
+                  <div className="border-t border-line p-2 text-center">
+                    <Button tone="quiet" onClick={() => setMost(most + 4 * PAGE)}>
+                      Show more
+                    </Button>
+                  </div>
+                )}
+              </>
+            )
+          }
+        </Loaded>
+      </Card>
     </>
   );
 }

@@ -1,67 +1,111 @@
 "use client";
 
-import { LogOut } from "lucide-react";
+import {
+  AppWindow,
+  ChartColumn,
+  CircleUserRound,
+  DoorOpen,
+  Layers,
+  LayoutGrid,
+  LogOut,
+  type LucideIcon,
+  Monitor,
+  Scale,
+  ScrollText,
+  UsersRound,
+} from "lucide-react";
 import { signOut } from "next-auth/react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
-import { createContext, type ReactNode, use } from "react";
-import { useApi } from "@/lib/client/hooks";
+import type { ReactNode } from "react";
+import { Button } from "@/components/kit/button";
+import { PageHeader } from "@/components/kit/layout";
 import type { User } from "@/lib/protocol";
-import { Button } from "../kit/button";
-import { Notice } from "../kit/feedback";
+import { ConnectionNotice } from "./connection";
+import { SignedIn } from "./signed-in";
 
-const SignedIn = createContext<User>({ name: "", role: "user" });
+interface Section {
+  label: string;
+  href: string;
+  icon: LucideIcon;
+  /** Other pages that belong to it. */
+  covers?: RegExp;
+}
 
-export const useIsAdmin = (): boolean => use(SignedIn).role === "admin";
-
-const SECTIONS = [
-  { label: "Batches", href: "/", covers: /^\/($|batches|jobs|submit)/ },
-  { label: "Machines", href: "/machines", covers: /^\/machines/ },
-  { label: "Users", href: "/users", covers: /^\/users/, adminOnly: true },
-  { label: "API tokens", href: "/account", covers: /^\/account/ },
+const FOR_ALL: Section[] = [
+  { label: "Batches", href: "/", icon: Layers, covers: /^\/(batches|jobs|submit)/ },
+  { label: "Applications", href: "/applications", icon: AppWindow },
+  { label: "Pool", href: "/pool", icon: LayoutGrid },
+  { label: "Account", href: "/account", icon: CircleUserRound },
 ];
+
+const FOR_ADMINS: Section[] = [
+  { label: "Machines", href: "/machines", icon: Monitor },
+  { label: "Rooms", href: "/rooms", icon: DoorOpen },
+  { label: "Users", href: "/users", icon: UsersRound },
+  { label: "Shares", href: "/shares", icon: Scale },
+  { label: "Usage", href: "/usage", icon: ChartColumn },
+  { label: "Audit log", href: "/audit", icon: ScrollText },
+];
+
+const isAt = (path: string, { href, covers }: Section): boolean =>
+  path === href || path.startsWith(`${href}/`) || (covers?.test(path) ?? false);
 
 export function Shell({ user, children }: { user: User; children: ReactNode }): ReactNode {
   const path = usePathname();
-  const heartbeat = useApi("getMe", {}, { everyMs: () => 5_000 });
+  const isAdmin = user.role === "admin";
+  const isBarred = !isAdmin && FOR_ADMINS.some((section) => isAt(path, section));
   return (
     <SignedIn value={user}>
-      <header className="border-b border-line bg-surface">
-        <div className="mx-auto flex max-w-6xl flex-wrap items-center gap-x-6 px-4">
-          <Link href="/" className="flex h-12 items-center gap-2 text-base font-semibold">
-            <img src="/icon.svg" alt="" width={22} height={22} />
-            Gleaner
-          </Link>
-          <nav aria-label="Sections" className="flex gap-5 max-sm:order-last max-sm:w-full">
-            {SECTIONS.filter(({ adminOnly }) => !adminOnly || user.role === "admin").map(({ label, href, covers }) => (
-              <Link
-                key={href}
-                href={href}
-                aria-current={covers.test(path) ? "page" : undefined}
-                className="flex h-10 items-center border-b-2 border-transparent font-medium text-muted hover:text-ink aria-[current]:border-accent aria-[current]:text-ink sm:h-12"
-              >
-                {label}
-              </Link>
-            ))}
-          </nav>
-          <div className="ml-auto flex items-center gap-1">
-            <span className="max-w-32 truncate text-muted">{user.name}</span>
-            <Button
-              tone="quiet"
-              icon={LogOut}
-              onClick={() => void signOut({ redirect: false }).then(() => location.assign("/sign-in"))}
-            >
-              Sign out
-            </Button>
-          </div>
+      <a href="#page" className="fixed -top-12 left-2 z-30 rounded-md bg-surface px-3 py-2 focus:top-2">
+        Skip to the page
+      </a>
+      <header className="flex flex-wrap items-center border-line bg-surface max-lg:border-b lg:fixed lg:inset-y-0 lg:w-52 lg:flex-col lg:flex-nowrap lg:items-stretch lg:border-r">
+        <Link href="/" className="flex h-12 items-center gap-2 px-4 text-base font-semibold lg:h-16">
+          <img src="/icon.svg" alt="" width={22} height={22} />
+          Gleaner
+        </Link>
+        <nav
+          aria-label="Sections"
+          className="flex gap-0.5 overflow-auto px-2 pb-2 max-lg:order-last max-lg:w-full lg:grow lg:flex-col lg:pt-1"
+        >
+          {FOR_ALL.map((section) => (
+            <SectionLink key={section.href} section={section} path={path} />
+          ))}
+          {isAdmin && <p className="mt-5 mb-1 px-2.5 text-xs font-medium text-muted max-lg:hidden">Administration</p>}
+          {isAdmin && FOR_ADMINS.map((section) => <SectionLink key={section.href} section={section} path={path} />)}
+        </nav>
+        <div className="flex items-center justify-between gap-1 border-line py-2 pr-2 pl-4 max-lg:ml-auto lg:border-t">
+          <span className="max-w-32 truncate text-muted">{user.name}</span>
+          <Button
+            tone="quiet"
+            icon={LogOut}
+            aria-label="Sign out"
+            title="Sign out"
+            onClick={() => void signOut({ redirect: false }).then(() => location.assign("/sign-in"))}
+          />
         </div>
       </header>
-      <main className="mx-auto max-w-6xl space-y-4 px-4 py-6">
-        {heartbeat.error && (
-          <Notice>The portal is not answering, so this page may be out of date. Jobs keep running.</Notice>
-        )}
-        {children}
+      <main id="page" className="lg:pl-52">
+        <div className="mx-auto max-w-7xl space-y-4 px-4 py-5 lg:px-8">
+          {isBarred ? <PageHeader title="For admins" detail="Only an admin can see this page." /> : children}
+        </div>
       </main>
+      <ConnectionNotice />
     </SignedIn>
+  );
+}
+
+function SectionLink({ section, path }: { section: Section; path: string }): ReactNode {
+  return (
+    <Link
+      href={section.href}
+      prefetch={false}
+      aria-current={isAt(path, section) ? "page" : undefined}
+      className="flex h-8 shrink-0 items-center gap-2.5 rounded-md px-2.5 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:bg-sunken aria-[current]:text-ink"
+    >
+      <section.icon size={16} aria-hidden className="max-lg:hidden" />
+      {section.label}
+    </Link>
   );
 }

@@ -1,50 +1,134 @@
+import { Monitor, Paperclip } from "lucide-react";
 import type { ReactNode } from "react";
+import { standIn } from "@/components/files/file-set";
+import { commandText } from "@/components/jobs/command";
+import { inPlainWords } from "@/components/jobs/plain-words";
+import { Notice, Problem } from "@/components/kit/feedback";
+import { outcomeOf } from "@/components/kit/outcome";
 import { useApi } from "@/lib/client/hooks";
-import { countOf, messageOf, Plan, readArguments, readExecutable } from "@/lib/model";
-import { commandText } from "../jobs/command";
-import { Notice } from "../kit/feedback";
-import { Code } from "../kit/layout";
-import { type Draft, needsOf, templateOf } from "./draft";
+import { prepare, type Recipe, withAliases } from "@/lib/formats";
+import {
+  baseName,
+  countOf,
+  FileTree,
+  formatCount,
+  inputsOf,
+  JobSettings,
+  Plan,
+  readArguments,
+  readExecutable,
+  readSources,
+  sizeOfGroup,
+  someOf,
+  type Template,
+} from "@/lib/model";
 
-/** The first jobs and the last, worked out by the same code that will run them. */
-function commandsOf(draft: Draft): string {
-  const plan = new Plan(templateOf(draft, 0), 0);
-  const line = (index: number): string =>
-    commandText([readExecutable(plan.job(index)).path, ...(readArguments(plan.job(index)) ?? [])]);
-  const first = Array.from({ length: Math.min(plan.size, plan.size > 4 ? 2 : 4) }, (_, index) => line(index));
-  return (plan.size > 4 ? [...first, "…", line(plan.size - 1)] : first).join("\n");
+export interface PreviewedJob {
+  label: string;
+  command: string;
+  files: string[];
 }
 
-function attempt(draft: Draft): { commands: string } | { obstacle: string } {
-  try {
-    return { commands: commandsOf(draft) };
-  } catch (error) {
-    return { obstacle: messageOf(error) };
-  }
+/** What a form would submit. */
+export interface Prospect {
+  /** Such as `1,000 jobs`. */
+  size: string;
+  jobs: PreviewedJob[];
+  /** Its first job stands for all in the count of machines. */
+  template: Template | undefined;
+  notices: string[];
 }
 
-export function Preview({ draft }: { draft: Draft }): ReactNode {
-  const result = attempt(draft);
-  if ("obstacle" in result) return <p className="text-muted">{result.obstacle}</p>;
+const FIRST_SHOWN = 3;
+
+/** Worked out by the same code that will run it. */
+export function previewOf(job: JobSettings, tree: FileTree, label: string): PreviewedJob {
+  const { path, transferred } = readExecutable(job);
+  // What another node will write, or what depends on the machine, can only be named.
+  const inputs =
+    outcomeOf(() => inputsOf(job, tree).inputs).value?.filter(({ kind }) => kind === "file") ?? readSources(job);
+  return {
+    label,
+    command: commandText([transferred ? `./${baseName(path)}` : path, ...(readArguments(job) ?? [])]),
+    files: inputs.map((each) => each.path),
+  };
+}
+
+/** The first jobs and the last. */
+export function prospectOf(plan: Plan, tree: FileTree, notices: string[]): Prospect {
+  const indices = new Set([...Array(Math.min(plan.size, FIRST_SHOWN)).keys(), plan.size - 1]);
+  const jobs = Array.from(indices, (index) => previewOf(plan.job(index), tree, `Job ${formatCount(index)}`));
+  return { size: countOf(plan.size, "job"), jobs, template: plan.template, notices };
+}
+
+export function prospectOfRecipe(recipe: Recipe, notices: string[] = []): Prospect {
+  const { template, aliases } = prepare(recipe, 0);
+  return prospectOf(
+    new Plan(template, 0),
+    new FileTree(
+      withAliases(
+        recipe.paths.map((path) => standIn(path)),
+        aliases,
+      ),
+    ),
+    notices,
+  );
+}
+
+export function Preview({ prospect: { jobs, template, notices } }: { prospect: Prospect }): ReactNode {
   return (
     <>
-      <Code>{result.commands}</Code>
-      <Suitable {...needsOf(draft)} />
+      <ol aria-label="Preview" className="divide-y divide-line rounded-md bg-sunken">
+        {jobs.map(({ label, command, files }) => (
+          <li key={label} className="px-3 py-2 text-xs">
+            <p className="text-muted">{label}</p>
+            <code className="line-clamp-6 font-mono whitespace-pre-wrap wrap-anywhere">{command}</code>
+            {files.length > 0 && (
+              <p className="mt-0.5 flex gap-1.5 text-muted wrap-anywhere">
+                <Paperclip size={12} role="img" aria-label="Its files" className="mt-0.5 shrink-0" />
+                {someOf(files, 6)}
+              </p>
+            )}
+          </li>
+        ))}
+      </ol>
+      {notices.slice(0, 10).map((notice) => (
+        <Notice key={notice}>{notice}</Notice>
+      ))}
+      {template && <Matches template={template} />}
     </>
   );
 }
 
-function Suitable({ cpus, memoryMiB }: { cpus: number; memoryMiB: number }): ReactNode {
-  const machines = useApi("listMachines", {}, { everyMs: () => 10_000 }).data?.machines;
-  if (!machines) return null;
-  const large = machines.filter(
-    ({ link, resources }) => link === "online" && resources.cpus >= cpus && resources.memoryMiB >= memoryMiB,
+/** The count is asked for often, and needs only the first job. */
+function firstJobOf({ groups, origin, ...template }: Template): Template {
+  const kept = groups.slice(0, groups.findIndex((group) => sizeOfGroup(group) > 0) + 1);
+  const cut = kept.map(({ settings, copies, table }) => ({
+    settings: settings.filter(({ key }) => !/^(arguments|batch_name)$/i.test(key)),
+    copies: Math.min(copies, 1),
+    table: table && { columns: table.columns, rows: table.rows.slice(0, 1) },
+  }));
+  return { ...template, seed: 0, groups: cut };
+}
+
+function Matches({ template }: { template: Template }): ReactNode {
+  const { data, error } = useApi(
+    "checkBatch",
+    { template: firstJobOf(template) },
+    { everyMs: () => 3_000, revision: 0 },
   );
-  if (large.length === 0)
-    return <Notice>No machine that is online is large enough. The jobs will wait for one.</Notice>;
+  if (!data) return <Problem error={error} />;
   return (
-    <p className="text-muted">
-      {countOf(large.length, "machine that is online is", "machines that are online are")} large enough.
-    </p>
+    <>
+      <p role="status" className="flex items-center gap-2">
+        <Monitor size={15} aria-hidden className={`shrink-0 ${data.suiting > 0 ? "text-good" : "text-warn"}`} />
+        {data.suiting === 0
+          ? "No machine matches."
+          : `${countOf(data.suiting, "machine matches", "machines match")}, and ${formatCount(data.free)} ${data.free === 1 ? "is" : "are"} free now.`}
+      </p>
+      {data.warnings.map((warning) => (
+        <Notice key={warning}>{inPlainWords(warning)}</Notice>
+      ))}
+    </>
   );
 }

@@ -1,14 +1,12 @@
-"use client";
-
 import type { ReactNode } from "react";
 import { useAction, useApi } from "@/lib/client/hooks";
 import type { Token } from "@/lib/protocol";
 import { Button } from "../kit/button";
 import { Confirm } from "../kit/confirm";
 import { Copyable } from "../kit/copy";
-import { Empty, Loaded, Problem } from "../kit/feedback";
+import { Loaded, Problem } from "../kit/feedback";
 import { Form, TextField } from "../kit/field";
-import { Card, PageHeader } from "../kit/layout";
+import { Card } from "../kit/layout";
 import { type Column, Table } from "../kit/table";
 import { Time } from "../kit/time";
 
@@ -36,37 +34,49 @@ export function Tokens(): ReactNode {
     },
   ];
   return (
-    <>
-      <PageHeader title="API tokens" detail="A token lets the command line, or a program of yours, act as you." />
-      <Card title="Make a token">
-        <Form
-          className="grid items-end gap-3 sm:grid-cols-[21.75rem_max-content]"
-          onValues={({ label = "" }) => create.mutate({ label })}
-        >
-          <TextField label="What is it for?" name="label" maxLength={100} autoComplete="off" required />
-          <Button type="submit" disabled={create.isPending}>
-            Make a token
-          </Button>
-        </Form>
-        <Problem error={create.error ?? end.error} />
-        {create.data && (
+    <Card title="API tokens and the command line">
+      <p className="text-muted">
+        A token lets the <code className="font-mono text-xs">gleaner</code> command, or a program of yours, act as you.
+      </p>
+      <Form
+        className="grid items-end gap-3 sm:grid-cols-[21.75rem_max-content]"
+        onValues={({ label = "" }) => create.mutate({ label })}
+      >
+        <TextField
+          label="What is it for?"
+          name="label"
+          placeholder="My laptop"
+          maxLength={100}
+          autoComplete="off"
+          required
+        />
+        <Button type="submit" disabled={create.isPending}>
+          Make a token
+        </Button>
+      </Form>
+      <Problem error={create.error ?? end.error} />
+      {create.data && (
+        <>
           <Copyable
-            label="It is shown only now."
+            label="It is shown only now. On Linux or macOS:"
             text={`export GLEANER_URL=${location.origin} GLEANER_TOKEN=${create.data.secret}`}
           />
-        )}
-      </Card>
-      <Card flush>
-        <Loaded query={query}>
-          {({ tokens }) =>
-            tokens.length === 0 ? (
-              <Empty title="You have no tokens." />
-            ) : (
+          <Copyable
+            label="In PowerShell:"
+            text={`$env:GLEANER_URL="${location.origin}"; $env:GLEANER_TOKEN="${create.data.secret}"`}
+          />
+          <Copyable label="Then, where Gleaner's package is installed:" text="gleaner submit job.sub --wait" />
+        </>
+      )}
+      <Loaded query={query}>
+        {({ tokens }) =>
+          tokens.length > 0 && (
+            <div className="rounded-md border border-line">
               <Table label="Tokens" columns={columns} rows={tokens} keyOf={({ id }) => id} />
-            )
-          }
-        </Loaded>
-      </Card>
-    </>
+            </div>
+          )
+        }
+      </Loaded>
+    </Card>
   );
 }

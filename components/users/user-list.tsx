@@ -1,74 +1,126 @@
 "use client";
 
+import { Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { useAction, useApi } from "@/lib/client/hooks";
-import type { Account, Link } from "@/lib/protocol";
-import { Button } from "../kit/button";
-import { Copyable } from "../kit/copy";
-import { Loaded, Problem } from "../kit/feedback";
-import { Form, SelectField, TextField } from "../kit/field";
-import { Card, PageHeader } from "../kit/layout";
-import { type Column, Table } from "../kit/table";
-import { Time } from "../kit/time";
+import { Button } from "@/components/kit/button";
+import { Copyable } from "@/components/kit/copy";
+import { Empty, Loaded } from "@/components/kit/feedback";
+import { TextField } from "@/components/kit/field";
+import { SearchFilter, Toolbar } from "@/components/kit/filters";
+import { FormDialog } from "@/components/kit/form-dialog";
+import { Badge, Card, PageHeader } from "@/components/kit/layout";
+import { type Column, Table } from "@/components/kit/table";
+import { useUrlState } from "@/components/kit/url-state";
+import { formatHours } from "@/components/reports/daily-usage";
+import { api, useApi } from "@/lib/client/hooks";
+import { countOf, formatCount } from "@/lib/model";
+import type { Account, Share } from "@/lib/protocol";
+import { AccountFields, UserActions } from "./user-actions";
+
+export type Person = Account & { share: Share | undefined };
+
+const PROVIDERS: Partial<Record<string, string>> = { local: "Password", ldap: "LDAP", oidc: "OIDC" };
+const MOST_LISTED = 200;
+
+function quotaOf({ share }: Person): string {
+  const { maxCores = null, maxOpenJobs = null } = share ?? {};
+  return [maxCores !== null && countOf(maxCores, "core"), maxOpenJobs !== null && countOf(maxOpenJobs, "job")]
+    .filter(Boolean)
+    .join(", ");
+}
+
+const COLUMNS: Column<Person>[] = [
+  {
+    heading: "Name",
+    cell: ({ name, role, isDisabled }) => (
+      <span className="flex flex-wrap items-center gap-2">
+        <span className="font-medium wrap-anywhere">{name}</span>
+        {role === "admin" && <Badge>Admin</Badge>}
+        {isDisabled && <Badge>Disabled</Badge>}
+      </span>
+    ),
+  },
+  {
+    heading: "Signs in with",
+    cell: ({ providers }) =>
+      providers.map((each) => PROVIDERS[each] ?? each).join(", ") || <span className="text-muted">Nothing yet</span>,
+    minor: true,
+  },
+  { heading: "Group", cell: ({ share }) => share?.group, minor: true },
+  { heading: "Quota", cell: quotaOf, minor: true },
+  { heading: "Cores now", cell: ({ share }) => formatCount(share?.cores ?? 0), numeric: true, minor: true },
+  { heading: "Core-hours", cell: ({ share }) => formatHours(share?.totalCoreHours ?? 0), numeric: true, minor: true },
+];
 
 export function UserList(): ReactNode {
-  const query = useApi("listUsers", {});
-  const [create, relink] = [useAction("createUser"), useAction("createPasswordLink")];
-  const [link, setLink] = useState<Link & { name: string }>();
-  const showingLinkFor = (name: string) => ({ onSuccess: (made: Link) => setLink({ ...made, name }) });
-  const columns: Column<Account>[] = [
-    { heading: "Name", cell: ({ name }) => <span className="font-medium wrap-anywhere">{name}</span> },
-    { heading: "Role", cell: ({ role }) => <span className="capitalize">{role}</span> },
-    {
-      heading: "Password",
-      cell: ({ canSignIn }) => (canSignIn ? "Set" : <span className="text-warn">Not set yet</span>),
-      minor: true,
-    },
-    { heading: "Added", cell: ({ createdAt }) => <Time at={createdAt} />, minor: true },
-    {
-      heading: "Actions",
-      cell: ({ name }) => (
-        <Button
-          tone="quiet"
-          aria-label={`New password link for ${name}`}
-          onClick={() => relink.mutate({ user: name }, showingLinkFor(name))}
-        >
-          New password link
-        </Button>
-      ),
-      actions: true,
-    },
-  ];
+  const query = useApi("listUsers", {}, { everyMs: () => 10_000 });
+  const shares = new Map(
+    useApi("listShares", {}, { everyMs: () => 5_000 }).data?.shares.map((share) => [share.user, share]),
+  );
+  const search = useUrlState("search")?.toLowerCase() ?? "";
+  const [link, setLink] = useState<{ name: string; path: string }>();
+  const add = async ({ name = "", role, email }: Partial<Record<string, string>>): Promise<void> =>
+    setLink({
+      name,
+      ...(await api.call("createUser", { name, role: role === "admin" ? role : "user", email: email || undefined })),
+    });
+  const actions: Column<Person> = {
+    heading: "Actions",
+    actions: true,
+    cell: (person) => <UserActions person={person} onLink={setLink} />,
+  };
   return (
     <>
-      <PageHeader title="Users" />
-      <Card title="Add a user">
-        <Form
-          className="grid items-end gap-3 sm:grid-cols-[14rem_7rem_max-content]"
-          onValues={({ name = "", role }) =>
-            create.mutate({ name, role: role === "admin" ? role : "user" }, showingLinkFor(name))
+      <PageHeader title="Users" detail="With campus sign-in, an account appears here at its first sign-in.">
+        <FormDialog
+          trigger={
+            <Button tone="primary" icon={Plus}>
+              Add a user
+            </Button>
           }
+          title="Add a user"
+          description="You get a link to send them, with which they choose a password."
+          action="Add"
+          onValues={add}
         >
           <TextField label="Name" name="name" autoCapitalize="none" autoComplete="off" required />
-          <SelectField label="Role" name="role">
-            <option value="user">User</option>
-            <option value="admin">Admin</option>
-          </SelectField>
-          <Button type="submit" disabled={create.isPending}>
-            Add
-          </Button>
-        </Form>
-        <Problem error={create.error ?? relink.error} />
-        {link && (
+          <AccountFields />
+        </FormDialog>
+      </PageHeader>
+      {link && (
+        <Card>
           <Copyable
             label={`Send this link to ${link.name}. It sets a password, once, within a week.`}
             text={location.origin + link.path}
           />
-        )}
-      </Card>
+        </Card>
+      )}
       <Card flush>
+        <Toolbar>
+          <SearchFilter name="search" label="Search users" />
+        </Toolbar>
         <Loaded query={query}>
-          {({ users }) => <Table label="Users" columns={columns} rows={users} keyOf={({ name }) => name} />}
+          {({ users }) => {
+            const rows = users
+              .filter(({ name }) => name.includes(search))
+              .map((user) => ({ ...user, share: shares.get(user.name) }));
+            if (rows.length === 0) return <Empty title="No user matches." />;
+            return (
+              <>
+                <Table
+                  label="Users"
+                  columns={[...COLUMNS, actions]}
+                  rows={rows.slice(0, MOST_LISTED)}
+                  keyOf={({ name }) => name}
+                />
+                {rows.length > MOST_LISTED && (
+                  <p className="border-t border-line px-4 py-2 text-muted">
+                    Search to find the other {formatCount(rows.length - MOST_LISTED)}.
+                  </p>
+                )}
+              </>
+            );
+          }}
         </Loaded>
       </Card>
     </>

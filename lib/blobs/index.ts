@@ -5,7 +5,8 @@ import { dirname, join } from "node:path";
 import { type Readable, Transform } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { formatBytes, invalid, LIMITS, Refusal } from "@/lib/model";
+import { type FileEntry, formatBytes, invalid, LIMITS, Refusal } from "@/lib/model";
+import { unpackZip } from "./zip";
 
 export interface Blob {
   hash: string;
@@ -41,6 +42,33 @@ export class Blobs {
       await rm(draft, { force: true });
       throw error;
     }
+  }
+
+  /** Takes over a file on the same disk, without copying it. Nothing else may still be writing to it. */
+  async adopt(path: string): Promise<Blob> {
+    const [digest, file] = [createHash("sha256"), await open(path, "r+")];
+    let sizeBytes = 0;
+    try {
+      for await (const chunk of file.createReadStream({
+        autoClose: false,
+        highWaterMark: 1024 ** 2,
+      }) as AsyncIterable<Buffer>) {
+        digest.update(chunk);
+        sizeBytes += chunk.length;
+      }
+      await file.chmod(0o600);
+      await file.sync();
+    } finally {
+      await file.close();
+    }
+    const hash = digest.digest("hex");
+    await this.settle(path, this.pathOf(hash));
+    return { hash, sizeBytes };
+  }
+
+  /** The files in a stored zip. */
+  unpack(hash: string): Promise<FileEntry[]> {
+    return unpackZip(this.pathOf(hash), (source) => this.put(source));
   }
 
   /** Fails before its last bytes if the file no longer matches its hash, so that no reader takes it for whole. */

@@ -31,13 +31,21 @@ export function useApi<Name extends OperationName>(
   });
 }
 
-/** Whatever is on the page is read afresh once the action is done. */
+/** Whatever is on the page is read afresh once the change is made, or has failed part of the way. */
+export function useChange<Input, Result>(
+  change: (input: Input) => Promise<Result>,
+  onSuccess?: (result: Result) => void,
+): UseMutationResult<Result, Error, Input> {
+  const queries = useQueryClient();
+  return useMutation({
+    mutationFn: (input: Input) => change(input),
+    onSuccess,
+    onSettled: () => void queries.invalidateQueries(),
+  });
+}
+
 export function useAction<Name extends OperationName>(
   name: Name,
 ): UseMutationResult<ReplyOf<Name>, Error, RequestOf<Name>> {
-  const queries = useQueryClient();
-  return useMutation({
-    mutationFn: (request: RequestOf<Name>) => api.call(name, request),
-    onSuccess: () => queries.invalidateQueries(),
-  });
+  return useChange((request: RequestOf<Name>) => api.call(name, request));
 }

@@ -30,9 +30,15 @@ export { explainJob, type Explanation } from "./explain/job";
 export { checkInvariants } from "./invariants";
 export { type Effect, isEmpty, type Order } from "./journal";
 export { loadPool, restoreBatch } from "./load";
-export { takesWork, termsOf } from "./machines";
+export { machineNamed, roomNamed, takesWork, termsOf } from "./machines";
 export type { Pool, PoolSettings } from "./pool";
 export { inputHashesOf, type MachineReport, reportMachines, stepFactsOf } from "./queries";
 export type { Attempt, Batch, Connection, Machine, Sender, Workflow, WorkflowFile, WorkflowNode } from "./state";
 
+export { onEndEnrolments } from "./commands/end-enrolments";
+export { onRemoveRoom } from "./commands/remove-room";
+export { explainMachine, tryPolicy } from "./explain/machine";
+export { type Concern, findConcerns } from "./overview/attention";
+export { type Census, glanceAtRooms, statusOf, takeCensus } from "./overview/status";
+export type { Selection } from "./steer";
 export { awaitsReading } from "./workflows/steps";

@@ -52,7 +52,7 @@ export function moveJob(pool: Pool, job: Job, status: JobStatus, now: Instant, c
   recount(pool, batch, from, status.state, 1, now);
 }
 
-const isTrouble = (status: JobStatus): boolean =>
+export const isTrouble = (status: JobStatus): boolean =>
   status.state === "failed" ||
   (status.state === "held" && status.code !== HOLD_CODES.byUser && status.code !== HOLD_CODES.submittedHeld);
 
@@ -70,6 +70,7 @@ export function moveRowless(pool: Pool, batch: Batch, status: RowlessStatus, now
     noteSteering(pool, { batchId: batch.record.id, index: null, ranges: batch.rowless.ranges() }, status, cause, now);
   if (isTrouble(status)) mailAbout(pool, batch, "trouble");
   batch.record.rowless = status;
+  batch.record.memo = { ...batch.record.memo, rowlessSince: now };
   enqueueBatch(pool, batch);
   recount(pool, batch, from, status.state, batch.rowless.size, now);
 }

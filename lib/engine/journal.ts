@@ -43,6 +43,7 @@ const noRows = (): Rows => ({
   rules: new Set(),
   shares: new Set(),
   mails: new Set(),
+  audits: new Set(),
 });
 
 const copies = <Row>(rows: Set<Row>): Row[] => Array.from(rows, (row) => ({ ...row }));
@@ -73,6 +74,7 @@ export class Journal {
       rules: [...rows.rules].slice(-1),
       shares: copies(rows.shares),
       mails: [...rows.mails],
+      audits: [...rows.audits],
     };
     return { changes, effects };
   }

@@ -6,9 +6,11 @@ import {
   minus,
   NO_FAULTS,
   policyOptions,
+  Refusal,
   type RoomRecord,
   type RoomTerms,
   UNSENSED,
+  usersOf,
 } from "@/lib/model";
 import type { Pool } from "./pool";
 import { enqueueBatch } from "./queueing";
@@ -39,6 +41,20 @@ export function roomOf(pool: Pool, { record }: Machine): RoomRecord {
   const room = pool.rooms.get(record.room);
   if (!room) throw new Error(`Machine ${record.name} is in ${record.room}, which is not a room.`);
   return room;
+}
+
+export function roomNamed(pool: Pool, name: string): RoomRecord {
+  const room = pool.rooms.get(name);
+  if (!room || room.isRemoved)
+    throw new Refusal("not-found", `There is no room ${name}. Create it with: gleaner room set ${name}`);
+  return room;
+}
+
+/** One that has not been revoked. */
+export function machineNamed(pool: Pool, name: string): Machine {
+  const machine = pool.machines.get(name);
+  if (!machine?.record.credentialHash) throw new Refusal("not-found", `There is no machine ${name}.`);
+  return machine;
 }
 
 export function termsOf(pool: Pool, { name, policy, timeZone }: RoomRecord): RoomTerms {
@@ -79,8 +95,15 @@ export function conditionOf({ link, sensed, record, free, attempts, activitySinc
 export function advertise(pool: Pool, machine: Machine): void {
   const { record } = machine;
   if (machine.offer) pool.matchmaker.closeOffer(machine.offer);
-  const ad = machineAd(record, termsOf(pool, roomOf(pool, machine)), () => conditionOf(machine));
-  machine.offer = new Offer(record.name, ad, machine, record.isolation === "none" ? record.enrolledBy : undefined);
+  const terms = termsOf(pool, roomOf(pool, machine));
+  const ad = machineAd(record, terms, () => conditionOf(machine));
+  machine.offer = new Offer(
+    record.name,
+    ad,
+    machine,
+    record.isolation === "none" ? record.enrolledBy : undefined,
+    usersOf(terms.policy, terms.members),
+  );
   machine.free = [...machine.attempts].reduce(
     (free, attempt) => minus(free, attempt.record.nodes[0].resources),
     record.resources,

@@ -34,9 +34,9 @@ export interface MachineReport
 }
 
 /** The machines that have said hello and have not been revoked. */
-export function reportMachines(pool: Pool, now: Instant): MachineReport[] {
+export function reportMachines(pool: Pool, now: Instant, machines = [...pool.machines.values()]): MachineReport[] {
   const awake = subnetsAwake(pool);
-  return [...pool.machines.values()].flatMap((machine) => {
+  return machines.flatMap((machine) => {
     const { attributes, credentialHash, sleep, failedWakes, ...record } = machine.record;
     if (credentialHash === null || record.version === "" || !machine.offer) return [];
     const lastSeenAt = machine.link.state === "online" ? now : record.lastSeenAt;

@@ -3,9 +3,14 @@ import { abort } from "./attempts";
 import { materialise, moveJob, moveRowless, stateAt } from "./jobs";
 import type { Pool } from "./pool";
 
+/** A batch, one of its jobs, or several. */
+export interface Selection extends Target {
+  indices?: number[];
+}
+
 /** A person's hold, release or cancellation. */
 export interface Steering {
-  target: Target;
+  target: Selection;
   by: string;
   reason?: string;
 }
@@ -14,10 +19,10 @@ export interface Steering {
 export const reasonFor = (done: string, { by, reason }: Steering): string =>
   reason ? `${reason} (by user ${by})` : `${done} by ${by}`;
 
-/** Moves those jobs of a batch, or the one job, that are in one of the states `from`. Gives their number. */
+/** Moves those of the selected jobs that are in one of the states `from`. Gives their number. */
 export function steer(
   pool: Pool,
-  { batchId, index }: Target,
+  { batchId, index, indices: several }: Selection,
   from: JobState[],
   to: RowlessStatus,
   now: Instant,
@@ -26,10 +31,10 @@ export function steer(
   const batch = pool.batches.get(batchId);
   if (!batch) return 0;
   const isChosen = (state: JobState | undefined): boolean => state !== undefined && from.includes(state);
-  const rowless = index === undefined && isChosen(batch.record.rowless.state) ? batch.rowless.size : 0;
+  const chosen = index === undefined ? several && [...new Set(several)] : [index];
+  const rowless = !chosen && isChosen(batch.record.rowless.state) ? batch.rowless.size : 0;
   if (rowless > 0) moveRowless(pool, batch, to, now, cause);
-  const indices = index === undefined ? [...batch.jobs.keys()] : [index];
-  const jobs = indices
+  const jobs = (chosen ?? [...batch.jobs.keys()])
     .filter((each) => isChosen(stateAt(batch, each)))
     .flatMap((each) => materialise(pool, batch, each) ?? []);
   for (const job of jobs) {

@@ -16,7 +16,9 @@ import {
   supportedKey,
   type Template,
 } from "@/lib/model";
+import { isDag } from "./dag/statements";
 import type { Folder } from "./folder";
+import { runnerFor } from "./form/recipe";
 import { glob } from "./submit/glob";
 import { noticesOnKeys } from "./submit/notices";
 import { type Additions, parseSubmitFile, type Surroundings } from "./submit/parser";
@@ -91,4 +93,15 @@ function checkInitialFolder(job: JobSettings, folder: Folder): void {
   const path = readInitialFolder(job);
   if (path !== undefined && folder.kindOf(path) !== "folder")
     throw job.refusal("initialdir", `there is no folder ${path}`);
+}
+
+/** Whether a file that was dropped among others is a DAG, a submit file or a short description. */
+export function kindOfDescription(path: string, text: string): "workflow" | "jobs" | undefined {
+  if (runnerFor(path) !== "upload" || text.startsWith("#!") || text.includes("\0")) return undefined;
+  if (isDag(text))
+    return /^\s*(job|node|subdag|splice|include)\s/im.test(text) && !/\.(csv|tsv|md|txt|log)$/i.test(path)
+      ? "workflow"
+      : undefined;
+  const namesProgram = /^\s*(executable|cmd|python_script|r_script|m_file)\s*=/im.test(text);
+  return namesProgram || (/^\s*queue\b/im.test(text) && /^\s*include\s*:/im.test(text)) ? "jobs" : undefined;
 }

@@ -1,12 +1,33 @@
+export { BUILT_IN_APPLICATIONS } from "./application/built-in";
+export { checkApplication, takesFiles } from "./application/check";
+export { readField } from "./application/fields";
+export { recipeOfRun, valueOfField } from "./application/run";
+export { SPLIT_FILES, splitOf, USUAL_PARTS, workflowOfSplit } from "./application/split";
 export { parseDag } from "./dag/parser";
 export { readStep } from "./dag/read-step";
 export { isDag } from "./dag/statements";
 export { readWorkflow, type WorkflowDescription } from "./dag/survey";
 export { WorkflowFolder } from "./dag/workflow-folder";
-export { type Description, readDescription } from "./description";
+export { type Description, kindOfDescription, readDescription } from "./description";
 export { dryRunOf } from "./dry-run";
-export { type Folder, readText } from "./folder";
-export { type BatchForm, templateOfForm } from "./form";
+export { type Folder, readText, subFolder } from "./folder";
+export {
+  type BatchForm,
+  BLANK_FORM,
+  inNaturalOrder,
+  parametersIn,
+  recipeOf,
+  type Sweep,
+  type Variation,
+  variationOf,
+} from "./form/batch-form";
+export { needsIn, type NeedsTexts, textsOfNeeds } from "./form/needs";
+export { prepare, type Prepared, type Recipe, runnerFor, USUAL_NEEDS, withAliases } from "./form/recipe";
+export { isAlias } from "./form/transfers";
+export { placeholderFor } from "./form/words";
+export { parseLazily } from "./lazy-reading";
 export { memoryFolder } from "./memory-folder";
 export type { Additions, Surroundings } from "./submit/parser";
+export { submitFileOf } from "./submit/writer";
+export { textOfTableFile } from "./table/table-file";
 export { eventsInLog, type LogEntry, type LoggedEvent, logText } from "./user-log";

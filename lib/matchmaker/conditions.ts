@@ -60,6 +60,12 @@ export function conditionsOf(job: ClassAd, owner: string, context: Context): Con
       isPassing: false,
       complaint: () => "they cannot isolate jobs, so each runs only those of the user who enrolled it",
     },
+    {
+      text: "access",
+      holdsOn: ({ keptFor }) => keptFor?.includes(owner) ?? true,
+      isPassing: false,
+      complaint: () => "their rooms are kept for other users",
+    },
   ];
 }
 

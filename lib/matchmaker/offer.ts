@@ -19,6 +19,8 @@ export class Offer {
     private readonly machine: { free: Resources },
     /** Set for a machine that cannot isolate jobs, and so runs only this user's. */
     readonly onlyOwner: string | undefined,
+    /** Set if its room is kept for these users. START enforces that; this is for explanations. */
+    readonly keptFor?: string[],
   ) {}
 
   /** Whether its room prefers some jobs to others. */

@@ -30,3 +30,15 @@ export interface MailRecord {
   to: string | null;
   occasion: "finished" | "trouble";
 }
+
+/** Something that an admin has done. */
+export interface AuditRecord {
+  at: Instant;
+  admin: string;
+  /** The name of the API's operation. */
+  action: string;
+  /** Such as `machine pc-12`. Null for the pool as a whole. */
+  target: string | null;
+  /** The request's other fields, as JSON. */
+  detail: string;
+}

@@ -25,6 +25,8 @@ export const LIMITS = {
   filesPerBatch: 200_000,
   filesPerJob: 20_000,
   fileBytes: 100 * GiB,
+  /** What one zip may hold, unpacked. */
+  unpackedBytes: 20 * GiB,
   pathCharacters: 1_024,
   requestBytes: 64 * MiB,
   /** An output up to this size travels in the result message, and is kept in the database. */

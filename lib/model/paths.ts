@@ -38,3 +38,7 @@ export function pathInFolder(folder: string | null, path: string): string {
   if (whole === folder) return ".";
   return whole.startsWith(`${folder}/`) ? whole.slice(folder.length + 1) : whole;
 }
+
+/** What macOS, Windows and Git leave in a folder. */
+export const isClutter = (path: string): boolean =>
+  /(^|\/)(__MACOSX\/|\.git\/|(\.DS_Store|Thumbs\.db|desktop\.ini)$)/i.test(path);

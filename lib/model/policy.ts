@@ -7,6 +7,13 @@ export type PolicyPreset = (typeof POLICY_PRESETS)[number];
 /** What a job does when the owner returns: freeze for a while, save its state and go, or go at once. */
 export const INTERRUPTIONS = ["suspend", "checkpoint", "kill"] as const;
 
+/** Part of a day of the week, in minutes past midnight. 0 is Sunday. */
+export interface Period {
+  day: number;
+  from: number;
+  to: number;
+}
+
 /** The numbers and choices of a preset, which an admin can change without writing an expression. */
 export interface PolicyOptions {
   idleMinutes: number;
@@ -17,6 +24,8 @@ export interface PolicyOptions {
   hoursTo: number;
   /** 0 is Sunday. */
   days: number[];
+  /** Office hours that differ from day to day. If there is one, it replaces the hours and the days. */
+  schedule: Period[] | null;
   whileSignedIn: boolean;
   onBattery: boolean;
   interruption: (typeof INTERRUPTIONS)[number];
@@ -48,6 +57,7 @@ const USUAL: PolicyOptions = {
   hoursFrom: 8 * 60,
   hoursTo: 18 * 60,
   days: [1, 2, 3, 4, 5],
+  schedule: null,
   whileSignedIn: true,
   onBattery: false,
   interruption: "checkpoint",
@@ -103,6 +113,9 @@ const UNUSED_OPTIONS: Record<PolicyPreset, (keyof PolicyOptions)[]> = {
   night: [],
 };
 
+export const presetUses = (preset: PolicyPreset, option: keyof PolicyOptions): boolean =>
+  !UNUSED_OPTIONS[preset].includes(option);
+
 /** Whether an option is set that its preset has no use for. */
 export const hasIdleOptions = ({ preset, options }: Policy): boolean =>
   UNUSED_OPTIONS[preset].some((name) => options?.[name] !== undefined);
@@ -130,12 +143,12 @@ export function policyExpressions(policy: Policy, members: string[] = []): Polic
 }
 
 function ownersTerms(preset: PolicyPreset, options: PolicyOptions): { mayRun: (string | false)[]; mustYield: string } {
-  const { idleMinutes, maxLoad, hoursFrom, hoursTo, days, whileSignedIn, onBattery } = options;
+  const { idleMinutes, maxLoad, whileSignedIn, onBattery } = options;
   const idleSeconds = Math.max(Math.round(idleMinutes * 60), 1);
   const { may, must } = PRESETS[preset].rules({
     isIdle: `(KeyboardIdle >= ${idleSeconds} && OwnerLoadAvg <= ${maxLoad})`,
     isPresent: `(KeyboardIdle < ${Math.min(PRESENT_SECONDS, idleSeconds)})`,
-    inHours: `(member(ClockDay, { ${days.join(", ")} }) && (ClockMin >= ${hoursFrom} ${hoursFrom <= hoursTo ? "&&" : "||"} ClockMin < ${hoursTo}))`,
+    inHours: inHoursOf(options),
   });
   const bars = [
     preset !== "dedicated" && "SensorFault =!= undefined",
@@ -143,6 +156,32 @@ function ownersTerms(preset: PolicyPreset, options: PolicyOptions): { mayRun: (s
     !onBattery && "OnBattery",
   ].filter(Boolean);
   return { mayRun: [...may, bars.length > 0 && `!(${any(bars)})`], mustYield: any([...must, ...bars]) };
+}
+
+function inHoursOf({ hoursFrom, hoursTo, days, schedule }: PolicyOptions): string {
+  if (schedule)
+    return `(${any(schedule.map(({ day, from, to }) => `ClockDay == ${day} && ClockMin >= ${from} && ClockMin < ${to}`))})`;
+  return `(member(ClockDay, { ${days.join(", ")} }) && (ClockMin >= ${hoursFrom} ${hoursFrom <= hoursTo ? "&&" : "||"} ClockMin < ${hoursTo}))`;
+}
+
+/** Office hours as periods, in whichever way they were given. */
+export function scheduleOf({ hoursFrom: from, hoursTo: to, days, schedule }: PolicyOptions): Period[] {
+  const daily =
+    from <= to
+      ? [{ from, to }]
+      : [
+          { from: 0, to },
+          { from, to: 1_440 },
+        ];
+  return (
+    schedule ?? days.flatMap((day) => daily.filter((part) => part.from < part.to).map((part) => ({ day, ...part })))
+  );
+}
+
+/** The only users whose jobs a room takes, unless it takes everyone's or has an expression of its own. */
+export function usersOf(policy: Policy, members: string[] = []): string[] | undefined {
+  const { users, groups } = policyOptions(policy);
+  return policy.start === undefined && users.length + groups.length > 0 ? [...users, ...members] : undefined;
 }
 
 function jobsTerms({ maxCores, users, groups }: PolicyOptions, members: string[]): (string | false)[] {

@@ -1,7 +1,7 @@
 // What the engine commits and loads: everything that must survive a restart.
 
 import type { AdTexts } from "@/lib/classad";
-import type { EventRecord, MailRecord } from "./events";
+import type { AuditRecord, EventRecord, MailRecord } from "./events";
 import type { FileEntry } from "./file-tree";
 import type { Instant } from "./ids";
 import type { Policy } from "./policy";
@@ -37,12 +37,14 @@ export type JobStatus =
   | { state: "active" }
   | { state: "succeeded"; exit: Exit; usage: Usage; notices: string[] }
   /** Without `exit` if the program could not be started. */
-  | { state: "failed"; reason: string; exit?: Exit; usage: Usage; notices: string[] };
+  | { state: "failed"; reason: string; errorLine?: string; exit?: Exit; usage: Usage; notices: string[] };
 
 /** What a batch remembers that is not worth a column. */
 export interface BatchMemo {
   /** The user has been told by e-mail that something went wrong. */
   troubleMailed?: boolean;
+  /** When the jobs without rows last changed state, if they have since submission. */
+  rowlessSince?: Instant;
 }
 
 /** A workflow has a record of this kind too. Its size and counts are then of its nodes. */
@@ -123,6 +125,8 @@ export interface JobRecord {
 export interface AttemptNode {
   number: number;
   machine: string;
+  /** Where the machine was at the time. */
+  room: string;
   resources: Resources;
 }
 
@@ -136,6 +140,8 @@ export interface AttemptRecord {
   reason: string | null;
   /** If it was cut short, the work that must be done again: its run time since its last checkpoint. */
   lostSeconds: number | null;
+  /** When the job began to wait for this attempt. */
+  queuedAt: Instant;
   assignedAt: Instant;
   startedAt: Instant | null;
   endedAt: Instant | null;
@@ -191,6 +197,8 @@ export interface RoomRecord {
   timeZone: string;
   /** The bundle that an admin has asked its agents to run. */
   agentUpdate: AgentUpdate | null;
+  /** It is kept, unseen, for the revoked machines that name it. */
+  isRemoved: boolean;
 }
 
 export interface AgentUpdate {
@@ -200,7 +208,7 @@ export interface AgentUpdate {
 }
 
 /** A room as its machines know it. */
-export interface RoomTerms extends Omit<RoomRecord, "agentUpdate"> {
+export interface RoomTerms extends Omit<RoomRecord, "agentUpdate" | "isRemoved"> {
   /** Those of the groups that its policy names. */
   members?: string[];
 }
@@ -231,6 +239,7 @@ export interface Changes {
   rules: PoolRules[];
   shares: ShareRecord[];
   mails: MailRecord[];
+  audits: AuditRecord[];
 }
 
 export interface StoredBatch {
@@ -281,7 +290,7 @@ export function rowlessRecord(batch: BatchRecord, index: number): JobRecord {
     checkpoint: null,
     machine: null,
     startedAt: null,
-    changedAt: batch.finishedAt ?? batch.submittedAt,
+    changedAt: batch.memo.rowlessSince ?? batch.submittedAt,
   };
   return { batchId: batch.id, index, firstItem: index, itemCount: 1, status: batch.rowless, ...tallies, ...history };
 }

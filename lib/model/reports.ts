@@ -13,6 +13,8 @@ export type AttemptEnd =
       missing: string[];
       /** Why its files are not among the products, if they were beyond a limit. */
       excess?: string;
+      /** The line of standard error that best says what went wrong. */
+      errorLine?: string;
       notices: string[];
     }
   /** The job's fault: it would fare no better on another machine. */

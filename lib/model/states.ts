@@ -88,3 +88,7 @@ export function describeCounts(counts: JobCounts): string {
     .map((state) => `${formatCount(counts[state])} ${state === "active" ? "running" : state}`)
     .join(", ");
 }
+
+/** The one word that the dashboard has for a machine. `closed` is by an admin, or by its room's policy. */
+export const MACHINE_STATUSES = ["working", "free", "owner", "closed", "asleep", "offline", "faulty"] as const;
+export type MachineStatus = (typeof MACHINE_STATUSES)[number];

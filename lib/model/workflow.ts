@@ -1,3 +1,4 @@
+import type { Origin } from "./application";
 import type { FileEntry } from "./file-tree";
 import type { JobState } from "./states";
 
@@ -24,6 +25,7 @@ export interface WorkflowDefinition {
   done: string[];
   /** The most nodes that may run at once. */
   maxJobs?: number;
+  origin?: Origin;
 }
 
 export interface WorkflowContents {

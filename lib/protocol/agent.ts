@@ -69,6 +69,7 @@ export const attemptEnd = z.discriminatedUnion("kind", [
     products: z.array(product).max(LIMITS.filesPerJob + 2),
     missing: z.array(text(LIMITS.pathCharacters)).max(LIMITS.filesPerJob),
     excess: reason.optional(),
+    errorLine: reason.optional(),
     notices: z.array(reason).max(20),
   }),
   z.object({ kind: z.enum(["unrunnable", "fault", "declined"]), reason }),

@@ -12,6 +12,7 @@ import {
   type RoomTerms,
   SLEEP_DEPTHS,
 } from "@/lib/model";
+import "./no-eval";
 
 /** PostgreSQL can store neither a NUL nor half of a surrogate pair. */
 export const text = (most: number): z.ZodString =>
@@ -72,6 +73,15 @@ export const policy = z.object({
       hoursFrom: count.max(1_440).describe("Office hours, in minutes past midnight."),
       hoursTo: count.max(1_440),
       days: z.array(count.max(6)).max(7).describe("The days that have office hours. 0 is Sunday."),
+      schedule: z
+        .array(
+          z
+            .object({ day: count.max(6), from: count.max(1_440), to: count.max(1_440) })
+            .refine(({ from, to }) => from < to, "must end after it starts"),
+        )
+        .max(200)
+        .nullable()
+        .describe("Office hours that differ from day to day, in place of the hours and the days."),
       whileSignedIn: z.boolean(),
       onBattery: z.boolean(),
       interruption: z.enum(INTERRUPTIONS),

@@ -1,6 +1,7 @@
 export * from "./agent";
 export * from "./api/openapi";
 export * from "./api/operations";
+export type { Application } from "./api/operations/applications";
 export type {
   Account,
   Attempt,
@@ -18,5 +19,5 @@ export type {
   WorkflowNode,
 } from "./api/schemas";
 export * from "./api/sign-in";
-export { describeIssues, type ErrorBody, errorBody, room as roomTerms, STATUS_OF_ERROR } from "./common";
+export { describeIssues, type ErrorBody, errorBody, room as roomTerms, STATUS_OF_ERROR, userName } from "./common";
 export { VERSION } from "./version";

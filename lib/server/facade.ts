@@ -26,6 +26,8 @@ export interface Portal {
   accounts: Accounts;
   sessionSecret: string;
   call(name: OperationName, caller: User, input: unknown): Promise<unknown>;
+  /** A request of the tus protocol. */
+  upload(request: Request, caller: User): Promise<Response>;
   logError(error: unknown): void;
 }
 
@@ -44,3 +46,5 @@ export function portal(): Portal {
   if (!published) throw new Error("These pages run inside gleaner serve, not under next start.");
   return published;
 }
+
+export type { OidcSettings } from "./auth/campus-settings";

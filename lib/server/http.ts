@@ -3,6 +3,7 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import next from "next";
 import { invalid, Refusal } from "@/lib/model";
 import { API_ROOT, operations } from "@/lib/protocol";
+import { setContentPolicy } from "./content-policy";
 import { CLIENT_ADDRESS_HEADER } from "./facade";
 import { Deliveries } from "./gateway/deliveries";
 import { Links } from "./gateway/links";
@@ -32,6 +33,7 @@ export async function listen(services: Services, host: string, port: number): Pr
     if (path === "/metrics")
       return response.setHeader("content-type", metrics.contentType).end(await metrics.metrics());
     if (path.startsWith(`${API_ROOT}/`)) checkApiPath(request.method, path);
+    setContentPolicy(request, response, path);
     if (!path.startsWith("/agent/")) return pages(request, response);
     const reply = await agents.handle(request, response);
     return reply && sendJson(response, 200, reply);

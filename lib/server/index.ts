@@ -6,6 +6,7 @@ import { Blobs } from "@/lib/blobs";
 import { loadPool, onTick } from "@/lib/engine";
 import { openStore, type Store } from "@/lib/store";
 import { Accounts } from "./auth/accounts";
+import type { CampusSettings } from "./auth/campus-settings";
 import { prepareFirstAdmin } from "./auth/first-admin";
 import { BatchWatch } from "./batch-watch";
 import { CommitLoop } from "./commit-loop";
@@ -15,10 +16,12 @@ import { listen } from "./http";
 import { startLocalAgent } from "./local-agent";
 import { Mailer, type MailSettings } from "./mailer";
 import { Plans } from "./plans";
+import { ResumableUploads } from "./resumable-uploads";
+import { READING_MS, Sampler } from "./sampler";
 import type { Services } from "./services";
 import { StepReader } from "./step-reader";
 import { StoredTexts } from "./stored-texts";
-import { useCases } from "./use-cases";
+import { perform } from "./use-cases";
 
 export interface PortalOptions {
   host: string;
@@ -29,6 +32,7 @@ export interface PortalOptions {
   localAgent: boolean;
   leaseSeconds: number;
   mail: MailSettings | undefined;
+  campus: CampusSettings;
 }
 
 export interface RunningPortal {
@@ -71,6 +75,7 @@ export async function startPortal(options: PortalOptions): Promise<RunningPortal
       stopTimers();
       listening.close();
       await services.loop.run(() => {});
+      await services.sampler.flush();
       await rm(join(dataFolder, "portal.url"), { force: true });
       await close();
     },
@@ -78,7 +83,7 @@ export async function startPortal(options: PortalOptions): Promise<RunningPortal
 }
 
 async function assemble(
-  { dataFolder, packageFolder, leaseSeconds, mail }: PortalOptions,
+  { dataFolder, packageFolder, leaseSeconds, mail, campus }: PortalOptions,
   store: Store,
   log: pino.Logger,
 ): Promise<Services> {
@@ -88,7 +93,7 @@ async function assemble(
     Date.now(),
   );
   const loop = new CommitLoop(pool, (changes) => store.commit(changes));
-  const [blobs, accounts] = [await Blobs.open(join(dataFolder, "files")), new Accounts(store)];
+  const [blobs, accounts] = [await Blobs.open(join(dataFolder, "files")), new Accounts(store, campus, log)];
   const services = {
     store,
     blobs,
@@ -101,26 +106,40 @@ async function assemble(
     texts: new StoredTexts(blobs),
     streams: new LiveStreams(),
     mailer: new Mailer({ loop, store, log }, mail),
+    uploads: new ResumableUploads(join(dataFolder, "uploads"), blobs, log),
+    sampler: new Sampler(loop, store),
   };
+  await services.sampler.resume(Date.now());
   new StepReader(services);
   publishPortal({
     accounts,
     sessionSecret: await store.sessionSecret(),
-    // The route has checked the input against the schema of this same operation.
-    call: (name, caller, input) => useCases[name]({ ...services, caller }, input as never),
+    call: (name, caller, input) => perform(services, name, caller, input as never),
+    upload: (request, caller) => services.uploads.handle(request, caller.name),
     logError: (error) => log.error(error),
   });
   return services;
 }
 
-function startTimers({ loop, store, log }: Services): () => void {
+function startTimers({ loop, store, sampler, uploads, log }: Services): () => void {
+  const every = (ms: number, work: () => Promise<unknown>): NodeJS.Timeout =>
+    setInterval(() => void work().catch((error: unknown) => log.error(error)), ms);
   let hasWritten = true;
   loop.on("committed", () => (hasWritten = true));
-  const upkeep = (): void => {
-    if (hasWritten) store.upkeep().catch((error: unknown) => log.error(error));
+  const upkeep = async (): Promise<void> => {
+    if (!hasWritten) return;
     hasWritten = false;
+    await store.upkeep();
   };
-  const timers = [setInterval(() => loop.post(onTick), 1_000), setInterval(upkeep, UPKEEP_MS)];
+  const timers = [
+    setInterval(() => loop.post(onTick), 1_000),
+    every(READING_MS, () => sampler.read(Date.now())),
+    every(UPKEEP_MS, upkeep),
+    every(60 * UPKEEP_MS, () => {
+      hasWritten = true; // Samples are written even while nothing else happens.
+      return uploads.dropExpired();
+    }),
+  ];
   return () => timers.forEach(clearInterval);
 }
 
@@ -129,3 +148,5 @@ function urlOf(host: string, port: number): string {
   const reachable = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host;
   return `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${port}`;
 }
+
+export { campusSettingsIn } from "./auth/campus-settings";

@@ -5,7 +5,8 @@ import { join } from "node:path";
 import { AGENT_EXIT_CODES } from "@/lib/protocol";
 import { FIRST_ADMIN } from "./auth/first-admin";
 import { agentBundleOf, type Services } from "./services";
-import { createEnrolment, setRoom } from "./use-cases/machines";
+import { createEnrolment, setRoom } from "./use-cases/rooms";
+import { callOf } from "./use-cases/use-case";
 
 const ROOM = "local";
 
@@ -18,7 +19,8 @@ export async function startLocalAgent(
   url: string,
   dataFolder: string,
 ): Promise<() => Promise<void>> {
-  const call = { ...services, caller: { name: FIRST_ADMIN, role: "admin" as const } };
+  // The portal's own doing, and so not for the audit log.
+  const call = callOf(services, "getMe", { name: FIRST_ADMIN, role: "admin" }, {});
   await setRoom(call, { room: ROOM });
   const { token } = await createEnrolment(call, { room: ROOM, uses: 1, validHours: 1 });
   const logFile = join(dataFolder, "agent.log");
@@ -45,6 +47,8 @@ export async function startLocalAgent(
       DATABASE_URL: undefined,
       GLEANER_TOKEN: undefined,
       GLEANER_SMTP_URL: undefined,
+      GLEANER_OIDC_CLIENT_SECRET: undefined,
+      GLEANER_LDAP_BIND_PASSWORD: undefined,
       GLEANER_ENROL: token,
     };
     child = spawn(process.execPath, [agentBundleOf(services), ...args], {

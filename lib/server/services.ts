@@ -8,6 +8,8 @@ import type { CommitLoop } from "./commit-loop";
 import { LiveStreams } from "./gateway/live-streams";
 import { Mailer } from "./mailer";
 import type { Plans } from "./plans";
+import { ResumableUploads } from "./resumable-uploads";
+import { Sampler } from "./sampler";
 import { StoredTexts } from "./stored-texts";
 
 export interface Services {
@@ -20,6 +22,8 @@ export interface Services {
   texts: StoredTexts;
   streams: LiveStreams;
   mailer: Mailer;
+  uploads: ResumableUploads;
+  sampler: Sampler;
   log: Logger;
   /** Where the package is installed. */
   packageFolder: string;

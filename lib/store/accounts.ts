@@ -8,6 +8,7 @@ export interface StoredUser {
   role: Role;
   email: string | null;
   sessionEpoch: number;
+  isDisabled: boolean;
   createdAt: Date;
 }
 
@@ -17,13 +18,7 @@ export interface StoredToken {
   createdAt: Date;
 }
 
-const readUser = ({ name, role, email, sessionEpoch, createdAt }: User): StoredUser => ({
-  name,
-  email,
-  role: role as Role,
-  sessionEpoch,
-  createdAt,
-});
+const readUser = (row: User): StoredUser => ({ ...row, role: row.role as Role });
 
 /** False if the name is taken. */
 export async function createUser(prisma: PrismaClient, name: string, role: Role, email?: string): Promise<boolean> {
@@ -35,12 +30,49 @@ export async function findUser(prisma: PrismaClient, name: string): Promise<Stor
   return row ? readUser(row) : undefined;
 }
 
-export async function listUsers(prisma: PrismaClient): Promise<(StoredUser & { canSignIn: boolean })[]> {
+export async function listUsers(prisma: PrismaClient): Promise<(StoredUser & { providers: string[] })[]> {
   const rows = await prisma.user.findMany({
-    include: { _count: { select: { signIns: true } } },
+    include: { signIns: { select: { provider: true } } },
     orderBy: { name: "asc" },
   });
-  return rows.map((row) => ({ ...readUser(row), canSignIn: row._count.signIns > 0 }));
+  return rows.map(({ signIns, ...row }) => ({ ...readUser(row), providers: signIns.map(({ provider }) => provider) }));
+}
+
+export type UserChange = Partial<Pick<StoredUser, "role" | "email" | "isDisabled">>;
+
+/** Disabling ends the user's sessions, tokens and password link in the same transaction, so enabling revives none. */
+export async function changeUser(prisma: PrismaClient, name: string, change: UserChange): Promise<void> {
+  const where = { userName: name };
+  const endings = [
+    prisma.user.update({ where: { name }, data: { sessionEpoch: { increment: 1 } } }),
+    prisma.apiToken.deleteMany({ where }),
+    prisma.passwordLink.deleteMany({ where }),
+  ];
+  await prisma.$transaction([
+    prisma.user.update({ where: { name }, data: change }),
+    ...(change.isDisabled ? endings : []),
+  ]);
+}
+
+export async function userOfSignIn(
+  prisma: PrismaClient,
+  provider: string,
+  subject: string,
+): Promise<StoredUser | undefined> {
+  const row = await prisma.user.findFirst({ where: { signIns: { some: { provider, subject } } } });
+  return row ? readUser(row) : undefined;
+}
+
+/** False if the account has a password of its own, or is another's of the same provider. */
+export async function addSignIn(
+  prisma: PrismaClient,
+  userName: string,
+  provider: string,
+  subject: string,
+): Promise<boolean> {
+  if (await prisma.signIn.findFirst({ where: { userName, provider: { in: [LOCAL, provider] } } })) return false;
+  await prisma.signIn.createMany({ data: { userName, provider, subject }, skipDuplicates: true });
+  return true;
 }
 
 export async function findPassword(
@@ -103,6 +135,6 @@ export async function deleteToken(prisma: PrismaClient, userName: string, id: nu
 }
 
 export async function userOfToken(prisma: PrismaClient, secretHash: string): Promise<StoredUser | undefined> {
-  const row = await prisma.user.findFirst({ where: { tokens: { some: { secretHash } } } });
+  const row = await prisma.user.findFirst({ where: { isDisabled: false, tokens: { some: { secretHash } } } });
   return row ? readUser(row) : undefined;
 }

@@ -25,6 +25,8 @@ export interface BatchQuery {
   /** This batch, or those of this workflow. */
   within?: number;
   folder?: string;
+  /** Part of the name, in any case. */
+  search?: string;
   /** Only batches that have jobs in one of these. */
   states: readonly JobState[];
   ids: { gte?: number; lte?: number; lt?: number };
@@ -34,11 +36,12 @@ export interface BatchQuery {
 
 export async function listBatches(
   prisma: PrismaClient,
-  { owner, level, within, folder, states, ids, order, limit }: BatchQuery,
+  { owner, level, within, folder, search, states, ids, order, limit }: BatchQuery,
 ): Promise<BatchRecord[]> {
   const where = {
     owner,
     folder,
+    name: search ? { contains: search.replace(/[\\%_]/g, "\\$&"), mode: "insensitive" as const } : undefined,
     id: ids,
     AND: [
       level === "jobs" ? { kind: "jobs" } : { workflowId: null },
@@ -55,19 +58,14 @@ export async function nodesOf(
   workflowId: number,
   after: number,
   limit: number,
+  state?: JobState,
 ): Promise<NodeRecord[]> {
   return (
     await prisma.node.findMany({
-      where: { workflowId, number: { gt: after } },
+      where: { workflowId, state, number: { gt: after } },
       orderBy: { number: "asc" },
       take: limit,
     })
-  ).map(readNode);
-}
-
-export async function failedNodesOf(prisma: PrismaClient, workflowId: number, limit: number): Promise<NodeRecord[]> {
-  return (
-    await prisma.node.findMany({ where: { workflowId, state: "failed" }, orderBy: { number: "asc" }, take: limit })
   ).map(readNode);
 }
 

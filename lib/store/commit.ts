@@ -46,6 +46,7 @@ function writesFor(changes: Changes): Write[] {
     { table: "Node", key: ["workflowId", "number"], rows: changes.nodes },
     { table: "Event", rows: changes.events.map(writeEvent) },
     { table: "Mail", rows: changes.mails },
+    { table: "Audit", rows: changes.audits.map((audit) => ({ ...audit, at: new Date(audit.at) })) },
     {
       table: "Rule",
       key: ["name"],

@@ -1,13 +1,21 @@
+import type { FileEntry } from "@/lib/model";
 import type { PrismaClient } from "./generated/client";
-import { readOutput, type StoredOutput } from "./rows";
+import { readFile, readOutput, type StoredOutput } from "./rows";
 
-export async function recordUpload(
+export async function recordUploads(
   prisma: PrismaClient,
   userName: string,
-  hash: string,
-  sizeBytes: number,
+  blobs: { hash: string; sizeBytes: number }[],
 ): Promise<void> {
-  await prisma.upload.createMany({ data: { userName, hash, sizeBytes }, skipDuplicates: true });
+  const rows = JSON.stringify(blobs.map(({ hash, sizeBytes }) => ({ hash, sizeBytes })));
+  await prisma.$executeRaw`
+    INSERT INTO "Upload" ("userName", hash, "sizeBytes")
+    SELECT ${userName}, hash, "sizeBytes" FROM jsonb_to_recordset(${rows}::text::jsonb) AS blob(hash text, "sizeBytes" bigint)
+    ON CONFLICT DO NOTHING`;
+}
+
+export async function filesOf(prisma: PrismaClient, batchId: number): Promise<FileEntry[]> {
+  return (await prisma.batchFile.findMany({ where: { batchId }, orderBy: { position: "asc" } })).map(readFile);
 }
 
 /** The sizes of those files that the user has uploaded, by hash. */

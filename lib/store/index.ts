@@ -35,3 +35,4 @@ export async function openStore({
   };
   return { store, close };
 }
+export type { Stretch } from "./job-map";

@@ -100,3 +100,22 @@ export async function jobsIn(
   const wanted = indices && new Set(indices);
   return rows.filter(({ index }) => wanted?.has(index) ?? true).map(readJob);
 }
+
+/** In the order of their indices. Those without rows are made up. */
+export async function jobsAt(prisma: PrismaClient, batch: BatchRecord, indices: number[]): Promise<JobRecord[]> {
+  const wanted = [...new Set(indices)].filter((index) => index < batch.size).sort((one, other) => one - other);
+  const rows = await prisma.job.findMany({ where: { batchId: batch.id, index: { in: wanted } } });
+  const byIndex = new Map(rows.map((row) => [row.index, readJob(row)]));
+  return wanted.map((index) => byIndex.get(index) ?? rowlessRecord(batch, index));
+}
+
+/** The latest first. */
+export async function attemptsOn(prisma: PrismaClient, machine: string, limit: number): Promise<AttemptRecord[]> {
+  const nodes = await prisma.attemptNode.findMany({
+    where: { machine },
+    include: { of: { include: { nodes: true } } },
+    orderBy: { of: { assignedAt: "desc" } },
+    take: limit,
+  });
+  return nodes.map((node) => readAttempt(node.of));
+}

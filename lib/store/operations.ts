@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Changes } from "@/lib/model";
 import * as accounts from "./accounts";
+import * as applications from "./applications";
 import * as batches from "./batches";
 import { commit } from "./commit";
 import type { Location } from "./database";
@@ -8,11 +9,25 @@ import { openEmbedded } from "./embedded";
 import * as files from "./files";
 import type { PrismaClient } from "./generated/client";
 import * as history from "./history";
+import * as jobFigures from "./job-figures";
+import * as jobMap from "./job-map";
 import * as jobs from "./jobs";
 import * as loading from "./load";
 import { openPostgres } from "./postgres";
+import * as reports from "./reports";
 
-const QUERIES = { ...accounts, ...batches, ...files, ...history, ...jobs, ...loading };
+const QUERIES = {
+  ...accounts,
+  ...batches,
+  ...files,
+  ...history,
+  ...jobs,
+  ...applications,
+  ...jobFigures,
+  ...jobMap,
+  ...reports,
+  ...loading,
+};
 
 type WithoutClient<Query> = Query extends (prisma: PrismaClient, ...args: infer Args) => infer Result
   ? (...args: Args) => Result

@@ -2,6 +2,7 @@
 
 import type { AdTexts } from "@/lib/classad";
 import type * as Model from "@/lib/model";
+import { causeOf } from "@/lib/model";
 import type * as Row from "./generated/client";
 
 const dateOf = (instant: Model.Instant | null): Date | null => (instant === null ? null : new Date(instant));
@@ -79,11 +80,19 @@ export function readFile({ path, hash, sizeBytes, executable }: Row.BatchFile): 
     : { kind: "file", path, hash, sizeBytes: Number(sizeBytes), executable };
 }
 
-export function writeJob({ status: { state, ...detail }, ...record }: Model.JobRecord): Written<Row.Job> {
-  return { ...record, state, detail, startedAt: dateOf(record.startedAt), changedAt: dateOf(record.changedAt) };
+export function writeJob({ status, ...record }: Model.JobRecord): Written<Row.Job> {
+  const { state, ...detail } = status;
+  return {
+    ...record,
+    state,
+    detail,
+    cause: causeOf(status),
+    startedAt: dateOf(record.startedAt),
+    changedAt: dateOf(record.changedAt),
+  };
 }
 
-export function readJob({ state, detail, ...row }: Row.Job): Model.JobRecord {
+export function readJob({ state, detail, cause, ...row }: Row.Job): Model.JobRecord {
   const status = { state, ...(detail as object) } as Model.JobStatus;
   return {
     ...row,
@@ -99,6 +108,7 @@ export function readJob({ state, detail, ...row }: Row.Job): Model.JobRecord {
 export function writeAttempt({ nodes, ...record }: Model.AttemptRecord): Written<Row.Attempt> {
   return {
     ...record,
+    queuedAt: dateOf(record.queuedAt),
     assignedAt: dateOf(record.assignedAt),
     startedAt: dateOf(record.startedAt),
     endedAt: dateOf(record.endedAt),
@@ -115,11 +125,12 @@ export function writeNodes({
 }
 
 export function readAttempt(row: Row.Attempt & { nodes: Row.AttemptNode[] }): Model.AttemptRecord {
-  const nodes = row.nodes.map(({ number, machine, resources }) => ({ number, machine, resources }));
+  const nodes = row.nodes.map(({ number, machine, room, resources }) => ({ number, machine, room, resources }));
   return {
     ...row,
     state: row.state as Model.AttemptState,
     nodes: nodes.sort((one, other) => one.number - other.number) as unknown as Model.AttemptRecord["nodes"],
+    queuedAt: row.queuedAt.getTime(),
     assignedAt: row.assignedAt.getTime(),
     startedAt: instantOf(row.startedAt),
     endedAt: instantOf(row.endedAt),

@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { BenchPool } from "./pool";
+import type { ThrowawayPool } from "../throwaway-pool";
 
 const [SETTLE_SECONDS, SECONDS] = [30, 60];
 
 /** Connected agents with no job, beside a Node that only ticks as often. */
-export async function idleAgent(pool: BenchPool): Promise<void> {
+export async function idleAgent(pool: ThrowawayPool): Promise<void> {
   await pool.cli("room", "set", "lab", "--policy", "classroom");
   const bare = await pool.start([process.execPath, "-e", "console.log(1); setInterval(() => {}, 245)"], /1/);
   const processes = [

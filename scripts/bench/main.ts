@@ -1,11 +1,11 @@
 // `npm run bench [NAME...]`. Each figure is printed beside a floor from the same run.
 
 import { availableParallelism, cpus } from "node:os";
+import { ThrowawayPool } from "../throwaway-pool";
 import { idleAgent } from "./idle-agent";
 import { ownersReturn } from "./owners-return";
-import { BenchPool } from "./pool";
 
-const BENCHMARKS: Record<string, (pool: BenchPool) => Promise<void>> = { owner: ownersReturn, idle: idleAgent };
+const BENCHMARKS: Record<string, (pool: ThrowawayPool) => Promise<void>> = { owner: ownersReturn, idle: idleAgent };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.version}`);
@@ -13,7 +13,7 @@ console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${proc
 for (const name of names) {
   const benchmark = BENCHMARKS[name];
   if (!benchmark) throw new Error(`There is no benchmark ${name}. Choose from ${Object.keys(BENCHMARKS).join(", ")}.`);
-  const pool = new BenchPool();
+  const pool = new ThrowawayPool();
   try {
     await pool.serve();
     await benchmark(pool);

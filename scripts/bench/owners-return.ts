@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type BenchPool, run } from "./pool";
+import { run, type ThrowawayPool } from "../throwaway-pool";
 
 const ROUNDS = 15;
 /** A job that has sent nothing for this long is frozen or gone. */
@@ -16,7 +16,7 @@ arguments = "-e 'const to = net.connect(${port}, ""127.0.0.1"").setNoDelay(); se
 queue`;
 
 /** From moving the mouse to the last sign of life of a job that gives one every 2 ms. */
-export async function ownersReturn(pool: BenchPool): Promise<void> {
+export async function ownersReturn(pool: ThrowawayPool): Promise<void> {
   const env = { ...process.env, DISPLAY: await pool.display() };
   let heardAt = 0;
   const listen = (socket: Socket): unknown =>

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
-import { Tokens } from "@/components/users/tokens";
+import { AccountPage } from "@/components/users/account-page";
 
-export const metadata = { title: "API tokens" };
+export const metadata = { title: "Account" };
 
 export default function Page(): ReactNode {
-  return <Tokens />;
+  return <AccountPage />;
 }

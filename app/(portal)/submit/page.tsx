@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
-import { SubmitForm } from "@/components/submit/submit-form";
+import { SubmitPage } from "@/components/submit/submit-page";
 
 export const metadata = { title: "New batch" };
 
 export default function Page(): ReactNode {
-  return <SubmitForm />;
+  return <SubmitPage />;
 }

@@ -25,3 +25,13 @@ machine
     const { by } = await connect().call("wakeMachine", { machine: chosen });
     print(`${by} is waking ${chosen}.`);
   });
+
+machine
+  .command("move")
+  .description("put it in another room")
+  .argument("<machine>")
+  .argument("<room>")
+  .action(async (chosen: string, room: string) => {
+    await connect().call("setMachine", { machine: chosen, room });
+    print(`${chosen} is in ${room}.`);
+  });

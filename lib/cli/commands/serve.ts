@@ -35,7 +35,7 @@ export const serve = new Command("serve")
   .action(async (options: Options) => {
     Object.assign(process.env, { NODE_ENV: "production" });
     // Loaded only now, so that the other commands start quickly.
-    const { startPortal } = await import("@/lib/server");
+    const { campusSettingsIn, startPortal } = await import("@/lib/server");
     const {
       GLEANER_SMTP_URL: smtpUrl,
       GLEANER_MAIL_FROM: from = `gleaner@${hostname()}`,
@@ -48,6 +48,7 @@ export const serve = new Command("serve")
       // This file is bundled into dist.
       packageFolder: join(fileURLToPath(import.meta.url), "..", ".."),
       databaseUrl: process.env.DATABASE_URL || undefined,
+      campus: campusSettingsIn(process.env),
       mail: smtpUrl ? { smtpUrl, from, domain } : undefined,
     });
     print(`Gleaner is running at ${portal.url}`);

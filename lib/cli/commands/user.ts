@@ -23,3 +23,17 @@ user
     const client = connect();
     print(client.url + (await client.call("createPasswordLink", { user: name })).path);
   });
+
+for (const [name, description] of [
+  ["disable", "end a user's sign-ins and tokens, and refuse new ones"],
+  ["enable", "let a user sign in again"],
+] as const) {
+  user
+    .command(name)
+    .description(description)
+    .argument("<name>")
+    .action(async (chosen: string) => {
+      await connect().call("setUser", { user: chosen, isDisabled: name === "disable" });
+      print(`${chosen} is ${name}d.`);
+    });
+}

@@ -91,7 +91,9 @@ function exited(pool: Pool, attempt: Attempt, end: Exited, now: Instant): void {
   moveJob(
     pool,
     job,
-    reason ? { state: "failed", reason, exit, usage, notices } : { state: "succeeded", exit, usage, notices },
+    reason
+      ? { state: "failed", reason, errorLine: end.errorLine, exit, usage, notices }
+      : { state: "succeeded", exit, usage, notices },
     now,
   );
 }

@@ -1,13 +1,9 @@
-import { type EnrolmentRecord, Refusal } from "@/lib/model";
+import type { EnrolmentRecord } from "@/lib/model";
+import { roomNamed } from "../machines";
 import type { Pool } from "../pool";
 
 export function onCreateEnrolment(pool: Pool, enrolment: EnrolmentRecord): void {
-  if (!pool.rooms.has(enrolment.room)) {
-    throw new Refusal(
-      "not-found",
-      `There is no room ${enrolment.room}. Create it with: gleaner room set ${enrolment.room}`,
-    );
-  }
+  roomNamed(pool, enrolment.room);
   pool.enrolments.set(enrolment.tokenHash, enrolment);
   pool.journal.rows.enrolments.add(enrolment);
 }

@@ -1,15 +1,16 @@
-import { type AdTexts } from "@/lib/classad";
-import { isOpen, LIMITS, openJobsIn, Plan, Refusal, rowlessRecord, type Target } from "@/lib/model";
+import type { AdTexts } from "@/lib/classad";
+import { isOpen, LIMITS, openJobsIn, Plan, Refusal, rowlessRecord } from "@/lib/model";
 import { checkedEdit } from "../edit-checks";
 import { materialise, stateAt } from "../jobs";
 import { Pool } from "../pool";
 import { enqueueBatch, enqueueJob, standingOf } from "../queueing";
 import type { Batch } from "../state";
+import type { Selection } from "../steer";
 import { openBatchesOf } from "../workflows/nodes";
-import { queueEntries } from "./submit";
+import { queueEntries, tooManyShapes } from "./submit";
 
 /** Sets attributes of a job, or of all a batch's or workflow's open jobs. One that is running gets them at its next attempt. */
-export function onEdit(pool: Pool, { target, attributes }: { target: Target; attributes: AdTexts }): number {
+export function onEdit(pool: Pool, { target, attributes }: { target: Selection; attributes: AdTexts }): number {
   const edits = Object.fromEntries(Object.entries(attributes).map(([name, text]) => checkedEdit(name, text)));
   const workflow = pool.workflows.get(target.batchId);
   if (workflow) {
@@ -19,7 +20,8 @@ export function onEdit(pool: Pool, { target, attributes }: { target: Target; att
   }
   const batch = pool.batches.get(target.batchId);
   if (!batch) return 0;
-  return target.index === undefined ? editBatch(pool, batch, edits) : editJob(pool, batch, target.index, edits);
+  const indices = target.index === undefined ? target.indices : [target.index];
+  return indices ? editJobs(pool, batch, indices, edits) : editBatch(pool, batch, edits);
 }
 
 function without(edits: AdTexts, others: AdTexts): AdTexts {
@@ -51,18 +53,22 @@ function editBatch(pool: Pool, batch: Batch, edits: AdTexts): number {
   return openJobsIn(record.counts);
 }
 
-function editJob(pool: Pool, batch: Batch, index: number, edits: AdTexts): number {
-  const state = stateAt(batch, index);
-  if (!state || !isOpen(state)) return 0;
-  const before = batch.jobs.get(index)?.record ?? rowlessRecord(batch.record, index);
-  const edited = { ...before, edits: merged(before.edits, edits) };
-  standingOf(pool, { batch: batch.record, settings: batch.plan.job(index), record: edited });
-
-  const job = materialise(pool, batch, index);
-  if (!job) return 0;
-  job.record.edits = edited.edits;
-  pool.journal.rows.jobs.add(job.record);
-  if (state === "queued") pool.matchmaker.queue.remove(batch.record.id, index);
-  if (state === "queued") enqueueJob(pool, job);
-  return 1;
+/** All are checked before any is changed. */
+function editJobs(pool: Pool, batch: Batch, indices: number[], edits: AdTexts): number {
+  const open = [...new Set(indices)].filter((index) => isOpen(stateAt(batch, index) ?? "succeeded"));
+  const shapes = new Set<string>();
+  for (const index of open) {
+    const before = batch.jobs.get(index)?.record ?? rowlessRecord(batch.record, index);
+    const record = { ...before, edits: merged(before.edits, edits) };
+    const { outline } = standingOf(pool, { batch: batch.record, settings: batch.plan.job(index), record });
+    if (shapes.add(outline.key).size > LIMITS.shapesPerBatch) throw tooManyShapes();
+  }
+  for (const job of open.flatMap((index) => materialise(pool, batch, index) ?? [])) {
+    job.record.edits = merged(job.record.edits, edits);
+    pool.journal.rows.jobs.add(job.record);
+    if (job.record.status.state !== "queued") continue;
+    pool.matchmaker.queue.remove(batch.record.id, job.record.index);
+    enqueueJob(pool, job);
+  }
+  return open.length;
 }

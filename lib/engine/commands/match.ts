@@ -36,6 +36,7 @@ function dispatch(pool: Pool, { batchId, index, offer, needs, limits }: Placemen
     if (!isRefusal(error)) throw error;
     return moveJob(pool, job, { state: "held", code: HOLD_CODES.cannotStart, reason: error.message }, now);
   }
+  const queuedAt = job.record.changedAt;
   job.record.machine = offer.name;
   moveJob(pool, job, { state: "active" }, now);
   const record: AttemptRecord = {
@@ -43,9 +44,10 @@ function dispatch(pool: Pool, { batchId, index, offer, needs, limits }: Placemen
     index,
     number: ++job.record.attempts,
     state: "assigned",
-    nodes: [{ number: 0, machine: offer.name, resources: needs }],
+    nodes: [{ number: 0, machine: offer.name, room: machine.record.room, resources: needs }],
     reason: null,
     lostSeconds: null,
+    queuedAt,
     assignedAt: now,
     startedAt: null,
     endedAt: null,

@@ -1,16 +1,30 @@
-import { type AdminState, Refusal } from "@/lib/model";
-import { reoffer, vacateAll } from "../machines";
+import type { AdminState, RoomRecord } from "@/lib/model";
+import { advertise, machineNamed, reoffer, roomNamed, termsOf, vacateAll } from "../machines";
 import { Pool } from "../pool";
+import type { Machine } from "../state";
+import { offerUpdate } from "./update-room";
+
+export interface MachineChange {
+  name: string;
+  admin?: AdminState;
+  reason?: string;
+  room?: string;
+}
 
 /** A machine that is draining finishes its jobs and takes no more. One that is disabled evicts them. */
-export function onSetMachine(
-  pool: Pool,
-  { name, admin, reason }: { name: string; admin: AdminState; reason?: string },
-): void {
-  const machine = pool.machines.get(name);
-  if (!machine) throw new Refusal("not-found", `There is no machine ${name}.`);
-  Object.assign(machine.record, { admin, adminReason: admin === "enabled" ? null : (reason ?? null) });
+export function onSetMachine(pool: Pool, { name, admin, reason, room }: MachineChange): void {
+  const machine = machineNamed(pool, name);
+  if (room !== undefined) move(pool, machine, roomNamed(pool, room));
+  if (admin) Object.assign(machine.record, { admin, adminReason: admin === "enabled" ? null : (reason ?? null) });
   pool.journal.rows.machines.add(machine.record);
   reoffer(pool, machine);
   if (admin === "disabled") vacateAll(pool, machine);
+}
+
+/** Its jobs stay, unless the new room's policy evicts them. */
+function move(pool: Pool, machine: Machine, room: RoomRecord): void {
+  machine.record.room = room.name;
+  advertise(pool, machine);
+  pool.tell(machine, { type: "room", room: termsOf(pool, room) });
+  offerUpdate(pool, machine);
 }

@@ -6,6 +6,7 @@ import {
   POLICY_EXPRESSIONS,
   quoted,
   Refusal,
+  type RoomRecord,
   type RoomTerms,
   sleepDepthOf,
 } from "@/lib/model";
@@ -20,27 +21,43 @@ export interface RoomChange extends Partial<Policy> {
 
 /** Creates or changes a room, and pushes its policy to the agents in it. */
 export function onSetRoom(pool: Pool, change: RoomChange & { usualTimeZone: string }): RoomTerms {
-  const room = pool.rooms.get(change.name) ?? {
-    name: change.name,
-    policy: { preset: "dedicated" },
-    timeZone: change.usualTimeZone,
-    agentUpdate: null,
-  };
-  // Choosing a preset drops the options and expressions that were set over the one before.
-  const kept: Policy = change.preset ? { preset: change.preset } : room.policy;
-  const policy: Policy = { preset: kept.preset, options: { ...kept.options, ...change.options } };
-  for (const name of POLICY_EXPRESSIONS) policy[name] = checked(name, change[name] ?? kept[name]);
-  const timeZone = change.timeZone ?? room.timeZone;
-  if (!isTimeZone(timeZone)) throw invalid(`${quoted(timeZone)} is not a time zone. Use a name such as Europe/London.`);
-
-  const unknown = change.options?.groups?.find((group) => !pool.rules.groups.some(({ name }) => name === group));
-  if (unknown !== undefined)
-    throw new Refusal("not-found", `There is no group ${unknown}. Create it with: gleaner group set ${unknown}`);
-  Object.assign(room, { policy, timeZone });
+  const known = pool.rooms.get(change.name);
+  const room: RoomRecord =
+    known && !known.isRemoved
+      ? known
+      : {
+          name: change.name,
+          policy: { preset: "dedicated" },
+          timeZone: change.usualTimeZone,
+          agentUpdate: null,
+          isRemoved: false,
+        };
+  Object.assign(room, changedTerms(pool, room, change));
   pool.rooms.set(room.name, room);
   pool.journal.rows.rooms.add(room);
   pushPolicy(pool, room);
   return termsOf(pool, room);
+}
+
+/** What the room would be after the change. Throws a refusal if that makes no sense. */
+export function changedTerms(
+  pool: Pool,
+  room: RoomRecord,
+  change: RoomChange,
+): Pick<RoomRecord, "policy" | "timeZone"> {
+  // Choosing a preset drops the options and expressions that were set over the one before.
+  const kept: Policy = change.preset ? { preset: change.preset } : room.policy;
+  const { hoursFrom, hoursTo, days, groups } = change.options ?? {};
+  const replacesSchedule = kept.options?.schedule && (hoursFrom ?? hoursTo ?? days) !== undefined;
+  const options = { ...kept.options, ...(replacesSchedule && { schedule: null }), ...change.options };
+  const policy: Policy = { preset: kept.preset, options };
+  for (const name of POLICY_EXPRESSIONS) policy[name] = checked(name, change[name] ?? kept[name]);
+  const timeZone = change.timeZone ?? room.timeZone;
+  if (!isTimeZone(timeZone)) throw invalid(`${quoted(timeZone)} is not a time zone. Use a name such as Europe/London.`);
+  const unknown = groups?.find((group) => !pool.rules.groups.some(({ name }) => name === group));
+  if (unknown !== undefined)
+    throw new Refusal("not-found", `There is no group ${unknown}. Create it with: gleaner group set ${unknown}`);
+  return { policy, timeZone };
 }
 
 function checked(name: string, text: string | undefined): string | undefined {

@@ -135,14 +135,14 @@ export function queueEntries(pool: Pool, record: BatchRecord, plan: Plan): Entry
     rowlessStanding(pool, record, job),
   )) {
     const outline = outlines.get(value.outline.key) ?? value.outline;
-    if (outlines.set(outline.key, outline).size > LIMITS.shapesPerBatch) {
-      const limit = formatCount(LIMITS.shapesPerBatch);
-      throw new Refusal(
-        "too-large",
-        `A batch may have at most ${limit} different requests and requirements. Round them, or split it.`,
-      );
-    }
+    if (outlines.set(outline.key, outline).size > LIMITS.shapesPerBatch) throw tooManyShapes();
     entries.push({ batchId: record.id, from, to, priority: value.priority, outline });
   }
   return entries;
 }
+
+export const tooManyShapes = (): Refusal =>
+  new Refusal(
+    "too-large",
+    `A batch may have at most ${formatCount(LIMITS.shapesPerBatch)} different requests and requirements. Round them, or split it.`,
+  );

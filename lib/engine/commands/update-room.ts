@@ -1,12 +1,11 @@
-import { type Instant, Refusal } from "@/lib/model";
-import { machinesIn, roomOf } from "../machines";
+import type { Instant } from "@/lib/model";
+import { machinesIn, roomNamed, roomOf } from "../machines";
 import { Pool } from "../pool";
 import type { Machine } from "../state";
 
 /** Asks a room's agents to run this bundle, those that connect later too. Gives how many have yet to. */
 export function onUpdateRoom(pool: Pool, { name, hash }: { name: string; hash: string }, now: Instant): number {
-  const room = pool.rooms.get(name);
-  if (!room) throw new Refusal("not-found", `There is no room ${name}.`);
+  const room = roomNamed(pool, name);
   room.agentUpdate = { hash, requestedAt: now };
   pool.journal.rows.rooms.add(room);
   const machines = machinesIn(pool, name).filter(({ record }) => record.credentialHash !== null);

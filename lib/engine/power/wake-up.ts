@@ -9,7 +9,7 @@ const PACKET_GAP_MS = 30_000;
 /** A woken machine that vanishes sooner than this is taken to have fallen asleep again. */
 const PROBATION_MS = 5 * 60_000;
 const BACKOFF_MS = { first: 2 * 60_000, most: 24 * 3_600_000 };
-const FAILURES_BEFORE_FLAG = 3;
+export const FAILURES_BEFORE_FLAG = 3;
 
 /** Routers drop broadcasts, so only these can wake it. */
 export function neighboursOf(pool: Pool, machine: Machine): Machine[] {

@@ -1,3 +1,4 @@
+import type { Origin } from "../application";
 import type { System } from "./system";
 
 /**
@@ -19,6 +20,7 @@ export interface Template {
   joinStreams?: boolean;
   /** What the portal has found the programs to be whose names do not tell, by their paths. */
   systems?: Record<string, System>;
+  origin?: Origin;
   groups: Group[];
 }
 

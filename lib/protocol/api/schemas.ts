@@ -7,6 +7,7 @@ import {
   LIMITS,
   LINK_STATES,
   NODE_STEPS,
+  type Origin,
   OUTPUT_ROLES,
   OWNER_STATES,
   type PoolRules,
@@ -16,13 +17,17 @@ import {
 } from "@/lib/model";
 import { count, exit, hash, resources, text } from "../common";
 
-const time = z.iso.datetime();
+export const time = z.iso.datetime();
 const macroName = z.string().regex(/^[\w.]{1,256}$/, "expected letters, digits, _ and .");
 const value = text(LIMITS.valueCharacters);
 
 export const environment = z
   .record(text(1_000), value)
   .refine((all) => Object.keys(all).length <= 10_000, "has over 10,000 variables");
+
+export const origin = z
+  .object({ form: text(100), values: z.record(text(200), text(LIMITS.descriptionBytes)) })
+  .describe("The form that it came from, and what was typed there.") satisfies z.ZodType<Origin>;
 
 export const template = z
   .object({
@@ -35,6 +40,7 @@ export const template = z
       .boolean()
       .optional()
       .describe("Whether a file that all jobs name for standard output or error is to hold that of them all."),
+    origin: origin.optional(),
     groups: z
       .array(
         z.object({
@@ -90,6 +96,7 @@ export const job = z.object({
   index: count,
   state: z.enum(JOB_STATES),
   reason: z.string().nullable().describe("Why it is held, failed or cancelled."),
+  errorLine: z.string().nullable().describe("For a failed job, the line of standard error that best says why."),
   exit: exit.nullable(),
   notices: z.array(z.string()),
   command: z.array(z.string()).describe("The program and its arguments."),
@@ -97,6 +104,7 @@ export const job = z.object({
   starts: count,
   evictions: count,
   runSeconds: z.number().nullable(),
+  peakMemoryMiB: count.nullable(),
   startedAt: time.nullable(),
   changedAt: time,
   ad: ad.optional(),
@@ -107,9 +115,10 @@ export type Job = z.infer<typeof job>;
 export const attempt = z.object({
   number: z.int(),
   state: z.enum(ATTEMPT_STATES),
-  nodes: z.array(z.object({ number: count, machine: z.string(), resources })),
+  nodes: z.array(z.object({ number: count, machine: z.string(), room: z.string(), resources })),
   reason: z.string().nullable(),
   lostSeconds: z.number().nullable().describe("If it was cut short, its run time since its last checkpoint."),
+  queuedAt: time,
   assignedAt: time,
   startedAt: time.nullable(),
   endedAt: time.nullable(),
@@ -159,7 +168,13 @@ export type Machine = z.infer<typeof machine>;
 export const user = z.object({ name: z.string(), role: z.enum(ROLES) });
 export type User = z.infer<typeof user>;
 
-export const account = user.extend({ createdAt: time, canSignIn: z.boolean(), email: z.string().nullable() });
+export const account = user.extend({
+  createdAt: time,
+  canSignIn: z.boolean(),
+  providers: z.array(z.string()).describe("How the user has signed in: local, ldap or oidc."),
+  isDisabled: z.boolean(),
+  email: z.string().nullable(),
+});
 export type Account = z.infer<typeof account>;
 
 export const token = z.object({ id: z.int(), label: z.string(), createdAt: time });
@@ -215,7 +230,7 @@ export const explanation = z.object({
   details: z.array(z.string()),
 });
 
-const groupName = z
+export const groupName = z
   .string()
   .regex(/^[A-Za-z][\w.-]{0,63}$/, "use up to 64 letters, digits and . _ -, starting with a letter");
 const cap = count.max(1_000_000_000).nullable();

@@ -1,6 +1,7 @@
 // The public routes with which a caller gets credentials. They are not in the OpenAPI document.
 
 import * as z from "zod";
+import { Refusal } from "@/lib/model";
 import { text } from "../common";
 
 export const SIGN_IN_PATHS = { token: "/api/sign-in/token", password: "/api/sign-in/password" } as const;
@@ -16,3 +17,17 @@ export const passwordRequest = z.object({
   secret: text(200),
   password: text(1_024).min(SHORTEST_PASSWORD, `use at least ${SHORTEST_PASSWORD} characters`),
 });
+
+/** By code, since a campus sign-in comes back through an address, which must not be able to put words on the page. */
+export const SIGN_IN_REFUSALS = {
+  "not-a-member": "Your campus account is not in a group that may use this pool.",
+  disabled: "Your account has been disabled. An admin can enable it.",
+  "no-name": "The campus did not give a name that can be used here. Tell an admin.",
+  "name-taken": "Another account here already has your name. Tell an admin.",
+} as const;
+
+export class SignInRefusal extends Refusal {
+  constructor(readonly reason: keyof typeof SIGN_IN_REFUSALS) {
+    super("forbidden", SIGN_IN_REFUSALS[reason]);
+  }
+}

@@ -1,7 +1,11 @@
+import type { Logger } from "pino";
 import { RateLimiterMemory, RateLimiterRes } from "rate-limiter-flexible";
-import { countOf, Refusal } from "@/lib/model";
-import type { Link, Token } from "@/lib/protocol";
+import { countOf, messageOf, Refusal } from "@/lib/model";
+import { type Link, SignInRefusal, type Token, userName } from "@/lib/protocol";
 import type { Store, StoredUser } from "@/lib/store";
+import { admit, identityInClaims } from "./campus";
+import type { CampusSettings } from "./campus-settings";
+import { askDirectory } from "./ldap";
 import { hashPassword, passwordMatches } from "./passwords";
 import { hashOfSecret, newSecret } from "./secrets";
 
@@ -13,7 +17,11 @@ export class Accounts {
   private readonly guessesAtName = new RateLimiterMemory({ points: 5, duration: 300 });
   private readonly guessesFromAddress = new RateLimiterMemory({ points: 100, duration: 300 });
 
-  constructor(private readonly store: Store) {}
+  constructor(
+    private readonly store: Store,
+    readonly campus: CampusSettings,
+    private readonly log: Logger,
+  ) {}
 
   userOfToken(secret: string): Promise<StoredUser | undefined> {
     return this.store.userOfToken(hashOfSecret(secret));
@@ -21,7 +29,7 @@ export class Accounts {
 
   async userOfSession(name: string, sessionEpoch: unknown): Promise<StoredUser | undefined> {
     const user = await this.store.findUser(name);
-    return user?.sessionEpoch === sessionEpoch ? user : undefined;
+    return user && !user.isDisabled && user.sessionEpoch === sessionEpoch ? user : undefined;
   }
 
   async signIn(typedName: string, password: string, address: string): Promise<StoredUser> {
@@ -30,12 +38,30 @@ export class Accounts {
     // Counted before the check, or many guesses sent at once would all get through.
     await spend(this.guessesFromAddress, address);
     await spend(this.guessesAtName, key);
-    const found = await this.store.findPassword(name);
-    if (!(await passwordMatches(password, found?.passwordHash)) || !found)
-      throw new Refusal("unauthenticated", "The name or the password is wrong.");
+    const user = await this.userOfPassword(name, password);
+    if (!user) throw new Refusal("unauthenticated", "The name or the password is wrong.");
     await this.guessesAtName.delete(key);
     await this.guessesFromAddress.reward(address);
-    return found.user;
+    if (user.isDisabled) throw new SignInRefusal("disabled");
+    return user;
+  }
+
+  /** For claims that the campus's OIDC provider has signed. */
+  async signInByClaims(claims: Record<string, unknown>): Promise<StoredUser> {
+    if (!this.campus.oidc) throw new Refusal("forbidden", "This pool has no campus sign-in.");
+    return admit(this.store, this.campus, identityInClaims(this.campus.oidc, claims));
+  }
+
+  /** An account with a password of its own never needs the directory, so an admin can sign in while that is down. */
+  private async userOfPassword(name: string, password: string): Promise<StoredUser | undefined> {
+    const [found, { ldap }] = [await this.store.findPassword(name), this.campus];
+    if (await passwordMatches(password, found?.passwordHash)) return found?.user;
+    if (found || !ldap || !userName.safeParse(name).success) return undefined;
+    const identity = await askDirectory(ldap, name, password).catch((error: unknown) => {
+      this.log.error(`The directory at ${ldap.url} failed: ${messageOf(error)}`);
+      throw new Refusal("busy", "The campus directory is not answering. Try again later, or tell an admin.");
+    });
+    return identity && admit(this.store, this.campus, identity);
   }
 
   async newToken(userName: string, label: string): Promise<Token & { secret: string }> {

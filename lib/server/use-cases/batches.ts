@@ -30,11 +30,16 @@ function present({
   };
 }
 
-export const listBatches: UseCase<"listBatches"> = async (call, { before, folder, states = JOB_STATES, limit }) => {
+export const listBatches: UseCase<"listBatches"> = async (
+  call,
+  { before, folder, search, owner, states = JOB_STATES, limit },
+) => {
+  if (owner && owner !== (ownerFilter(call) ?? owner)) return { batches: [], next: null };
   const found = await call.store.listBatches({
-    owner: ownerFilter(call),
+    owner: owner || ownerFilter(call),
     level: "submitted",
     folder,
+    search,
     states,
     ids: { lt: before },
     order: "desc",

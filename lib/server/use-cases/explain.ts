@@ -11,7 +11,7 @@ export const explainBatch: UseCase<"explainBatch"> = async (call, { batch: id })
   const { pool } = call.loop;
   const [workflow, batch] = [pool.workflows.get(id), pool.batches.get(id)];
   if (workflow) return engine.explainWorkflow(pool, workflow, Date.now());
-  const failed = kind === "workflow" ? await call.store.failedNodesOf(id, 20) : [];
+  const failed = kind === "workflow" ? await call.store.nodesOf(id, -1, 20, "failed") : [];
   if (failed.length > 0) return engine.explainFailure(record, failed);
   const whole = `${kind === "workflow" ? "Workflow" : "Batch"} ${id}`;
   const job = batch && engine.tellingJob(batch);

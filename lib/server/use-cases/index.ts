@@ -1,22 +1,30 @@
-import type { OperationName } from "@/lib/protocol";
+import type { OperationName, User } from "@/lib/protocol";
+import type { UseCaseInput, UseCaseReply } from "../facade";
+import type { Services } from "../services";
+import * as applications from "./applications";
+import * as archive from "./archive";
 import * as batches from "./batches";
+import * as copies from "./copies";
 import * as examples from "./examples";
 import * as explain from "./explain";
+import * as figures from "./figures";
 import * as jobs from "./jobs";
 import * as machines from "./machines";
 import * as outputs from "./outputs";
+import * as reports from "./reports";
 import * as rerun from "./rerun";
+import * as rooms from "./rooms";
 import * as shares from "./shares";
 import * as steer from "./steer";
 import * as streams from "./streams";
 import * as submit from "./submit";
 import * as uploads from "./uploads";
-import type { UseCase } from "./use-case";
+import { callOf, type UseCase } from "./use-case";
 import * as users from "./users";
 import * as workflows from "./workflows";
 
 /** One for each operation of the API. */
-export const useCases: { [Name in OperationName]: UseCase<Name> } = {
+const useCases: { [Name in OperationName]: UseCase<Name> } = {
   ...batches,
   ...examples,
   ...explain,
@@ -31,4 +39,24 @@ export const useCases: { [Name in OperationName]: UseCase<Name> } = {
   ...submit,
   ...uploads,
   ...users,
+  ...applications,
+  ...copies,
+  ...figures,
+  ...reports,
+  ...rooms,
+  ...archive,
 };
+
+/** The input must have been checked against the schema of this same operation. */
+export async function perform<Name extends OperationName>(
+  services: Services,
+  name: Name,
+  caller: User,
+  input: UseCaseInput<Name>,
+): Promise<UseCaseReply<Name>> {
+  const call = callOf(services, name, caller, input as object);
+  const reply = await useCases[name](call, input);
+  // Accounts and applications are outside the engine, so their entries follow in a commit of their own.
+  if (call.audit.isPending) await call.run(() => {});
+  return reply;
+}

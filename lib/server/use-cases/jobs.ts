@@ -1,69 +1,8 @@
 import { adToJson } from "@/lib/classad";
-import {
-  argumentsOf,
-  type AttemptRecord,
-  isRefusal,
-  JOB_STATES,
-  jobAd,
-  jobIdOf,
-  type JobView,
-  parseTarget,
-  readExecutable,
-} from "@/lib/model";
-import type { Attempt, Job } from "@/lib/protocol";
-import { ownerFilter, reachableBatch, reachableView, timeText, type UseCase } from "./use-case";
-
-function commandOf(job: JobView): string[] {
-  try {
-    return [readExecutable(job.settings).path, ...argumentsOf(job)];
-  } catch (error) {
-    if (isRefusal(error)) return []; // The job is held when its turn comes, with this as the reason.
-    throw error;
-  }
-}
-
-function present(job: JobView): Job {
-  const { record } = job;
-  const { status, batchId, index, machine, starts, evictions } = record;
-  return {
-    id: jobIdOf(record),
-    batch: batchId,
-    index,
-    state: status.state,
-    reason: "reason" in status ? status.reason : null,
-    exit: "exit" in status ? (status.exit ?? null) : null,
-    notices: "notices" in status ? status.notices : [],
-    command: commandOf(job),
-    machine,
-    starts,
-    evictions,
-    runSeconds: "usage" in status ? status.usage.runSeconds : null,
-    startedAt: timeText(record.startedAt),
-    changedAt: timeText(record.changedAt),
-  };
-}
-
-function presentAttempt({
-  number,
-  state,
-  nodes,
-  reason,
-  lostSeconds,
-  assignedAt,
-  startedAt,
-  endedAt,
-}: AttemptRecord): Attempt {
-  return {
-    number,
-    state,
-    nodes,
-    reason,
-    lostSeconds,
-    assignedAt: timeText(assignedAt),
-    startedAt: timeText(startedAt),
-    endedAt: timeText(endedAt),
-  };
-}
+import { JOB_STATES, jobAd, parseTarget } from "@/lib/model";
+import type { Job } from "@/lib/protocol";
+import { presentAttempt, presentJob } from "./present-jobs";
+import { ownerFilter, reachableBatch, reachableJobs, reachableView, type UseCase } from "./use-case";
 
 export const listJobs: UseCase<"listJobs"> = async (
   call,
@@ -84,7 +23,7 @@ export const listJobs: UseCase<"listJobs"> = async (
     const views = jobs.map((record) => ({ batch, settings: plan.job(record.index), record }));
     found.push(
       ...views.map((view) => ({
-        ...present(view),
+        ...presentJob(view),
         ad: ads ? adToJson(jobAd(view)) : undefined,
         adTexts: adTexts ? jobAd(view).toTexts() : undefined,
       })),
@@ -97,8 +36,17 @@ export const listJobs: UseCase<"listJobs"> = async (
 export const getJob: UseCase<"getJob"> = async (call, { job }) => {
   const view = await reachableView(call, job);
   return {
-    ...present(view),
+    ...presentJob(view),
     ad: adToJson(jobAd(view)),
     attempts: (await call.store.attemptsOf(view.batch.id, view.record.index)).map(presentAttempt),
   };
+};
+
+export const pickJobs: UseCase<"pickJobs"> = async (call, { batch: id, indices }) => {
+  const batch = await reachableJobs(call, id);
+  const [plan, records] = await Promise.all([
+    call.plans.of(id),
+    call.store.jobsAt(batch, indices.split(",").map(Number)),
+  ]);
+  return { jobs: records.map((record) => presentJob({ batch, settings: plan.job(record.index), record })) };
 };

@@ -12,13 +12,13 @@ function rerun(call: Call, { id, kind }: BatchRecord, indices: number[] | undefi
     const open = loop.pool.batches.get(id);
     await loop.run(() => {}); // What has finished in memory is now in the database too.
     const workflow = kind === "workflow" ? await store.loadWorkflow(id) : undefined;
-    if (workflow) return { changed: await loop.run((pool) => onResume(pool, workflow)) };
+    if (workflow) return { changed: await call.run((pool) => onResume(pool, workflow)) };
 
     const stored = open ? undefined : await store.loadBatch(id);
     const batch = open ?? (stored && restoreBatch(stored));
     if (!batch) throw new Refusal("not-found", `There is no batch ${id}.`);
     const jobs = await store.jobsIn(id, indices ? FINISHED_STATES : ["failed", "cancelled"], indices);
-    return { changed: await loop.run((pool, now) => onRerun(pool, { batch, jobs, rowless: indices ?? "all" }, now)) };
+    return { changed: await call.run((pool, now) => onRerun(pool, { batch, jobs, rowless: indices ?? "all" }, now)) };
   });
 }
 

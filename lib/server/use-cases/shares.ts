@@ -5,8 +5,7 @@ import { type Call, ownerFilter, timeText, type UseCase } from "./use-case";
 
 export const getRules: UseCase<"getRules"> = ({ loop }) => Promise.resolve(loop.pool.rules);
 
-export const setRules: UseCase<"setRules"> = ({ loop }, change) =>
-  loop.run((pool, now) => onSetRules(pool, change, now));
+export const setRules: UseCase<"setRules"> = ({ run }, change) => run((pool, now) => onSetRules(pool, change, now));
 
 function shareOf({ loop }: Call, user: string): Share {
   const { shares } = loop.pool.matchmaker;
@@ -30,7 +29,7 @@ export const listShares: UseCase<"listShares"> = (call) => {
 
 export const setShare: UseCase<"setShare"> = async (call, terms) => {
   if (!(await call.store.findUser(terms.user))) throw new Refusal("not-found", `There is no user ${terms.user}.`);
-  await call.loop.run((pool, now) => onSetShare(pool, terms, now));
+  await call.run((pool, now) => onSetShare(pool, terms, now));
   return shareOf(call, terms.user);
 };
 

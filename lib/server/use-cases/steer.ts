@@ -1,21 +1,24 @@
-import { onCancel, onEdit, onHold, onRelease } from "@/lib/engine";
-import type { Target } from "@/lib/model";
-import { type Call, reachableBatch, reachableJob, type UseCase } from "./use-case";
+import { onCancel, onEdit, onHold, onRelease, type Selection } from "@/lib/engine";
+import { type Call, reachableBatch, reachableJob, reachableJobs, type UseCase } from "./use-case";
 
 type Steering<Input> = (call: Call, input: Input & { reason?: string }) => Promise<{ changed: number }>;
 
 async function steer(
-  { loop, caller }: Call,
+  { run, caller }: Call,
   command: typeof onHold,
-  target: Target,
+  target: Selection,
   reason: string | undefined,
 ): Promise<{ changed: number }> {
-  return { changed: await loop.run((pool, now) => command(pool, { target, by: caller.name, reason }, now)) };
+  return { changed: await run((pool, now) => command(pool, { target, by: caller.name, reason }, now)) };
 }
 
-function ofBatch(command: typeof onHold): Steering<{ batch: number }> {
-  return async (call, { batch, reason }) =>
-    steer(call, command, { batchId: (await reachableBatch(call, batch)).id }, reason);
+async function selectionOf(call: Call, batch: number, indices: number[] | undefined): Promise<Selection> {
+  return { batchId: (await (indices ? reachableJobs : reachableBatch)(call, batch)).id, indices };
+}
+
+function ofBatch(command: typeof onHold): Steering<{ batch: number; indices?: number[] }> {
+  return async (call, { batch, indices, reason }) =>
+    steer(call, command, await selectionOf(call, batch, indices), reason);
 }
 
 function ofJob(command: typeof onHold): Steering<{ job: string }> {
@@ -32,12 +35,12 @@ export const holdJob = ofJob(onHold);
 export const releaseJob = ofJob(onRelease);
 export const cancelJob = ofJob(onCancel);
 
-export const editBatch: UseCase<"editBatch"> = async (call, { batch, attributes }) => {
-  await reachableBatch(call, batch);
-  return { changed: await call.loop.run((pool) => onEdit(pool, { target: { batchId: batch }, attributes })) };
+export const editBatch: UseCase<"editBatch"> = async (call, { batch, indices, attributes }) => {
+  const target = await selectionOf(call, batch, indices);
+  return { changed: await call.run((pool) => onEdit(pool, { target, attributes })) };
 };
 
 export const editJob: UseCase<"editJob"> = async (call, { job, attributes }) => {
   const { batch, index } = await reachableJob(call, job);
-  return { changed: await call.loop.run((pool) => onEdit(pool, { target: { batchId: batch.id, index }, attributes })) };
+  return { changed: await call.run((pool) => onEdit(pool, { target: { batchId: batch.id, index }, attributes })) };
 };

@@ -1,31 +1,11 @@
-import { randomInt } from "node:crypto";
-import { adviseOn, onSubmit, onSubmitWorkflow } from "@/lib/engine";
-import { parseDag } from "@/lib/formats";
-import { baseName, type FileEntry, invalid, pathInFolder, Plan, readNotification, someOf } from "@/lib/model";
-import type { Call, UseCase } from "./use-case";
-import { withSystems } from "../program-systems";
+import { adviseOn } from "@/lib/engine";
+import { Plan, readNotification } from "@/lib/model";
+import { checkUploaded, queueBatch, queueWorkflow } from "./queueing";
+import type { UseCase } from "./use-case";
 
-/** The caller must have uploaded each file, since knowing a hash must not give anyone another user's bytes. */
-async function checkUploaded({ store, caller }: Call, files: FileEntry[]): Promise<void> {
-  const contents = files.filter((entry) => entry.kind === "file");
-  const sizes =
-    contents.length === 0
-      ? undefined
-      : await store.uploadsAmong(
-          caller.name,
-          contents.map(({ hash }) => hash),
-        );
-  const absent = contents.filter(({ hash, sizeBytes }) => sizes?.get(hash) !== sizeBytes).map(({ path }) => path);
-  if (absent.length > 0) throw invalid(`These files have not been uploaded, or not with this size: ${someOf(absent)}.`);
-  if (new Set(files.map(({ path }) => path)).size < files.length) throw invalid("Two of the files have the same path.");
-}
-
-export const submitBatch: UseCase<"submitBatch"> = async (call, { files, key, ...given }) => {
+export const submitBatch: UseCase<"submitBatch"> = async (call, { template, files, key }) => {
   await checkUploaded(call, files);
-  const template = await withSystems(call.blobs, given.template, files);
-  const { id, size } = await call.loop.run((pool, now) =>
-    onSubmit(pool, { owner: call.caller.name, template, files, key }, now),
-  );
+  const { id, size } = await queueBatch(call, template, files, key);
   return { batch: id, jobs: size };
 };
 
@@ -38,16 +18,8 @@ export const checkBatch: UseCase<"checkBatch"> = async ({ loop, caller, mailer }
   return advice;
 };
 
-export const submitWorkflow: UseCase<"submitWorkflow"> = async (
-  call,
-  { file, files, name, folder, environment, done, maxJobs, key },
-) => {
-  await checkUploaded(call, files);
-  const nameOf = (path: string): string => pathInFolder(folder ?? null, path);
-  const byPath = new Map(files.map((entry) => [nameOf(entry.path), { ...entry, path: nameOf(entry.path) }]));
-  const { nodes } = await call.texts.parse(byPath, nameOf, (stored) => parseDag(file, { folder: stored, environment }));
-  const definition = { version: 1 as const, seed: randomInt(2 ** 32), file, environment, done, maxJobs };
-  const submission = { owner: call.caller.name, name: name ?? baseName(file), folder, definition, files, nodes, key };
-  const { id, size } = await call.loop.run((pool, now) => onSubmitWorkflow(pool, submission, now));
+export const submitWorkflow: UseCase<"submitWorkflow"> = async (call, workflow) => {
+  await checkUploaded(call, workflow.files);
+  const { id, size } = await queueWorkflow(call, workflow);
   return { batch: id, nodes: size };
 };

@@ -1,4 +1,6 @@
-import type { UseCase } from "./use-case";
+import { Refusal } from "@/lib/model";
+import { streamOf } from "./downloads";
+import type { Call, UseCase } from "./use-case";
 
 export const findMissingFiles: UseCase<"findMissingFiles"> = async ({ store, caller }, { hashes }) => {
   const uploaded = await store.uploadsAmong(caller.name, hashes);
@@ -7,6 +9,33 @@ export const findMissingFiles: UseCase<"findMissingFiles"> = async ({ store, cal
 
 export const uploadFile: UseCase<"uploadFile"> = async ({ store, blobs, caller }, { bytes, hash }) => {
   const blob = await blobs.put(bytes, { hash });
-  await store.recordUpload(caller.name, blob.hash, blob.sizeBytes);
+  await store.recordUploads(caller.name, [blob]);
   return blob;
+};
+
+export const finishUpload: UseCase<"finishUpload"> = async ({ store, uploads, caller }, { upload }) => {
+  const blob = await uploads.finish(caller.name, upload);
+  await store.recordUploads(caller.name, [blob]);
+  return blob;
+};
+
+async function sizeOfOwn({ store, caller }: Call, hash: string): Promise<number> {
+  const sizeBytes = (await store.uploadsAmong(caller.name, [hash])).get(hash);
+  if (sizeBytes === undefined) throw new Refusal("not-found", "You have uploaded no such file.");
+  return sizeBytes;
+}
+
+export const downloadFile: UseCase<"downloadFile"> = async (call, { hash }) => {
+  const sizeBytes = await sizeOfOwn(call, hash);
+  return { name: hash, sizeBytes, body: streamOf(call.blobs.read(hash)) };
+};
+
+export const unpackFile: UseCase<"unpackFile"> = async (call, { hash }) => {
+  await sizeOfOwn(call, hash);
+  const files = await call.blobs.unpack(hash);
+  await call.store.recordUploads(
+    call.caller.name,
+    files.filter((entry) => entry.kind === "file"),
+  );
+  return { files };
 };

@@ -1,10 +1,26 @@
 import { type BatchRecord, type JobView, parseTarget, Refusal, rowlessRecord } from "@/lib/model";
 import type { OperationName, User } from "@/lib/protocol";
+import { Audit } from "../audit";
+import type { Command } from "../commit-loop";
 import type { UseCaseInput, UseCaseReply } from "../facade";
 import type { Services } from "../services";
 
 export interface Call extends Services {
   caller: User;
+  audit: Audit;
+  /** Runs a command, and commits its entry in the audit log with it. */
+  run: <Result>(command: Command<Result>) => Promise<Result>;
+}
+
+export function callOf(services: Services, name: OperationName, caller: User, input: object): Call {
+  const audit = new Audit(name, caller, input);
+  const run: Call["run"] = (command) =>
+    services.loop.run((pool, now) => {
+      const result = command(pool, now);
+      audit.write(pool, now);
+      return result;
+    });
+  return { ...services, caller, audit, run };
 }
 
 export type UseCase<Name extends OperationName> = (
@@ -21,6 +37,7 @@ export async function reachableBatch(call: Call, id: number): Promise<BatchRecor
   const batch = await call.store.findBatch(id);
   if (!batch || batch.owner !== (ownerFilter(call) ?? batch.owner))
     throw new Refusal("not-found", `There is no batch ${id}.`);
+  call.audit.touches(batch.owner);
   return batch;
 }
 
@@ -54,3 +71,6 @@ export async function reachableView(call: Call, id: string): Promise<JobView> {
   const [record = rowlessRecord(batch, index)] = await call.store.jobsBetween(batch, index, index + 1);
   return { batch, settings: (await call.plans.of(batch.id)).job(index), record };
 }
+
+export const byName = (one: { name: string }, other: { name: string }): number => NATURAL.compare(one.name, other.name);
+const NATURAL = new Intl.Collator("en", { numeric: true });

@@ -1,17 +1,29 @@
+import { onEndEnrolments } from "@/lib/engine";
 import { Refusal } from "@/lib/model";
+import { FIRST_ADMIN } from "../auth/first-admin";
 import type { UseCase } from "./use-case";
 
 export const getMe: UseCase<"getMe"> = ({ caller: { name, role } }) => Promise.resolve({ name, role });
 
 export const listUsers: UseCase<"listUsers"> = async ({ store }) => ({
-  users: (await store.listUsers()).map(({ name, role, email, createdAt, canSignIn }) => ({
-    name,
-    role,
-    email,
+  users: (await store.listUsers()).map(({ sessionEpoch, createdAt, ...user }) => ({
+    ...user,
     createdAt: createdAt.toISOString(),
-    canSignIn,
+    canSignIn: user.providers.length > 0 && !user.isDisabled,
   })),
 });
+
+export const setUser: UseCase<"setUser"> = async ({ store, caller, run }, { user, ...change }) => {
+  if (!(await store.findUser(user))) throw new Refusal("not-found", `There is no user ${user}.`);
+  const losesRights = change.isDisabled === true || change.role === "user";
+  if (losesRights && user === FIRST_ADMIN)
+    throw new Refusal("conflict", `${FIRST_ADMIN} is the way back in when campus sign-in fails, so it stays an admin.`);
+  if (losesRights && user === caller.name)
+    throw new Refusal("conflict", "Ask another admin to do this to your own account.");
+  await store.changeUser(user, change);
+  if (losesRights) await run((pool) => onEndEnrolments(pool, ({ createdBy }) => createdBy === user));
+  return {};
+};
 
 export const createUser: UseCase<"createUser"> = async ({ store, accounts }, { name, role, email }) => {
   if (!(await store.createUser(name, role, email))) throw new Refusal("conflict", `There is already a user ${name}.`);
@@ -19,7 +31,9 @@ export const createUser: UseCase<"createUser"> = async ({ store, accounts }, { n
 };
 
 export const createPasswordLink: UseCase<"createPasswordLink"> = async ({ store, accounts }, { user }) => {
-  if (!(await store.findUser(user))) throw new Refusal("not-found", `There is no user ${user}.`);
+  const found = await store.findUser(user);
+  if (!found) throw new Refusal("not-found", `There is no user ${user}.`);
+  if (found.isDisabled) throw new Refusal("conflict", `${user} is disabled. Enable the account first.`);
   return accounts.newLink(user);
 };
 

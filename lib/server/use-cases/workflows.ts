@@ -1,10 +1,10 @@
 import { Refusal, workflowAd } from "@/lib/model";
 import { reachableBatch, type UseCase } from "./use-case";
 
-export const listNodes: UseCase<"listNodes"> = async (call, { batch, after = -1, limit }) => {
+export const listNodes: UseCase<"listNodes"> = async (call, { batch, state: only, after = -1, limit }) => {
   const record = await reachableBatch(call, batch);
   if (record.kind !== "workflow") throw new Refusal("not-found", `Batch ${batch} is not a workflow.`);
-  const found = await call.store.nodesOf(batch, after, limit + 1);
+  const found = await call.store.nodesOf(batch, after, limit + 1, only);
   const nodes = found.slice(0, limit).map(({ number, spec, state, step, batchId, scope, retriesUsed, reason }) => ({
     number,
     name: spec.name,

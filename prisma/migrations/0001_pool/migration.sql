@@ -13,6 +13,7 @@ CREATE TABLE "User" (
     "role" TEXT NOT NULL,
     "email" TEXT,
     "sessionEpoch" INTEGER NOT NULL DEFAULT 0,
+    "isDisabled" BOOLEAN NOT NULL DEFAULT false,
     "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
     CONSTRAINT "User_pkey" PRIMARY KEY ("name")
@@ -64,6 +65,7 @@ CREATE TABLE "Room" (
     "policy" JSONB NOT NULL,
     "timeZone" TEXT NOT NULL,
     "agentUpdate" JSONB,
+    "isRemoved" BOOLEAN NOT NULL,
 
     CONSTRAINT "Room_pkey" PRIMARY KEY ("name")
 );
@@ -150,6 +152,7 @@ CREATE TABLE "Job" (
     "itemCount" INTEGER NOT NULL,
     "state" TEXT NOT NULL,
     "detail" JSONB NOT NULL,
+    "cause" TEXT,
     "attempts" INTEGER NOT NULL,
     "starts" INTEGER NOT NULL,
     "failures" INTEGER NOT NULL,
@@ -176,6 +179,7 @@ CREATE TABLE "Attempt" (
     "state" TEXT NOT NULL,
     "reason" TEXT,
     "lostSeconds" DOUBLE PRECISION,
+    "queuedAt" TIMESTAMPTZ(3) NOT NULL,
     "assignedAt" TIMESTAMPTZ(3) NOT NULL,
     "startedAt" TIMESTAMPTZ(3),
     "endedAt" TIMESTAMPTZ(3),
@@ -190,6 +194,7 @@ CREATE TABLE "AttemptNode" (
     "attempt" INTEGER NOT NULL,
     "number" INTEGER NOT NULL,
     "machine" TEXT NOT NULL,
+    "room" TEXT NOT NULL,
     "resources" JSONB NOT NULL,
 
     CONSTRAINT "AttemptNode_pkey" PRIMARY KEY ("batchId","index","attempt","number")
@@ -273,6 +278,38 @@ CREATE TABLE "Share" (
     CONSTRAINT "Share_pkey" PRIMARY KEY ("user")
 );
 
+-- CreateTable
+CREATE TABLE "Application" (
+    "id" SERIAL NOT NULL,
+    "owner" TEXT NOT NULL,
+    "definition" JSONB NOT NULL,
+    "files" JSONB NOT NULL,
+    "sharing" JSONB NOT NULL,
+
+    CONSTRAINT "Application_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Audit" (
+    "id" SERIAL NOT NULL,
+    "at" TIMESTAMPTZ(3) NOT NULL,
+    "admin" TEXT NOT NULL,
+    "action" TEXT NOT NULL,
+    "target" TEXT,
+    "detail" TEXT NOT NULL,
+
+    CONSTRAINT "Audit_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Sample" (
+    "span" TEXT NOT NULL,
+    "at" TIMESTAMPTZ(3) NOT NULL,
+    "figures" JSONB NOT NULL,
+
+    CONSTRAINT "Sample_pkey" PRIMARY KEY ("span","at")
+);
+
 -- CreateIndex
 CREATE INDEX "SignIn_userName_idx" ON "SignIn"("userName");
 
@@ -304,6 +341,9 @@ CREATE INDEX "Job_batchId_state_index_idx" ON "Job"("batchId", "state", "index")
 CREATE INDEX "Attempt_endedAt_idx" ON "Attempt"("endedAt");
 
 -- CreateIndex
+CREATE INDEX "AttemptNode_machine_idx" ON "AttemptNode"("machine");
+
+-- CreateIndex
 CREATE INDEX "Output_batchId_id_idx" ON "Output"("batchId", "id");
 
 -- CreateIndex
@@ -314,6 +354,9 @@ CREATE INDEX "Event_batchId_id_idx" ON "Event"("batchId", "id");
 
 -- CreateIndex
 CREATE INDEX "Event_batchId_index_idx" ON "Event"("batchId", "index");
+
+-- CreateIndex
+CREATE INDEX "Audit_target_id_idx" ON "Audit"("target", "id");
 
 -- AddForeignKey
 ALTER TABLE "SignIn" ADD CONSTRAINT "SignIn_userName_fkey" FOREIGN KEY ("userName") REFERENCES "User"("name") ON DELETE CASCADE ON UPDATE CASCADE;
@@ -365,3 +408,6 @@ ALTER TABLE "Mail" ADD CONSTRAINT "Mail_batchId_fkey" FOREIGN KEY ("batchId") RE
 
 -- AddForeignKey
 ALTER TABLE "Share" ADD CONSTRAINT "Share_user_fkey" FOREIGN KEY ("user") REFERENCES "User"("name") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Application" ADD CONSTRAINT "Application_owner_fkey" FOREIGN KEY ("owner") REFERENCES "User"("name") ON DELETE CASCADE ON UPDATE CASCADE;

@@ -1,9 +1,10 @@
 import NextAuth, { type AuthOptions, type User } from "next-auth";
 import Credentials from "next-auth/providers/credentials";
+import type { OAuthConfig } from "next-auth/providers/oauth";
 import type { NextRequest } from "next/server";
 import { isRefusal } from "@/lib/model";
 import { signInRequest } from "@/lib/protocol";
-import { CLIENT_ADDRESS_HEADER, parseWith, portal } from "@/lib/server/facade";
+import { CLIENT_ADDRESS_HEADER, type OidcSettings, parseWith, portal } from "@/lib/server/facade";
 
 type SignedIn = User & { sessionEpoch?: number };
 
@@ -20,7 +21,41 @@ async function authorise(credentials: unknown, address: string): Promise<SignedI
   }
 }
 
+/** Some providers put groups only in the ID token, and some put the name only in their user info, so both are read. */
+function campusProvider({
+  issuer,
+  clientId,
+  clientSecret,
+  label,
+  scopes,
+}: OidcSettings): OAuthConfig<Record<string, unknown>> {
+  return {
+    id: "campus",
+    name: label,
+    type: "oauth",
+    clientId,
+    clientSecret,
+    wellKnown: `${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`,
+    authorization: { params: { scope: scopes } },
+    checks: ["pkce", "state", "nonce"],
+    idToken: true,
+    userinfo: {
+      async request({ client, tokens }) {
+        const tokenSet = tokens as Parameters<typeof client.userinfo>[0] & { claims(): object };
+        return {
+          ...(client.issuer.metadata.userinfo_endpoint ? await client.userinfo(tokenSet) : {}),
+          ...tokenSet.claims(),
+        };
+      },
+    },
+    profile: ({ sub }) => ({ id: String(sub) }),
+  };
+}
+
 function optionsFor(request: NextRequest): AuthOptions {
+  const { oidc } = portal().accounts.campus;
+  /** Set by the one sign-in that this request completes. */
+  let admitted: SignedIn | undefined;
   const address = request.headers.get(CLIENT_ADDRESS_HEADER) ?? "";
   return {
     secret: portal().sessionSecret,
@@ -31,9 +66,21 @@ function optionsFor(request: NextRequest): AuthOptions {
         credentials: { name: {}, password: {} },
         authorize: (credentials) => authorise(credentials, address),
       }),
+      ...(oidc ? [campusProvider(oidc)] : []),
     ],
     callbacks: {
-      jwt: ({ token, user }) => (user ? { ...token, sessionEpoch: (user as SignedIn).sessionEpoch } : token),
+      async signIn({ user, account, profile }) {
+        if (account?.provider !== "campus") return Boolean((admitted = user));
+        try {
+          const { name, sessionEpoch } = await portal().accounts.signInByClaims({ ...profile });
+          return Boolean((admitted = { id: name, name, sessionEpoch }));
+        } catch (error) {
+          if (!isRefusal(error)) portal().logError(error);
+          return `/sign-in?error=${isRefusal(error) && "reason" in error ? String(error.reason) : "failed"}`;
+        }
+      },
+      jwt: ({ token }) =>
+        admitted ? { sub: admitted.id, name: admitted.name, sessionEpoch: admitted.sessionEpoch } : token,
     },
   };
 }

@@ -4,6 +4,8 @@ import { text, userName } from "../../common";
 import * as schemas from "../schemas";
 import { nothing, type Operation, serial } from "./parts";
 
+const email = z.string().refine(isMailAddress, "expected an e-mail address");
+
 export const accounts = {
   getMe: { method: "GET", path: "/me", summary: "Who the caller is", response: schemas.user },
 
@@ -43,9 +45,18 @@ export const accounts = {
     body: z.object({
       name: userName,
       role: z.enum(ROLES).default("user"),
-      email: z.string().refine(isMailAddress, "expected an e-mail address").optional(),
+      email: email.optional(),
     }),
     response: schemas.link,
+  },
+  setUser: {
+    method: "PATCH",
+    path: "/users/{user}",
+    summary: "Change an account. Disabling it ends its sign-ins and tokens at once",
+    adminOnly: true,
+    params: z.object({ user: userName }),
+    body: z.object({ role: z.enum(ROLES), email: email.nullable(), isDisabled: z.boolean() }).partial(),
+    response: nothing,
   },
   createPasswordLink: {
     method: "POST",

@@ -1,8 +1,25 @@
 import * as z from "zod";
-import { LIMITS } from "@/lib/model";
+import { type Histogram, JOB_STATES, LIMITS } from "@/lib/model";
 import { count, text } from "../../common";
 import * as schemas from "../schemas";
-import { changed, edits, flag, limit, ofBatch, type Operation, serial, states, whole, withReason } from "./parts";
+import {
+  changed,
+  edits,
+  files,
+  flag,
+  limit,
+  ofBatch,
+  type Operation,
+  serial,
+  someJobs,
+  states,
+  whole,
+  withReason,
+} from "./parts";
+
+const histogram = z
+  .object({ from: z.number(), width: z.number(), counts: z.array(count), median: z.number(), most: z.number() })
+  .nullable() satisfies z.ZodType<Histogram | null>;
 
 export const batches = {
   listBatches: {
@@ -12,6 +29,8 @@ export const batches = {
     query: z.object({
       before: serial.optional(),
       folder: text(4_096).optional().describe("Only those submitted from here."),
+      search: text(200).optional().describe("Part of the name."),
+      owner: text(200).optional(),
       states,
       limit,
     }),
@@ -35,7 +54,7 @@ export const batches = {
     path: "/batches/{batch}/hold",
     summary: "Hold a batch's open jobs",
     params: ofBatch,
-    body: withReason,
+    body: withReason.extend(someJobs),
     response: changed,
   },
   releaseBatch: {
@@ -43,7 +62,7 @@ export const batches = {
     path: "/batches/{batch}/release",
     summary: "Release a batch's held jobs",
     params: ofBatch,
-    body: withReason,
+    body: withReason.extend(someJobs),
     response: changed,
   },
   cancelBatch: {
@@ -51,7 +70,7 @@ export const batches = {
     path: "/batches/{batch}/cancel",
     summary: "Cancel a batch's open jobs",
     params: ofBatch,
-    body: withReason,
+    body: withReason.extend(someJobs),
     response: changed,
   },
   listOutputs: {
@@ -80,7 +99,7 @@ export const batches = {
   downloadArchive: {
     method: "GET",
     path: "/batches/{batch}/archive",
-    summary: "Download the outputs so far as a zip, with a folder for each job",
+    summary: "Download the outputs so far as a zip, with a folder for each job and a list of those that are missing",
     params: ofBatch,
     response: "bytes",
   },
@@ -90,7 +109,7 @@ export const batches = {
     path: "/batches/{batch}",
     summary: "Change attributes of a batch's open jobs",
     params: ofBatch,
-    body: edits,
+    body: edits.extend(someJobs),
     response: changed,
   },
   rerunBatch: {
@@ -121,6 +140,55 @@ export const batches = {
     params: ofBatch,
     response: schemas.template,
   },
+  exportBatch: {
+    method: "GET",
+    path: "/batches/{batch}/export",
+    summary: "Download a batch as a submit file, or a workflow's DAG file",
+    params: ofBatch,
+    query: z.object({ inputs: flag.default(false).describe("As a zip, with the files that came with it.") }),
+    response: "bytes",
+  },
+  copyBatch: {
+    method: "POST",
+    path: "/batches/{batch}/copy",
+    summary: "All that is needed to submit it again. Its files count as the caller's uploads",
+    params: ofBatch,
+    response: z.object({
+      file: z.string().describe("The path of the submit file or the DAG file, which is among the files."),
+      files,
+      environment: schemas.environment,
+      origin: schemas.origin.nullable(),
+    }),
+  },
+  mapJobs: {
+    method: "GET",
+    path: "/batches/{batch}/map",
+    summary: "The state of every job of a batch",
+    params: ofBatch,
+    query: z.object({
+      cause: text(20).optional().describe("Only those with this cause."),
+      machine: text(253).optional().describe("Only those that last ran here."),
+    }),
+    response: z.object({
+      stretches: z
+        .array(z.tuple([z.enum(JOB_STATES), count, count]))
+        .describe("A state, the first index in it, and the one after the last."),
+    }),
+  },
+  listCauses: {
+    method: "GET",
+    path: "/batches/{batch}/causes",
+    summary: "The 20 commonest reasons why a batch's jobs have failed or are held",
+    params: ofBatch,
+    response: z.object({ causes: z.array(z.object({ cause: z.string(), jobs: count, example: schemas.job })) }),
+  },
+  getHistograms: {
+    method: "GET",
+    path: "/batches/{batch}/histograms",
+    summary: "Run times and peak memory of up to 200,000 of a batch's finished jobs",
+    params: ofBatch,
+    response: z.object({ runSeconds: histogram, peakMemoryMiB: histogram }),
+  },
   listEvents: {
     method: "GET",
     path: "/batches/{batch}/events",
@@ -137,7 +205,7 @@ export const batches = {
     path: "/batches/{batch}/nodes",
     summary: "A workflow's nodes, parents first",
     params: ofBatch,
-    query: z.object({ after: serial.optional(), limit }),
+    query: z.object({ state: z.enum(JOB_STATES).optional(), after: serial.optional(), limit }),
     response: z.object({
       file: z.string(),
       adTexts: schemas.adTexts.describe("The workflow's own ad, as HTCondor shows a DAGMan job."),

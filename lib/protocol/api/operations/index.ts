@@ -2,14 +2,16 @@
 
 import type { z } from "zod";
 import { accounts } from "./accounts";
+import { applications } from "./applications";
 import { batches } from "./batches";
 import { jobs } from "./jobs";
 import { pool } from "./pool";
+import { reports } from "./reports";
 import { submitting } from "./submitting";
 
 export type { Operation } from "./parts";
 
-export const operations = { ...accounts, ...submitting, ...batches, ...jobs, ...pool };
+export const operations = { ...accounts, ...submitting, ...batches, ...jobs, ...pool, ...applications, ...reports };
 
 export type Operations = typeof operations;
 export type OperationName = keyof Operations;
@@ -32,3 +34,6 @@ export type InputOf<Name extends OperationName> = Part<Name, "params", "output">
 export type ReplyOf<Name extends OperationName> = Part<Name, "response", "output">;
 
 export const API_ROOT = "/api/v1";
+
+/** Resumable uploads, in the tus protocol. */
+export const UPLOADS_ROOT = "/api/uploads";

@@ -3,7 +3,20 @@ import { JOB_STATES } from "@/lib/model";
 import { STREAMS } from "../../agent";
 import { count } from "../../common";
 import * as schemas from "../schemas";
-import { changed, edits, flag, jobId, limit, ofJob, type Operation, serial, states, whole, withReason } from "./parts";
+import {
+  changed,
+  edits,
+  flag,
+  jobId,
+  limit,
+  ofBatch,
+  ofJob,
+  type Operation,
+  serial,
+  states,
+  whole,
+  withReason,
+} from "./parts";
 
 export const jobs = {
   listJobs: {
@@ -22,6 +35,16 @@ export const jobs = {
       jobs: z.array(schemas.job),
       next: z.string().nullable().describe("The value of `after` for the next page."),
     }),
+  },
+  pickJobs: {
+    method: "GET",
+    path: "/batches/{batch}/jobs",
+    summary: "Some jobs of a batch, by their indices",
+    params: ofBatch,
+    query: z.object({
+      indices: z.string().regex(/^\d{1,9}(,\d{1,9}){0,499}$/, "expected up to 500 numbers, separated by commas"),
+    }),
+    response: z.object({ jobs: z.array(schemas.job) }),
   },
   getJob: {
     method: "GET",

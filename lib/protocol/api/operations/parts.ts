@@ -1,12 +1,14 @@
 import * as z from "zod";
-import { JOB_STATES } from "@/lib/model";
-import { count, text } from "../../common";
+import { JOB_STATES, LIMITS } from "@/lib/model";
+import { count, fileEntry, sourcePath, text } from "../../common";
 
 export interface Operation {
   method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   path: string;
   summary: string;
   adminOnly?: true;
+  /** For one that is posted only because it needs a body. It is left out of the audit log. */
+  changesNothing?: true;
   params?: z.ZodObject;
   query?: z.ZodObject;
   /** JSON, or a stream of bytes. */
@@ -33,6 +35,14 @@ export const changed = z.object({ changed: count.describe("How many jobs changed
 export const withReason = z.object({
   reason: text(1_000).optional().describe("Kept with the jobs, and shown in their log."),
 });
+export const someJobs = {
+  indices: z.array(count).max(LIMITS.variationsPerBatch).optional().describe("Only these of the batch's jobs."),
+};
+export const files = z.array(fileEntry(sourcePath)).max(LIMITS.filesPerBatch);
+export const submissionKey = text(200)
+  .min(1)
+  .optional()
+  .describe("For 24 hours, the same key gives the same batch and queues nothing more.");
 export const nothing = z.object({});
 
 export const edits = z.object({

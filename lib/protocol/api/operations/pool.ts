@@ -1,8 +1,13 @@
 import * as z from "zod";
-import { ADMIN_STATES } from "@/lib/model";
+import { ADMIN_STATES, MACHINE_STATUSES } from "@/lib/model";
 import { count, hash, machineName, policy, room, roomName, text, userName } from "../../common";
 import * as schemas from "../schemas";
 import { flag, nothing, type Operation } from "./parts";
+
+const roomChange = policy
+  .partial()
+  .extend({ timeZone: text(100).optional() })
+  .describe("Choosing a preset drops the options and expressions that were set before.");
 
 export const pool = {
   listMachines: {
@@ -11,6 +16,19 @@ export const pool = {
     summary: "The pool's machines",
     query: z.object({ adTexts: flag.default(false) }),
     response: z.object({ machines: z.array(schemas.machine) }),
+  },
+  getMachine: {
+    method: "GET",
+    path: "/machines/{machine}",
+    summary: "A machine, why it is or is not working, and its latest attempts",
+    adminOnly: true,
+    params: z.object({ machine: machineName }),
+    response: schemas.machine.extend({
+      status: z.enum(MACHINE_STATUSES),
+      adTexts: schemas.adTexts,
+      why: schemas.explanation,
+      history: z.array(schemas.attempt.extend({ job: z.string() })),
+    }),
   },
   revokeMachine: {
     method: "POST",
@@ -23,10 +41,10 @@ export const pool = {
   setMachine: {
     method: "PATCH",
     path: "/machines/{machine}",
-    summary: "Drain, disable or enable a machine",
+    summary: "Drain, disable or enable a machine, or move it to another room",
     adminOnly: true,
     params: z.object({ machine: machineName }),
-    body: z.object({ admin: z.enum(ADMIN_STATES), reason: text(500).optional() }),
+    body: z.object({ admin: z.enum(ADMIN_STATES).optional(), reason: text(500).optional(), room: roomName.optional() }),
     response: nothing,
   },
   wakeMachine: {
@@ -49,11 +67,36 @@ export const pool = {
     summary: "Create a room, or change the fields that are given",
     adminOnly: true,
     params: z.object({ room: roomName }),
-    body: policy
-      .partial()
-      .extend({ timeZone: text(100).optional() })
-      .describe("Choosing a preset drops the options and expressions that were set before."),
+    body: roomChange,
     response: room,
+  },
+  removeRoom: {
+    method: "DELETE",
+    path: "/rooms/{room}",
+    summary: "Remove a room that has no machines",
+    adminOnly: true,
+    params: z.object({ room: roomName }),
+    response: nothing,
+  },
+  tryPolicy: {
+    method: "POST",
+    path: "/rooms/{room}/try",
+    summary: "What a room's machines would do now after a change, without making it",
+    adminOnly: true,
+    changesNothing: true,
+    params: z.object({ room: roomName }),
+    body: roomChange,
+    response: z.object({
+      machines: z.array(
+        z.object({
+          name: z.string(),
+          starts: z
+            .enum(["yes", "some", "no", "unknown"])
+            .describe("`some` if it depends on the job, and `unknown` if it is not connected."),
+          reason: z.string().nullable(),
+        }),
+      ),
+    }),
   },
   updateRoom: {
     method: "POST",
@@ -79,6 +122,25 @@ export const pool = {
     response: z.object({ token: z.string(), expiresAt: z.iso.datetime() }),
   },
 
+  listEnrolments: {
+    method: "GET",
+    path: "/enrolments",
+    summary: "The enrolment tokens that can still be used",
+    adminOnly: true,
+    response: z.object({
+      enrolments: z.array(
+        z.object({ id: z.string(), room: z.string(), createdBy: z.string(), usesLeft: count, expiresAt: schemas.time }),
+      ),
+    }),
+  },
+  endEnrolment: {
+    method: "DELETE",
+    path: "/enrolments/{enrolment}",
+    summary: "End an enrolment token",
+    adminOnly: true,
+    params: z.object({ enrolment: text(100) }),
+    response: nothing,
+  },
   getTotals: {
     method: "GET",
     path: "/totals",

@@ -1,13 +1,8 @@
 import * as z from "zod";
 import { LIMITS } from "@/lib/model";
-import { count, fileEntry, hash, sourcePath, text } from "../../common";
+import { count, hash, sourcePath, text } from "../../common";
 import * as schemas from "../schemas";
-import type { Operation } from "./parts";
-
-const submissionKey = text(200)
-  .min(1)
-  .optional()
-  .describe("For 24 hours, the same key gives the same batch and queues nothing more.");
+import { files, type Operation, submissionKey } from "./parts";
 
 export const submitting = {
   findMissingFiles: {
@@ -26,13 +21,39 @@ export const submitting = {
     response: z.object({ hash, sizeBytes: count }),
   },
 
+  finishUpload: {
+    method: "POST",
+    path: "/uploads/{upload}/finish",
+    summary: "Make a file of a resumable upload that is complete",
+    params: z.object({
+      upload: z
+        .string()
+        .regex(/^\w{1,100}$/)
+        .describe("The last part of its address under /api/uploads."),
+    }),
+    response: z.object({ hash, sizeBytes: count }),
+  },
+  downloadFile: {
+    method: "GET",
+    path: "/files/{hash}",
+    summary: "Download a file that the caller has uploaded",
+    params: z.object({ hash }),
+    response: "bytes",
+  },
+  unpackFile: {
+    method: "POST",
+    path: "/files/{hash}/unpack",
+    summary: "Unpack an uploaded zip into files for use in batches",
+    params: z.object({ hash }),
+    response: z.object({ files }),
+  },
   submitBatch: {
     method: "POST",
     path: "/batches",
     summary: "Submit a batch",
     body: z.object({
       template: schemas.template,
-      files: z.array(fileEntry(sourcePath)).max(LIMITS.filesPerBatch).default([]),
+      files: files.default([]),
       key: submissionKey,
     }),
     response: schemas.submitted,
@@ -55,7 +76,7 @@ export const submitting = {
     summary: "Submit a DAG file, with the files that its nodes need",
     body: z.object({
       file: sourcePath.describe("The DAG file, among the files."),
-      files: z.array(fileEntry(sourcePath)).max(LIMITS.filesPerBatch),
+      files,
       name: text(200).min(1).optional(),
       folder: text(4_096).optional().describe("The absolute path that it is submitted from."),
       environment: schemas.environment.default({}).describe("For $ENV() and getenv."),

@@ -1,3 +1,4 @@
 import { serve } from "@/app/api/serve";
 
+export const GET = serve("getMachine");
 export const PATCH = serve("setMachine");

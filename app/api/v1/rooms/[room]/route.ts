@@ -1,3 +1,4 @@
 import { serve } from "@/app/api/serve";
 
 export const PUT = serve("setRoom");
+export const DELETE = serve("removeRoom");

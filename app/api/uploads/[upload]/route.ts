@@ -1,0 +1,1 @@
+export { serveUpload as DELETE, serveUpload as HEAD, serveUpload as PATCH } from "@/app/api/serve";

@@ -1,0 +1,5 @@
+import { serve } from "@/app/api/serve";
+
+export const GET = serve("getApplication");
+export const PUT = serve("replaceApplication");
+export const DELETE = serve("deleteApplication");

@@ -1,0 +1,209 @@
+"use client";
+
+import { Plus, Trash2 } from "lucide-react";
+import { useRouter } from "next/navigation";
+import { type ReactNode, useState } from "react";
+import { FileDrop } from "@/components/files/file-drop";
+import { FileSet, useFileSet } from "@/components/files/file-set";
+import { Button } from "@/components/kit/button";
+import { Confirm } from "@/components/kit/confirm";
+import { Loaded, Problem } from "@/components/kit/feedback";
+import { binding, CheckField, namesIn, TextField } from "@/components/kit/field";
+import { Card, PageHeader } from "@/components/kit/layout";
+import { useUrlState } from "@/components/kit/url-state";
+import { programsAmong } from "@/components/submit/guesses";
+import { NeedsFields } from "@/components/submit/needs-fields";
+import { ArgumentsField, ProgramFields } from "@/components/submit/program-fields";
+import { api, useApi, useChange } from "@/lib/client/hooks";
+import { checkApplication, needsIn, type NeedsTexts, runnerFor, textsOfNeeds, USUAL_NEEDS } from "@/lib/formats";
+import { type ApplicationDefinition, invalid, type Runner } from "@/lib/model";
+import type { WholeApplication } from "./application-page";
+import { draftOfField, type FieldDraft, FieldEditor, fieldOfDraft, nameOfField } from "./field-editor";
+
+/** Without an id it makes a new one, from nothing or from the one that `?from=` names. */
+export function ApplicationEditor({ id }: { id?: string }): ReactNode {
+  const from = useUrlState("from");
+  return (id ?? from) === undefined ? <EditorForm /> : <LoadedEditor id={id} source={id ?? from ?? ""} />;
+}
+
+function LoadedEditor({ id, source }: { id?: string; source: string }): ReactNode {
+  const query = useApi("getApplication", { application: source });
+  return <Loaded query={query}>{(application) => <EditorForm id={id} before={application} />}</Loaded>;
+}
+
+interface Draft {
+  texts: Record<"title" | "summary" | "runner" | "program" | "groups" | "users", string>;
+  /** Until it is typed, it follows the fields. */
+  arguments: string | undefined;
+  fields: FieldDraft[];
+  needs: NeedsTexts;
+  everyone: boolean;
+}
+
+function draftOf(before: WholeApplication | undefined, isOwn: boolean): Draft {
+  const {
+    title = "",
+    summary = "",
+    runner = "upload",
+    program = "",
+    fields = [],
+    needs = USUAL_NEEDS,
+  } = before?.definition ?? {};
+  const { everyone = false, groups = [], users = [] } = (isOwn && before?.sharing) || {};
+  return {
+    texts: { title, summary, runner, program, groups: groups.join(", "), users: users.join(", ") },
+    arguments: before?.definition.arguments,
+    fields: fields.map(draftOfField),
+    needs: textsOfNeeds(needs),
+    everyone,
+  };
+}
+
+function EditorForm({ id, before }: { id?: string; before?: WholeApplication }): ReactNode {
+  const router = useRouter();
+  const [set] = useState(() => new FileSet(before?.files));
+  const [draft, setDraft] = useState(() => draftOf(before, id !== undefined));
+  const change = (part: Partial<Draft>): void => setDraft((earlier) => ({ ...earlier, ...part }));
+  const changeTexts = (part: Partial<Draft["texts"]>): void => change({ texts: { ...draft.texts, ...part } });
+  const { paths } = useFileSet(set);
+  const { fields, texts } = draft;
+  const programs = [
+    ...programsAmong(paths),
+    ...fields.filter(({ type }) => type === "file").map((field) => `{${nameOfField(field)}}`),
+  ];
+  const isGuessed = !texts.program && texts.runner !== "installed" && paths.length > 0;
+  const { program, runner } = isGuessed ? { program: programs[0] ?? "", runner: runnerFor(programs[0] ?? "") } : texts;
+  const names = fields
+    .flatMap((field) =>
+      field.type === "count" ? "number" : field.type === "parts" ? [nameOfField(field), "result"] : nameOfField(field),
+    )
+    .filter(Boolean);
+  const line =
+    draft.arguments ??
+    names
+      .map((name) => `{${name}}`)
+      .filter((word) => word !== program)
+      .join(" ");
+  const definitionOf = (): ApplicationDefinition => {
+    if (!texts.title.trim()) throw invalid("Give the application a title.");
+    const definition = {
+      title: texts.title,
+      summary: texts.summary,
+      runner: runner as Runner,
+      program,
+      arguments: line,
+      fields: fields.map(fieldOfDraft),
+      needs: needsIn(draft.needs),
+    };
+    checkApplication(definition, paths);
+    return definition;
+  };
+  const save = useChange(
+    async () => {
+      const contents = {
+        definition: definitionOf(),
+        files: await set.entries(),
+        sharing: { everyone: draft.everyone, groups: namesIn(texts.groups), users: namesIn(texts.users) },
+      };
+      return id === undefined
+        ? (await api.call("createApplication", contents)).id
+        : api.call("replaceApplication", { application: id, ...contents }).then(() => id);
+    },
+    (saved) => router.push(`/applications/${saved}`),
+  );
+  const bound = binding(texts, changeTexts);
+  return (
+    <>
+      <PageHeader
+        title={id ? "Edit application" : "New application"}
+        detail="Turn a program into a form. What a user types reaches it as arguments, and never through a shell."
+      >
+        {id && <DeleteApplication id={id} />}
+      </PageHeader>
+      <div className="grid items-start gap-4 xl:grid-cols-[minmax(0,1fr)_25rem]">
+        <div className="min-w-0 space-y-4">
+          <Card>
+            <TextField label="Title" maxLength={100} {...bound("title")} />
+            <TextField label="What it does" maxLength={1_000} {...bound("summary")} />
+            <FileDrop
+              label="Files"
+              set={set}
+              hint="The program, and any data that it always needs. Those who may run it can read them."
+            />
+            <ProgramFields
+              runner={runner}
+              program={program}
+              programs={programs}
+              onChange={(part) => changeTexts({ runner, program, ...part })}
+            />
+          </Card>
+          <Card title="Fields">
+            {fields.map((field, at) => (
+              <FieldEditor
+                key={at}
+                number={at + 1}
+                draft={field}
+                onChange={(part) => change({ fields: fields.with(at, { ...field, ...part }) })}
+                onRemove={() => change({ fields: fields.toSpliced(at, 1) })}
+                onRaise={
+                  at === 0 ? undefined : () => change({ fields: fields.toSpliced(at, 1).toSpliced(at - 1, 0, field) })
+                }
+              />
+            ))}
+            <Button icon={Plus} onClick={() => change({ fields: [...fields, draftOfField({ required: true })] })}>
+              Add a field
+            </Button>
+            <ArgumentsField value={line} names={names} onChange={(text) => change({ arguments: text })} />
+          </Card>
+          <Card title="What each job usually needs">
+            <NeedsFields needs={draft.needs} onChange={(part) => change({ needs: { ...draft.needs, ...part } })} />
+          </Card>
+        </div>
+        <div className="min-w-0 xl:sticky xl:top-4">
+          <Card title="Share and save">
+            <CheckField
+              label="Everyone may run it"
+              checked={draft.everyone}
+              onChange={({ target }) => change({ everyone: target.checked })}
+            />
+            {!draft.everyone && (
+              <>
+                <TextField label="Users who may" hint="Names, separated by commas." {...bound("users")} />
+                <TextField label="Groups who may" {...bound("groups")} />
+              </>
+            )}
+            <Problem error={save.error} />
+            <div className="grid">
+              <Button tone="primary" disabled={save.isPending || save.isSuccess} onClick={() => save.mutate(undefined)}>
+                Save
+              </Button>
+            </div>
+          </Card>
+        </div>
+      </div>
+    </>
+  );
+}
+
+function DeleteApplication({ id }: { id: string }): ReactNode {
+  const router = useRouter();
+  const remove = useChange(
+    () => api.call("deleteApplication", { application: id }),
+    () => router.push("/applications"),
+  );
+  return (
+    <>
+      <Problem error={remove.error} />
+      <Confirm
+        question="Delete this application?"
+        consequence="Nobody can run it again. Its batches and their results stay."
+        action="Delete it"
+        onConfirm={() => remove.mutate(undefined)}
+      >
+        <Button tone="danger" icon={Trash2}>
+          Delete
+        </Button>
+      </Confirm>
+    </>
+  );
+}

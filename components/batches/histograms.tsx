@@ -1,0 +1,54 @@
+import type { ReactNode } from "react";
+import { Chart } from "@/components/kit/chart";
+import { Card } from "@/components/kit/layout";
+import { useApi } from "@/lib/client/hooks";
+import { formatBytes, formatCount, formatSeconds, type Histogram } from "@/lib/model";
+import type { Batch } from "@/lib/protocol";
+import { freshness } from "./progress";
+
+const seconds = (value: number): string => formatSeconds(value).replace(/\.0(?= s)| 0 (s|min)$/, "");
+const mebibytes = (value: number): string => formatBytes(value * 1024 ** 2);
+
+export function Histograms({ batch }: { batch: Batch }): ReactNode {
+  const { data } = useApi("getHistograms", { batch: batch.id }, freshness(batch, 5_000));
+  if (!data) return null;
+  return (
+    <div className="grid gap-4 md:grid-cols-2">
+      <Spread title="Run time" histogram={data.runSeconds} format={seconds} empty="No job has run to its end." />
+      <Spread
+        title="Peak memory"
+        histogram={data.peakMemoryMiB}
+        format={mebibytes}
+        empty="The jobs ended before they could be measured."
+      />
+    </div>
+  );
+}
+
+function Spread({
+  title,
+  histogram,
+  format,
+  empty,
+}: {
+  title: string;
+  histogram: Histogram | null;
+  format: (value: number) => string;
+  empty: string;
+}): ReactNode {
+  const { from = 0, width = 1, counts = [] } = histogram ?? {};
+  return (
+    <Card title={title} aside={histogram && `Median ${format(histogram.median)} · most ${format(histogram.most)}`}>
+      <Chart
+        label={title}
+        kind="bars"
+        empty={!histogram && empty}
+        positions={counts.map((_, bin) => from + bin * width)}
+        series={[{ label: "Jobs", colour: "var(--color-accent)", values: counts }]}
+        tick={format}
+        heading={(start) => `${format(start)} to ${format(start + width)}`}
+        amount={formatCount}
+      />
+    </Card>
+  );
+}

@@ -1,0 +1,48 @@
+import * as Dialog from "@radix-ui/react-dialog";
+import { type ReactNode, useState } from "react";
+import { useChange } from "@/lib/client/hooks";
+import { Button, buttonClass } from "./button";
+import { Problem } from "./feedback";
+import { Form } from "./field";
+
+interface Props {
+  /** The button that opens it. */
+  trigger: ReactNode;
+  title: string;
+  description: string;
+  action: string;
+  /** It closes when this has succeeded, and shows the error if not. */
+  onValues: (values: Partial<Record<string, string>>) => Promise<unknown>;
+  children: ReactNode;
+}
+
+export function FormDialog({ trigger, title, description, action, onValues, children }: Props): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  const save = useChange(onValues, () => setOpen(false));
+  const toggle = (open: boolean): void => {
+    save.reset();
+    setOpen(open);
+  };
+  return (
+    <Dialog.Root open={isOpen} onOpenChange={toggle}>
+      <Dialog.Trigger asChild>{trigger}</Dialog.Trigger>
+      <Dialog.Portal>
+        <Dialog.Overlay className="fixed inset-0 z-20 bg-shade" />
+        <Dialog.Content className="fixed top-[10vh] left-1/2 z-20 max-h-[80vh] w-[min(30rem,92vw)] -translate-x-1/2 overflow-y-auto rounded-lg border border-line bg-surface p-5 shadow-xl">
+          <Dialog.Title className="text-base font-semibold wrap-anywhere">{title}</Dialog.Title>
+          <Dialog.Description className="mt-1 text-muted">{description}</Dialog.Description>
+          <Form className="mt-4 space-y-4" onValues={save.mutate}>
+            {children}
+            <Problem error={save.error} />
+            <div className="flex justify-end gap-2">
+              <Dialog.Close className={buttonClass()}>Go back</Dialog.Close>
+              <Button type="submit" tone="primary" disabled={save.isPending}>
+                {action}
+              </Button>
+            </div>
+          </Form>
+        </Dialog.Content>
+      </Dialog.Portal>
+    </Dialog.Root>
+  );
+}

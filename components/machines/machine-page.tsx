@@ -1,0 +1,122 @@
+"use client";
+
+import type { ReactNode } from "react";
+import { lookOfAttempt, secondsRun } from "@/components/jobs/timeline";
+import { Explained } from "@/components/jobs/why";
+import { TextLink } from "@/components/kit/button";
+import { Empty, Loaded, Notice } from "@/components/kit/feedback";
+import { SearchFilter } from "@/components/kit/filters";
+import { Badge, Card, Code, Facts, PageHeader } from "@/components/kit/layout";
+import { MACHINE_LOOKS, StateLabel } from "@/components/kit/state";
+import { type Column, Table } from "@/components/kit/table";
+import { Time } from "@/components/kit/time";
+import { useUrlState } from "@/components/kit/url-state";
+import { roomPage } from "@/components/pool/overview";
+import { AuditCard } from "@/components/reports/audit-log";
+import { useApi } from "@/lib/client/hooks";
+import { formatBytes, formatSeconds, type Instant } from "@/lib/model";
+import type { ReplyOf } from "@/lib/protocol";
+import { MachineActions } from "./machine-actions";
+
+export type WholeMachine = ReplyOf<"getMachine">;
+
+const ISOLATION_LABELS = { sandbox: "Sandbox", account: "Own account", none: "None" };
+
+export function MachinePage({ name }: { name: string }): ReactNode {
+  const query = useApi("getMachine", { machine: name }, { everyMs: () => 2_000 });
+  return (
+    <Loaded query={query}>
+      {(machine) => (
+        <>
+          <PageHeader
+            title={name}
+            detail={
+              <>
+                In <TextLink href={roomPage(machine.room)}>{machine.room}</TextLink>{" "}
+                {machine.ad.Simulated === true && <Badge>Simulated</Badge>}
+              </>
+            }
+          >
+            <MachineActions machine={machine} />
+          </PageHeader>
+          {machine.status !== "working" && machine.status !== "free" && <Explained {...machine.why} />}
+          {[
+            machine.status !== "faulty" && machine.link !== "asleep" && machine.powerFault,
+            machine.isUpdateDue && (machine.updateFault ?? "Its agent will update when it is idle."),
+          ].map((note) => note && <Notice key={note}>{note}</Notice>)}
+          <Summary machine={machine} />
+          <LatestAttempts machine={machine} now={query.dataUpdatedAt} />
+          <AuditCard target={`machine ${name}`} />
+          <Ad texts={machine.adTexts} />
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function Summary({
+  machine: { status, why, resources, free, ad, isolation, version, link, lastSeenAt },
+}: {
+  machine: WholeMachine;
+}): ReactNode {
+  const facts = {
+    Status: <StateLabel look={MACHINE_LOOKS[status]} />,
+    "Cores in use": `${resources.cpus - free.cpus} of ${resources.cpus}`,
+    Memory: formatBytes(resources.memoryMiB * 1024 ** 2),
+    System: <span className="capitalize">{String(ad.OpSys).toLowerCase()}</span>,
+    Isolation: ISOLATION_LABELS[isolation],
+    ...(link === "online" ? { Agent: version } : { "Last seen": <Time at={lastSeenAt} /> }),
+  };
+  return (
+    <Card>
+      <Facts facts={facts} />
+      {(status === "working" || status === "free") && (
+        <p className="text-muted">{[why.summary, ...why.details].join(" ")}</p>
+      )}
+    </Card>
+  );
+}
+
+function LatestAttempts({ machine: { history }, now }: { machine: WholeMachine; now: Instant }): ReactNode {
+  const columns: Column<WholeMachine["history"][number]>[] = [
+    { heading: "Job", cell: ({ job }) => <TextLink href={`/jobs/${job}`}>{job}</TextLink> },
+    { heading: "Outcome", cell: (attempt) => <StateLabel look={lookOfAttempt(attempt)} /> },
+    {
+      heading: "Note",
+      cell: ({ reason }) => <span className="text-muted wrap-anywhere">{reason}</span>,
+      minor: true,
+      wide: true,
+    },
+    { heading: "Started", cell: ({ assignedAt }) => <Time at={assignedAt} />, numeric: true, minor: true },
+    { heading: "Ran for", cell: (attempt) => formatSeconds(secondsRun(attempt, now)), numeric: true },
+  ];
+  return (
+    <Card title="Latest attempts" flush>
+      {history.length === 0 ? (
+        <Empty title="It has not been given a job yet." />
+      ) : (
+        <div className="max-h-96 overflow-y-auto">
+          <Table
+            label="Latest attempts"
+            columns={columns}
+            rows={history}
+            keyOf={({ job, number }) => `${job}.${number}`}
+          />
+        </div>
+      )}
+    </Card>
+  );
+}
+
+function Ad({ texts }: { texts: Record<string, string> }): ReactNode {
+  const search = useUrlState("attribute")?.toLowerCase() ?? "";
+  const lines = Object.entries(texts)
+    .filter(([name]) => name.toLowerCase().includes(search))
+    .map((pair) => pair.join(" = "))
+    .sort();
+  return (
+    <Card title="Ad" aside={<SearchFilter name="attribute" label="Find an attribute" />}>
+      <Code>{lines.join("\n") || "No attribute matches."}</Code>
+    </Card>
+  );
+}

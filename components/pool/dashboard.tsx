@@ -1,0 +1,81 @@
+"use client";
+
+import { Monitor, Plus } from "lucide-react";
+import type { ReactNode } from "react";
+import { LinkButton } from "@/components/kit/button";
+import { Empty, Loaded, Notice } from "@/components/kit/feedback";
+import { Card, PageHeader } from "@/components/kit/layout";
+import { useIsAdmin } from "@/components/shell/signed-in";
+import { useApi } from "@/lib/client/hooks";
+import { formatCount } from "@/lib/model";
+import { Concerns } from "./concerns";
+import { countWith, type MachineGlance, totalOf, useOverview } from "./overview";
+import { PoolCharts } from "./pool-charts";
+import { RoomGrid } from "./room-grid";
+
+export function Dashboard(): ReactNode {
+  const [query, isAdmin] = [useOverview(), useIsAdmin()];
+  return (
+    <>
+      <PageHeader title="Pool">
+        {isAdmin && (
+          <LinkButton href="/rooms" icon={Plus}>
+            Add machines
+          </LinkButton>
+        )}
+      </PageHeader>
+      <Loaded query={query}>
+        {({ rooms }) => {
+          const machines = rooms.flatMap((room) => room.machines);
+          if (machines.length === 0)
+            return (
+              <Card>
+                <Empty icon={Monitor} title="No machines yet">
+                  <p className="text-muted">Jobs will wait until {isAdmin ? "you add" : "an admin adds"} one.</p>
+                </Empty>
+              </Card>
+            );
+          return (
+            <>
+              {rooms.some(({ isSimulated }) => isSimulated) && (
+                <Notice>
+                  The rooms that are marked Simulated have no real PCs, and their jobs compute nothing. The figures here
+                  include them.
+                </Notice>
+              )}
+              <Totals machines={machines} />
+              {isAdmin && <Concerns />}
+              <RoomGrid rooms={rooms.filter((room) => room.machines.length > 0)} />
+              {isAdmin && <PoolCharts />}
+            </>
+          );
+        }}
+      </Loaded>
+    </>
+  );
+}
+
+function Totals({ machines }: { machines: MachineGlance[] }): ReactNode {
+  const counts = useApi("getTotals", {}, { everyMs: () => 2_000 }).data?.counts;
+  const of = (part: number, whole: number): ReactNode => (
+    <>
+      {formatCount(part)} <span className="text-sm font-normal text-muted">of {formatCount(whole)}</span>
+    </>
+  );
+  const figures = {
+    "Cores working": of(totalOf(machines, "coresInUse"), totalOf(machines, "cores")),
+    "Jobs running": counts ? formatCount(counts.active) : "–",
+    "Jobs queued": counts ? formatCount(counts.queued) : "–",
+    "PCs asleep": of(countWith(machines, "asleep"), machines.length),
+  };
+  return (
+    <dl className="grid grid-cols-2 gap-3 md:grid-cols-4">
+      {Object.entries(figures).map(([name, figure]) => (
+        <div key={name} className="rounded-lg border border-line bg-surface px-4 py-3">
+          <dt className="text-xs text-muted">{name}</dt>
+          <dd className="mt-0.5 text-2xl font-semibold tracking-tight">{figure}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}

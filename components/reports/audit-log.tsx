@@ -1,0 +1,105 @@
+"use client";
+
+import { Download } from "lucide-react";
+import type { ReactNode } from "react";
+import { LinkButton, TextLink } from "@/components/kit/button";
+import { Empty, Loaded } from "@/components/kit/feedback";
+import { FilterChip, SelectFilter, Toolbar } from "@/components/kit/filters";
+import { Card, PageHeader } from "@/components/kit/layout";
+import { OlderPager } from "@/components/kit/pager";
+import { type Column, Table } from "@/components/kit/table";
+import { Time } from "@/components/kit/time";
+import { useUrlState } from "@/components/kit/url-state";
+import { api, useApi } from "@/lib/client/hooks";
+import type { ReplyOf } from "@/lib/protocol";
+
+type Entry = ReplyOf<"listAudits">["entries"][number];
+
+/** `setMachine` is `Set machine`. */
+const wordsOfAction = (action: string): string =>
+  action.charAt(0).toUpperCase() + action.slice(1).replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
+
+const wordsOfDetail = (detail: string): string =>
+  Object.entries(JSON.parse(detail) as object)
+    .map(([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`)
+    .join(", ");
+
+const COLUMNS: Column<Entry>[] = [
+  {
+    heading: "When",
+    cell: ({ at }) => (
+      <span className="text-muted">
+        <Time at={at} />
+      </span>
+    ),
+  },
+  { heading: "Admin", cell: ({ admin }) => admin, minor: true },
+  {
+    heading: "Action",
+    wide: true,
+    cell: ({ action, target, detail }) => (
+      <>
+        <span className="font-medium">{wordsOfAction(action)}</span>{" "}
+        <span className="wrap-anywhere">{target?.replace(/^\w+ /, "")}</span>
+        <span className="line-clamp-2 text-xs text-muted wrap-anywhere" title={wordsOfDetail(detail)}>
+          {wordsOfDetail(detail)}
+        </span>
+      </>
+    ),
+  },
+];
+
+export function AuditPage(): ReactNode {
+  const [admin, target, before] = [useUrlState("admin"), useUrlState("target"), useUrlState("before")];
+  const query = useApi(
+    "listAudits",
+    { admin, target, before: Number(before) || undefined, limit: 50 },
+    { everyMs: () => 5_000, revision: 0 },
+  );
+  const admins = useApi("listUsers", {}).data?.users.filter(({ role }) => role === "admin") ?? [];
+  return (
+    <>
+      <PageHeader
+        title="Audit log"
+        detail="Every change that needs an admin, and all that an admin does to another user's work."
+      >
+        <LinkButton download href={api.urlOf("downloadAudits", { admin, target })} icon={Download}>
+          Download CSV
+        </LinkButton>
+      </PageHeader>
+      <Card flush>
+        <Toolbar>
+          <SelectFilter name="admin" label="Admin" all="All admins" choices={admins.map(({ name }) => [name, name])} />
+          {target && <FilterChip name="target">{target}</FilterChip>}
+        </Toolbar>
+        <Loaded query={query}>
+          {({ entries, next }) => (
+            <>
+              {entries.length === 0 ? (
+                <Empty title="Nothing has been recorded." />
+              ) : (
+                <Table label="Audit log" columns={COLUMNS} rows={entries} keyOf={({ id }) => id} />
+              )}
+              <OlderPager next={next} />
+            </>
+          )}
+        </Loaded>
+      </Card>
+    </>
+  );
+}
+
+/** The latest changes to one thing. */
+export function AuditCard({ target }: { target: string }): ReactNode {
+  const { data } = useApi("listAudits", { target, limit: 5 }, { everyMs: () => 10_000 });
+  if (!data?.entries.length) return null;
+  return (
+    <Card
+      title="Changes by admins"
+      aside={data.next !== null && <TextLink href={`/audit?target=${encodeURIComponent(target)}`}>See all</TextLink>}
+      flush
+    >
+      <Table label="Changes by admins" columns={COLUMNS} rows={data.entries} keyOf={({ id }) => id} />
+    </Card>
+  );
+}

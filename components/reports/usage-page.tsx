@@ -1,0 +1,85 @@
+"use client";
+
+import { Download } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { LinkButton } from "@/components/kit/button";
+import { Empty, Loaded } from "@/components/kit/feedback";
+import { TextField } from "@/components/kit/field";
+import { Toolbar } from "@/components/kit/filters";
+import { Card, Meter, PageHeader } from "@/components/kit/layout";
+import { Segmented } from "@/components/kit/segmented";
+import { type Column, Table } from "@/components/kit/table";
+import { setUrlState, useUrlState } from "@/components/kit/url-state";
+import { api, useApi } from "@/lib/client/hooks";
+import { formatCount, USAGE_KEYS, type UsageKey } from "@/lib/model";
+import { DailyUsage, formatHours, lastDays, type UsageRow } from "./daily-usage";
+
+const KEY_LABELS: Record<UsageKey, string> = { user: "User", group: "Group", room: "Room", day: "Day" };
+
+export function UsagePage(): ReactNode {
+  const [usual] = useState(() => lastDays(30));
+  const by = useUrlState("by", USAGE_KEYS) ?? "user";
+  const period = { from: useUrlState("from") ?? usual.from, to: useUrlState("to") ?? usual.to };
+  const query = useApi("getUsage", { by, ...period }, { everyMs: () => 30_000 });
+  const daily = useApi("getUsage", { by: "day", ...period }, { everyMs: () => 30_000 }).data?.rows;
+  const most = Math.max(...(query.data?.rows.map(({ coreHours }) => coreHours) ?? []), Number.MIN_VALUE);
+  const columns: Column<UsageRow>[] = [
+    {
+      heading: KEY_LABELS[by],
+      cell: ({ key }) => <span className="font-medium wrap-anywhere">{key || "No group"}</span>,
+    },
+    {
+      heading: "Beside the largest",
+      cell: ({ key, coreHours }) => (
+        <div className="w-40">
+          <Meter label={`Use of ${key || "no group"}`} part={(100 * coreHours) / most} whole={100} />
+        </div>
+      ),
+      minor: true,
+    },
+    { heading: "Core-hours", cell: ({ coreHours }) => formatHours(coreHours), numeric: true },
+    { heading: "Of them lost", cell: ({ lostCoreHours }) => formatHours(lostCoreHours), numeric: true, minor: true },
+    { heading: "Attempts", cell: ({ attempts }) => formatCount(attempts), numeric: true },
+    { heading: "Evictions", cell: ({ evictions }) => formatCount(evictions), numeric: true, minor: true },
+  ];
+  return (
+    <>
+      <PageHeader title="Usage" detail="Cores that jobs were given, times the hours that they ran. Days are in UTC.">
+        <LinkButton download href={api.urlOf("downloadUsage", { by, ...period })} icon={Download}>
+          Download CSV
+        </LinkButton>
+      </PageHeader>
+      <Card>
+        <div className="grid grid-cols-2 gap-4 sm:grid-cols-[10rem_10rem]">
+          <TextField
+            label="From"
+            type="date"
+            defaultValue={period.from}
+            onChange={({ target }) => setUrlState({ from: target.value })}
+          />
+          <TextField
+            label="To"
+            type="date"
+            defaultValue={period.to}
+            onChange={({ target }) => setUrlState({ to: target.value })}
+          />
+        </div>
+        {daily && <DailyUsage rows={daily} {...period} />}
+      </Card>
+      <Card flush>
+        <Toolbar>
+          <Segmented label="By" choices={KEY_LABELS} value={by} onChange={(chosen) => setUrlState({ by: chosen })} />
+        </Toolbar>
+        <Loaded query={query}>
+          {({ rows }) =>
+            rows.length === 0 ? (
+              <Empty title="There is nothing to add up." />
+            ) : (
+              <Table label="Usage" columns={columns} rows={rows} keyOf={({ key }) => key} />
+            )
+          }
+        </Loaded>
+      </Card>
+    </>
+  );
+}

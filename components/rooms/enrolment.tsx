@@ -1,0 +1,70 @@
+import type { ReactNode } from "react";
+import { Button } from "@/components/kit/button";
+import { Copyable } from "@/components/kit/copy";
+import { Problem } from "@/components/kit/feedback";
+import { Form, TextField } from "@/components/kit/field";
+import { Card } from "@/components/kit/layout";
+import { type Column, Table } from "@/components/kit/table";
+import { Time } from "@/components/kit/time";
+import { useAction, useApi } from "@/lib/client/hooks";
+import { installLines } from "@/lib/client/install-lines";
+import { formatCount } from "@/lib/model";
+import type { ReplyOf } from "@/lib/protocol";
+
+type Enrolment = ReplyOf<"listEnrolments">["enrolments"][number];
+
+export function EnrolmentCard({ room }: { room: string }): ReactNode {
+  const tokens =
+    useApi("listEnrolments", {}, { everyMs: () => 5_000 }).data?.enrolments.filter((each) => each.room === room) ?? [];
+  const [enrol, end] = [useAction("createEnrolment"), useAction("endEnrolment")];
+  const columns: Column<Enrolment>[] = [
+    { heading: "Token by", cell: ({ createdBy }) => createdBy },
+    { heading: "Uses left", cell: ({ usesLeft }) => formatCount(usesLeft), numeric: true },
+    { heading: "Expires", cell: ({ expiresAt }) => <Time at={expiresAt} />, numeric: true },
+    {
+      heading: "Actions",
+      cell: ({ id }) => (
+        <Button tone="quiet" onClick={() => end.mutate({ enrolment: id })}>
+          End
+        </Button>
+      ),
+      actions: true,
+    },
+  ];
+  return (
+    <Card title="Add machines">
+      <Form
+        className="grid grid-cols-2 items-end gap-3 sm:grid-cols-[9rem_9rem_max-content]"
+        onValues={({ uses, days }) => enrol.mutate({ room, uses: Number(uses), validHours: 24 * Number(days) })}
+      >
+        <TextField label="How many" name="uses" type="number" min={1} max={100_000} defaultValue={1} required />
+        <TextField label="Within days" name="days" type="number" min={1} max={366} defaultValue={7} required />
+        <Button type="submit" disabled={enrol.isPending}>
+          Make a token
+        </Button>
+      </Form>
+      <Problem error={enrol.error ?? end.error} />
+      {enrol.data && <InstallLines token={enrol.data.token} />}
+      {tokens.length > 0 && (
+        <div className="rounded-md border border-line">
+          <Table label="Enrolment tokens" columns={columns} rows={tokens} keyOf={({ id }) => id} />
+        </div>
+      )}
+    </Card>
+  );
+}
+
+function InstallLines({ token }: { token: string }): ReactNode {
+  const { linux, windows } = installLines(location.origin, token);
+  return (
+    <>
+      <p className="text-muted">The token is shown only now. Each machine needs Node 20.19 or later.</p>
+      <Copyable label="Windows, in an administrator's command prompt:" text={windows} />
+      <Copyable label="Linux, as root:" text={linux} />
+      <Copyable
+        label="Or try it in a terminal, without installing:"
+        text={`gleaner-agent run --portal ${location.origin} --dir ~/gleaner-agent --enrol ${token}`}
+      />
+    </>
+  );
+}

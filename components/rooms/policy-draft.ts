@@ -1,0 +1,102 @@
+import { namesIn } from "@/components/kit/field";
+import {
+  invalid,
+  type Policy,
+  POLICY_EXPRESSIONS,
+  type PolicyExpressions,
+  policyOptions,
+  type PolicyOptions,
+  type PolicyPreset,
+  scheduleOf,
+} from "@/lib/model";
+import { DAY_NAMES, hoursIn, textOfHours } from "./week";
+
+const AMOUNTS = {
+  idleMinutes: "Idle minutes",
+  maxLoad: "Owner's load",
+  suspendMinutes: "Frozen minutes",
+  graceSeconds: "Seconds to save",
+  sleepMinutes: "Minutes before sleep",
+};
+
+type TextKey =
+  | keyof typeof AMOUNTS
+  | keyof PolicyExpressions
+  | "maxCores"
+  | "users"
+  | "groups"
+  | "interruption"
+  | "sleep"
+  | "timeZone";
+
+/** A room's policy as it is being typed. */
+export interface PolicyDraft {
+  preset: PolicyPreset;
+  texts: Record<TextKey, string>;
+  whileSignedIn: boolean;
+  onBattery: boolean;
+  week: string[];
+}
+
+export type PolicyChange = Policy & { timeZone: string };
+
+export function draftOfPolicy(policy: Policy, timeZone: string): PolicyDraft {
+  const options = policyOptions(policy);
+  const { maxCores, users, groups, interruption, sleep, whileSignedIn, onBattery } = options;
+  const amounts = (Object.keys(AMOUNTS) as (keyof typeof AMOUNTS)[]).map((key) => [key, String(options[key])]);
+  const expressions = POLICY_EXPRESSIONS.map((key) => [key, policy[key] ?? ""]);
+  const others = {
+    maxCores: String(maxCores ?? ""),
+    users: users.join(", "),
+    groups: groups.join(", "),
+    interruption,
+    sleep,
+    timeZone,
+  };
+  const week = DAY_NAMES.map((_, day) => textOfHours(scheduleOf(options).filter((period) => period.day === day)));
+  return {
+    preset: policy.preset,
+    texts: { ...(Object.fromEntries([...amounts, ...expressions]) as PolicyDraft["texts"]), ...others },
+    whileSignedIn,
+    onBattery,
+    week,
+  };
+}
+
+/** What was changed from the old preset's usual values is kept. */
+export function withPreset(draft: PolicyDraft, preset: PolicyPreset): PolicyDraft {
+  const [before, after] = [draftOfPolicy({ preset: draft.preset }, ""), draftOfPolicy({ preset }, "")];
+  const changed = Object.entries(draft.texts).filter(([key, text]) => text !== before.texts[key as TextKey]);
+  return { ...after, week: draft.week, texts: { ...after.texts, ...Object.fromEntries(changed) } };
+}
+
+function amountIn(text: string, label: string): number {
+  if (!/^\d{1,6}([.,]\d{1,2}|\.\d+)?$/.test(text.trim())) throw invalid("Give a number such as 5 or 0.5.", label);
+  return Number(text.replace(",", "."));
+}
+
+/** Only what differs from the preset is set, so that the rest follows it. */
+export function policyOfDraft({ preset, texts, whileSignedIn, onBattery, week }: PolicyDraft): PolicyChange {
+  const usual = policyOptions({ preset });
+  const schedule = week.flatMap((text, day) => hoursIn(text, DAY_NAMES[day] ?? "").map((hours) => ({ day, ...hours })));
+  const all = {
+    ...Object.fromEntries(Object.entries(AMOUNTS).map(([key, label]) => [key, amountIn(texts[key as TextKey], label)])),
+    maxCores: texts.maxCores.trim() === "" ? null : Math.floor(amountIn(texts.maxCores, "Cores for jobs")),
+    users: namesIn(texts.users),
+    groups: namesIn(texts.groups),
+    interruption: texts.interruption,
+    sleep: texts.sleep,
+    whileSignedIn,
+    onBattery,
+    schedule: JSON.stringify(schedule) === JSON.stringify(scheduleOf(usual)) ? null : schedule,
+  };
+  const options = Object.fromEntries(
+    Object.entries(all).filter(
+      ([key, value]) => JSON.stringify(value) !== JSON.stringify(usual[key as keyof PolicyOptions]),
+    ),
+  );
+  const expressions = Object.fromEntries(
+    POLICY_EXPRESSIONS.filter((key) => texts[key].trim()).map((key) => [key, texts[key]]),
+  );
+  return { preset, options, timeZone: texts.timeZone.trim(), ...expressions };
+}

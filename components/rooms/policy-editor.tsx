@@ -1,0 +1,119 @@
+import { type ReactNode, useState } from "react";
+import { Button } from "@/components/kit/button";
+import { Notice, Problem } from "@/components/kit/feedback";
+import { binding, CheckField, SelectField, TextArea, TextField } from "@/components/kit/field";
+import { Card, More } from "@/components/kit/layout";
+import { outcomeOf } from "@/components/kit/outcome";
+import { Segmented } from "@/components/kit/segmented";
+import { useAction } from "@/lib/client/hooks";
+import { POLICY_EXPRESSIONS, policyExpressions, presetUses, type RoomTerms } from "@/lib/model";
+import { draftOfPolicy, type PolicyDraft, policyOfDraft, withPreset } from "./policy-draft";
+import { PolicyTrial } from "./policy-trial";
+import { PRESET_WORDS } from "./presets";
+import { WeekGrid } from "./week-grid";
+
+const PRESET_LABELS = Object.fromEntries(Object.entries(PRESET_WORDS).map(([preset, { label }]) => [preset, label]));
+
+export function PolicyEditor({ room }: { room: RoomTerms }): ReactNode {
+  const saved = draftOfPolicy(room.policy, room.timeZone);
+  const [draft, setDraft] = useState(saved);
+  const change = (part: Partial<PolicyDraft>): void => setDraft((before) => ({ ...before, ...part }));
+  const bound = binding(draft.texts, (part) => change({ texts: { ...draft.texts, ...part } }));
+  const policy = outcomeOf(() => policyOfDraft(draft));
+  const save = useAction("setRoom");
+  const isChanged = JSON.stringify(policy.value) !== JSON.stringify(outcomeOf(() => policyOfDraft(saved)).value);
+  const { preset, texts } = draft;
+  const usual = policy.value && policyExpressions({ preset, options: policy.value.options }, room.members);
+  return (
+    <div className="grid items-start gap-4 xl:grid-cols-[minmax(0,1fr)_22rem]">
+      <div className="min-w-0 space-y-4">
+        <Card title="When jobs may start">
+          <div className="space-y-2">
+            <Segmented
+              label="Preset"
+              choices={PRESET_LABELS}
+              value={preset}
+              onChange={(chosen) => setDraft(withPreset(draft, chosen))}
+            />
+            <p className="text-muted">{PRESET_WORDS[preset].summary}</p>
+          </div>
+          {texts.start.trim() && (
+            <Notice>The room has a START expression of its own, below, which replaces these settings.</Notice>
+          )}
+          {presetUses(preset, "days") && <WeekGrid week={draft.week} onChange={(week) => change({ week })} />}
+          <div className="grid grid-cols-2 gap-4 sm:grid-cols-4">
+            {presetUses(preset, "idleMinutes") && (
+              <>
+                <TextField label="Idle minutes" hint="Without input." {...bound("idleMinutes")} />
+                <TextField label="Owner's load" hint="Most cores in use." {...bound("maxLoad")} />
+              </>
+            )}
+            <TextField label="Cores for jobs" placeholder="All" {...bound("maxCores")} />
+            <TextField label="Time zone" list="zones" {...bound("timeZone")} />
+            <datalist id="zones">
+              {Intl.supportedValuesOf("timeZone").map((zone) => (
+                <option key={zone} value={zone} />
+              ))}
+            </datalist>
+          </div>
+          <div className="flex flex-wrap gap-x-6 gap-y-2">
+            <CheckField
+              label="While somebody is signed in"
+              checked={draft.whileSignedIn}
+              onChange={({ target }) => change({ whileSignedIn: target.checked })}
+            />
+            <CheckField
+              label="On battery"
+              checked={draft.onBattery}
+              onChange={({ target }) => change({ onBattery: target.checked })}
+            />
+          </div>
+          <div className="grid gap-4 sm:grid-cols-2">
+            <TextField label="Only these users" placeholder="Everyone" {...bound("users")} />
+            <TextField label="And these groups" {...bound("groups")} />
+          </div>
+        </Card>
+        <Card title="Making way, and sleep">
+          <div className="grid gap-4 sm:grid-cols-[2fr_1fr_1fr]">
+            <SelectField label="When the owner returns" {...bound("interruption")}>
+              <option value="checkpoint">A job saves its state and leaves</option>
+              <option value="suspend">A job is frozen for a while</option>
+              <option value="kill">A job is stopped at once</option>
+            </SelectField>
+            {texts.interruption === "suspend" && <TextField label="Frozen minutes" {...bound("suspendMinutes")} />}
+            {texts.interruption !== "kill" && <TextField label="Seconds to save" {...bound("graceSeconds")} />}
+          </div>
+          <div className="grid gap-4 sm:grid-cols-[2fr_1fr_1fr]">
+            <SelectField label="An idle PC" {...bound("sleep")}>
+              <option value="off">Stays awake</option>
+              <option value="suspend">Sleeps, and is woken for work</option>
+              <option value="hibernate">Hibernates, and is woken for work</option>
+            </SelectField>
+            {texts.sleep !== "off" && <TextField label="Minutes before sleep" {...bound("sleepMinutes")} />}
+          </div>
+          <More label="Expressions in place of the preset's" open={POLICY_EXPRESSIONS.some((key) => saved.texts[key])}>
+            {POLICY_EXPRESSIONS.map((key) => (
+              <TextArea key={key} label={key.toUpperCase()} rows={2} placeholder={usual?.[key]} {...bound(key)} />
+            ))}
+          </More>
+        </Card>
+      </div>
+      <div className="min-w-0 xl:sticky xl:top-4">
+        <Card title="Live test">
+          {policy.value ? <PolicyTrial room={room.name} policy={policy.value} /> : <Notice>{policy.obstacle}</Notice>}
+          <Problem error={save.error} />
+          <div className="flex gap-2 *:grow">
+            {isChanged && <Button onClick={() => setDraft(saved)}>Discard</Button>}
+            <Button
+              tone="primary"
+              disabled={!isChanged || !policy.value || save.isPending}
+              onClick={() => save.mutate({ room: room.name, ...policy.value })}
+            >
+              {isChanged ? "Save the policy" : "Saved"}
+            </Button>
+          </div>
+        </Card>
+      </div>
+    </div>
+  );
+}

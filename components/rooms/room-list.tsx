@@ -1,0 +1,83 @@
+"use client";
+
+import { DoorOpen, Plus } from "lucide-react";
+import { useRouter } from "next/navigation";
+import type { ReactNode } from "react";
+import { Button, TextLink } from "@/components/kit/button";
+import { Empty, Loaded } from "@/components/kit/feedback";
+import { SelectField, TextField } from "@/components/kit/field";
+import { FormDialog } from "@/components/kit/form-dialog";
+import { Badge, Card, PageHeader } from "@/components/kit/layout";
+import { MACHINE_LOOKS } from "@/components/kit/state";
+import { type Column, Table } from "@/components/kit/table";
+import { countWith, type RoomGlance, roomPage, useOverview } from "@/components/pool/overview";
+import { api } from "@/lib/client/hooks";
+import { formatCount, type PolicyPreset } from "@/lib/model";
+import { PRESET_WORDS } from "./presets";
+
+const COLUMNS: Column<RoomGlance>[] = [
+  {
+    heading: "Room",
+    cell: ({ name, isSimulated }) => (
+      <span className="wrap-anywhere">
+        <TextLink href={roomPage(name)}>{name}</TextLink> {isSimulated && <Badge>Simulated</Badge>}
+      </span>
+    ),
+  },
+  { heading: "Policy", cell: ({ preset }) => PRESET_WORDS[preset].label },
+  { heading: "Machines", cell: ({ machines }) => formatCount(machines.length), numeric: true },
+  ...(["working", "owner", "asleep", "faulty"] as const).map((status): Column<RoomGlance> => ({
+    heading: MACHINE_LOOKS[status].label,
+    cell: ({ machines }) => countWith(machines, status) || <span className="text-muted">–</span>,
+    numeric: true,
+    minor: true,
+  })),
+];
+
+export function RoomList(): ReactNode {
+  const [query, router] = [useOverview(), useRouter()];
+  const create = async ({ name = "", preset }: Partial<Record<string, string>>): Promise<void> => {
+    if (query.data?.rooms.some((room) => room.name === name.trim()))
+      throw new Error(`There is already a room ${name}.`);
+    router.push(roomPage((await api.call("setRoom", { room: name.trim(), preset: preset as PolicyPreset })).name));
+  };
+  return (
+    <>
+      <PageHeader title="Rooms" detail="A room's machines share a policy. Open one to change that, or to add machines.">
+        <FormDialog
+          trigger={
+            <Button tone="primary" icon={Plus}>
+              New room
+            </Button>
+          }
+          title="New room"
+          description="You can change its policy, and add its machines, next."
+          action="Create"
+          onValues={create}
+        >
+          <TextField label="Name" name="name" maxLength={64} required />
+          <SelectField label="Policy" name="preset">
+            {Object.entries(PRESET_WORDS).map(([preset, { label }]) => (
+              <option key={preset} value={preset}>
+                {label}
+              </option>
+            ))}
+          </SelectField>
+        </FormDialog>
+      </PageHeader>
+      <Card flush>
+        <Loaded query={query}>
+          {({ rooms }) =>
+            rooms.length === 0 ? (
+              <Empty icon={DoorOpen} title="No rooms yet">
+                <p className="text-muted">Every machine is in a room, so start with one.</p>
+              </Empty>
+            ) : (
+              <Table label="Rooms" columns={COLUMNS} rows={rooms} keyOf={({ name }) => name} />
+            )
+          }
+        </Loaded>
+      </Card>
+    </>
+  );
+}

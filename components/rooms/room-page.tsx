@@ -1,0 +1,72 @@
+"use client";
+
+import { Monitor, RefreshCw, Trash2 } from "lucide-react";
+import { useRouter } from "next/navigation";
+import type { ReactNode } from "react";
+import { Button, LinkButton } from "@/components/kit/button";
+import { Confirm } from "@/components/kit/confirm";
+import { Loaded, Problem } from "@/components/kit/feedback";
+import { PageHeader } from "@/components/kit/layout";
+import { AuditCard } from "@/components/reports/audit-log";
+import { api, useAction, useApi, useChange } from "@/lib/client/hooks";
+import { countOf } from "@/lib/model";
+import { EnrolmentCard } from "./enrolment";
+import { PolicyEditor } from "./policy-editor";
+import { PRESET_WORDS } from "./presets";
+
+export function RoomPage({ name }: { name: string }): ReactNode {
+  const query = useApi("listRooms", {});
+  return (
+    <Loaded query={query}>
+      {({ rooms }) => {
+        const room = rooms.find((each) => each.name === name);
+        if (!room) return <Problem error={new Error(`There is no room ${name}.`)} />;
+        return (
+          <>
+            <PageHeader title={name} detail={`${PRESET_WORDS[room.policy.preset].label} · ${room.timeZone}`}>
+              <RoomActions name={name} />
+            </PageHeader>
+            <PolicyEditor room={room} />
+            <EnrolmentCard room={name} />
+            <AuditCard target={`room ${name}`} />
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function RoomActions({ name }: { name: string }): ReactNode {
+  const router = useRouter();
+  const update = useAction("updateRoom");
+  const remove = useChange(
+    () => api.call("removeRoom", { room: name }),
+    () => router.push("/rooms"),
+  );
+  return (
+    <>
+      <Problem error={update.error ?? remove.error} />
+      {update.data && (
+        <span role="status" className="text-muted">
+          {countOf(update.data.machines, "agent")} will update when idle.
+        </span>
+      )}
+      <LinkButton href={`/machines?room=${encodeURIComponent(name)}`} icon={Monitor}>
+        Its machines
+      </LinkButton>
+      <Button icon={RefreshCw} disabled={update.isPending} onClick={() => update.mutate({ room: name })}>
+        Update agents
+      </Button>
+      <Confirm
+        question={`Remove ${name}?`}
+        consequence="It must have no machines. Its enrolment tokens end with it."
+        action="Remove the room"
+        onConfirm={() => remove.mutate(undefined)}
+      >
+        <Button tone="danger" icon={Trash2}>
+          Remove
+        </Button>
+      </Confirm>
+    </>
+  );
+}

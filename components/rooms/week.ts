@@ -1,0 +1,32 @@
+// A day's office hours as text, and as half hours that can be painted.
+
+import { invalid, type Period, RangeSet } from "@/lib/model";
+
+export const DAY_NAMES = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
+export const SLOT_MINUTES = 30;
+
+type Hours = Omit<Period, "day">;
+
+const clockOf = (minutes: number): string =>
+  [Math.floor(minutes / 60), minutes % 60].map((part) => String(part).padStart(2, "0")).join(":");
+
+export const textOfHours = (hours: Hours[]): string =>
+  hours.map(({ from, to }) => `${clockOf(from)}-${clockOf(to)}`).join(", ");
+
+export function hoursIn(text: string, day: string): Hours[] {
+  const minutes = new RangeSet();
+  for (const part of text.split(/[,;]/).filter((each) => each.trim())) {
+    const [, ...fields] = /^\s*(\d\d?)(?:[:.]([0-5]\d))?\s*(?:-|–|to)\s*(\d\d?)(?:[:.]([0-5]\d))?\s*$/.exec(part) ?? [];
+    const [from = NaN, to = NaN] = [0, 2].map((at) => Number(fields[at]) * 60 + Number(fields[at + 1] ?? 0));
+    if (!(from < to && to <= 1_440)) throw invalid("Give hours within the day, such as 08:30-12:00, 13:00-18:00.", day);
+    minutes.add(from, to);
+  }
+  return minutes.ranges();
+}
+
+/** The hours with one more stretch set, or cleared. */
+export function painted(hours: Hours[], { from, to }: Hours, isOn: boolean): Hours[] {
+  const minutes = new RangeSet();
+  for (const each of hours) minutes.add(each.from, Math.min(each.to, from)).add(Math.max(each.from, to), each.to);
+  return (isOn ? minutes.add(from, to) : minutes).ranges();
+}

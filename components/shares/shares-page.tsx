@@ -1,0 +1,263 @@
+"use client";
+
+import { Pencil, Plus, Trash2 } from "lucide-react";
+import type { ReactNode } from "react";
+import { Button, TextLink } from "@/components/kit/button";
+import { Empty, Loaded, Problem } from "@/components/kit/feedback";
+import { namesIn, TextField } from "@/components/kit/field";
+import { FormDialog } from "@/components/kit/form-dialog";
+import { Card, Facts, PageHeader } from "@/components/kit/layout";
+import { type Column, Table } from "@/components/kit/table";
+import { capIn } from "@/components/users/user-actions";
+import { api, useApi, useChange } from "@/lib/client/hooks";
+import { countOf, formatCount, type GroupRule, type PoolRules, someOf } from "@/lib/model";
+import type { Share } from "@/lib/protocol";
+
+type Values = Partial<Record<string, string>>;
+type Licence = PoolRules["limits"][number];
+
+/** Read afresh first, since another admin may have changed a list since the page did. */
+async function changeRules(change: (rules: PoolRules) => Partial<PoolRules>): Promise<void> {
+  await api.call("setRules", change(await api.call("getRules", {})));
+}
+
+const replaced = <Each extends { name: string }>(all: Each[], item: Each, isNew: boolean): Each[] =>
+  isNew ? [...all, item] : all.map((each) => (each.name === item.name ? item : each));
+
+export function SharesPage(): ReactNode {
+  const query = useApi("getRules", {}, { everyMs: () => 10_000 });
+  return (
+    <>
+      <PageHeader
+        title="Shares"
+        detail={
+          <>
+            How the pool is divided. Each user's own group, factor and quota are under{" "}
+            <TextLink href="/users">Users</TextLink>.
+          </>
+        }
+      />
+      <Loaded query={query}>
+        {(rules) => (
+          <>
+            <Groups groups={rules.groups} />
+            <Licences limits={rules.limits} />
+            <Settings rules={rules} />
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+function Remove({ list, name }: { list: "groups" | "limits"; name: string }): ReactNode {
+  const remove = useChange(() =>
+    changeRules((rules) => ({ [list]: rules[list].filter((each) => each.name !== name) })),
+  );
+  return (
+    <>
+      <Problem error={remove.error} />
+      <Button
+        tone="quiet"
+        icon={Trash2}
+        title="Remove"
+        aria-label={`Remove ${name}`}
+        onClick={() => remove.mutate(undefined)}
+      />
+    </>
+  );
+}
+
+const editButton = (name: string): ReactNode => (
+  <Button tone="quiet" icon={Pencil} title="Edit" aria-label={`Edit ${name}`} />
+);
+
+function Groups({ groups }: { groups: GroupRule[] }): ReactNode {
+  const shares = useApi("listShares", {}, { everyMs: () => 5_000 }).data?.shares ?? [];
+  const membersOf = ({ name }: GroupRule): Share[] => shares.filter(({ group }) => group === name);
+  const columns: Column<GroupRule>[] = [
+    { heading: "Group", cell: ({ name }) => <span className="font-medium wrap-anywhere">{name}</span> },
+    {
+      heading: "Members",
+      cell: (group) => (
+        <span className="text-muted">
+          {someOf(
+            membersOf(group).map(({ user }) => user),
+            5,
+          ) || "None"}
+        </span>
+      ),
+      minor: true,
+    },
+    { heading: "Weight", cell: ({ weight }) => weight, numeric: true },
+    {
+      heading: "Cores now",
+      cell: (group) => formatCount(membersOf(group).reduce((sum, { cores }) => sum + cores, 0)),
+      numeric: true,
+      minor: true,
+    },
+    { heading: "Most cores", cell: ({ maxCores }) => maxCores ?? "No limit", numeric: true },
+    {
+      heading: "Actions",
+      cell: (group) => (
+        <div className="flex justify-end">
+          <GroupDialog group={group} />
+          <Remove list="groups" name={group.name} />
+        </div>
+      ),
+      actions: true,
+    },
+  ];
+  return (
+    <Card title="Groups" aside={<GroupDialog />} flush>
+      {groups.length === 0 ? (
+        <Empty title="There are no groups, so users share the pool evenly." />
+      ) : (
+        <Table label="Groups" columns={columns} rows={groups} keyOf={({ name }) => name} />
+      )}
+    </Card>
+  );
+}
+
+function GroupDialog({ group }: { group?: GroupRule }): ReactNode {
+  const save = ({ name = "", weight, maxCores }: Values): Promise<void> =>
+    changeRules(({ groups }) => ({
+      groups: replaced(groups, { name: name.trim(), weight: Number(weight), maxCores: capIn(maxCores) }, !group),
+    }));
+  return (
+    <FormDialog
+      trigger={group ? editButton(group.name) : <Button icon={Plus}>Add a group</Button>}
+      title={group ? `Edit ${group.name}` : "Add a group"}
+      action="Save"
+      onValues={save}
+      description="Groups that compete get cores in proportion to their weights. Users in no group have a weight of 1 together."
+    >
+      <TextField label="Name" name="name" required readOnly={group !== undefined} defaultValue={group?.name} />
+      <div className="grid grid-cols-2 gap-4">
+        <TextField
+          label="Weight"
+          name="weight"
+          type="number"
+          min={0.001}
+          step="any"
+          required
+          defaultValue={group?.weight ?? 1}
+        />
+        <TextField
+          label="Most cores at once"
+          name="maxCores"
+          type="number"
+          min={0}
+          placeholder="No limit"
+          defaultValue={group?.maxCores ?? ""}
+        />
+      </div>
+    </FormDialog>
+  );
+}
+
+function Licences({ limits }: { limits: Licence[] }): ReactNode {
+  const columns: Column<Licence>[] = [
+    { heading: "Licence", cell: ({ name }) => <span className="font-medium wrap-anywhere">{name}</span>, wide: true },
+    { heading: "Jobs at once", cell: ({ count }) => formatCount(count), numeric: true },
+    {
+      heading: "Actions",
+      cell: (licence) => (
+        <div className="flex justify-end">
+          <LicenceDialog licence={licence} />
+          <Remove list="limits" name={licence.name} />
+        </div>
+      ),
+      actions: true,
+    },
+  ];
+  return (
+    <Card title="Licence limits" aside={<LicenceDialog />} flush>
+      {limits.length === 0 ? (
+        <Empty title="No licence is limited." />
+      ) : (
+        <Table label="Licence limits" columns={columns} rows={limits} keyOf={({ name }) => name} />
+      )}
+    </Card>
+  );
+}
+
+function LicenceDialog({ licence }: { licence?: Licence }): ReactNode {
+  const save = ({ name = "", count }: Values): Promise<void> =>
+    changeRules(({ limits }) => ({ limits: replaced(limits, { name: name.trim(), count: Number(count) }, !licence) }));
+  return (
+    <FormDialog
+      trigger={licence ? editButton(licence.name) : <Button icon={Plus}>Add a limit</Button>}
+      title={licence ? `Edit ${licence.name}` : "Add a limit"}
+      action="Save"
+      onValues={save}
+      description="A job takes one by naming it in concurrency_limits."
+    >
+      <div className="grid grid-cols-2 gap-4">
+        <TextField
+          label="Name"
+          name="name"
+          placeholder="matlab"
+          required
+          readOnly={licence !== undefined}
+          defaultValue={licence?.name}
+        />
+        <TextField label="Jobs at once" name="count" type="number" min={0} required defaultValue={licence?.count} />
+      </div>
+    </FormDialog>
+  );
+}
+
+function Settings({ rules: { halfLifeHours, wakesPerMinute, allowedHosts } }: { rules: PoolRules }): ReactNode {
+  const save = (values: Values): Promise<unknown> =>
+    api.call("setRules", {
+      halfLifeHours: Number(values.halfLifeHours),
+      wakesPerMinute: Number(values.wakesPerMinute),
+      allowedHosts: namesIn(values.allowedHosts),
+    });
+  const dialog = (
+    <FormDialog
+      trigger={<Button icon={Pencil}>Change</Button>}
+      title="For the whole pool"
+      description="These take effect at once."
+      action="Save"
+      onValues={save}
+    >
+      <TextField
+        label="Half-life of past use, in hours"
+        name="halfLifeHours"
+        type="number"
+        min={0.001}
+        step="any"
+        required
+        defaultValue={halfLifeHours}
+        hint="How soon past use stops counting against a user."
+      />
+      <TextField
+        label="Most wake-ups a minute"
+        name="wakesPerMinute"
+        type="number"
+        min={0}
+        required
+        defaultValue={wakesPerMinute}
+      />
+      <TextField
+        label="Hosts for URL inputs"
+        name="allowedHosts"
+        placeholder="data.example.edu, *.example.edu"
+        defaultValue={allowedHosts.join(", ")}
+      />
+    </FormDialog>
+  );
+  return (
+    <Card title="For the whole pool" aside={dialog}>
+      <Facts
+        facts={{
+          "Half-life of past use": countOf(halfLifeHours, "hour"),
+          "Most wake-ups a minute": formatCount(wakesPerMinute),
+          "Hosts for URL inputs": allowedHosts.join(", ") || "None",
+        }}
+      />
+    </Card>
+  );
+}

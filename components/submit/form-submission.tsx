@@ -1,0 +1,79 @@
+import { type ReactNode, useMemo } from "react";
+import { FileSet, useFileSet } from "@/components/files/file-set";
+import { binding } from "@/components/kit/field";
+import { Card } from "@/components/kit/layout";
+import { type Outcome, outcomeOf } from "@/components/kit/outcome";
+import { api } from "@/lib/client/hooks";
+import { type BatchForm, BLANK_FORM, prepare, recipeOf, variationOf, withAliases } from "@/lib/formats";
+import { baseName } from "@/lib/model";
+import { argumentsFor, doubtsAboutUse, programsAmong, withGuesses } from "./guesses";
+import { NeedsFields } from "./needs-fields";
+import { type Prospect, prospectOfRecipe } from "./preview";
+import { ArgumentsField, ProgramFields } from "./program-fields";
+import { SubmitLayout } from "./submit-layout";
+import { SweepFields } from "./sweep-fields";
+
+interface Props {
+  set: FileSet;
+  /** The fields that the user has touched. */
+  typed: Partial<BatchForm>;
+  onChange: (part: Partial<BatchForm>) => void;
+  filesCard: ReactNode;
+}
+
+export function FormSubmission({ set, typed, onChange, filesCard }: Props): ReactNode {
+  const { paths } = useFileSet(set);
+  const programs = useMemo(() => programsAmong(paths), [paths]);
+  const guessed = useMemo(() => withGuesses(typed, paths, programs), [typed, paths, programs]);
+  const { sweep, count, repeats, pattern, grid, table, numbers, program } = guessed;
+  // Apart from the rest, so that a large table is not read again at every keystroke in another field.
+  const variation = useMemo(
+    () =>
+      outcomeOf(() =>
+        variationOf({ ...BLANK_FORM, sweep, count, repeats, pattern, grid, table, numbers, program }, paths),
+      ),
+    [sweep, count, repeats, pattern, grid, table, numbers, program, paths],
+  );
+  const form = useMemo(
+    () => ({ ...guessed, arguments: typed.arguments ?? argumentsFor(guessed, variation.value) }),
+    [guessed, typed.arguments, variation],
+  );
+  const prospect = useMemo((): Outcome<Prospect> => {
+    if (paths.length === 0 && form.runner !== "installed")
+      return { obstacle: "Start by adding your program and its files." };
+    if (!variation.value) return { obstacle: variation.obstacle };
+    return outcomeOf(() => {
+      const recipe = recipeOf(form, paths, variation.value);
+      return prospectOfRecipe(recipe, [...variation.value.notices, ...doubtsAboutUse(recipe)]);
+    });
+  }, [form, paths, variation]);
+  const send = async (key: string, seed: number): Promise<{ batch: number }> => {
+    const files = await set.entries();
+    const { template, aliases } = prepare(recipeOf(form, set.view.paths), seed, { form: "batch", values: form });
+    return api.call("submitBatch", { template, files: withAliases(files, aliases), key });
+  };
+  return (
+    <SubmitLayout
+      prospect={prospect}
+      send={send}
+      draft={[form, paths]}
+      name={{ ...binding(form, onChange)("name"), placeholder: baseName(program) }}
+    >
+      {filesCard}
+      <Card title="What to run">
+        <ProgramFields runner={form.runner} program={program} programs={programs} onChange={onChange} />
+      </Card>
+      <Card title="How the jobs differ">
+        <SweepFields form={form} onChange={onChange} variation={variation.value} />
+        <ArgumentsField
+          value={form.arguments}
+          names={variation.value?.columns ?? []}
+          onChange={(text) => onChange({ arguments: text })}
+        />
+      </Card>
+      <Card title="What each job needs">
+        <NeedsFields needs={form} onChange={onChange} />
+      </Card>
+    </SubmitLayout>
+  );
+}

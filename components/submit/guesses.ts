@@ -1,0 +1,61 @@
+// What the form shows in a field until the user has touched it.
+
+import { type BatchForm, BLANK_FORM, type Recipe, runnerFor, type Variation } from "@/lib/formats";
+import { baseName, someOf } from "@/lib/model";
+
+const depthOf = (path: string): number => path.split("/").length;
+const isData = (path: string): boolean =>
+  /\.(csv|tsv|txt|md|json|dat|mat|xlsx?|fa(st[aq])?|gz|zip|png|jpe?g|tiff?|pdf|rds|rdata|npy|h5|ya?ml)$/i.test(path);
+
+function likelihoodOf(path: string): number {
+  const kind =
+    runnerFor(path) !== "upload"
+      ? 3
+      : /(^|\/)[^.]+$|\.(exe|bat|cmd|ps1|out|bin)$/i.test(path)
+        ? 2
+        : isData(path)
+          ? 0
+          : 1;
+  return kind * 10 + Number(/^(main|run|job|analy[sz])/i.test(baseName(path))) - 2 * Math.min(depthOf(path) - 1, 4);
+}
+
+/** The likeliest first. */
+export function programsAmong(paths: string[]): string[] {
+  const scored = paths.map((path) => ({ path, score: likelihoodOf(path) }));
+  return scored
+    .sort((one, other) => other.score - one.score)
+    .slice(0, 200)
+    .map(({ path }) => path);
+}
+
+/** The commonest ending among the files beside the program. */
+function patternFor(paths: string[], program: string): string {
+  const counts = new Map<string, number>();
+  for (const path of paths.filter((each) => each !== program)) {
+    const pattern = `${/^[^/]+\/(?=[^/]+$)/.exec(path)?.[0] ?? ""}*${/\.[^./]+$/.exec(path)?.[0] ?? ""}`;
+    counts.set(pattern, (counts.get(pattern) ?? 0) + 1);
+  }
+  return [...counts].sort((one, other) => other[1] - one[1])[0]?.[0] ?? "";
+}
+
+export function withGuesses(typed: Partial<BatchForm>, paths: string[], programs: string[]): BatchForm {
+  const isChosen = typed.program !== undefined && (typed.runner === "installed" || paths.includes(typed.program));
+  const program =
+    (isChosen ? typed.program : typed.runner === "installed" ? "" : programs.find((path) => !isData(path))) ?? "";
+  return { ...BLANK_FORM, runner: runnerFor(program), pattern: patternFor(paths, program), ...typed, program };
+}
+
+export function argumentsFor({ sweep }: BatchForm, variation: Variation | undefined): string {
+  const names = sweep === "files" ? ["file"] : (variation?.columns ?? []);
+  return [...names, ...((variation?.copies ?? 1) > 1 ? ["number"] : [])].map((name) => `{${name}}`).join(" ");
+}
+
+/** A value that no argument carries is most likely an oversight. */
+export function doubtsAboutUse({ words, columns, fileColumns, copies }: Recipe): string[] {
+  const pieces = words.flat().filter((piece) => typeof piece !== "string");
+  const used = new Set(pieces.map((piece) => ("column" in piece ? piece.column : "counter")));
+  if (pieces.length === 0 && fileColumns.length === 0 && (copies > 1 || columns.length > 0))
+    return [`Every job has the same command. To tell them apart, add {${columns[0] ?? "number"}} to the arguments.`];
+  const unused = columns.filter((_, column) => !used.has(column) && fileColumns.length === 0);
+  return unused.length > 0 ? [`The arguments do not use ${someOf(unused.map((name) => `{${name}}`))}.`] : [];
+}

@@ -1,0 +1,55 @@
+import { useRouter } from "next/navigation";
+import { type ReactNode, useRef } from "react";
+import { Button } from "@/components/kit/button";
+import { Notice, Problem } from "@/components/kit/feedback";
+import { type Bound, TextField } from "@/components/kit/field";
+import { Card } from "@/components/kit/layout";
+import type { Outcome } from "@/components/kit/outcome";
+import { useChange } from "@/lib/client/hooks";
+import { Preview, type Prospect } from "./preview";
+
+interface Props {
+  prospect: Outcome<Prospect>;
+  /** Queues it. A second try with the same key queues nothing more. */
+  send: (key: string, seed: number) => Promise<{ batch: number }>;
+  /** All that has been typed and chosen, since a changed form is another submission. */
+  draft: unknown;
+  name?: Bound & { placeholder: string };
+  children: ReactNode;
+}
+
+const randomWords = (count: number): number[] => [...crypto.getRandomValues(new Uint32Array(count))];
+
+/** A form's cards, and beside them its preview and its button. */
+export function SubmitLayout({ prospect, send, draft, name, children }: Props): ReactNode {
+  const router = useRouter();
+  const last = useRef({ draft: "", key: "" });
+  const submit = useChange(
+    () => {
+      const text = JSON.stringify(draft);
+      if (last.current.draft !== text) last.current = { draft: text, key: randomWords(4).join("-") };
+      return send(last.current.key, randomWords(1)[0] ?? 0);
+    },
+    ({ batch }) => router.push(`/batches/${batch}`),
+  );
+  const isBusy = submit.isPending || submit.isSuccess;
+  return (
+    <div className="grid items-start gap-4 xl:grid-cols-[minmax(0,1fr)_25rem]">
+      <fieldset disabled={isBusy} className="min-w-0 space-y-4">
+        {children}
+      </fieldset>
+      <div className="min-w-0 xl:sticky xl:top-4">
+        <Card title="Check and submit">
+          {prospect.value ? <Preview prospect={prospect.value} /> : <Notice>{prospect.obstacle}</Notice>}
+          {name && <TextField label="Batch name" maxLength={200} {...name} />}
+          <Problem error={submit.error} />
+          <div className="grid">
+            <Button tone="primary" disabled={isBusy || !prospect.value} onClick={() => submit.mutate(undefined)}>
+              {isBusy ? "Uploading and submitting…" : `Submit ${prospect.value?.size ?? ""}`}
+            </Button>
+          </div>
+        </Card>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,140 @@
+import { KeyRound, Pencil, UserRoundCheck, UserRoundX } from "lucide-react";
+import type { ReactNode } from "react";
+import { Button } from "@/components/kit/button";
+import { Confirm } from "@/components/kit/confirm";
+import { Problem } from "@/components/kit/feedback";
+import { SelectField, TextField } from "@/components/kit/field";
+import { FormDialog } from "@/components/kit/form-dialog";
+import { useUserName } from "@/components/shell/signed-in";
+import { api, useAction, useApi, useChange } from "@/lib/client/hooks";
+import { newShare, type ShareTerms } from "@/lib/model";
+import type { Account } from "@/lib/protocol";
+import type { Person } from "./user-list";
+
+export const capIn = (text = ""): number | null => (text.trim() === "" ? null : Number(text));
+
+export function AccountFields({ account }: { account?: Account }): ReactNode {
+  return (
+    <div className="grid grid-cols-[2fr_1fr] gap-4">
+      <TextField label="E-mail" name="email" type="email" defaultValue={account?.email ?? ""} />
+      <SelectField label="Role" name="role" defaultValue={account?.role}>
+        <option value="user">User</option>
+        <option value="admin">Admin</option>
+      </SelectField>
+    </div>
+  );
+}
+
+export function UserActions({
+  person,
+  onLink,
+}: {
+  person: Person;
+  onLink: (link: { name: string; path: string }) => void;
+}): ReactNode {
+  const { name, isDisabled, providers } = person;
+  const relink = useChange(
+    () => api.call("createPasswordLink", { user: name }),
+    ({ path }) => onLink({ name, path }),
+  );
+  const set = useAction("setUser");
+  const isOwn = useUserName() === name;
+  return (
+    <div className="flex flex-wrap justify-end whitespace-normal sm:flex-nowrap">
+      <Problem error={relink.error ?? set.error} />
+      {!isDisabled && providers.every((each) => each === "local") && (
+        <Button
+          tone="quiet"
+          icon={KeyRound}
+          title="New password link"
+          aria-label={`New password link for ${name}`}
+          onClick={() => relink.mutate(undefined)}
+        />
+      )}
+      <EditUser person={person} />
+      {isDisabled ? (
+        <Button
+          tone="quiet"
+          icon={UserRoundCheck}
+          title="Enable"
+          aria-label={`Enable ${name}`}
+          onClick={() => set.mutate({ user: name, isDisabled: false })}
+        />
+      ) : (
+        <Confirm
+          question={`Disable ${name}?`}
+          consequence="They are signed out everywhere, and their tokens end for good. Their jobs and results stay."
+          action="Disable"
+          onConfirm={() => set.mutate({ user: name, isDisabled: true })}
+        >
+          <Button tone="quiet" icon={UserRoundX} title="Disable" aria-label={`Disable ${name}`} disabled={isOwn} />
+        </Confirm>
+      )}
+    </div>
+  );
+}
+
+function EditUser({ person }: { person: Person }): ReactNode {
+  const { name: user, role, email, share = newShare(user) } = person;
+  const groups = useApi("getRules", {}).data?.groups ?? [];
+  const save = async (values: Partial<Record<string, string>>): Promise<void> => {
+    const account = {
+      role: values.role === "admin" ? ("admin" as const) : ("user" as const),
+      email: values.email || null,
+    };
+    const terms = {
+      group: values.group || null,
+      factor: Number(values.factor),
+      maxCores: capIn(values.maxCores),
+      maxOpenJobs: capIn(values.maxOpenJobs),
+    };
+    if (account.role !== role || account.email !== email) await api.call("setUser", { user, ...account });
+    if (Object.entries(terms).some(([key, value]) => share[key as keyof ShareTerms] !== value))
+      await api.call("setShare", { user, ...terms });
+  };
+  return (
+    <FormDialog
+      trigger={<Button tone="quiet" icon={Pencil} title="Edit" aria-label={`Edit ${user}`} />}
+      title={`Edit ${user}`}
+      description="Their account, their share of the pool and their quota."
+      action="Save"
+      onValues={save}
+    >
+      <AccountFields account={person} />
+      <div className="grid grid-cols-2 gap-4">
+        <SelectField label="Group" name="group" defaultValue={share.group ?? ""}>
+          <option value="">None</option>
+          {groups.map(({ name }) => (
+            <option key={name}>{name}</option>
+          ))}
+        </SelectField>
+        <TextField
+          label="Share factor"
+          name="factor"
+          type="number"
+          min={1}
+          step="any"
+          required
+          defaultValue={share.factor}
+          hint="Usually 1,000. Lower is a larger share."
+        />
+        <TextField
+          label="Most cores at once"
+          name="maxCores"
+          type="number"
+          min={0}
+          placeholder="No limit"
+          defaultValue={share.maxCores ?? ""}
+        />
+        <TextField
+          label="Most unfinished jobs"
+          name="maxOpenJobs"
+          type="number"
+          min={0}
+          placeholder="No limit"
+          defaultValue={share.maxOpenJobs ?? ""}
+        />
+      </div>
+    </FormDialog>
+  );
+}

@@ -1,0 +1,92 @@
+import { survey } from "@/lib/matchmaker";
+import { type Hold, type Instant, jobAd } from "@/lib/model";
+import { tellingJob } from "../explain/batch";
+import { isTrouble } from "../jobs";
+import { Pool } from "../pool";
+import { FAILURES_BEFORE_FLAG, powerFaultOf, subnetsAwake } from "../power/wake-up";
+import { memberMachines } from "../queries";
+import type { Machine } from "../state";
+
+/** Something that will not mend by itself. */
+export interface Concern {
+  cause: string;
+  action: string;
+  machines: string[];
+  batch: number | null;
+}
+
+const LONG_OFFLINE_MS = 3 * 24 * 3_600_000;
+/** Trying a job on every machine is slow, so only the oldest batches that are stuck are tried. */
+const MOST_SURVEYED = 10;
+const MOST_HELD = 20;
+
+/** Machines with the same trouble are one concern. Machines come first, the largest group at the top. */
+export function findConcerns(pool: Pool, now: Instant): Concern[] {
+  const [byCause, awake] = [new Map<string, Concern>(), subnetsAwake(pool)];
+  for (const machine of memberMachines(pool).values()) {
+    if (machine.record.admin === "disabled") continue;
+    for (const [cause, action] of troublesOf(machine, awake, now)) {
+      const concern = byCause.get(cause) ?? { cause, action, machines: [], batch: null };
+      byCause.set(cause, concern);
+      concern.machines.push(machine.record.name);
+    }
+  }
+  const ofMachines = [...byCause.values()].sort((one, other) => other.machines.length - one.machines.length);
+  return [...ofMachines, ...unrunnableBatches(pool, now), ...heldBatches(pool)];
+}
+
+function* troublesOf(
+  machine: Machine,
+  awake: Set<string | undefined>,
+  now: Instant,
+): Generator<[cause: string, action: string]> {
+  const { link, record, sensed, faults } = machine;
+  if (link.state === "online" && sensed.senses.fault)
+    yield [
+      `A sensor has failed: ${sensed.senses.fault}`,
+      "Unless its room is dedicated, no job starts there. Read the agent's log on the PC, and restart the agent.",
+    ];
+  const power = powerFaultOf(machine, awake);
+  if (power && power === faults.power)
+    yield [power, "Allow the agent to manage power on the PC, or turn sleep off for its room."];
+  else if (power && record.failedWakes >= FAILURES_BEFORE_FLAG)
+    yield [power, "Turn on Wake-on-LAN in the PC's firmware and network adapter."];
+  else if (power) yield [power, "Keep one PC on that subnet awake, in a room that does not sleep."];
+  if (faults.update) yield [faults.update, "Ask for the room's update again, or install the agent afresh."];
+  if (link.state === "suspect")
+    yield ["It stopped answering while it had jobs", "Check its power and network. Its jobs will soon run elsewhere."];
+  if (link.state === "offline" && now - record.lastSeenAt > LONG_OFFLINE_MS)
+    yield ["It has been offline for over three days", "Check the PC and its agent, or revoke it if it is gone."];
+  if (record.isolation === "none")
+    yield [
+      `It cannot isolate jobs, so it runs only those of ${record.enrolledBy}`,
+      "Install the agent as root or as an administrator.",
+    ];
+}
+
+function unrunnableBatches(pool: Pool, now: Instant): Concern[] {
+  const stuck = [...pool.batches.values()].filter(({ record: { counts } }) => counts.queued > 0 && counts.active === 0);
+  const [offers, context] = [[...memberMachines(pool).keys()], pool.contextAt(now)];
+  return stuck.slice(0, MOST_SURVEYED).flatMap((batch) => {
+    const [{ id, owner }, job] = [batch.record, tellingJob(batch)];
+    const obstacle = job && survey(jobAd(job), owner, offers, context).obstacle;
+    if (!obstacle || obstacle.isPassing) return [];
+    const cause = `Batch ${id} of ${owner} cannot run, because ${obstacle.sentence.replace(/\.$/, "")}`;
+    return { cause, action: "Change what its jobs need, or add a machine that suits them.", machines: [], batch: id };
+  });
+}
+
+function heldBatches(pool: Pool): Concern[] {
+  const withHolds = [...pool.batches.values()].filter(({ record }) => record.counts.held > 0);
+  return withHolds.slice(0, MOST_HELD).flatMap(({ record: { id, owner, rowless }, jobs }) => {
+    const statuses = [rowless, ...Array.from(jobs.values(), ({ record }) => record.status)];
+    const hold = statuses.find((status): status is Hold => status.state === "held" && isTrouble(status));
+    if (!hold) return [];
+    return {
+      cause: `Batch ${id} of ${owner} has held jobs: ${hold.reason}`,
+      action: "Mend the cause and release them, or cancel them.",
+      machines: [],
+      batch: id,
+    };
+  });
+}

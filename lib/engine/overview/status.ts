@@ -1,0 +1,78 @@
+import type { Context } from "@/lib/classad";
+import { type Instant, type MachineStatus, ownerStateAt, type PolicyPreset, type PoolSample } from "@/lib/model";
+import { conditionOf } from "../machines";
+import { Pool } from "../pool";
+import { FAILURES_BEFORE_FLAG } from "../power/wake-up";
+import { memberMachines } from "../queries";
+import type { Machine } from "../state";
+
+/** What a machine cannot get over by itself. */
+export function faultOf({ link, sensed, record }: Machine): string | undefined {
+  if (link.state === "online" && sensed.senses.fault) return `A sensor has failed: ${sensed.senses.fault}`;
+  if (link.state === "online" || record.failedWakes < FAILURES_BEFORE_FLAG) return undefined;
+  return `It did not wake, or did not stay awake, ${record.failedWakes} times in a row`;
+}
+
+export function statusOf(machine: Machine, context: Context): MachineStatus {
+  const { link, admin, attempts, activity, sensed } = conditionOf(machine);
+  if (faultOf(machine)) return "faulty";
+  if (link !== "online") return link === "asleep" || link === "waking" ? "asleep" : "offline";
+  if (attempts > 0) return activity === "Suspended" ? "owner" : "working";
+  if (admin !== "enabled") return "closed";
+  // With no job beside it, a clause about jobs is undefined. So false means that no job could start.
+  if (machine.offer?.ad.evaluate("Requirements", undefined, context) !== false) return "free";
+  return ownerStateAt(sensed, context.nowSeconds * 1000) === "present" ? "owner" : "closed";
+}
+
+export const coresInUse = ({ record, free }: Machine): number => record.resources.cpus - free.cpus;
+
+export interface MachineGlance {
+  name: string;
+  status: MachineStatus;
+  cores: number;
+  coresInUse: number;
+}
+
+export interface RoomGlance {
+  name: string;
+  preset: PolicyPreset;
+  /** Whether any of its machines says that it is not real. */
+  isSimulated: boolean;
+  machines: MachineGlance[];
+}
+
+/** Every room and machine, in few enough bytes to be asked for every few seconds. */
+export function glanceAtRooms(pool: Pool, now: Instant): RoomGlance[] {
+  const context = pool.contextAt(now);
+  const rooms = new Map<string, RoomGlance>();
+  for (const { name, policy, isRemoved } of pool.rooms.values())
+    if (!isRemoved) rooms.set(name, { name, preset: policy.preset, isSimulated: false, machines: [] });
+  for (const machine of memberMachines(pool).values()) {
+    const { name, resources, attributes } = machine.record;
+    const room = rooms.get(machine.record.room);
+    if (!room) continue;
+    room.isSimulated ||= attributes.Simulated === "true";
+    room.machines.push({
+      name,
+      status: statusOf(machine, context),
+      cores: resources.cpus,
+      coresInUse: coresInUse(machine),
+    });
+  }
+  return [...rooms.values()];
+}
+
+export type Census = Pick<PoolSample, "cores" | "coresByUser" | "queued">;
+
+export function takeCensus(pool: Pool, now: Instant): Census {
+  const cores = { working: 0, free: 0, owner: 0, closed: 0, asleep: 0, offline: 0, faulty: 0 };
+  for (const machine of glanceAtRooms(pool, now).flatMap(({ machines }) => machines)) {
+    const unused = machine.status === "working" ? machine.cores - machine.coresInUse : 0;
+    cores[machine.status] += machine.cores - unused;
+    cores.free += unused;
+  }
+  const { shares } = pool.matchmaker;
+  const users = [...shares.records.keys()].map((user) => ({ user, cores: shares.coresOf(user) }));
+  const queued = [...pool.batches.values()].reduce((sum, { record }) => sum + record.counts.queued, 0);
+  return { cores, coresByUser: users.filter((each) => each.cores > 0), queued };
+}

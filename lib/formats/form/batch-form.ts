@@ -1,0 +1,116 @@
+import picomatch from "picomatch/posix";
+import { baseName, invalid, LIMITS, normalise, quoted, RUNNERS, someOf } from "@/lib/model";
+import { NUMBER_STYLES } from "../table/numbers";
+import { readTable, type ReadTable } from "../table/table";
+import { needsIn, textsOfNeeds } from "./needs";
+import { type Recipe, USUAL_NEEDS } from "./recipe";
+import { combinationsOf, countIn, valuesIn } from "./values";
+import { asArgument, COUNTERS, fillIn, placeholderFor, type Word, wordsOf } from "./words";
+
+export const SWEEPS = ["count", "files", "grid", "table"] as const;
+export type Sweep = (typeof SWEEPS)[number];
+
+/** The submission form, as typed. It is stored with its batch, so a field keeps its meaning. */
+export const BLANK_FORM = {
+  name: "",
+  runner: "upload",
+  program: "",
+  arguments: "",
+  sweep: "count",
+  count: "1",
+  pattern: "",
+  /** A line for each parameter: its name, `=`, and its values. */
+  grid: "=",
+  table: "",
+  numbers: "auto",
+  repeats: "1",
+  ...textsOfNeeds(USUAL_NEEDS),
+};
+export type BatchForm = typeof BLANK_FORM;
+
+/** What differs from job to job. */
+export interface Variation extends Pick<Recipe, "columns" | "rows" | "copies" | "fileColumns"> {
+  notices: string[];
+}
+
+export function parametersIn(grid: string): { name: string; values: string }[] {
+  return grid.split("\n").map((line) => ({ name: line.replace(/=.*/, ""), values: line.replace(/^[^=]*=?/, "") }));
+}
+
+export function variationOf(form: BatchForm, paths: string[]): Variation {
+  const sweep = SWEEPS.find((each) => each === form.sweep) ?? "count";
+  const none = { columns: [], rows: [[]], fileColumns: [], notices: [] };
+  if (sweep === "count") return { ...none, copies: countIn(form.count, "Number of jobs", 1, LIMITS.jobsPerBatch) };
+  const copies = countIn(form.repeats, "Repeats", 1, LIMITS.jobsPerBatch);
+  if (sweep === "grid") return { ...none, ...gridOf(form.grid), copies };
+  if (sweep === "files") {
+    const rows = filesLike(
+      form.pattern,
+      paths.filter((path) => path !== form.program),
+    ).map((path) => [asArgument(path), stemOf(path)]);
+    return { ...none, columns: ["file", "name"], rows, fileColumns: [0], copies };
+  }
+  const table = readTable(
+    form.table,
+    NUMBER_STYLES.find((each) => each === form.numbers),
+  );
+  return { ...table, ...fileColumnsOf(table, paths), copies };
+}
+
+export const stemOf = (path: string): string => baseName(path).replace(/(?<=.)\.[^.]*$/, "");
+
+export const inNaturalOrder = (paths: string[]): string[] =>
+  paths.toSorted(new Intl.Collator("en", { numeric: true }).compare);
+
+/** A pattern without a folder matches in any. Only `*` and `?` are special, since names are full of brackets. */
+function filesLike(pattern: string, paths: string[]): string[] {
+  if (!pattern.trim()) throw invalid("Say which files, such as *.csv.", "One job for each");
+  const glob = pattern.trim().replace(/[()[\]{}!+@|]/g, "\\$&");
+  const matches = picomatch(glob.includes("/") ? glob : `**/${glob}`, { nocase: true, dot: true });
+  const found = paths.filter((path) => matches(path));
+  if (found.length === 0) throw invalid(`None of the files is like ${pattern}.`, "One job for each");
+  return inNaturalOrder(found);
+}
+
+function gridOf(grid: string): Pick<Variation, "columns" | "rows"> {
+  const parameters = parametersIn(grid).filter(({ name, values }) => (name + values).trim() !== "");
+  if (parameters.length === 0) throw invalid("Name a parameter, and give its values.");
+  const columns = parameters.map(({ name }) => placeholderFor(name));
+  if (columns.includes("")) throw invalid("Give each parameter a name.");
+  const twice = columns.find((name, position) => columns.indexOf(name) < position);
+  if (twice) throw invalid(`Two parameters are called ${twice}.`);
+  return { columns, rows: combinationsOf(parameters.map(({ name, values }) => valuesIn(values, name))) };
+}
+
+/** A column of nothing but files' names sends each file to its own row. One that nearly is has a slip in it. */
+function fileColumnsOf(
+  { columns, rows, notices }: ReadTable,
+  paths: string[],
+): Pick<Variation, "fileColumns" | "notices"> {
+  const known = new Set(paths);
+  const strays = columns.map((_, column) =>
+    rows.map((row) => row[column] ?? "").filter((cell) => !known.has(normalise(cell))),
+  );
+  const slips = strays.flatMap((cells, column) =>
+    cells.length > 0 && cells.length <= rows.length / 2
+      ? `Column ${columns[column]} mostly names files, but these are not among them: ${someOf(cells.map(quoted), 5)}.`
+      : [],
+  );
+  return {
+    fileColumns: strays.flatMap((cells, column) => (cells.length === 0 ? column : [])),
+    notices: [...notices, ...slips],
+  };
+}
+
+/** Throws a refusal that names the field at fault. */
+export function recipeOf(form: BatchForm, paths: string[], variation = variationOf(form, paths)): Recipe {
+  const runner = RUNNERS.find((each) => each === form.runner) ?? "upload";
+  const program = runner === "installed" ? form.program.trim() : form.program;
+  if (runner === "installed" ? !program : !paths.includes(program)) throw invalid("Choose the program to run.");
+  const known = new Map([
+    ...COUNTERS,
+    ...variation.columns.map((name, column): [string, Word] => [name, [{ column }]]),
+  ]);
+  const words = wordsOf(form.arguments).map((word) => fillIn(word, known));
+  return { ...variation, name: form.name, runner, program, words, paths, needs: needsIn(form) };
+}

@@ -1,0 +1,68 @@
+import { formatCount, invalid, LIMITS, literally, normalise } from "@/lib/model";
+import type { Recipe } from "./recipe";
+
+const ALIAS_PREFIX = ".gleaner-alias-";
+
+export const isAlias = (path: string): boolean => path.startsWith(ALIAS_PREFIX);
+
+export interface Transfers {
+  settings: Record<string, string>;
+  /** Further columns of the table, each with a cell for every row. */
+  columns: Map<string, string[]>;
+  aliases: Map<string, string>;
+}
+
+/** Which files go to which job. All that a job writes comes back. */
+export function transfersOf({ paths, rows, fileColumns, program }: Recipe): Transfers {
+  const aliases = new Map<string, string>();
+  if (fileColumns.length === 0) {
+    if (paths.length > LIMITS.filesPerJob)
+      throw invalid(`A job may take at most ${formatCount(LIMITS.filesPerJob)} files.`);
+    return {
+      settings: { transfer_input_files: paths.length > 0 ? "./" : "", transfer_output_files: "./" },
+      columns: new Map(),
+      aliases,
+    };
+  }
+  const owned = rows.map((row) => fileColumns.map((column) => normalise(row[column] ?? "")));
+  const apart = new Set(owned.flat().filter((path) => path !== program));
+  const [common, ...own] = [commonPaths(paths, apart), ...owned].map((each) => listOf(each, aliases));
+  const columns = new Map([["own_files", own.map(({ list }) => list)]]);
+  if (aliases.size > 0)
+    columns.set(
+      "own_names",
+      own.map(({ remaps }) => remaps),
+    );
+  const settings = {
+    transfer_input_files: [common?.list, "$(own_files)"].filter(Boolean).join(", "),
+    transfer_input_remaps: aliases.size > 0 ? `${common?.remaps}; $(own_names)` : "",
+    preserve_relative_paths: "true",
+    transfer_output_files: "./",
+  };
+  return { settings, columns, aliases };
+}
+
+const isAwkward = (path: string): boolean => /[,"]|^\s|\s$/.test(path);
+
+/** A folder stands for its files, if all of them are common. */
+function commonPaths(paths: string[], apart: Set<string>): string[] {
+  const foldersOf = (path: string): string[] => Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index));
+  const mixed = new Set([...apart].flatMap(foldersOf));
+  const common = paths.filter((path) => !apart.has(path));
+  return [
+    ...new Set(common.map((path) => foldersOf(path).find((each) => !mixed.has(each) && !isAwkward(each)) ?? path)),
+  ];
+}
+
+/** A list cannot hold a comma, so such a file travels under another name and gets its own back in the job's folder. */
+export function listOf(paths: string[], aliases: Map<string, string>): { list: string; remaps: string } {
+  const remaps: string[] = [];
+  const names = paths.map((path) => {
+    if (!isAwkward(path)) return path;
+    const alias = `${ALIAS_PREFIX}${aliases.size + 1}`;
+    aliases.set(alias, path);
+    remaps.push(`${alias} = ${path.replace(/[;=]/g, "\\$&")}`);
+    return alias;
+  });
+  return { list: literally(names.join(", ")), remaps: literally(remaps.join("; ")) };
+}

@@ -1,0 +1,33 @@
+import Papa from "papaparse";
+import { formatBytes, invalid, LIMITS, Refusal, someOf } from "@/lib/model";
+
+function textOfCell(cell: unknown): string {
+  if (cell instanceof Date) return cell.toISOString().replace(/(T00:00:00)?\.\d+Z$/, "");
+  // A spreadsheet shows 15 digits, and hides what arithmetic has left beyond them.
+  if (typeof cell === "number") return String(Number.isInteger(cell) ? cell : Number(cell.toPrecision(15)));
+  return typeof cell === "boolean" ? String(cell).toUpperCase() : typeof cell === "string" ? cell : "";
+}
+
+async function textOfWorkbook(file: Blob, name: string): Promise<string> {
+  const { default: readWorkbook } = await import("read-excel-file/universal");
+  const sheets = await readWorkbook(file).catch(() => {
+    throw invalid("It is not a workbook that can be read. Save it as .xlsx, without a password, or as CSV.", name);
+  });
+  const filled = sheets.filter(({ data }) => data.length > 0);
+  if (filled.length > 1)
+    throw invalid(
+      `It has several sheets (${someOf(filled.map(({ sheet }) => sheet))}). Copy the cells that you want, and paste them here.`,
+      name,
+    );
+  return Papa.unparse(filled[0]?.data.map((row) => row.map(textOfCell)) ?? [], { newline: "\n" });
+}
+
+/** A CSV file or a workbook, as text for `readTable`. */
+export async function textOfTableFile(file: Blob, name: string): Promise<string> {
+  if (file.size > LIMITS.descriptionBytes)
+    throw new Refusal("too-large", `${name}: A table may be at most ${formatBytes(LIMITS.descriptionBytes)}.`);
+  if (/\.(xls[xmb]?|ods)$/i.test(name)) return textOfWorkbook(file, name);
+  const text = await file.text();
+  if (/[\0\ufffd]/.test(text)) throw invalid('It is not UTF-8 text. Save it as "CSV UTF-8" or as .xlsx.', name);
+  return text;
+}

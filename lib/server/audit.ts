@@ -1,0 +1,53 @@
+import type { Pool } from "@/lib/engine";
+import type { Instant } from "@/lib/model";
+import { type Operation, type OperationName, operations, type User } from "@/lib/protocol";
+
+const LONGEST_LIST = 20;
+
+/** The audit log's entry for one request: any change that needs an admin, or that an admin makes to another's work. */
+export class Audit {
+  private isOwed: boolean;
+  private readonly operation: Operation;
+
+  constructor(
+    private readonly name: OperationName,
+    private readonly caller: User,
+    private readonly input: object,
+  ) {
+    this.operation = operations[name];
+    this.isOwed = this.operation.adminOnly === true;
+  }
+
+  /** The request has reached something of this user's. */
+  touches(owner: string): void {
+    this.isOwed ||= owner !== this.caller.name;
+  }
+
+  get isPending(): boolean {
+    return this.isOwed && this.operation.method !== "GET" && !this.operation.changesNothing;
+  }
+
+  /** Adds the entry, if one is owed, to the commit that is forming. */
+  write(pool: Pool, at: Instant): void {
+    if (!this.isPending) return;
+    this.isOwed = false;
+    const fields = Object.entries(this.input);
+    const key = Object.keys(this.operation.params?.shape ?? {})[0] ?? (this.name === "createUser" ? "name" : undefined);
+    const target = fields.find(([name]) => name === key);
+    const detail = JSON.stringify(
+      Object.fromEntries(fields.filter((field) => field !== target)),
+      (_, value: unknown) =>
+        Array.isArray(value) && value.length > LONGEST_LIST
+          ? [...(value as unknown[]).slice(0, LONGEST_LIST), `and ${value.length - LONGEST_LIST} more`]
+          : value,
+    );
+    const kind = key === "name" ? "user" : key;
+    pool.journal.rows.audits.add({
+      at,
+      admin: this.caller.name,
+      action: this.name,
+      target: target ? `${kind} ${String(target[1])}` : null,
+      detail,
+    });
+  }
+}

@@ -1,0 +1,140 @@
+import { randomInt } from "node:crypto";
+import { createReadStream } from "node:fs";
+import { join } from "node:path";
+import { Readable } from "node:stream";
+import {
+  BUILT_IN_APPLICATIONS,
+  checkApplication,
+  prepare,
+  recipeOfRun,
+  SPLIT_FILES,
+  splitOf,
+  withAliases,
+  workflowOfSplit,
+} from "@/lib/formats";
+import { type FileEntry, invalid, quoted, Refusal } from "@/lib/model";
+import type { Application, InputOf } from "@/lib/protocol";
+import { checkUploaded, queueBatch, queueWorkflow } from "./queueing";
+import type { Call, UseCase } from "./use-case";
+
+type Found = Application & { files: FileEntry[] };
+
+const BUILT_IN: Found[] = Array.from(BUILT_IN_APPLICATIONS, ([id, definition]) => ({
+  id,
+  owner: null,
+  definition,
+  files: [],
+  sharing: { everyone: true, groups: [], users: [] },
+}));
+
+const mayChange = ({ caller }: Call, { owner }: Pick<Application, "owner">): boolean =>
+  owner !== null && (caller.role === "admin" || owner === caller.name);
+
+function mayRun(call: Call, application: Pick<Application, "owner" | "sharing">): boolean {
+  const [{ name }, { everyone, groups, users }] = [call.caller, application.sharing];
+  const { group } = call.loop.pool.matchmaker.shares.recordOf(name);
+  return mayChange(call, application) || everyone || users.includes(name) || (group !== null && groups.includes(group));
+}
+
+/** Who else it is shared with is for those who may change it. */
+function shown<Each extends Application>(call: Call, application: Each): Each {
+  return mayChange(call, application)
+    ? application
+    : { ...application, sharing: { ...application.sharing, groups: [], users: [] } };
+}
+
+async function reachable(call: Call, id: string): Promise<Found> {
+  const stored = /^[1-9]\d{0,8}$/.test(id) ? await call.store.findApplication(Number(id)) : undefined;
+  const found = stored ? { ...stored, id } : BUILT_IN.find((each) => each.id === id);
+  if (!found || !mayRun(call, found)) throw new Refusal("not-found", `There is no application ${quoted(id)}.`);
+  return found;
+}
+
+async function changeable(call: Call, id: string): Promise<Found> {
+  const found = await reachable(call, id);
+  if (!found.owner || !mayChange(call, found))
+    throw new Refusal("forbidden", "Only its author or an admin can change an application, and nobody a built-in one.");
+  call.audit.touches(found.owner);
+  return found;
+}
+
+const pathsOf = (files: FileEntry[]): string[] => files.filter(({ kind }) => kind === "file").map(({ path }) => path);
+
+/** `kept` are the files that it has already, which its author, and not an admin who changes it, has uploaded. */
+async function check(
+  call: Call,
+  { definition, files, sharing }: InputOf<"createApplication">,
+  kept: FileEntry[],
+): Promise<void> {
+  checkApplication(definition, pathsOf(files));
+  const contentOf = (entry: FileEntry): string => (entry.kind === "file" ? `${entry.hash} ${entry.sizeBytes}` : "");
+  const known = new Set(kept.map(contentOf));
+  await checkUploaded(
+    call,
+    files.filter((entry) => !known.has(contentOf(entry))),
+  );
+  const group = sharing.groups.find((name) => !call.loop.pool.rules.groups.some((each) => each.name === name));
+  if (group !== undefined) throw invalid(`There is no group ${group}.`);
+}
+
+export const listApplications: UseCase<"listApplications"> = async (call) => {
+  const stored = (await call.store.listApplications()).map((each) => ({ ...each, id: String(each.id) }));
+  const all = [...BUILT_IN.map(({ files, ...each }) => each), ...stored];
+  return { applications: all.filter((each) => mayRun(call, each)).map((each) => shown(call, each)) };
+};
+
+export const getApplication: UseCase<"getApplication"> = async (call, { application }) =>
+  shown(call, await reachable(call, application));
+
+export const createApplication: UseCase<"createApplication"> = async (call, contents) => {
+  await check(call, contents, []);
+  return { id: String(await call.store.createApplication(call.caller.name, contents)) };
+};
+
+export const replaceApplication: UseCase<"replaceApplication"> = async (call, { application, ...contents }) => {
+  await check(call, contents, (await changeable(call, application)).files);
+  await call.store.replaceApplication(Number(application), contents);
+  return {};
+};
+
+export const deleteApplication: UseCase<"deleteApplication"> = async (call, { application }) => {
+  await changeable(call, application);
+  await call.store.deleteApplication(Number(application));
+  return {};
+};
+
+export const runApplication: UseCase<"runApplication"> = async (
+  call,
+  { application, values, name, needs, key, ...given },
+) => {
+  const { id, definition, files: own } = await reachable(call, application);
+  await checkUploaded(call, given.files);
+  const clash = given.files.find(({ path }) => own.some((each) => each.path === path));
+  if (clash) throw invalid(`The application has a file of its own called ${clash.path}. Give yours another name.`);
+  const files = [...own, ...given.files];
+  const recipe = recipeOfRun({ definition, values, paths: pathsOf(files), name, needs });
+  const origin = {
+    form: `application:${id}`,
+    values: { ...values, ".name": name ?? "", ".needs": JSON.stringify(recipe.needs) },
+  };
+  const split = splitOf(definition, values);
+  if (!split) {
+    const { template, aliases } = prepare(recipe, randomInt(2 ** 32), origin);
+    return { batch: (await queueBatch(call, template, withAliases(files, aliases), key)).id };
+  }
+  const table = files.find(({ path }) => path === split.table);
+  const { text, aliases } = workflowOfSplit(recipe, split, table?.kind === "file" ? table.sizeBytes : 0);
+  const store = async (path: string, source: Readable): Promise<FileEntry> => ({
+    kind: "file",
+    path,
+    executable: false,
+    ...(await call.blobs.put(source)),
+  });
+  const all = [
+    ...withAliases(files, aliases),
+    await store(SPLIT_FILES.workflow, Readable.from([Buffer.from(text)])),
+    await store(SPLIT_FILES.program, createReadStream(join(call.packageFolder, "dist", SPLIT_FILES.program))),
+  ];
+  const workflow = { file: SPLIT_FILES.workflow, files: all, name: recipe.name, environment: {}, done: [], key };
+  return { batch: (await queueWorkflow(call, workflow, origin)).id };
+};

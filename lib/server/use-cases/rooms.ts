@@ -1,0 +1,76 @@
+import { createReadStream } from "node:fs";
+import * as engine from "@/lib/engine";
+import { type EnrolmentRecord, invalid, Refusal } from "@/lib/model";
+import { hashOfSecret, newSecret } from "../auth/secrets";
+import { agentBundleOf } from "../services";
+import { byName, timeText, type UseCase } from "./use-case";
+
+export const listRooms: UseCase<"listRooms"> = ({ loop: { pool } }) => {
+  const rooms = [...pool.rooms.values()].filter(({ isRemoved }) => !isRemoved);
+  return Promise.resolve({ rooms: rooms.map((room) => engine.termsOf(pool, room)).sort(byName) });
+};
+
+/** A new room is taken to be in the portal's time zone. */
+export const setRoom: UseCase<"setRoom"> = ({ run }, { room, ...change }) =>
+  run((pool) =>
+    engine.onSetRoom(pool, {
+      ...change,
+      name: room,
+      usualTimeZone: Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC",
+    }),
+  );
+
+export const removeRoom: UseCase<"removeRoom"> = async ({ run }, { room }) => {
+  await run((pool) => engine.onRemoveRoom(pool, { name: room }));
+  return {};
+};
+
+export const tryPolicy: UseCase<"tryPolicy"> = ({ loop }, { room, ...change }) =>
+  Promise.resolve({ machines: engine.tryPolicy(loop.pool, { ...change, name: room }, Date.now()).sort(byName) });
+
+/** The portal's own bundle is stored like any file, so that upgrading the portal does not change what a room was given. */
+export const updateRoom: UseCase<"updateRoom"> = async (call, { room, bundle }) => {
+  const { blobs, caller, run, store } = call;
+  if (bundle && (await store.uploadsAmong(caller.name, [bundle])).size === 0)
+    throw invalid("The bundle has not been uploaded.");
+  const hash = bundle ?? (await blobs.put(createReadStream(agentBundleOf(call)), {})).hash;
+  return { bundle: hash, machines: await run((pool, now) => engine.onUpdateRoom(pool, { name: room, hash }, now)) };
+};
+
+export const createEnrolment: UseCase<"createEnrolment"> = async ({ run, caller }, { room, uses, validHours }) => {
+  const [token, expiresAt] = [newSecret("enrol"), Date.now() + Math.round(validHours * 3_600_000)];
+  await run((pool) =>
+    engine.onCreateEnrolment(pool, {
+      tokenHash: hashOfSecret(token),
+      room,
+      createdBy: caller.name,
+      usesLeft: uses,
+      expiresAt,
+    }),
+  );
+  return { token, expiresAt: timeText(expiresAt) };
+};
+
+const idOf = ({ tokenHash }: EnrolmentRecord): string => tokenHash.slice(0, 12);
+
+export const listEnrolments: UseCase<"listEnrolments"> = ({ loop }) => {
+  const usable = [...loop.pool.enrolments.values()].filter(
+    ({ usesLeft, expiresAt }) => usesLeft > 0 && expiresAt > Date.now(),
+  );
+  return Promise.resolve({
+    enrolments: usable.map((each) => ({
+      id: idOf(each),
+      room: each.room,
+      createdBy: each.createdBy,
+      usesLeft: each.usesLeft,
+      expiresAt: timeText(each.expiresAt),
+    })),
+  });
+};
+
+export const endEnrolment: UseCase<"endEnrolment"> = ({ run }, { enrolment }) =>
+  run((pool) => {
+    if (engine.onEndEnrolments(pool, (each) => idOf(each) === enrolment) === 0)
+      throw new Refusal("not-found", "There is no such enrolment token.");
+    return {};
+  });

@@ -1,0 +1,90 @@
+import type { AuditRecord, HistorySpan, Instant, PoolSample, UsageKey } from "@/lib/model";
+import { Prisma, type PrismaClient } from "./generated/client";
+
+export interface AuditQuery {
+  target?: string;
+  admin?: string;
+  before?: number;
+  limit: number;
+}
+
+/** The latest first. */
+export async function listAudits(
+  prisma: PrismaClient,
+  { target, admin, before, limit }: AuditQuery,
+): Promise<(AuditRecord & { id: number })[]> {
+  const rows = await prisma.audit.findMany({
+    where: { target, admin, id: { lt: before } },
+    orderBy: { id: "desc" },
+    take: limit,
+  });
+  return rows.map((row) => ({ ...row, at: row.at.getTime() }));
+}
+
+/** Drops the span's samples from before `keptFrom`. */
+export async function saveSample(
+  prisma: PrismaClient,
+  span: HistorySpan,
+  { at, ...figures }: PoolSample,
+  keptFrom: Instant,
+): Promise<void> {
+  const key = { span, at: new Date(at) };
+  await prisma.sample.upsert({ where: { span_at: key }, create: { ...key, figures }, update: { figures } });
+  await prisma.sample.deleteMany({ where: { span, at: { lt: new Date(keptFrom) } } });
+}
+
+export async function listSamples(prisma: PrismaClient, span: HistorySpan, from: Instant): Promise<PoolSample[]> {
+  const rows = await prisma.sample.findMany({ where: { span, at: { gte: new Date(from) } }, orderBy: { at: "asc" } });
+  return rows.map(({ at, figures }) => ({ ...(figures as Omit<PoolSample, "at">), at: at.getTime() }));
+}
+
+export interface UsageQuery {
+  by: UsageKey;
+  from: Instant;
+  to: Instant;
+  now: Instant;
+  owner?: string;
+}
+
+export interface UsageRow {
+  key: string;
+  attempts: number;
+  evictions: number;
+  coreHours: number;
+  lostCoreHours: number;
+}
+
+const USAGE_KEY_SQL: Record<UsageKey, Prisma.Sql> = {
+  user: Prisma.sql`batch.owner`,
+  group: Prisma.sql`coalesce(share."group", '')`,
+  room: Prisma.sql`node.room`,
+  day: Prisma.sql`to_char(to_timestamp(day * 86400) AT TIME ZONE 'UTC', 'YYYY-MM-DD')`,
+};
+
+/**
+ * An attempt's time is cut at each midnight, so that periods add up. The attempt itself counts on the day that it started,
+ * and its eviction and lost work on the day that it ended. `from` and `to` are midnights, in UTC.
+ */
+export function sumUsage(prisma: PrismaClient, { by, from, to, now, owner }: UsageQuery): Promise<UsageRow[]> {
+  return prisma.$queryRaw<UsageRow[]>`
+    WITH run AS (
+      SELECT "batchId", index, number, state, "lostSeconds", date_part('epoch', "startedAt") AS start,
+        coalesce(date_part('epoch', "endedAt"), ${now / 1000}::float8) AS finish
+      FROM "Attempt"
+      WHERE "startedAt" < to_timestamp(${to / 1000}::float8)
+        AND ("endedAt" IS NULL OR "endedAt" >= to_timestamp(${from / 1000}::float8)))
+    SELECT ${USAGE_KEY_SQL[by]} AS key,
+      count(*) FILTER (WHERE node.number = 0 AND day = floor(start / 86400))::int AS attempts,
+      count(*) FILTER (WHERE node.number = 0 AND day = floor(finish / 86400) AND state IN ('evicted', 'lost'))::int AS evictions,
+      sum(cores * greatest(least(finish, (day + 1) * 86400) - greatest(start, day * 86400), 0)) / 3600 AS "coreHours",
+      coalesce(sum(cores * "lostSeconds") FILTER (WHERE day = floor(finish / 86400)), 0) / 3600 AS "lostCoreHours"
+    FROM run
+      JOIN "AttemptNode" node ON (node."batchId", node.index, node.attempt) = (run."batchId", run.index, run.number)
+      JOIN "Batch" batch ON batch.id = run."batchId"
+      LEFT JOIN "Share" share ON share."user" = batch.owner,
+      LATERAL (SELECT (node.resources->>'cpus')::int AS cores) size,
+      generate_series(floor(greatest(start, ${from / 1000}::float8) / 86400)::bigint,
+        floor(least(finish, ${to / 1000 - 1}::float8) / 86400)::bigint) AS day
+    ${owner === undefined ? Prisma.empty : Prisma.sql`WHERE batch.owner = ${owner}`}
+    GROUP BY 1 ORDER BY ${by === "day" ? Prisma.sql`1` : Prisma.sql`"coreHours" DESC, 1`}`;
+}

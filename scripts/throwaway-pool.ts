@@ -1,0 +1,94 @@
+import { type ChildProcess, execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { Client } from "@/lib/client";
+import { SIGN_IN_PATHS } from "@/lib/protocol";
+import { ROOT } from "./run.mjs";
+
+const [GLEANER, AGENT] = [join(ROOT, "dist", "gleaner.js"), join(ROOT, "dist", "gleaner-agent.cjs")];
+
+export const run = promisify(execFile);
+
+/** A real portal on loopback, and the processes that a benchmark or the demo starts around it. */
+export class ThrowawayPool {
+  readonly folder = mkdtempSync(join(tmpdir(), "gleaner-throwaway-"));
+  private readonly started: ChildProcess[] = [];
+  private readonly env: Record<string, string | undefined> = {
+    PATH: process.env.PATH,
+    // Whatever a room says, no agent here puts this machine to sleep.
+    GLEANER_SLEEP_COMMAND: "/bin/false",
+  };
+
+  url = "";
+  /** The one-time link that sets the admin's password. */
+  setupUrl = "";
+  /** As the admin. */
+  api = new Client();
+  portalPid = 0;
+
+  async serve(port = "0"): Promise<void> {
+    const data = join(this.folder, "data");
+    const flags = ["--port", port, "--data", data, "--no-local-agent"];
+    ({ said: this.setupUrl, pid: this.portalPid } = await this.start(
+      [process.execPath, GLEANER, "serve", ...flags],
+      /link: (\S+)\n/,
+    ));
+    this.url = this.env.GLEANER_URL = new URL(this.setupUrl).origin;
+    this.env.GLEANER_TOKEN = readFileSync(join(data, "admin.token"), "utf8").trim();
+    this.api = new Client({ url: this.url, token: this.env.GLEANER_TOKEN });
+  }
+
+  /** Gives the user's own client. */
+  async user(name: string, password: string): Promise<Client> {
+    const { path } = name === "admin" ? { path: this.setupUrl } : await this.api.call("createUser", { name });
+    await this.api.post(SIGN_IN_PATHS.password, { secret: path.split("=")[1], password });
+    const { secret } = await this.api.post<{ secret: string }>(SIGN_IN_PATHS.token, {
+      name,
+      password,
+      label: "script",
+    });
+    return new Client({ url: this.url, token: secret });
+  }
+
+  /** Returns once it has printed something, with the first group of the match. */
+  async start([program = "", ...args]: string[], ready: RegExp): Promise<{ pid: number; said: string }> {
+    const child = spawn(program, args, { env: this.env as NodeJS.ProcessEnv });
+    this.started.push(child);
+    let printed = "";
+    return new Promise((resolve, reject) => {
+      const listen = (data: Buffer): void => {
+        const match = ready.exec((printed += data.toString()));
+        if (match) resolve({ pid: child.pid ?? 0, said: match[1] ?? "" });
+      };
+      for (const stream of [child.stdout, child.stderr]) stream.on("data", listen);
+      child.on("error", reject).on("close", () => reject(new Error(`${program} has ended: ${printed}`)));
+    });
+  }
+
+  /** An X server, which the agents that start afterwards watch. */
+  async display(): Promise<string> {
+    const { said } = await this.start(["Xvfb", "-displayfd", "1", "-noreset", "-nolisten", "tcp"], /^(\d+)\n/m);
+    return (this.env.DISPLAY = `:${said}`);
+  }
+
+  async cli(...args: string[]): Promise<string> {
+    const options = { cwd: this.folder, env: this.env as NodeJS.ProcessEnv };
+    return (await run(process.execPath, [GLEANER, ...args], options)).stdout.trim();
+  }
+
+  /** Gives its process id. */
+  async agent(room: string, name: string, ...more: string[]): Promise<number> {
+    const flags = ["--portal", this.env.GLEANER_URL ?? "", "--dir", join(this.folder, name), "--name", name, ...more];
+    const token = await this.cli("enrol", "--room", room);
+    return (await this.start([process.execPath, AGENT, "run", ...flags, "--enrol", token], /Connected to/)).pid;
+  }
+
+  async close(): Promise<void> {
+    for (const child of this.started.toReversed())
+      if (child.exitCode === null && child.signalCode === null && child.kill()) await once(child, "exit");
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}
