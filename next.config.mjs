@@ -5,6 +5,8 @@ export default {
   compress: false,
   // CI runs tsc by itself, and a user's first start should not wait for it.
   typescript: { ignoreBuildErrors: true },
+  // Loading every route at start-up would take seconds from the scheduler, just as agents are coming back.
+  experimental: { preloadEntriesOnStart: false },
   turbopack: { root: import.meta.dirname },
   headers: () => [
     {

@@ -8,12 +8,17 @@ export default defineConfig({
   // Generous, because these bound a hang. No test asserts a speed.
   timeout: 180_000,
   expect: { timeout: 60_000 },
-  workers: 2,
+  // A browser keeps two cores busy, and jobs get only what is left over.
+  workers: 1,
   forbidOnly: process.env.CI === "true",
   reporter: "list",
   use: {
     locale: "en-GB",
     screenshot: "only-on-failure",
-    launchOptions: { executablePath: process.env.GLEANER_TEST_CHROMIUM ?? findProgram("chromium") },
+    contextOptions: { reducedMotion: "reduce" },
+    launchOptions: {
+      args: ["--disable-gpu", "--disable-software-rasterizer"],
+      executablePath: process.env.GLEANER_TEST_CHROMIUM ?? findProgram("chromium"),
+    },
   },
 });

@@ -1,9 +1,10 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { unzipSync } from "fflate";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { Client } from "@/lib/client";
 import { operations } from "@/lib/protocol";
+import { addSimulatedRoom, simulatedBatch } from "@/scripts/demo/simulated-pc";
 import { bashJob, sharedPool } from "./testing/fixtures";
 import { range } from "./testing/folders";
 import { PASSWORD } from "./testing/pool";
@@ -51,23 +52,14 @@ test("every route in the OpenAPI document answers 401 without credentials, befor
   }
 });
 
-test("every admin's operation is forbidden to a user", async () => {
-  const names = Object.keys(operations).filter((name) => operations[name].adminOnly);
-  expect(names).toContain("createEnrolment");
-  for (const name of names) await expect(bo.api.call(name, {}), name).rejects.toMatchObject(refused("forbidden"));
-});
-
-test("a user reaches nothing of another's batch", async () => {
-  const [output] = (await pool.api.call("listOutputs", { batch: first.batch })).outputs;
-  const ids = { batch: first.batch, job: `${first.id}.0`, output: output.id, stream: "stdout" };
-  const names = Object.keys(operations).filter((name) => /\{(batch|job)\}/.test(operations[name].path));
-  expect(names).toContain("downloadArchive");
-
-  for (const name of names)
-    await expect(bo.api.open(name, { ...ids, attributes: {} }), name).rejects.toMatchObject(refused("not-found"));
+test("a user's lists hold nothing of another's", async () => {
   await expect(bo.api.call("listJobs", { batch: first.batch })).rejects.toMatchObject(refused("not-found"));
   expect(await bo.api.call("listBatches", {})).toEqual({ batches: [], next: null });
+  expect(await bo.api.call("listBatches", { owner: "admin" })).toEqual({ batches: [], next: null });
   expect(await bo.api.call("listJobs", {})).toEqual({ jobs: [], next: null });
+  const always = { from: "2000-01-01", to: "2100-01-01", user: "admin" };
+  expect((await pool.api.call("getUsage", always)).rows).toMatchObject([{ key: "admin", attempts: 1 }]);
+  expect(await bo.api.call("getUsage", always)).toEqual({ rows: [] });
 });
 
 test("knowing a file's hash does not give it to another user", async () => {
@@ -89,11 +81,17 @@ test("replies match their schemas", async () => {
     listJobs: { ads: true },
     getTemplate: { batch: first.batch },
     listEvents: { batch: first.batch },
+    getUsage: { from: "2000-01-01", to: "2100-01-01" },
+    getMachine: { machine: "pc" },
+    mapJobs: { batch: first.batch },
+    getHistograms: { batch: first.batch },
+    copyBatch: { batch: first.batch },
+    tryPolicy: { room: "lab", preset: "office" },
     explainJob: { job: `${first.id}.0` },
     readStream: { job: `${first.id}.0`, stream: "stdout" },
   };
   const plainLists = Object.keys(operations).filter(
-    (name) => operations[name].method === "GET" && !operations[name].params,
+    (name) => operations[name].method === "GET" && !operations[name].params && operations[name].response !== "bytes",
   );
   for (const name of [...plainLists, ...Object.keys(requests)]) {
     const reply = await pool.api.call(name, requests[name] ?? {});
@@ -183,4 +181,39 @@ test("there is no default password, a link works once, and guessing is limited",
     await expect(signIn("chen", `guess ${guess}`)).rejects.toMatchObject(refused("unauthenticated"));
   await expect(signIn("chen", PASSWORD)).rejects.toMatchObject(refused("busy"));
   expect(await signIn("Bo ", PASSWORD)).toHaveProperty("secret");
+});
+
+test("the audit log has what an admin does to another's batch, and not what users do to their own", async () => {
+  const { batch } = await amara.api.call("submitBatch", {
+    template: templateOf({ executable: "true", transfer_executable: "false", hold: "true" }),
+  });
+  await amara.api.call("holdBatch", { batch });
+  await pool.api.call("getBatch", { batch });
+  await expect(pool.api.call("editBatch", { batch, attributes: { Owner: '"admin"' } })).rejects.toThrow(
+    "cannot be changed",
+  );
+  await pool.api.call("cancelBatch", { batch, reason: "too big" });
+  expect((await pool.api.call("listAudits", { target: `batch ${batch}` })).entries).toMatchObject([
+    { admin: "admin", action: "cancelBatch", detail: '{"reason":"too big"}' },
+  ]);
+  expect((await pool.api.call("listAudits", { target: "user bo" })).entries).toMatchObject([{ action: "createUser" }]);
+});
+
+test("a download with 15,000 of 20,000 jobs done is a whole archive that lists the rest (S4)", async () => {
+  const pcs = await addSimulatedRoom(pool.api, { room: "simulated" }, { prefix: "fast", count: 10, cpus: 100 });
+  onTestFinished(() => pcs.forEach((pc) => pc.switchOff()));
+  const template = simulatedBatch("Most", 15_000, { "MY.SimulatedSeconds": 0 });
+  template.groups.push({ copies: 5_000, settings: [{ key: "request_gpus", value: "1" }] });
+  const { batch } = await amara.api.call("submitBatch", { template });
+  await expect.poll(() => pool.counts(batch), { interval: 500 }).toMatchObject({ succeeded: 15_000, queued: 5_000 });
+
+  const response = await amara.api.open("downloadArchive", { batch });
+  // It cannot have been built first, since its length is not known.
+  expect(response.headers.get("content-length")).toBeNull();
+  const zip = unzipSync(new Uint8Array(await response.arrayBuffer()));
+  expect(Object.keys(zip)).toHaveLength(15_001);
+  expect(String(Buffer.from(zip[`batch-${batch}/job-14999.stdout.txt`]))).toBe(`Simulated job ${batch}.14999\n`);
+  expect(String(Buffer.from(zip[`batch-${batch}/missing.txt`]))).toBe(
+    "# 5,000 of 20,000 jobs had not succeeded. Their indices:\n15000-19999 queued\n",
+  );
 });

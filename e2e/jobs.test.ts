@@ -190,7 +190,7 @@ test("a result that was edited here is set aside, not lost, by another fetch", a
 test("notification is off until SMTP is set, and then one mail tells of the whole batch", async () => {
   const job = bashJob(
     "exit $1",
-    "arguments = $(Process)\nbatch_name = Soil\nnotification = Complete\nnotify_user = amara@example.org",
+    "arguments = $(Process)\nbatch_name @=end\nSoil\nBcc: other@example.org\n@end\nnotification = Complete\nnotify_user = amara@example.org",
     "queue 2",
   );
   expect((await pool.cli(["submit", "job.sub"], { cwd: pool.project(job) })).stderr).toContain(
@@ -214,7 +214,9 @@ test("notification is off until SMTP is set, and then one mail tells of the whol
     .toEqual([
       {
         to: "amara@example.org",
-        body: expect.stringMatching(/Subject: Batch 1 \(Soil\) has finished[^]*1 succeeded, 1 failed/),
+        body: expect.stringMatching(
+          /Subject: Batch 1 \(Soil Bcc: other@example.org\) has finished[^]*1 succeeded, 1 failed/,
+        ),
       },
     ]);
 });

@@ -1,72 +1,92 @@
-import { readFileSync } from "node:fs";
 import { expect } from "@playwright/test";
-import { unzipSync } from "fflate";
-import { fileOf, setUpAdmin, signIn, test } from "./testing/browser";
+import {
+  card,
+  download,
+  enter,
+  expectAccessible,
+  field,
+  filesOf,
+  fill,
+  follow,
+  press,
+  signIn,
+  test,
+  textsInZip,
+} from "./testing/browser";
+import { bashJob } from "./testing/fixtures";
 import { range } from "./testing/folders";
+import { PASSWORD } from "./testing/pool";
 
-test("a researcher signs in, uploads a script and inputs, runs 20 jobs and downloads the right results", async ({
+test("a researcher signs in, drops a script, asks for a count of jobs and downloads the right results", async ({
   page,
   pool,
 }) => {
-  await setUpAdmin(page, pool);
-  await page.getByRole("button", { name: "Sign out" }).click();
+  await page.goto((await pool.portal.says(/http\S+\/setup\?token=\w+(?=\n)/))[0]);
+  await fill(page, { Password: PASSWORD, "Repeat it": PASSWORD });
+  await press(page, "Save and sign in");
+  await press(page, "Sign out");
   await expect(page).toHaveURL("/sign-in");
   await page.goto("/submit");
   await signIn(page, "admin", "not the password");
   await expect(page.getByText("The name or the password is wrong.")).toBeVisible();
   await signIn(page, "admin");
 
-  await page
-    .getByLabel("Program", { exact: true })
-    .setInputFiles(fileOf("scale.sh", 'echo $(( $(<factor.txt) * $(<"sample $1.txt") )) > scaled.txt; echo "did $1"'));
-  await page
-    .getByLabel("Input files")
-    .setInputFiles([
-      fileOf("factor.txt", "3"),
-      ...range(20).map((index) => fileOf(`sample ${index}.txt`, `${100 + index}`)),
-    ]);
-  await page.getByLabel("Number of jobs").fill("20");
-  await page.getByLabel("Arguments").fill("$(Process)");
-  await page.getByLabel("Batch name").fill("<b>Scaling</b>");
-  await page.getByRole("button", { name: "Submit" }).click();
+  await field(page, "Files").setInputFiles(
+    filesOf({ "factor.txt": "3", "scale.sh": 'echo $(( $(<factor.txt) * $1 )) > scaled.txt; echo "did $1"' }),
+  );
+  await fill(page, { "Number of jobs": "20", "Batch name": "<b>Scaling</b>" });
+  await expect(field(page, "Preview").getByRole("code")).toHaveText(
+    [1, 2, 3, 20].map((number) => `bash scale.sh ${number}`),
+  );
+  await expect(page.getByText("1 machine matches, and 1 is free now.")).toBeVisible();
+  await fill(page, { Memory: "900 TB" });
+  await expect(
+    page.getByText(/The memory asked for rules out the only machine: the job asks for 900 TB/),
+  ).toBeVisible();
+  await fill(page, { Memory: "100 MB" });
+  await expectAccessible(page);
+  await press(page, "Submit 20 jobs");
 
   await expect(page.getByRole("heading", { name: "<b>Scaling</b>" })).toBeVisible();
   await expect(page.getByText("All 20 jobs succeeded")).toBeVisible();
-  const download = page.waitForEvent("download");
-  await page.getByRole("link", { name: "Download results" }).click();
-  const zip = unzipSync(readFileSync(await (await download).path()));
-  expect(range(20).map((index) => Buffer.from(zip[`batch-1/job-${index}/scaled.txt`]).toString())).toEqual(
-    range(20).map((index) => `${3 * (100 + index)}\n`),
+  await expect(card(page, "Run time")).toContainText("Median");
+  const zip = textsInZip(await download(page, "Download results"));
+  expect(range(20).map((index) => zip[`batch-1/job-${index}/scaled.txt`])).toEqual(
+    range(20).map((index) => `${3 * (index + 1)}\n`),
   );
-
-  await page.getByRole("link", { name: "1.7", exact: true }).click();
-  await expect(page.getByRole("region", { name: "Standard output" })).toContainText("did 7");
+  expect(zip).not.toHaveProperty(["batch-1/missing.txt"]);
+  await follow(page, "1.7");
+  await expect(card(page, "Standard output")).toContainText("did 8");
 });
 
-test("the empty portal runs its example in one click, on the machine that it lists", async ({ page, pool }) => {
-  await setUpAdmin(page, pool);
+test("the empty portal runs its example in one click, and the account page shows the use and makes a token", async ({
+  page,
+  pool,
+}) => {
+  await enter(page, "/");
   await page.getByRole("button", { name: "Run the example: Estimate π" }).click();
   await expect(page.getByText("All 20 jobs succeeded")).toBeVisible({ timeout: 150_000 });
+  await follow(page, "1.0");
+  await expect(card(page, "Standard output")).toContainText('"pi":3.14');
 
-  await page.getByRole("link", { name: "1.0", exact: true }).click();
-  await expect(page.getByRole("region", { name: "Standard output" })).toContainText('"pi":3.14');
-  await page.getByRole("link", { name: "Machines" }).click();
-  await expect(page.getByRole("row", { name: /local Online/ })).toBeVisible();
+  await pool.api.call("setShare", { user: "admin", maxCores: 77 });
+  await follow(page, "Account");
+  await expect(card(page, "Your use and quota")).toContainText("Most cores at once77");
+  expect(String(await download(page, "CSV"))).toMatch(
+    /^\ufeffday,attempts,evictions,core_hours,lost_core_hours\r\n\d{4}-\d\d-\d\d,\d+,0,0\.\d+,0\r\n/,
+  );
+  await fill(page, { "What is it for?": "laptop" });
+  await press(page, "Make a token");
+  const [, token] = /GLEANER_TOKEN=(\w+)/.exec(await page.getByText("export GLEANER_URL=").textContent());
+  expect(await pool.json(["history"], { token })).toHaveLength(20);
 });
 
-test("a user whom the admin adds sees none of the admin's work", async ({ page, pool }) => {
-  await pool.submit({ "job.sub": "executable = true\ntransfer_executable = false\nqueue" });
-  await setUpAdmin(page, pool);
-  await page.getByRole("link", { name: "Users" }).click();
-  await page.getByLabel("Name").fill("amara");
-  await page.getByRole("button", { name: "Add" }).click();
-  await page.goto(await page.getByText("/setup?token=").textContent());
-  await page.getByLabel("Password").fill("her own password");
-  await page.getByLabel("Repeat it").fill("her own password");
-  await page.getByRole("button", { name: "Save and sign in" }).click();
-
-  await expect(page.getByText("No batches yet")).toBeVisible();
-  await expect(page.getByRole("link", { name: "Users" })).toBeHidden();
-  await page.goto("/batches/1");
-  await expect(page.getByText("There is no batch 1.")).toBeVisible();
+test("a page says when the portal is away, and carries on when it is back", async ({ page, pool }) => {
+  await enter(page, "/");
+  await pool.portal.kill();
+  await expect(page.getByText("The connection to the portal is lost")).toBeVisible();
+  await pool.serve();
+  await pool.submit(bashJob("true", "batch_name = Afterwards"));
+  await expect(page.getByRole("link", { name: "Afterwards" })).toBeVisible();
+  await expect(page.getByText("The connection to the portal is lost")).toBeHidden();
 });

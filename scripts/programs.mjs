@@ -18,6 +18,9 @@ const FROM_DEBIAN = {
   ip: "iproute2",
   openssl: "openssl",
   curl: "curl",
+  slapd: "slapd",
+  python3: "python3",
+  Rscript: "r-base-core",
   "systemd-analyze": "systemd",
 };
 /**

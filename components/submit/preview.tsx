@@ -50,7 +50,7 @@ export function previewOf(job: JobSettings, tree: FileTree, label: string): Prev
   return {
     label,
     command: commandText([transferred ? `./${baseName(path)}` : path, ...(readArguments(job) ?? [])]),
-    files: inputs.map((each) => each.path),
+    files: inputs.map((each) => each.path).sort(),
   };
 }
 

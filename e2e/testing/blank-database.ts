@@ -1,14 +1,21 @@
 import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { PGlite } from "@electric-sql/pglite";
 import { scratchFolder } from "./folders";
-import { GLEANER } from "./pool";
+import { SERVE } from "./pool";
 import { Running } from "./running";
 
 /** Making an embedded database takes seconds, so the tests copy this one. */
 export default async function makeBlankDatabase() {
   const folder = scratchFolder();
-  const portal = new Running([...GLEANER, "serve", "--port", "0", "--data", folder, "--no-local-agent"]);
+  const portal = new Running([...SERVE, "--port", "0", "--data", folder, "--no-local-agent"]);
   await portal.says(/Gleaner is running/);
   await portal.kill();
   process.env.GLEANER_TEST_BLANK = folder;
+  const database = await PGlite.create(join(folder, "database"));
+  process.env.GLEANER_TEST_SESSION_SECRET = (
+    await database.query('SELECT "sessionSecret" FROM "Portal"')
+  ).rows[0].sessionSecret;
+  await database.close();
   return () => rmSync(folder, { recursive: true, force: true });
 }

@@ -1,7 +1,11 @@
-import { test as base, expect } from "@playwright/test";
+import { readFileSync } from "node:fs";
+import AxeBuilder from "@axe-core/playwright";
+import { expect, test as base } from "@playwright/test";
+import { unzipSync } from "fflate";
+import { encode } from "next-auth/jwt";
 import { PASSWORD, TestPool } from "./pool";
 
-/** Each test has a portal of its own, and fails if a page throws. */
+/** Each test has a portal of its own, and fails if a page throws or breaks the content policy. */
 export const test = base.extend({
   poolOptions: [{ localAgent: true }, { option: true }],
   pool: async ({ poolOptions }, use) => {
@@ -13,6 +17,7 @@ export const test = base.extend({
   page: async ({ page }, use) => {
     const errors = [];
     page.on("pageerror", (error) => errors.push(error.message));
+    page.on("console", (message) => message.text().includes("Content Security Policy") && errors.push(message.text()));
     await use(page);
     expect(errors).toEqual([]);
   },
@@ -21,16 +26,66 @@ export const test = base.extend({
 export async function signIn(page, name, password = PASSWORD) {
   await page.getByLabel("Name").fill(name);
   await page.getByLabel("Password").fill(password);
-  await page.getByRole("button", { name: "Sign in" }).click();
+  await press(page, "Sign in");
 }
 
-/** An admin, since a machine that cannot isolate jobs runs only those of the one who enrolled it. */
-export async function setUpAdmin(page, pool) {
-  await page.goto((await pool.portal.says(/http\S+\/setup\?token=\w+(?=\n)/))[0]);
-  await page.getByLabel("Password").fill(PASSWORD);
-  await page.getByLabel("Repeat it").fill(PASSWORD);
-  await page.getByRole("button", { name: "Save and sign in" }).click();
-  await expect(page.getByRole("heading", { name: "Batches" })).toBeVisible();
+/** Opens a page with a session's cookie, which saves seconds in the tests that are not about signing in. */
+export async function enter(page, path, name = "admin") {
+  const value = await encode({
+    token: { sub: name, sessionEpoch: 0 },
+    secret: process.env.GLEANER_TEST_SESSION_SECRET,
+  });
+  await page.context().addCookies([{ name: "next-auth.session-token", value, domain: "127.0.0.1", path: "/" }]);
+  await page.goto(path);
+  // Until its script has run, a page drops what is typed into it. The heartbeat shows that it has.
+  await page.waitForFunction(() =>
+    performance.getEntriesByType("resource").some(({ name }) => name.endsWith("/api/v1/me")),
+  );
 }
 
-export const fileOf = (name, text) => ({ name, mimeType: "application/octet-stream", buffer: Buffer.from(text) });
+export const press = (within, name) => within.getByRole("button", { name, exact: true }).click();
+export const follow = (within, name) => within.getByRole("link", { name, exact: true }).first().click();
+export const field = (within, label) => within.getByLabel(label, { exact: true });
+export const card = (page, name) => page.getByRole("region", { name, exact: true });
+export const dialog = (page) => page.getByRole("dialog").or(page.getByRole("alertdialog"));
+
+export async function fill(within, values) {
+  for (const [label, value] of Object.entries(values)) await field(within, label).fill(value);
+}
+
+/** Opens a dialog, fills it in and confirms it. */
+export async function complete(page, opener, values, action) {
+  await press(page, opener);
+  await fill(dialog(page), values);
+  await press(dialog(page), action);
+  await expect(dialog(page)).toBeHidden();
+}
+
+export const fileOf = (name, content) => ({ name, mimeType: "application/octet-stream", buffer: Buffer.from(content) });
+export const filesOf = (contents) => Object.entries(contents).map(([name, content]) => fileOf(name, content));
+
+export async function download(page, name) {
+  const started = page.waitForEvent("download");
+  await follow(page, name);
+  return readFileSync(await (await started).path());
+}
+
+export const textsInZip = (bytes) =>
+  Object.fromEntries(Object.entries(unzipSync(bytes)).map(([name, each]) => [name, Buffer.from(each).toString()]));
+
+/** What each job of a batch has printed. */
+export async function printedBy(pool, batch) {
+  const { outputs } = await pool.api.call("listOutputs", { batch, content: true, limit: 1_000 });
+  const streams = outputs.filter(({ role }) => role === "stdout").sort((one, other) => one.index - other.index);
+  return streams.map(({ content }) => Buffer.from(content, "base64").toString().trimEnd());
+}
+
+export async function expectAccessible(page, rules) {
+  const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ["violations"] });
+  const { violations } = await (rules ? axe.withRules(rules) : axe).analyze();
+  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  expect(
+    serious.flatMap(({ id, nodes }) => nodes.slice(0, 3).map(({ html }) => `${id}: ${html}`)),
+    page.url(),
+  ).toEqual([]);
+}

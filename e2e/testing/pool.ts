@@ -6,6 +6,8 @@ import { ROOT, scratchFolder, textIn, writeFiles } from "./folders";
 import { Running, succeed } from "./running";
 
 export const GLEANER = [process.execPath, join(ROOT, "dist", "gleaner.js")];
+/** Optimising the database's WebAssembly would take half the processor time of a portal that lives for seconds. */
+export const SERVE = [process.execPath, "--liftoff-only", GLEANER[1], "serve"];
 export const AGENT = [process.execPath, join(ROOT, "dist", "gleaner-agent.cjs")];
 export const PASSWORD = "correct horse battery";
 
@@ -40,7 +42,7 @@ export class TestPool {
   async serve() {
     const { args = [], env, localAgent } = this.#options;
     const flags = ["--port", this.#port, "--data", this.data, ...(localAgent ? [] : ["--no-local-agent"]), ...args];
-    this.portal = this.spawn([...GLEANER, "serve", ...flags], { env });
+    this.portal = this.spawn([...SERVE, ...flags], { env });
     [, this.url, this.#port] = await this.portal.says(/running at (\S+:(\d+))\n/);
     this.token = textIn(this.data, "admin.token").trim();
     this.api = new Client({ url: this.url, token: this.token });

@@ -10,6 +10,7 @@ import { Links } from "./gateway/links";
 import { AgentRoutes } from "./gateway/routes";
 import { errorReply } from "./json-http";
 import { metricsOf } from "./metrics";
+import { PROBE_PATHS } from "./probes";
 import type { Services } from "./services";
 
 type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<unknown>;
@@ -29,9 +30,10 @@ export async function listen(services: Services, host: string, port: number): Pr
   ];
   const route: Handler = async (request, response) => {
     const path = request.url?.split("?")[0] ?? "";
-    if (path === "/healthz" || path === "/readyz") return sendJson(response, 200, { status: "ok" });
-    if (path === "/metrics")
-      return response.setHeader("content-type", metrics.contentType).end(await metrics.metrics());
+    if (PROBE_PATHS.includes(path))
+      return path === "/metrics"
+        ? response.setHeader("content-type", metrics.contentType).end(await metrics.metrics())
+        : sendJson(response, 200, { status: "ok" });
     if (path.startsWith(`${API_ROOT}/`)) checkApiPath(request.method, path);
     setContentPolicy(request, response, path);
     if (!path.startsWith("/agent/")) return pages(request, response);

@@ -43,13 +43,13 @@ export async function mapJobs(
     FROM "Batch" batch WHERE id = ${batchId}`;
   if (!found) return [];
   const read = stretchesIn(found.ranges ?? {});
-  if (!isFiltered) return withGapsFilled(read, found);
+  if (!isFiltered) return joined(withGapsFilled(read, found));
   if (machine !== undefined || cause !== causeOf(found.rowless)) return read;
-  return withRowless(
-    read,
-    found,
-    await prisma.job.findMany({ where: { batchId, index: { gte: found.cursor } }, select: { index: true } }),
-  );
+  const ahead = await prisma.job.findMany({
+    where: { batchId, index: { gte: found.cursor } },
+    select: { index: true },
+  });
+  return joined(withRowless(read, found, ahead));
 }
 
 const inOrder = (stretches: Stretch[]): Stretch[] => stretches.sort((one, other) => one.from - other.from);
@@ -81,4 +81,14 @@ function withRowless(
   const indices = RangeSet.of(cursor, size);
   for (const { index } of rowsFromCursor) indices.delete(index);
   return inOrder([...read, ...indices.ranges().map((range) => ({ ...range, state: rowless.state }))]);
+}
+
+function joined(stretches: Stretch[]): Stretch[] {
+  const all: Stretch[] = [];
+  for (const stretch of stretches) {
+    const last = all.at(-1);
+    if (last?.state === stretch.state && last.to === stretch.from) last.to = stretch.to;
+    else all.push(stretch);
+  }
+  return all;
 }

@@ -108,6 +108,44 @@ for (const [name, newLocation, skip] of [
       ]);
     });
 
+    test("the map, the causes, the histograms and usage count jobs with and without rows", async () => {
+      const store = await open(await newLocation());
+      // 1.2 has run since noon, and is evicted 18 hours later.
+      const story = busyDay()
+        .pass(18 * 3_600)
+        .end("1.2", { kind: "evicted", reason: "The owner" })
+        .steer(onHold, "1");
+      await replay(story, store);
+      const map = async (filter) =>
+        (await store.mapJobs(1, filter)).map(({ state, from, to }) => `${state} ${from}-${to}`);
+      expect(await map()).toEqual([
+        "succeeded 0-1",
+        "failed 1-2",
+        "held 2-2400",
+        "cancelled 2400-2401",
+        "held 2401-2500",
+      ]);
+      const causes = await store.causesIn(await store.findBatch(1));
+      expect(causes).toMatchObject([
+        { jobs: 2_497, example: { index: 2 } },
+        { jobs: 1, example: { index: 1 } },
+      ]);
+      expect(await map({ cause: causes[1].cause })).toEqual(["failed 1-2"]);
+      expect(
+        (await store.mapJobs(1, { cause: causes[0].cause })).reduce((sum, { from, to }) => sum + to - from, 0),
+      ).toBe(2_497);
+      expect(await store.histogramsOf(1)).toMatchObject({
+        runSeconds: { counts: [2], median: 1 },
+        peakMemoryMiB: null,
+      });
+      expect(
+        await store.sumUsage({ by: "day", from: Date.UTC(2030, 0, 7), to: Date.UTC(2030, 0, 9), now: story.now }),
+      ).toEqual([
+        { key: "2030-01-07", attempts: 3, evictions: 0, coreHours: 12, lostCoreHours: 0 },
+        { key: "2030-01-08", attempts: 0, evictions: 1, coreHours: 6, lostCoreHours: 18 },
+      ]);
+    });
+
     test("a commit is whole or absent", async () => {
       const store = await open(await newLocation());
       const changes = busyDay().commits.reduce((all, each) => ({ ...each, rooms: [...all.rooms, ...each.rooms] }));

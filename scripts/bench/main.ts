@@ -4,8 +4,15 @@ import { availableParallelism, cpus } from "node:os";
 import { ThrowawayPool } from "../throwaway-pool";
 import { idleAgent } from "./idle-agent";
 import { ownersReturn } from "./owners-return";
+import { pages } from "./pages";
+import { upload } from "./upload";
 
-const BENCHMARKS: Record<string, (pool: ThrowawayPool) => Promise<void>> = { owner: ownersReturn, idle: idleAgent };
+const BENCHMARKS: Record<string, (pool: ThrowawayPool) => Promise<void>> = {
+  owner: ownersReturn,
+  idle: idleAgent,
+  pages,
+  upload,
+};
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.version}`);

@@ -52,7 +52,7 @@ export class SimulatedPc {
   onWake = (_: Adapter): void => {};
   isAsleep = false;
   private readonly facts: MachineFacts;
-  private readonly credential = randomBytes(24).toString("hex");
+  readonly credential = randomBytes(24).toString("hex");
   private readonly jobs = new Map<string, Job>();
   private socket: WebSocket | undefined;
   private policy: LocalPolicy | undefined;

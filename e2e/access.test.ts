@@ -1,0 +1,303 @@
+import { readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import WebSocket from "ws";
+import { USUAL_NEEDS } from "@/lib/formats";
+import { baseName } from "@/lib/model";
+import { AGENT_PATHS } from "@/lib/protocol";
+import { PROBE_PATHS } from "@/lib/server/probes";
+import { addSimulatedRoom, simulatedBatch } from "@/scripts/demo/simulated-pc";
+import { sharedPool } from "./testing/fixtures";
+import { ROOT, textIn } from "./testing/folders";
+import { PASSWORD } from "./testing/pool";
+// Every route, tried by everyone. The user owns batch 1, workflow 2, application 1, a token, a file and an upload; the
+// machine holds a live attempt of theirs.
+
+const CALLERS = ["nobody", "another user", "the user", "an agent"];
+const PUBLIC = [200, 200, 200, 200];
+const SIGNED_IN = [401, 200, 200, 401];
+const OWN = [401, 404, 200, 401];
+const ADMINS = [401, 403, 403, 401];
+const AGENTS = [401, 401, 401, 200];
+
+const PERIOD = "?from=2030-01-01&to=2030-01-02";
+const TEMPLATE = {
+  version: 1,
+  seed: 0,
+  groups: [
+    {
+      copies: 2,
+      settings: Object.entries({ executable: "true", transfer_executable: "false", hold: "true" }).map(
+        ([key, value]) => ({ key, value }),
+      ),
+    },
+  ],
+};
+const APPLICATION = {
+  definition: {
+    title: "Echo",
+    summary: "",
+    runner: "installed",
+    program: "echo",
+    arguments: "",
+    fields: [],
+    needs: { ...USUAL_NEEDS, gpus: 64 },
+  },
+  sharing: { everyone: false, groups: [], users: [] },
+};
+const TUS = { "tus-resumable": "1.0.0" };
+const EMPTY_ZIP = Buffer.from("UEsFBgAAAAAAAAAAAAAAAAAAAAAAAA==", "base64");
+
+/** The route, the status for each caller, and what to send. They run in this order, so what destroys comes last. */
+const TABLE = [
+  ["GET /healthz", PUBLIC],
+  ["GET /readyz", PUBLIC],
+  ["GET /metrics", PUBLIC],
+  ["GET /api/v1/openapi.json", PUBLIC],
+  ["GET /api/auth/{nextauth}", PUBLIC],
+  ["POST /api/auth/{nextauth}", [400, 400, 400, 400]],
+  ["POST /api/sign-in/password", [401, 401, 401, 401], { body: { secret: "guess", password: PASSWORD } }],
+  ["POST /api/sign-in/token", [401, 401, 401, 401], { body: { name: "amara", password: "guess", label: "x" } }],
+  ...["GET", "POST", "PUT", "PATCH", "DELETE"].map((method) => [`${method} /api/v1/{unknown}`, [404, 404, 404, 404]]),
+
+  ["POST /agent/v1/enrol", [401, 401, 401, 401], { body: { token: "guess", name: "new", credential: "n".repeat(32) } }],
+  ["GET /agent/v1/gleaner-agent.cjs", PUBLIC],
+  ["GET /agent/v1/bundles/{bundle}", AGENTS],
+  ["GET /agent/v1/attempts/{attempt}/inputs/{hash}", AGENTS],
+  ["PUT /agent/v1/attempts/{attempt}/outputs/{hash}", AGENTS, { body: EMPTY_ZIP }],
+  ["GET /agent/v1/link", [401, 401, 401, 101]],
+
+  ["POST /api/uploads", [401, 201, 201, 401], { headers: { ...TUS, "upload-length": "1" } }],
+  ["HEAD /api/uploads/{upload}", OWN, { headers: TUS }],
+  [
+    "PATCH /api/uploads/{upload}",
+    [401, 404, 204, 401],
+    {
+      body: Buffer.from("x"),
+      headers: { ...TUS, "upload-offset": "0", "content-type": "application/offset+octet-stream" },
+    },
+  ],
+  ["POST /api/v1/uploads/{upload}/finish", OWN],
+  ["DELETE /api/uploads/{unfinished}", [401, 404, 204, 401], { headers: TUS }],
+  ["GET /api/v1/files/{hash}", OWN],
+  ["POST /api/v1/files/{hash}/unpack", OWN],
+  ["POST /api/v1/files/missing", SIGNED_IN, { body: { hashes: [] } }],
+  ["POST /api/v1/files", SIGNED_IN, { body: Buffer.from("x") }],
+
+  ...[
+    "me",
+    "tokens",
+    "batches",
+    "jobs",
+    "machines",
+    "rooms",
+    "totals",
+    "rules",
+    "shares",
+    "examples",
+    "applications",
+    "overview",
+  ].map((name) => [`GET /api/v1/${name}`, SIGNED_IN]),
+  ["GET /api/v1/usage", SIGNED_IN, { query: PERIOD }],
+  ["GET /api/v1/usage.csv", SIGNED_IN, { query: PERIOD }],
+  ["POST /api/v1/tokens", SIGNED_IN, { body: { label: "x" } }],
+  ["DELETE /api/v1/tokens/{token}", OWN],
+  ["POST /api/v1/batches", SIGNED_IN, { body: { template: TEMPLATE } }],
+  ["POST /api/v1/batches/check", SIGNED_IN, { body: { template: TEMPLATE } }],
+  ["POST /api/v1/workflows", [401, 400, 200, 401], { body: () => workflow }],
+  ["POST /api/v1/examples/{example}/run", SIGNED_IN],
+
+  ["POST /api/v1/applications", SIGNED_IN, { body: APPLICATION }],
+  ["GET /api/v1/applications/{application}", OWN],
+  ["POST /api/v1/applications/{application}/run", OWN, { body: { values: {} } }],
+  ["PUT /api/v1/applications/{application}", OWN, { body: APPLICATION }],
+  ["DELETE /api/v1/applications/{application}", OWN],
+
+  ...[
+    "",
+    "/outputs",
+    "/outputs/{output}",
+    "/archive",
+    "/why",
+    "/template",
+    "/events",
+    "/export",
+    "/map",
+    "/causes",
+    "/histograms",
+  ].map((rest) => [`GET /api/v1/batches/{batch}${rest}`, OWN]),
+  ["GET /api/v1/batches/{batch}/jobs", OWN, { query: "?indices=0" }],
+  ["GET /api/v1/batches/{workflow}/nodes", OWN],
+  ["PATCH /api/v1/batches/{batch}", OWN, { body: { attributes: {} } }],
+  ...["copy", "hold", "release", "cancel", "rerun"].map((action) => [`POST /api/v1/batches/{batch}/${action}`, OWN]),
+  ...["", "/why", "/streams/{stream}"].map((rest) => [`GET /api/v1/jobs/{job}${rest}`, OWN]),
+  ["PATCH /api/v1/jobs/{job}", OWN, { body: { attributes: {} } }],
+  ...["hold", "release", "cancel", "rerun"].map((action) => [`POST /api/v1/jobs/{job}/${action}`, OWN]),
+
+  ...[
+    "GET users",
+    "POST users",
+    "PATCH users/{user}",
+    "POST users/{user}/link",
+    "PATCH shares/{user}",
+    "PATCH rules",
+    "GET machines/{machine}",
+    "PATCH machines/{machine}",
+    "POST machines/{machine}/wake",
+    "POST machines/{machine}/revoke",
+    "PUT rooms/{room}",
+    "DELETE rooms/{room}",
+    "POST rooms/{room}/try",
+    "POST rooms/{room}/update",
+    "POST rooms/{room}/enrolments",
+    "GET enrolments",
+    "DELETE enrolments/{enrolment}",
+    "GET concerns",
+    "GET samples",
+    "GET audit",
+    "GET audit.csv",
+  ].map((route) => [route.replace(" ", " /api/v1/"), ADMINS]),
+];
+
+let pool, amara, workflow, values, tokens;
+
+sharedPool(async (started) => {
+  pool = started;
+  const [bo, owner] = await Promise.all([pool.user("bo"), pool.user("amara")]);
+  amara = owner;
+  const upload = async (path, content) => ({
+    kind: "file",
+    path,
+    executable: false,
+    ...(await amara.api.call("uploadFile", {}, { bytes: new Blob([content]) })),
+  });
+  const input = await upload("in.zip", EMPTY_ZIP);
+  const [pc] = await addSimulatedRoom(pool.api, { room: "lab" }, { prefix: "pc", count: 1, cpus: 1 });
+  await amara.api.call("submitBatch", { template: simulatedBatch("Done", 1, { "MY.SimulatedSeconds": 0 }) });
+  await pool.ok(["wait", "1"]);
+  workflow = { file: "w.dag", files: [await upload("w.dag", "JOB a none.sub NOOP")] };
+  await amara.api.call("submitWorkflow", workflow);
+  await amara.api.call("submitBatch", {
+    template: simulatedBatch("Live", 1, { "MY.SimulatedSeconds": 1e5, transfer_input_files: "in.zip" }),
+    files: [input],
+  });
+  const begin = async () =>
+    baseName(
+      (await send("POST /api/uploads", amara.token, { headers: { ...TUS, "upload-length": "1" } })).headers.get(
+        "location",
+      ),
+    );
+  values = {
+    nextauth: "csrf",
+    unknown: "nothing/here",
+    batch: 1,
+    workflow: 2,
+    job: "1.0",
+    attempt: "3.0.1",
+    output: 1,
+    stream: "stdout",
+    example: "monte-carlo",
+    user: "amara",
+    machine: "pc-01",
+    room: "lab",
+    enrolment: "x",
+    hash: input.hash,
+    bundle: (await pool.api.call("updateRoom", { room: "lab" })).bundle,
+    application: (await amara.api.call("createApplication", APPLICATION)).id,
+    token: (await amara.api.call("createToken", { label: "spare" })).id,
+    upload: await begin(),
+    unfinished: await begin(),
+  };
+  tokens = [undefined, bo.token, amara.token, pc.credential];
+});
+
+function send(route, token, { body, query = "", headers } = {}) {
+  const [method, path] = route.split(" ");
+  const content = typeof body === "function" ? body() : body;
+  return fetch(pool.url + path.replace(/\{(\w+)\}/g, (_, name) => values[name]) + query, {
+    method,
+    redirect: "manual",
+    body: content && (Buffer.isBuffer(content) ? content : JSON.stringify(content)),
+    headers: { ...headers, ...(token && { authorization: `Bearer ${token}` }) },
+  });
+}
+
+async function statusOf(route, token, request) {
+  if (!route.endsWith("/link") || route.includes("/api/")) {
+    const response = await send(route, token, request);
+    return response.arrayBuffer().then(() => response.status);
+  }
+  const socket = new WebSocket(pool.url + AGENT_PATHS.link, {
+    headers: token ? { authorization: `Bearer ${token}` } : {},
+  });
+  const status = await new Promise((resolve) =>
+    socket.on("open", () => resolve(101)).on("unexpected-response", (_, { statusCode }) => resolve(statusCode)),
+  );
+  socket.on("error", () => {}).terminate();
+  return status;
+}
+
+const shapeOf = (route) => route.replace(/\{\w+\}|\[[\w.]+\]/g, "*");
+
+test("the table has every route that there is", () => {
+  const ofNext = readdirSync(join(ROOT, "app"), { recursive: true })
+    .filter((path) => /route\.tsx?$/.test(path))
+    .flatMap((path) =>
+      textIn(ROOT, "app", path)
+        .match(/(?<=(const|function|as) )(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)\b/g)
+        .map((method) => `${method} /${dirname(path)}`),
+    );
+  expect(
+    TABLE.map(([route]) => shapeOf(route))
+      .filter((route) => route.includes(" /api/"))
+      .sort(),
+  ).toEqual(ofNext.map(shapeOf).sort());
+  const others = [
+    ...Object.values(AGENT_PATHS).map((path) => (typeof path === "string" ? path : path("*", "*"))),
+    ...PROBE_PATHS,
+  ];
+  expect(
+    TABLE.map(([route]) => shapeOf(route).split(" ")[1])
+      .filter((path) => !path.startsWith("/api/"))
+      .sort(),
+  ).toEqual(others.sort());
+});
+
+test.each(TABLE)("%s", async (route, expected, request) => {
+  const statuses = {};
+  for (const [position, caller] of CALLERS.entries())
+    statuses[caller] = await statusOf(route, tokens[position], request);
+  expect(statuses).toEqual(Object.fromEntries(CALLERS.map((caller, position) => [caller, expected[position]])));
+});
+
+test("a session's cookie changes nothing unless the request comes from the portal's own pages", async () => {
+  const cookiesIn = (response) =>
+    response.headers
+      .getSetCookie()
+      .map((cookie) => cookie.split(";")[0])
+      .join("; ");
+  const first = await fetch(`${pool.url}/api/auth/csrf`);
+  const body = new URLSearchParams({ ...(await first.json()), name: "amara", password: PASSWORD, json: "true" });
+  const cookie = cookiesIn(
+    await fetch(`${pool.url}/api/auth/callback/credentials`, {
+      method: "POST",
+      body,
+      headers: { cookie: cookiesIn(first) },
+    }),
+  );
+  const from = (headers) =>
+    statusOf("POST /api/v1/tokens", undefined, { body: { label: "x" }, headers: { cookie, ...headers } });
+  expect(
+    await Promise.all([{ origin: pool.url }, { origin: "http://elsewhere.example" }, { origin: "null" }, {}].map(from)),
+  ).toEqual([200, 403, 403, 403]);
+  expect(await statusOf("POST /api/uploads", undefined, { headers: { cookie, ...TUS, "upload-length": "1" } })).toBe(
+    403,
+  );
+});
+
+test("a page's scripts need a nonce that is never the same, and data may run nothing", async () => {
+  const policyOf = async (path) => (await fetch(pool.url + path)).headers.get("content-security-policy");
+  expect(await policyOf("/sign-in")).toMatch(/script-src 'nonce-[^']{20,}' 'strict-dynamic';/);
+  expect(await policyOf("/sign-in")).not.toBe(await policyOf("/sign-in"));
+  expect(await policyOf("/api/v1/batches/1/outputs/1")).toMatch(/default-src 'none'.*sandbox/);
+});

@@ -1,0 +1,96 @@
+import { expect } from "@playwright/test";
+import {
+  download,
+  enter,
+  expectAccessible,
+  field,
+  fileOf,
+  fill,
+  follow,
+  press,
+  printedBy,
+  test,
+} from "./testing/browser";
+import { range } from "./testing/folders";
+import { lacks } from "./testing/optional";
+
+test("a user makes an application with no code and shares it, and a value stays an argument", async ({
+  page,
+  pool,
+}) => {
+  test.skip(lacks("root", "bwrap"), "needs root and bwrap");
+  for (const name of ["author", "colleague"]) await pool.api.call("createUser", { name });
+  await enter(page, "/applications", "author");
+  await follow(page, "New application");
+  await fill(page, { Title: "Dose <i>model</i>", "Users who may": "colleague" });
+  await field(page, "Files").setInputFiles(
+    fileOf("model.sh", 'printf "[%s]" "$@"; cat "$3"; ls pwned 2>/dev/null; true'),
+  );
+  for (const [number, [label, kind]] of [
+    ["Note", "Text"],
+    ["Dose", "A job for each number"],
+    ["Data", "File"],
+  ].entries()) {
+    await press(page, "Add a field");
+    const group = page.getByRole("group", { name: `Field ${number + 1}` });
+    await fill(group, { Label: label });
+    await field(group, "Kind").selectOption(kind);
+  }
+  await fill(page, { Most: "10" });
+  await expectAccessible(page);
+  await press(page, "Save");
+  await expect(page.getByRole("heading", { name: "Dose <i>model</i>" })).toBeVisible();
+
+  await enter(page, "/applications", "colleague");
+  await follow(page, "Dose <i>model</i>");
+  await expect(page.getByRole("link", { name: "Edit" })).toBeHidden();
+  const note = `$(touch pwned); \`touch pwned\` "it's" $(Process) {dose}`;
+  await fill(page, { Note: note, Dose: "5, 11" });
+  await expect(page.getByText("11 is above the most, 10.", { exact: true })).toBeVisible();
+  await fill(page, { Dose: "1 to 2" });
+  await field(page, "Data").setInputFiles(fileOf("-my data.txt", "!"));
+  await press(page, "Submit 2 jobs");
+  await expect(page.getByText("All 2 jobs succeeded")).toBeVisible();
+  expect(await printedBy(pool, 1)).toEqual([1, 2].map((dose) => `[${note}][${dose}][./-my data.txt]!`));
+  await follow(page, "Clone");
+  await expect(field(page, "Note")).toHaveValue(note);
+  await expect(page.getByRole("button", { name: "Submit 2 jobs" })).toBeEnabled();
+});
+
+test("the built-in applications run Python and R, and split, analyse and merge a table", async ({ page, pool }) => {
+  test.skip(lacks("python3", "Rscript"), "needs python3 and Rscript");
+  await enter(page, "/");
+  const scripts = [
+    ["Python script", fileOf("square.py", "import sys\nprint(int(sys.argv[1]) ** 2)")],
+    ["R script", fileOf("square.R", "cat(as.integer(commandArgs(TRUE)[1])^2)")],
+  ];
+  for (const [number, [title, script]] of scripts.entries()) {
+    await follow(page, "Applications");
+    await follow(page, title);
+    await field(page, title).setInputFiles(script);
+    await fill(page, { "Number of jobs": "3" });
+    await press(page, "Submit 3 jobs");
+    await expect(page.getByText("All 3 jobs succeeded")).toBeVisible();
+    expect(await printedBy(pool, number + 1)).toEqual(["1", "4", "9"]);
+  }
+
+  await enter(page, "/applications/split-python");
+  const table = `\ufeffid,note\r\n\r\n${range(25)
+    .map((id) => `${id},"two\r\nlines"\r\n`)
+    .join("")}`;
+  const analysis = `import csv, sys
+with open(sys.argv[2], "w") as out:
+    print("id,double", file=out)
+    for row in csv.DictReader(open(sys.argv[1])): print(f"{row['id']},{2 * int(row['id'])}", file=out)`;
+  await field(page, "Table").setInputFiles(fileOf("big, new.csv", table));
+  await field(page, "Python script").setInputFiles(fileOf("double.py", analysis));
+  await fill(page, { Parts: "4" });
+  await expect(field(page, "Preview")).toContainText("python3 double.py part-3.csv result-3.csv");
+  await press(page, "Submit 4 parts");
+  await expect(page.getByText("All 3 nodes succeeded")).toBeVisible();
+  expect(String(await download(page, "Download merged.csv"))).toBe(
+    `id,double\n${range(25)
+      .map((id) => `${id},${2 * id}\n`)
+      .join("")}`,
+  );
+});

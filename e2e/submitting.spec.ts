@@ -1,0 +1,169 @@
+import { createHash, randomBytes } from "node:crypto";
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "@playwright/test";
+import { zipSync } from "fflate";
+import writeWorkbook from "write-excel-file/node";
+import {
+  download,
+  enter,
+  expectAccessible,
+  field,
+  fileOf,
+  filesOf,
+  fill,
+  follow,
+  press,
+  printedBy,
+  test,
+  textsInZip,
+} from "./testing/browser";
+import { startRelay } from "./testing/relay";
+
+const ECHO = 'printf "[%s]" "$@"';
+const choose = (page, name) => page.getByRole("radio", { name }).check();
+const zipOf = (files) =>
+  zipSync(Object.fromEntries(Object.entries(files).map(([path, text]) => [path, Buffer.from(text)])));
+
+async function submit(page, size) {
+  await press(page, `Submit ${size}`);
+  await expect(page.getByText(/(All \d+ \w+|The job) succeeded/)).toBeVisible();
+}
+
+test("a folder gives a job for each file, which can be cloned, and exported for the command line", async ({
+  page,
+  pool,
+}) => {
+  const samples = { "data/s10.csv": "ten", "data/s2.csv": "two", "data/it's, odd $(x).csv": "odd" };
+  const folder = pool.project({
+    "run.sh": 'echo "$(cat lib/base.txt "$1") of $(ls data | wc -l)"',
+    "lib/base.txt": "=",
+    ...samples,
+  });
+  await enter(page, "/submit");
+  await field(page, "Choose a folder for files").setInputFiles(folder);
+  await choose(page, "One per file");
+  await expect(field(page, "One job for each")).toHaveValue("data/*.csv");
+  await expect(field(page, "Preview").getByRole("listitem").nth(1)).toHaveText(
+    "Job 1bash run.sh data/s2.csvdata/s2.csv, lib/base.txt, run.sh",
+  );
+  await submit(page, "3 jobs");
+  expect(await printedBy(pool, 1)).toEqual(["=odd of 1", "=two of 1", "=ten of 1"]);
+
+  expect(String(await download(page, "Export submit file"))).toContain("executable = bash");
+  const cwd = join(pool.project(textsInZip(await download(page, "Export with inputs"))), "batch-1");
+  await follow(page, "Clone");
+  await expect(page.getByRole("radio", { name: "One per file" })).toBeChecked();
+  await fill(page, { "One job for each": "s*.csv" });
+  await submit(page, "2 jobs");
+  expect(await printedBy(pool, 2)).toEqual(["=two of 2", "=ten of 2"]);
+
+  await pool.ok(["submit", "batch-1.sub", "--wait"], { cwd });
+  expect(await printedBy(pool, 3)).toEqual(await printedBy(pool, 1));
+});
+
+test("a grid, a pasted table and a workbook give the jobs that they show (S5)", async ({ page, pool }) => {
+  const expected = ["[a b][0.5]", "[a b][1]", "[it's][0.5]", "[it's][1]"];
+  await enter(page, "/submit");
+  await field(page, "Files").setInputFiles(fileOf("echo.sh", ECHO));
+  await choose(page, "A grid");
+  await press(page, "Add a parameter");
+  await fill(page, {
+    "Parameter 1": "Tissue",
+    "Parameter 2": "dose",
+    "Values of Tissue": "a b, it's",
+    "Values of dose": "0.5 to 1 step 0.5",
+  });
+  await expect(field(page, "Arguments")).toHaveValue("{tissue} {dose}");
+  await submit(page, "4 jobs");
+  expect(await printedBy(pool, 1)).toEqual(expected);
+
+  await follow(page, "Clone");
+  await choose(page, "A table");
+  await fill(page, { Table: "tissue;dose\nx;1,500" });
+  await expect(page.getByText("1,500 in row 2 could be 1500 or 1.5.")).toBeVisible();
+  await fill(page, { Table: "My doses;\n\nTissue;Dose\na b;0,5\na b;1\n;\nit's;0,5\nit's;1\n" });
+  await expectAccessible(page);
+  await submit(page, "4 jobs");
+  expect(await printedBy(pool, 2)).toEqual(expected);
+
+  await follow(page, "Clone");
+  await fill(page, { Table: "" });
+  const rows = [["Doses"], [], ["tissue", "dose"], ["a b", 0.5], ["a b", 1], ["it's", 0.5], ["it's", 1]];
+  await field(page, "Load a CSV or xlsx file").setInputFiles(
+    fileOf("doses.xlsx", await writeWorkbook(rows).toBuffer()),
+  );
+  await submit(page, "4 jobs");
+  expect(await printedBy(pool, 3)).toEqual(expected);
+});
+
+test("a dropped submit file opens in the editor, which marks its fault; a short description needs nothing", async ({
+  page,
+  pool,
+}) => {
+  await enter(page, "/submit");
+  const lines = "executable = go\r\narguments = $(word)\r\nrequest_memory = 2 gigs\r\nqueue word from words.txt\r\n";
+  await field(page, "Files").setInputFiles(
+    filesOf({ go: `#!/bin/bash\n${ECHO}`, "words.txt": "one\ntwo\n", myjobs: lines }),
+  );
+  await expect(page.getByText(/myjobs:3: request_memory.*: expected a size/)).toBeVisible();
+  await expect(page.locator(".cm-line:has(.cm-lintRange-error)")).toHaveText("request_memory = 2 gigs");
+  await expectAccessible(page);
+  await page.getByRole("textbox", { name: "Description" }).fill(lines.replace("2 gigs", "64"));
+  await submit(page, "2 jobs");
+  expect(await printedBy(pool, 1)).toEqual(["[one]", "[two]"]);
+  await follow(page, "Clone");
+  await expect(page.getByRole("textbox", { name: "Description" })).toContainText("request_memory = 64");
+  await submit(page, "2 jobs");
+
+  await enter(page, "/submit");
+  const short = "executable = show\nindexed_input_files = in.txt\ntotal_jobs = 2\n";
+  await field(page, "Files").setInputFiles(
+    filesOf({ show: "#!/bin/sh\ncat in.txt", "in0.txt": "first", "in1.txt": "second", "jobs.txt": short }),
+  );
+  await submit(page, "2 jobs");
+  expect(await printedBy(pool, 3)).toEqual(["first", "second"]);
+});
+
+test("a zip with a DAG in it runs as a workflow, with a graph; one that escapes is refused", async ({ page, pool }) => {
+  await enter(page, "/submit");
+  await field(page, "Files").setInputFiles(fileOf("bad.zip", zipOf({ "../outside.txt": "x" })));
+  await expect(page.getByText('"../outside.txt" in the zip would lie outside its folder.')).toBeVisible();
+  await press(page, "Remove bad.zip");
+  const project = {
+    "study/all.dag": "JOB make make.sub\nJOB sum sum.sub\nPARENT make CHILD sum\n",
+    "study/make.sub": "executable = make.sh\nqueue\n",
+    "study/sum.sub": "executable = sum.sh\ntransfer_input_files = made.txt\nqueue\n",
+    "study/make.sh": "#!/bin/sh\necho 41 > made.txt",
+    "study/sum.sh": "#!/bin/bash\necho $(( $(<made.txt) + 1 )) > answer.txt",
+    "__MACOSX/study/._all.dag": "",
+  };
+  await field(page, "Files").setInputFiles(fileOf("study.zip", zipOf(project)));
+  await submit(page, "a workflow of 2 nodes");
+  await expect(field(page, "Graph").getByRole("link")).toHaveText(["make", "sum"]);
+  await expect(field(page, "Preview of answer.txt")).toHaveText("42");
+  await expectAccessible(page);
+  await follow(page, "Clone");
+  await submit(page, "a workflow of 2 nodes");
+});
+
+test("a 200 MB upload that is cut at 60 % resumes, and is one file with the right hash (S3)", async ({
+  page,
+  pool,
+}) => {
+  const bytes = randomBytes(200 * 1024 ** 2);
+  const folder = pool.project({ "big.bin": bytes, "sum.sh": "sha256sum big.bin" });
+  const relay = await startRelay(pool.url, { cutOnceAtBytesUp: 0.6 * bytes.length });
+  await enter(page, `${relay.url}/submit`);
+  await field(page, "Files").setInputFiles([join(folder, "big.bin"), join(folder, "sum.sh")]);
+  await submit(page, "1 job");
+
+  const hash = createHash("sha256").update(bytes).digest("hex");
+  expect(await printedBy(pool, 1)).toEqual([`${hash}  big.bin`]);
+  expect(relay.cuts).toBe(1);
+  expect(relay.bytesUp).toBeLessThan(1.35 * bytes.length);
+  const large = readdirSync(pool.data, { recursive: true }).filter(
+    (path) => /^(files|uploads)/.test(path) && statSync(join(pool.data, path)).size > 1e6,
+  );
+  expect(large).toEqual([`files/${hash.slice(0, 2)}/${hash}`]);
+});

@@ -1,0 +1,71 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import Provider from "oidc-provider";
+import { findProgram } from "@/scripts/programs.mjs";
+import { writeFiles } from "./folders";
+import { Running, succeed } from "./running";
+
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+/** A real OIDC provider, whose own pages take any password. `people` are claims by login, and may be changed later. */
+export async function startOidc(people) {
+  const server = createServer().listen(0, "127.0.0.1").unref();
+  await once(server, "listening");
+  const issuer = `http://127.0.0.1:${server.address().port}`;
+  const serveFor = (portal) => {
+    const provider = new Provider(issuer, {
+      clients: [
+        { client_id: "gleaner", client_secret: "shared secret", redirect_uris: [`${portal}/api/auth/callback/campus`] },
+      ],
+      claims: { openid: ["sub"], profile: ["preferred_username", "groups"], email: ["email"] },
+      findAccount: (_, sub) => ({ accountId: sub, claims: () => ({ sub, ...people[sub] }) }),
+    });
+    server.on("request", provider.callback());
+  };
+  return {
+    serveFor,
+    env: {
+      GLEANER_OIDC_ISSUER: issuer,
+      GLEANER_OIDC_CLIENT_ID: "gleaner",
+      GLEANER_OIDC_CLIENT_SECRET: "shared secret",
+    },
+  };
+}
+
+export const BASE = "dc=example,dc=edu";
+
+const person = (uid) =>
+  `dn: uid=${uid},${BASE}\nobjectClass: inetOrgPerson\ncn: ${uid}\nsn: ${uid}\nmail: ${uid}@example.edu\nuserPassword: ${uid} secret\n`;
+
+/** A real slapd. Each person's password is their name and ` secret`. */
+export async function startSlapd(folder, { people, entries }) {
+  const [url, config] = [`ldap://127.0.0.1:${await freePort()}`, join(folder, "slapd.conf")];
+  const schemas = ["core", "cosine", "inetorgperson", "nis"]
+    .map((name) => `include /etc/ldap/schema/${name}.schema\n`)
+    .join("");
+  const database = `modulepath /usr/lib/ldap\nmoduleload back_mdb\nallow bind_anon_dn\ndatabase mdb\nsuffix "${BASE}"\ndirectory ${join(folder, "db")}\n`;
+  const access = "access to attrs=userPassword by anonymous auth\naccess to * by users read\n";
+  const top = `dn: ${BASE}\nobjectClass: domain\n`;
+  writeFiles(folder, {
+    "db/": "",
+    "slapd.conf": schemas + database + access,
+    "all.ldif": [top, ...["reader", ...people].map(person), ...entries].join("\n"),
+  });
+  await succeed([findProgram("slapd"), "-T", "add", "-f", config, "-l", join(folder, "all.ldif")]);
+  const slapd = new Running([findProgram("slapd"), "-d", "stats", "-f", config, "-h", url]);
+  await slapd.says(/slapd starting/);
+  const env = {
+    GLEANER_LDAP_URL: url,
+    GLEANER_LDAP_BASE: BASE,
+    GLEANER_LDAP_BIND_DN: `uid=reader,${BASE}`,
+    GLEANER_LDAP_BIND_PASSWORD: "reader secret",
+  };
+  return { slapd, env };
+}

@@ -1,0 +1,81 @@
+import { expect, test } from "vitest";
+import writeWorkbook from "write-excel-file/node";
+import { readTable } from "./table";
+import { textOfTableFile } from "./table-file";
+
+const CLEAN = {
+  columns: ["sample", "dose_mg", "n"],
+  rows: [
+    ["liver", "0.5", "10"],
+    ["left kidney", "1.25", "1200"],
+    ["007", "-2", "3"],
+  ],
+};
+
+test.each([
+  ["clean", "sample,dose_mg,n\nliver,0.5,10\nleft kidney,1.25,1200\n007,-2,3\n"],
+  ["a BOM, CRLF and capitals", "\ufeffSample,Dose (mg),N\r\nliver,0.5,10\r\nleft kidney,1.25,1200\r\n007,-2,3"],
+  ["semicolons and decimal commas", "sample;dose_mg;n\nliver;0,5;10\nleft kidney;1,25;1.200\n007;-2;3\n"],
+  ["a sep line", "sep=;\nsample;dose_mg;n\nliver;0,5;10\nleft kidney;1,25;1 200\n007;−2;3\n"],
+  ["tabs, as pasted", "sample\tdose_mg\tn\nliver\t0,5\t10\nleft kidney\t1,25\t1200\n007\t-2\t3\n"],
+  ["quotes and grouping", '"sample","dose_mg","n"\n"liver","0.5","10"\n"left kidney","1.25","1,200"\n"007","-2","3"\n'],
+  [
+    "a title and blank rows",
+    "Doses, March;;\n;;\nsample;dose_mg;n\n\nliver;0,5;10\n;;\nleft kidney;1,25;1200\n007;-2;3\n\n",
+  ],
+  ["a title with a comma", "Doses, March\n\nsample,dose_mg,n\nliver,0.5,10\nleft kidney,1.25,1200\n007,-2,3\n"],
+  ["spaces and empty columns", ", sample, dose_mg, n,\n, liver, 0.5, 10,\n, left kidney, 1.25, 1200,\n, 007, -2, 3,\n"],
+])("a table with %s gives the clean table's jobs (S5)", (_, text) => {
+  expect(readTable(text)).toMatchObject(CLEAN);
+});
+
+test("so does a workbook (S5)", async () => {
+  const rows = [
+    ["Doses"],
+    [],
+    ["Sample", "Dose (mg)", "n"],
+    ["liver", 0.5, 10],
+    [],
+    ["left kidney", 1.1 + 0.15, 1200],
+    ["007", -2, 3],
+  ];
+  const file = new Blob([await writeWorkbook(rows).toBuffer()]);
+  expect(readTable(await textOfTableFile(file, "doses.XLSX"))).toMatchObject(CLEAN);
+});
+
+test.each([
+  ["dose\n0,5\n1,5", ["0.5", "1.5"]],
+  ["My doses\ndose\n0.5\n1.5\n2", ["0.5", "1.5", "2"]],
+])("the single column %j", (text, values) => {
+  expect(readTable(text)).toMatchObject({ columns: ["dose"], rows: values.map((value) => [value]) });
+});
+
+test.each([
+  ["a;b\nx;1,500", "1,500 in row 2 could be 1500 or 1.5"],
+  ["a;b\nx;1.500", "1.500 in row 2 could be 1.5 or 1500"],
+  ["a;b\nx;0,5\ny;0.25", "Row 3 has 0.25, and row 2 has 0,5"],
+  ["1,2\n3,4.5", "Row 1 holds numbers"],
+  ["a,b\nx,0,5", "Row 2 has a value in column 3, which has no heading"],
+  ["a,A\n1,2", "Two columns are called a"],
+  ['a,b\n"x,1\ny,2', "Row 2 has a quote that is not closed"],
+  ["a,b\nx,1\ny,2\nTotal,3", "Row 4 looks like a total"],
+  ["a,b\nx,1\na,b\ny,2", "Row 3 repeats the headings"],
+  ["a,b", "needs a row of headings, and a row for each job"],
+])("%j gets a message that names the cause (S5)", (text, message) => {
+  expect(() => readTable(text)).toThrow(message);
+});
+
+test("the user can settle the decimal mark", () => {
+  expect(["point", "comma", "typed"].map((style) => readTable("a;b\nx;1,500", style).rows[0][1])).toEqual([
+    "1500",
+    "1.500",
+    "1,500",
+  ]);
+});
+
+test("a file that is not UTF-8, or not a workbook, is refused by name", async () => {
+  await expect(textOfTableFile(new Blob([Buffer.from("a\né", "latin1")]), "old.csv")).rejects.toThrow(
+    "old.csv: It is not UTF-8",
+  );
+  await expect(textOfTableFile(new Blob(["a,b"]), "old.xls")).rejects.toThrow("old.xls: It is not a workbook");
+});

@@ -1,0 +1,31 @@
+import { expect, test } from "vitest";
+import { causeOf, errorLineIn } from "./causes";
+import { histogramOf } from "./histogram";
+
+test("a histogram has round bins that hold every value", () => {
+  expect(histogramOf([0.3, 0.1, 0.35, 0.2], 0.1)).toMatchObject({
+    from: 0.1,
+    width: 0.1,
+    counts: [1, 1, 2],
+    median: 0.25,
+    most: 0.35,
+  });
+  expect(histogramOf([1_000, 12], 1)).toMatchObject({ from: 0, width: 50, counts: [1, ...Array(19).fill(0), 1] });
+  expect(histogramOf([], 1)).toBeNull();
+});
+
+test.each([
+  ['Traceback (most recent call last):\n  File "a.py", line 1\nKeyError: 3\n', "KeyError: 3"],
+  ["Error in f(): no x\nCalls: f\nExecution halted\n", "Error in f(): no x"],
+  ["\u001b[31mTypeError: x\u001b[0m\n    at onError (a.js:1)\n\nNode.js v20\n", "TypeError: x"],
+  ["10%\r20%\rdisk full\r\n", "disk full"],
+])("the telling line of %j", (stderr, line) => {
+  expect(errorLineIn(stderr)).toBe(line);
+});
+
+test("failures that differ only in their numbers have one cause, unless the number is the exit code", () => {
+  const cause = (reason, errorLine) => causeOf({ state: "failed", reason, errorLine });
+  expect(cause("Exited with code 1", "row 7 is 0.25")).toBe(cause("Exited with code 1", "row 1200 is 3"));
+  expect(cause("Exited with code 12", "x")).not.toBe(cause("Exited with code 13", "x"));
+  expect(cause("Exited with code 1", "no licence")).not.toBe(cause("Exited with code 1", "no file"));
+});

@@ -1,0 +1,16 @@
+import { type Browser, chromium, type Page } from "@playwright/test";
+import { findProgram } from "../programs.mjs";
+import type { ThrowawayPool } from "../throwaway-pool";
+
+const PASSWORD = "only for this benchmark";
+
+export async function openAsAdmin(pool: ThrowawayPool, path: string): Promise<{ browser: Browser; page: Page }> {
+  await pool.user("admin", PASSWORD);
+  const browser = await chromium.launch({ executablePath: findProgram("chromium"), args: ["--disable-gpu"] });
+  const page = await browser.newPage({ baseURL: pool.url });
+  await page.goto(`/sign-in?next=${path}`, { waitUntil: "networkidle" });
+  await page.getByLabel("Name").fill("admin");
+  await page.getByLabel("Password").fill(PASSWORD);
+  await Promise.all([page.getByRole("button", { name: "Sign in" }).click(), page.waitForResponse("/api/v1/me")]);
+  return { browser, page };
+}
