@@ -13,9 +13,12 @@ test.skipIf(lacks("slapd"))(
     const folder = scratchFolder();
     const entries = [
       `dn: cn=admins,${BASE}\nobjectClass: groupOfNames\nmember: uid=amara,${BASE}\n`,
-      `dn: cn=research,${BASE}\nobjectClass: posixGroup\ngidNumber: 1\nmemberUid: bo\nmemberUid: local\nmemberUid: admin\n`,
+      `dn: cn=research,${BASE}\nobjectClass: posixGroup\ngidNumber: 1\nmemberUid: dana\nmemberUid: bo\nmemberUid: local\nmemberUid: admin\n`,
     ];
-    const { slapd, env } = await startSlapd(folder, { people: ["amara", "bo", "chen", "local", "admin"], entries });
+    const { slapd, env } = await startSlapd(folder, {
+      people: ["amara", "bo", "chen", "dana", "local", "admin"],
+      entries,
+    });
     onTestFinished(() => slapd.kill().then(() => rmSync(folder, { recursive: true })));
     const pool = await ownPool({
       env: {
@@ -34,6 +37,10 @@ test.skipIf(lacks("slapd"))(
     expect(await (await signIn(" Amara", "amara secret")).call("getMe", {})).toEqual({ name: "amara", role: "admin" });
     const bo = await signIn("bo", "bo secret");
     expect(await bo.call("getMe", {})).toEqual({ name: "bo", role: "user" });
+    await pool.api.call("createUser", { name: "dana", role: "admin", email: "other@example.edu" });
+    await expect(signIn("dana", "dana secret")).rejects.toThrow("already has your name");
+    await pool.api.call("setUser", { user: "dana", email: "Dana@example.edu" });
+    expect(await (await signIn("dana", "dana secret")).call("getMe", {})).toEqual({ name: "dana", role: "user" });
     await expect(signIn("chen", "chen secret")).rejects.toThrow("not in a group");
     await expect(signIn("admin", "admin secret")).rejects.toThrow("already has your name");
     for (const [name, password] of [

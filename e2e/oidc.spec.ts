@@ -40,7 +40,7 @@ test("campus sign-in makes the account, maps groups to the role, and takes over 
     (route) => route.abort(),
   );
   await signInAtCampus(page, "one");
-  await expect(page.getByText("amara · admin")).toBeVisible();
+  await expect(page.getByText("Signed in as amara, an admin")).toBeVisible();
 
   people.one = { preferred_username: "renamed", groups: ["research"] };
   await signInAtCampus(page, "one");

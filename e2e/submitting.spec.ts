@@ -125,7 +125,7 @@ test("a dropped submit file opens in the editor, which marks its fault; a short 
   expect(await printedBy(pool, 3)).toEqual(["first", "second"]);
 });
 
-test("a zip with a DAG in it runs as a workflow, with a graph; one that escapes is refused", async ({ page, pool }) => {
+test("a zip with a DAG in it runs as a workflow, with a graph; one that escapes is refused", async ({ page }) => {
   await enter(page, "/submit");
   await field(page, "Files").setInputFiles(fileOf("bad.zip", zipOf({ "../outside.txt": "x" })));
   await expect(page.getByText('"../outside.txt" in the zip would lie outside its folder.')).toBeVisible();

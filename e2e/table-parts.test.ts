@@ -24,15 +24,20 @@ test("a table is cut between rows, evenly, and keeps its bytes", async () => {
 });
 
 test.each([
-  ["My data\na,b\nx,2\ny,4\n", "a title above its headings"],
+  ["My data, March\na,b\nx,2\ny,4\n", "a title or a note above its headings"],
+  ["# one\n# two\na,b\nx,y\n", "a title or a note above its headings"],
   ["a,b\nx,2\n", "only 1 rows, which is fewer than 2 parts"],
   ['a,b\n"x,2\ny,4\n', "a quote that is never closed"],
 ])("%j is refused", async (t, message) => {
   await expect(inFolder({ t }, "split", "2", "1", ".csv", "t")).rejects.toThrow(message);
 });
 
-test("results without a heading lose no row in the merge, even if they start alike", async () => {
+test.each([
+  ["0", "PASS\n,\n", "PASS", "PASS\n,\nPASS\n"],
+  ["1", "7\n8", "9\n", "7\n8\n9\n"],
+  ["2", "Итог\nимя\n1\n", "Итог\nимя\n2\n", "Итог\nимя\n1\n2\n"],
+])("a merge with %s heading lines loses no row", async (headings, one, other, merged) => {
   expect(
-    (await inFolder({ "result-0.txt": "7\n8", "result-1.txt": "7\n" }, "merge", "2", "1", ".txt"))("merged.txt"),
-  ).toBe("7\n8\n7\n");
+    (await inFolder({ "result-0.txt": one, "result-1.txt": other }, "merge", "2", headings, ".txt"))("merged.txt"),
+  ).toBe(merged);
 });

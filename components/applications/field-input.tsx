@@ -45,6 +45,12 @@ export function FieldInput({ field, values, onChange, set }: Props): ReactNode {
               inputMode="numeric"
               {...bound(`${name}.headings`, "1")}
             />
+            <TextField
+              label="Heading lines in results"
+              hint="They are kept once."
+              inputMode="numeric"
+              {...bound(`${name}.resultHeadings`, "1")}
+            />
           </div>
         )}
       </>

@@ -47,6 +47,7 @@ const COLUMNS: Column<Batch>[] = [
     heading: "Finished",
     cell: ({ size, counts }) => `${formatCount(size - openJobsIn(counts))} / ${formatCount(size)}`,
     numeric: true,
+    minor: true,
   },
   { heading: "Submitted", cell: ({ submittedAt }) => <Time at={submittedAt} />, numeric: true, minor: true },
 ];

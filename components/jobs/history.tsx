@@ -12,7 +12,7 @@ const COLUMNS: Column<Moment>[] = [
   {
     heading: "When",
     cell: ({ at }) => (
-      <span className="block w-28 text-muted">
+      <span className="text-muted">
         <Time at={at} />
       </span>
     ),

@@ -3,7 +3,8 @@ import Link from "next/link";
 import type { ComponentProps, ReactNode } from "react";
 
 const TONES = {
-  primary: "border-accent bg-accent text-on-accent hover:brightness-110",
+  primary:
+    "border-accent bg-accent text-on-accent hover:brightness-110 disabled:border-edge disabled:bg-sunken disabled:text-ink",
   plain: "border-edge bg-surface hover:bg-sunken",
   danger: "border-edge bg-surface text-bad hover:bg-sunken",
   quiet: "border-transparent text-muted hover:bg-sunken hover:text-ink",

@@ -52,7 +52,13 @@ export default function Drawing({ label, kind, positions, series, tick, heading,
         height={22}
         {...(kind === "area" && { type: "number", scale: "time", domain: ["dataMin", "dataMax"] })}
       />
-      <YAxis {...AXIS} width={54} tickCount={4} allowDecimals={false} tickFormatter={amount} />
+      <YAxis
+        {...AXIS}
+        width={54}
+        tickCount={4}
+        allowDecimals={series.some(({ values }) => values.some((value) => !Number.isInteger(value)))}
+        tickFormatter={amount}
+      />
       <Tooltip
         isAnimationActive={false}
         contentStyle={TOOLTIP}

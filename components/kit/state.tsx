@@ -23,7 +23,7 @@ interface Look {
 
 /** A state has the same word, icon and colour on every page. They are in the order of a progress bar. */
 export const JOB_LOOKS: Record<JobState, Look & { colour: string }> = {
-  succeeded: { label: "Succeeded", icon: CircleCheck, text: "text-good", colour: "var(--color-good)" },
+  succeeded: { label: "Succeeded", icon: CircleCheck, text: "text-good", colour: "var(--color-done)" },
   failed: { label: "Failed", icon: CircleX, text: "text-bad", colour: "var(--color-bad)" },
   cancelled: { label: "Cancelled", icon: Ban, text: "text-muted", colour: "var(--color-edge)" },
   active: { label: "Running", icon: CirclePlay, text: "text-busy", colour: "var(--color-busy)" },
@@ -38,7 +38,7 @@ export const MACHINE_LOOKS: Record<MachineStatus, Look & { cell: string; colour:
     label: "Working",
     icon: CirclePlay,
     text: "text-busy",
-    cell: "rounded-[3px] bg-busy",
+    cell: "rounded-[3px] bg-busy/80",
     colour: "var(--color-busy)",
   },
   free: {
@@ -52,7 +52,7 @@ export const MACHINE_LOOKS: Record<MachineStatus, Look & { cell: string; colour:
     label: "Owner",
     icon: UserRound,
     text: "text-warn",
-    cell: "rounded-t-full rounded-b-[3px] bg-owner",
+    cell: "bg-person",
     colour: "var(--color-owner)",
   },
   closed: {

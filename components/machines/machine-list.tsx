@@ -14,7 +14,7 @@ import { countOf, MACHINE_STATUSES } from "@/lib/model";
 
 type Row = MachineGlance & { room: RoomGlance };
 
-const PAGE = 100;
+const PAGE = 50;
 
 const COLUMNS: Column<Row>[] = [
   {

@@ -16,7 +16,10 @@ export const lastDays = (days: number): { from: string; to: string } => ({
 });
 
 export const formatHours = (hours: number): string =>
-  hours.toLocaleString("en-GB", { maximumFractionDigits: hours < 10 ? 2 : hours < 1_000 ? 1 : 0 });
+  hours.toLocaleString(
+    "en-GB",
+    hours < 1 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: hours < 1_000 ? 1 : 0 },
+  );
 
 export function DailyUsage({ rows, from, to }: { rows: UsageRow[]; from: string; to: string }): ReactNode {
   const count = Math.min((Date.parse(to) - Date.parse(from)) / DAY_MS + 1, MOST_DAYS);

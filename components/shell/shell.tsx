@@ -67,7 +67,7 @@ export function Shell({ user, children }: { user: User; children: ReactNode }): 
         </Link>
         <nav
           aria-label="Sections"
-          className="flex gap-0.5 overflow-auto px-2 pb-2 max-lg:order-last max-lg:w-full lg:grow lg:flex-col lg:pt-1"
+          className="flex gap-0.5 overflow-auto px-2 pb-2 max-lg:order-last max-lg:w-full max-lg:flex-wrap lg:grow lg:flex-col lg:pt-1"
         >
           {FOR_ALL.map((section) => (
             <SectionLink key={section.href} section={section} path={path} />
@@ -102,7 +102,7 @@ function SectionLink({ section, path }: { section: Section; path: string }): Rea
       href={section.href}
       prefetch={false}
       aria-current={isAt(path, section) ? "page" : undefined}
-      className="flex h-8 shrink-0 items-center gap-2.5 rounded-md px-2.5 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current]:bg-sunken aria-[current]:text-ink"
+      className="flex h-8 shrink-0 items-center gap-2.5 rounded-md px-2 font-medium lg:px-2.5 text-muted -outline-offset-2 hover:text-ink aria-[current]:bg-sunken aria-[current]:text-ink"
     >
       <section.icon size={16} aria-hidden className="max-lg:hidden" />
       {section.label}

@@ -1,7 +1,7 @@
 import { useRouter } from "next/navigation";
 import { type ReactNode, useRef } from "react";
 import { Button } from "@/components/kit/button";
-import { Notice, Problem } from "@/components/kit/feedback";
+import { Problem } from "@/components/kit/feedback";
 import { type Bound, TextField } from "@/components/kit/field";
 import { Card } from "@/components/kit/layout";
 import type { Outcome } from "@/components/kit/outcome";
@@ -40,7 +40,13 @@ export function SubmitLayout({ prospect, send, draft, name, children }: Props): 
       </fieldset>
       <div className="min-w-0 xl:sticky xl:top-4">
         <Card title="Check and submit">
-          {prospect.value ? <Preview prospect={prospect.value} /> : <Notice>{prospect.obstacle}</Notice>}
+          {prospect.value ? (
+            <Preview prospect={prospect.value} />
+          ) : (
+            <p role="status" className="rounded-md bg-sunken px-3 py-2.5 whitespace-pre-line wrap-anywhere">
+              {prospect.obstacle}
+            </p>
+          )}
           {name && <TextField label="Batch name" maxLength={200} {...name} />}
           <Problem error={submit.error} />
           <div className="grid">

@@ -7,11 +7,12 @@ import { FileSet, useFileSet } from "@/components/files/file-set";
 import { Card, PageHeader } from "@/components/kit/layout";
 import { useWorked } from "@/components/kit/outcome";
 import { Segmented } from "@/components/kit/segmented";
+import { useApi } from "@/lib/client/hooks";
 import { type BatchForm, isAlias } from "@/lib/formats";
 import { findDescriptions } from "./descriptions";
 import { FormSubmission } from "./form-submission";
 import { type BatchCopy, WithCopy } from "./with-copy";
-import { WrittenSubmission } from "./written-submission";
+import { type Edit, WrittenSubmission } from "./written-submission";
 
 const MODES = { form: "Form", written: "Submit file" };
 const NO_VARIABLES = {};
@@ -21,7 +22,7 @@ export function SubmitPage(): ReactNode {
     <WithCopy>
       {(copy) =>
         copy?.origin?.form.startsWith("application:") ? (
-          <ToApplication id={copy.origin.form.replace("application:", "")} />
+          <ToApplication copy={copy} id={copy.origin.form.replace("application:", "")} />
         ) : (
           <Submission copy={copy} />
         )
@@ -30,10 +31,14 @@ export function SubmitPage(): ReactNode {
   );
 }
 
-function ToApplication({ id }: { id: string }): ReactNode {
+/** If its application has gone, a batch is cloned as a submit file. */
+function ToApplication({ id, copy }: { id: string; copy: BatchCopy }): ReactNode {
   const router = useRouter();
-  useEffect(() => router.replace(`/applications/${encodeURIComponent(id)}${location.search}`), [router, id]);
-  return null;
+  const { isSuccess, isError } = useApi("getApplication", { application: id });
+  useEffect(() => {
+    if (isSuccess) router.replace(`/applications/${encodeURIComponent(id)}${location.search}`);
+  }, [router, id, isSuccess]);
+  return isError && <Submission copy={copy} />;
 }
 
 function Submission({ copy }: { copy?: BatchCopy }): ReactNode {
@@ -42,14 +47,11 @@ function Submission({ copy }: { copy?: BatchCopy }): ReactNode {
     () => new FileSet(isFromForm ? copy.files.filter(({ path }) => path !== copy.file && !isAlias(path)) : copy?.files),
   );
   const [typed, setTyped] = useState<Partial<BatchForm>>(isFromForm ? { ...copy.origin?.values } : {});
-  const [edits, setEdits] = useState(new Map<string, string>());
+  const [edits, setEdits] = useState(new Map<string, Edit>());
   const [chosenMode, setMode] = useState<keyof typeof MODES | undefined>(copy && (isFromForm ? "form" : "written"));
   const { paths } = useFileSet(set);
-  const descriptions =
-    useWorked(
-      useCallback(() => findDescriptions(set), [set]),
-      paths,
-    )?.value ?? [];
+  const search = useCallback(() => findDescriptions(set), [set]);
+  const descriptions = useWorked(search, paths)?.value ?? [];
   const found = [...new Set([...(copy && paths.includes(copy.file) ? [copy.file] : []), ...descriptions])];
   const mode = chosenMode ?? (found.length > 0 ? "written" : "form");
   const filesCard = (
@@ -82,7 +84,7 @@ function Submission({ copy }: { copy?: BatchCopy }): ReactNode {
           found={found}
           environment={copy?.environment ?? NO_VARIABLES}
           edits={edits}
-          onEdit={(path, text) => setEdits((before) => new Map(before).set(path, text))}
+          onEdit={(path, edit) => setEdits((before) => new Map(before).set(path, edit))}
           filesCard={filesCard}
         />
       )}

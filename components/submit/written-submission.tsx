@@ -20,14 +20,20 @@ request_memory = 512 MB
 queue 10
 `;
 
+/** It holds only while the file is the one that it was made from. */
+export interface Edit {
+  original: string | undefined;
+  text: string;
+}
+
 interface Props {
   set: FileSet;
   /** The descriptions among the files, the likeliest first. */
   found: string[];
   environment: Record<string, string>;
   /** What has been typed, by path. */
-  edits: ReadonlyMap<string, string>;
-  onEdit: (path: string, text: string) => void;
+  edits: ReadonlyMap<string, Edit>;
+  onEdit: (path: string, edit: Edit) => void;
   filesCard: ReactNode;
 }
 
@@ -47,7 +53,8 @@ export function WrittenSubmission({ set, found, environment, edits, onEdit, file
   const original = useWorked(
     useCallback(async () => (paths.includes(path) ? decoded(path, await set.read(path)) : STARTER), [set, path, paths]),
   );
-  const text = edits.get(path) ?? original?.value;
+  const edit = edits.get(path);
+  const text = edit && edit.original === original?.value ? edit.text : original?.value;
   const reading = useWorked(
     useCallback(
       async () => (text === undefined ? undefined : readWritten({ set, path, text, environment })),
@@ -85,7 +92,12 @@ export function WrittenSubmission({ set, found, environment, edits, onEdit, file
         <div className="min-h-64">
           <Suspense>
             {text !== undefined && (
-              <Editor label="Description" text={text} remarks={remarks} onChange={(edited) => onEdit(path, edited)} />
+              <Editor
+                label="Description"
+                text={text}
+                remarks={remarks}
+                onChange={(edited) => onEdit(path, { original: original?.value, text: edited })}
+              />
             )}
           </Suspense>
         </div>

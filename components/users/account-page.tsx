@@ -20,7 +20,7 @@ export function AccountPage(): ReactNode {
   const usage = useApi("getUsage", { by: "day", user: name, ...period }, { everyMs: () => 30_000 }).data?.rows ?? [];
   return (
     <>
-      <PageHeader title="Account" detail={`${name}${isAdmin ? " · admin" : ""}`} />
+      <PageHeader title="Account" detail={`Signed in as ${name}${isAdmin ? ", an admin" : ""}`} />
       <Card title="Your use and quota">
         <Loaded query={query}>
           {({ shares }) => {

@@ -45,3 +45,13 @@ test("one that would expand past the limit is refused before anything is unpacke
     "would unpack to over 20 GB",
   );
 });
+
+test("empty folders are kept, and UTF-8 names are read even without their flag", async () => {
+  const unflag = (zip, at) => zip.writeUInt16LE(0, at + 8);
+  expect(await unpack({ "Müller.csv": TEXT, out: {}, in: { a: TEXT } }, unflag)).toMatchObject([
+    { path: "Müller.csv" },
+    { kind: "folder", path: "out" },
+    { path: "in/a" },
+  ]);
+  await expect(unpack({ a: TEXT, "a/b": TEXT })).rejects.toThrow("both as a file and as a folder");
+});

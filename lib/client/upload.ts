@@ -51,10 +51,12 @@ async function sendInParts(file: File, { onProgress, signal }: Sending): Promise
       retryDelays: RETRY_DELAYS_MS,
       removeFingerprintOnSuccess: true,
       // Unlike the usual rule, this keeps trying while the browser is offline.
-      onShouldRetry: ({ originalResponse }) => ![401, 403, 404, 410, 413].includes(originalResponse?.getStatus() ?? 0),
+      onShouldRetry: ({ originalResponse }) =>
+        ![401, 403, 404, 410, 413, 500].includes(originalResponse?.getStatus() ?? 0),
       onProgress,
       onSuccess: () => resolve(baseName(upload.url ?? "")),
-      onError: () => reject(new Error("The upload stopped. Add the file again, and it will carry on.")),
+      onError: (error) =>
+        reject(new Error(whyStopped("originalResponse" in error ? error.originalResponse?.getStatus() : undefined))),
     });
     signal.addEventListener("abort", () => {
       upload.abort(true).catch(() => {}); // What is left expires.
@@ -65,4 +67,11 @@ async function sendInParts(file: File, { onProgress, signal }: Sending): Promise
       if (!signal.aborted) upload.start();
     }, reject);
   });
+}
+
+function whyStopped(status: number | undefined): string {
+  if (status === 401) return "You have been signed out. Sign in and add the file again, and it will carry on.";
+  if (status === 413) return "The portal, or a proxy in front of it, refuses a request this large. Tell an admin.";
+  if (status === 500) return "The portal could not store it. Its disk may be full; tell an admin.";
+  return `The upload stopped${status ? ` with status ${status}` : ""}. Add the file again, and it will carry on.`;
 }

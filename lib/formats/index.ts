@@ -1,7 +1,7 @@
 export { BUILT_IN_APPLICATIONS } from "./application/built-in";
-export { checkApplication, takesFiles } from "./application/check";
-export { readField } from "./application/fields";
-export { recipeOfRun, valueOfField } from "./application/run";
+export { checkApplication } from "./application/check";
+export { readField, takesFiles, valueOfField } from "./application/fields";
+export { recipeOfRun } from "./application/run";
 export { SPLIT_FILES, splitOf, USUAL_PARTS, workflowOfSplit } from "./application/split";
 export { parseDag } from "./dag/parser";
 export { readStep } from "./dag/read-step";

@@ -42,3 +42,7 @@ export function pathInFolder(folder: string | null, path: string): string {
 /** What macOS, Windows and Git leave in a folder. */
 export const isClutter = (path: string): boolean =>
   /(^|\/)(__MACOSX\/|\.git\/|(\.DS_Store|Thumbs\.db|desktop\.ini)$)/i.test(path);
+
+/** The outermost first. */
+export const foldersAbove = (path: string): string[] =>
+  Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index));

@@ -18,6 +18,11 @@ export class Audit {
     this.isOwed = this.operation.adminOnly === true;
   }
 
+  /** The request changes what others may rely on, so it is recorded if it is an admin's. */
+  expect(): void {
+    this.isOwed ||= this.caller.role === "admin";
+  }
+
   /** The request has reached something of this user's. */
   touches(owner: string): void {
     this.isOwed ||= owner !== this.caller.name;

@@ -41,17 +41,19 @@ export async function listUsers(prisma: PrismaClient): Promise<(StoredUser & { p
 export type UserChange = Partial<Pick<StoredUser, "role" | "email" | "isDisabled">>;
 
 /** Disabling ends the user's sessions, tokens and password link in the same transaction, so enabling revives none. */
-export async function changeUser(prisma: PrismaClient, name: string, change: UserChange): Promise<void> {
+export async function changeUser(
+  prisma: PrismaClient,
+  name: string,
+  change: UserChange,
+  { signsOut = change.isDisabled } = {},
+): Promise<void> {
   const where = { userName: name };
   const endings = [
     prisma.user.update({ where: { name }, data: { sessionEpoch: { increment: 1 } } }),
     prisma.apiToken.deleteMany({ where }),
     prisma.passwordLink.deleteMany({ where }),
   ];
-  await prisma.$transaction([
-    prisma.user.update({ where: { name }, data: change }),
-    ...(change.isDisabled ? endings : []),
-  ]);
+  await prisma.$transaction([prisma.user.update({ where: { name }, data: change }), ...(signsOut ? endings : [])]);
 }
 
 export async function userOfSignIn(

@@ -66,6 +66,11 @@ test("fields that make jobs multiply", () => {
 });
 
 test.each([
+  [definitionOf("--dose {x} in.txt", { name: "x", type: "number" }), "Write --dose={x}"],
+  [
+    { ...definitionOf("5 julia -e f({x})", { name: "x", type: "text" }), runner: "installed", program: "timeout" },
+    "as code",
+  ],
   [definitionOf("{y}", { name: "x", type: "text" }), "There is no {y}"],
   [definitionOf("--in={x}", { name: "x", type: "files" }), "must stand alone"],
   [definitionOf("", { name: "x", type: "integer", initial: "many" }), "not a whole number"],
@@ -80,4 +85,13 @@ test.each([
 
 test("the built-in applications pass the same check", () => {
   for (const definition of BUILT_IN_APPLICATIONS.values()) expect(() => checkApplication(definition, [])).not.toThrow();
+});
+
+test("an installed interpreter may be given a value that is not its code", () => {
+  const definition = {
+    ...definitionOf("-m tool {x}", { name: "x", type: "text" }),
+    runner: "installed",
+    program: "python3",
+  };
+  expect(argumentsOf(definition, { x: "a;b" })).toEqual([["tool", "a;b"]]);
 });

@@ -1,13 +1,20 @@
-import { type ApplicationDefinition, type ApplicationField, invalid, SWEEP_FIELD_TYPES } from "@/lib/model";
+import {
+  type ApplicationDefinition,
+  type ApplicationField,
+  baseName,
+  invalid,
+  PLAIN_FIELD_TYPES,
+  SWEEP_FIELD_TYPES,
+} from "@/lib/model";
 import { COUNTERS, fillIn, type Word, wordsOf } from "../form/words";
-import { readField } from "./fields";
+import { readField, takesFiles } from "./fields";
 
 const RESERVED = ["number", "index", "result"];
-const SHELLS =
-  /^((ba|da|z|k|c|tc|fi)?sh|cmd|powershell|pwsh|python[\d.]*|perl|ruby|node|r|rscript|octave(-cli)?|matlab|[gm]?awk|env|xargs)(\.exe)?$/i;
-
-export const takesFiles = ({ type }: Pick<ApplicationField, "type">): boolean =>
-  ["file", "files", "each", "parts"].includes(type);
+/** Programs whose first plain argument is code, and those that take code after a flag. */
+const TAKES_CODE = /^([gmn]?awk|sed|env|xargs|eval|powershell|pwsh)(\.exe)?$/i;
+const INTERPRETERS =
+  /(^|[/\\])(\w{0,3}sh|cmd|pyw?|python[\w.]*|perl|ruby|node(js)?|deno|php|lua|julia|r|rscript|octave[\w-]*|matlab|powershell)(\.exe)?$/i;
+const CODE_FLAG = /^(-[a-z]?[cepr]|\/[ck]|--?(eval|command|batch|print))(=|$)/i;
 
 /** The file field that gives the program, if one does. */
 export const programFieldOf = ({ program, fields }: ApplicationDefinition): ApplicationField | undefined =>
@@ -27,12 +34,24 @@ export function checkApplication(definition: ApplicationDefinition, paths: strin
       runner === "installed" ? "Name the program." : "Choose one of the application's files, or a file field.",
       "Program",
     );
-  if (runner === "installed" && SHELLS.test(program.trim().replace(/.*[/\\]/, "")) && fields.length > 0)
+  if (runner === "installed") checkNoCode(definition);
+  checkArguments(definition);
+}
+
+/** An author's own script could always run a value as code. This catches the command line that does so by oversight. */
+function checkNoCode({ program, arguments: line }: ApplicationDefinition): void {
+  const words = [program.trim(), ...wordsOf(line)];
+  const interpreter = words.findIndex((word) => INTERPRETERS.test(word));
+  const flag =
+    interpreter < 0 ? -1 : words.findIndex((word, position) => position > interpreter && CODE_FLAG.test(word));
+  const code = TAKES_CODE.test(baseName(program.trim()))
+    ? words
+    : [words[interpreter + 1] ?? "", ...(flag < 0 ? [] : words.slice(flag))];
+  if ((interpreter >= 0 || code === words) && code.some((word) => /(?<!\{)\{\w+\}/.test(word)))
     throw invalid(
       `${program} would run a field's value as code. Add a script as a file, and choose what runs it.`,
       "Program",
     );
-  checkArguments(definition);
 }
 
 function checkField(field: ApplicationField, earlier: ApplicationField[]): void {
@@ -50,8 +69,19 @@ function checkArguments({ fields, arguments: line }: ApplicationDefinition): voi
   const names = [...fields.map(({ name }) => name), ...(splits ? ["result"] : [])];
   const known = new Map([...COUNTERS, ...names.map((name): [string, Word] => [name, []])]);
   const lists = fields.filter(({ type }) => type === "words" || type === "files").map(({ name }) => `{${name}}`);
-  for (const word of wordsOf(line)) {
+  const optional = fields.filter(
+    ({ type, required }) =>
+      !required && type !== "switch" && type !== "words" && PLAIN_FIELD_TYPES.some((each) => each === type),
+  );
+  const words = wordsOf(line);
+  for (const [position, word] of words.entries()) {
     fillIn(word, known);
+    const before = words[position - 1] ?? "";
+    if (/^-[\w-]+$/.test(before) && optional.some(({ name }) => word.toLowerCase() === `{${name}}`))
+      throw invalid(
+        `${before} would be left without a value when ${word} is empty. Write ${before}=${word}, or make the field required.`,
+        "Arguments",
+      );
     const list = lists.find((each) => word.toLowerCase().includes(each) && word.length > each.length);
     if (list) throw invalid(`${list} may be several arguments, so it must stand alone.`, "Arguments");
   }

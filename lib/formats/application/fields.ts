@@ -2,7 +2,6 @@ import { type ApplicationField, invalid, LIMITS, quoted, someOf, SWEEP_FIELD_TYP
 import { inNaturalOrder } from "../form/batch-form";
 import { countIn, isNumeral, valuesIn } from "../form/values";
 import { wordsOf } from "../form/words";
-import { takesFiles } from "./check";
 
 /** The values of one field, checked. Files are given by their paths, one to a line. */
 export function readField(field: ApplicationField, typed: string, paths: string[]): string[] {
@@ -43,3 +42,9 @@ function readNumber({ label, type, least = -Infinity, most = Infinity }: Applica
   if (Number(text) > most) throw invalid(`${typed} is above the most, ${most}.`, label);
   return text;
 }
+
+export const takesFiles = ({ type }: Pick<ApplicationField, "type">): boolean =>
+  ["file", "files", "each", "parts"].includes(type);
+
+export const valueOfField = ({ name, initial = "" }: ApplicationField, values: Record<string, string>): string =>
+  Object.hasOwn(values, name) ? (values[name] ?? "") : initial;

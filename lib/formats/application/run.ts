@@ -2,8 +2,8 @@ import { type ApplicationDefinition, type ApplicationField, invalid, type Needs,
 import type { Recipe } from "../form/recipe";
 import { combinationsOf } from "../form/values";
 import { asArgument, COUNTERS, fillIn, type Word, wordsOf } from "../form/words";
-import { programFieldOf, takesFiles } from "./check";
-import { readField } from "./fields";
+import { programFieldOf } from "./check";
+import { readField, takesFiles, valueOfField } from "./fields";
 import { type Split, splitOf } from "./split";
 
 export interface ApplicationRun {
@@ -15,9 +15,6 @@ export interface ApplicationRun {
   name?: string;
   needs?: Needs;
 }
-
-export const valueOfField = ({ name, initial = "" }: ApplicationField, values: Record<string, string>): string =>
-  Object.hasOwn(values, name) ? (values[name] ?? "") : initial;
 
 /** The application's jobs or, if it splits a table, those that analyse the parts. */
 export function recipeOfRun({ definition, values, paths, name, needs = definition.needs }: ApplicationRun): Recipe {
@@ -62,6 +59,6 @@ export function recipeOfRun({ definition, values, paths, name, needs = definitio
 }
 
 const keysOf = ({ name, type }: ApplicationField): string[] =>
-  type === "parts" ? [name, `${name}.parts`, `${name}.headings`] : [name];
+  type === "parts" ? [name, `${name}.parts`, `${name}.headings`, `${name}.resultHeadings`] : [name];
 
 const numbered = (stem: string, { ending }: Split): Word => [`${stem}-`, { counter: "index" }, ending];

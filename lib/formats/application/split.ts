@@ -1,10 +1,10 @@
-import { type ApplicationDefinition, type ApplicationField, invalid } from "@/lib/model";
+import { type ApplicationDefinition, type ApplicationField, countOf, invalid } from "@/lib/model";
 import { prepare, type Recipe, USUAL_NEEDS } from "../form/recipe";
 import { listOf } from "../form/transfers";
 import { countIn } from "../form/values";
 import { asArgument } from "../form/words";
 import { submitFileOf } from "../submit/writer";
-import { valueOfField } from "./run";
+import { valueOfField } from "./fields";
 
 export interface Split {
   field: ApplicationField;
@@ -12,6 +12,8 @@ export interface Split {
   parts: number;
   /** Lines at the top that every part gets. */
   headings: number;
+  /** Lines at the top of each result that are kept only once. */
+  resultHeadings: number;
   /** That of the table's name, which parts and results get too. */
   ending: string;
 }
@@ -30,6 +32,7 @@ export function splitOf({ fields }: ApplicationDefinition, values: Record<string
     table,
     parts: countIn(values[`${field.name}.parts`] ?? USUAL_PARTS, "Parts", 1, 10_000),
     headings: countIn(values[`${field.name}.headings`] ?? "1", "Heading lines", 0, 1_000),
+    resultHeadings: countIn(values[`${field.name}.resultHeadings`] ?? "1", "Heading lines in results", 0, 1_000),
     ending: /\.[a-z0-9]{1,8}$/i.exec(table)?.[0] ?? ".txt",
   };
 }
@@ -40,7 +43,8 @@ export function workflowOfSplit(
   split: Split,
   tableBytes: number,
 ): { text: string; aliases: Map<string, string> } {
-  const { table, parts, headings, ending } = split;
+  const { table, parts, headings, resultHeadings, ending } = split;
+  if (parts > tableBytes / 2) throw invalid(`${table} is too small for ${countOf(parts, "part")}.`, "Parts");
   const clash = analysis.paths.find(
     (path) => /^((part|result)-\d+|merged)\.\w+$/.test(path) || Object.values(SPLIT_FILES).includes(path),
   );
@@ -88,7 +92,7 @@ export function workflowOfSplit(
       made: `part-$(Process)${ending}`,
       outputs: `result-$(Process)${ending}`,
     }),
-    step("merge", own("merge", String(parts), String(headings), ending), {
+    step("merge", own("merge", String(parts), String(resultHeadings), ending), {
       common: [SPLIT_FILES.program],
       made: results,
       outputs: `merged${ending}`,

@@ -54,7 +54,7 @@ export function variationOf(form: BatchForm, paths: string[]): Variation {
     form.table,
     NUMBER_STYLES.find((each) => each === form.numbers),
   );
-  return { ...table, ...fileColumnsOf(table, paths), copies };
+  return { ...withFileColumns(table, paths), copies };
 }
 
 export const stemOf = (path: string): string => baseName(path).replace(/(?<=.)\.[^.]*$/, "");
@@ -83,23 +83,29 @@ function gridOf(grid: string): Pick<Variation, "columns" | "rows"> {
 }
 
 /** A column of nothing but files' names sends each file to its own row. One that nearly is has a slip in it. */
-function fileColumnsOf(
-  { columns, rows, notices }: ReadTable,
-  paths: string[],
-): Pick<Variation, "fileColumns" | "notices"> {
+function withFileColumns({ columns, rows, notices }: ReadTable, paths: string[]): Omit<Variation, "copies"> {
   const known = new Set(paths);
-  const strays = columns.map((_, column) =>
-    rows.map((row) => row[column] ?? "").filter((cell) => !known.has(normalise(cell))),
-  );
-  const slips = strays.flatMap((cells, column) =>
-    cells.length > 0 && cells.length <= rows.length / 2
-      ? `Column ${columns[column]} mostly names files, but these are not among them: ${someOf(cells.map(quoted), 5)}.`
-      : [],
-  );
-  return {
-    fileColumns: strays.flatMap((cells, column) => (cells.length === 0 ? column : [])),
-    notices: [...notices, ...slips],
-  };
+  const folded = (path: string): string =>
+    path
+      .replace(/.*[/\\]/, "")
+      .normalize()
+      .toLowerCase();
+  const byName = new Map(paths.map((path) => [folded(path), path]));
+  const [fileColumns, slips]: [number[], string[]] = [[], []];
+  for (const [column, name] of columns.entries()) {
+    const cells = rows.map((row) => row[column] ?? "").filter(Boolean);
+    const strays = cells.filter((cell) => !known.has(normalise(cell)));
+    const near = strays.find((cell) => byName.has(folded(cell)));
+    if (cells.length > 0 && strays.length === 0) fileColumns.push(column);
+    else if (near)
+      slips.push(
+        `Column ${name} has ${quoted(near)}, which is not among the files. Did you mean ${byName.get(folded(near))}?`,
+      );
+    else if (strays.length < cells.length)
+      slips.push(`Column ${name} names files, but these are not among them: ${someOf(strays.map(quoted), 5)}.`);
+  }
+  const safe = rows.map((row) => row.map((cell, column) => (fileColumns.includes(column) ? asArgument(cell) : cell)));
+  return { columns, rows: safe, fileColumns, notices: [...notices, ...slips] };
 }
 
 /** Throws a refusal that names the field at fault. */

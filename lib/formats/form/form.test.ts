@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { checkRunnable, FileTree, inputsOf, Plan, readArguments } from "@/lib/model";
 import { submitFileOf } from "../submit/writer";
 import { read } from "../testing/read";
-import { BLANK_FORM, recipeOf } from "./batch-form";
+import { BLANK_FORM, recipeOf, variationOf } from "./batch-form";
 import { needsIn } from "./needs";
 import { prepare, USUAL_NEEDS, withAliases } from "./recipe";
 import { valuesIn } from "./values";
@@ -30,6 +30,7 @@ function jobsOf(fields, paths = ["p"]) {
 }
 
 test.each([
+  ["it's Bob's --x='a b'", ["it's", "Bob's", "--x=a b"]],
   ["--seed {Number} in{index}.csv $(process)", ["--seed", "4", "in3.csv", "3"]],
   [`"two words" “curly ones” 'say "hi"' "it's" ""`, ["two words", "curly ones", 'say "hi"', "it's", ""]],
   [
@@ -41,7 +42,13 @@ test.each([
 });
 
 test.each([
-  [{ arguments: "it's" }, "Arguments: A quote is not closed"],
+  ...["1,000, 10,000", "0,5, 1,5", "1 to 10,000", "10,000"].map((values) => [
+    { sweep: "grid", grid: `a=${values}` },
+    "could be one number or two",
+  ]),
+  [{ sweep: "grid", grid: "a=1,000; 10,000" }, "could be read in two ways"],
+  [{ sweep: "grid", grid: "a=1-10" }, "as a range with"],
+  [{ arguments: "'open" }, "Arguments: A quote is not closed"],
   [{ arguments: "{dose}" }, "There is no {dose}. Choose from {number}, {index}"],
   [{ count: "1.5" }, "Number of jobs: Give a whole number"],
   [{ memory: "2" }, "Memory: Give a size with its unit"],
@@ -60,6 +67,8 @@ test.each([
   ["0 to 0.3 step 0.1", "0 0.1 0.2 0.3"],
   ["1..3, 10, low", "1 2 3 10 low"],
   ["5:-2:0", "5 3 1"],
+  ["1,2,3,100", "1 2 3 100"],
+  ["1\t2", "1 2"],
   ["08 to 10", "08 09 10"],
   ["0,5; 1 to 2 by 0,5", "0.5 1 1.5 2"],
   ['007, "12:30", "a,b"', "007 12:30 a,b"],
@@ -128,4 +137,11 @@ test("any text in a cell arrives as one argument, also by way of an exported sub
       expect(rows.map((_, index) => readArguments(plan.job(index)))).toEqual(expected);
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
+});
+
+test("a column that nearly names files says what was meant, and one called Number leaves the counter alone", () => {
+  const { columns, notices } = variationOf({ ...BLANK_FORM, sweep: "table", table: "Number,in\n1,X.CSV" }, [
+    "data/x.csv",
+  ]);
+  expect([columns, notices]).toEqual([["number_value", "in"], [expect.stringContaining("Did you mean data/x.csv?")]]);
 });

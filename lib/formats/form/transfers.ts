@@ -1,4 +1,4 @@
-import { formatCount, invalid, LIMITS, literally, normalise } from "@/lib/model";
+import { foldersAbove, formatCount, invalid, LIMITS, literally, normalise } from "@/lib/model";
 import type { Recipe } from "./recipe";
 
 const ALIAS_PREFIX = ".gleaner-alias-";
@@ -24,7 +24,7 @@ export function transfersOf({ paths, rows, fileColumns, program }: Recipe): Tran
       aliases,
     };
   }
-  const owned = rows.map((row) => fileColumns.map((column) => normalise(row[column] ?? "")));
+  const owned = rows.map((row) => fileColumns.flatMap((column) => (row[column] ? normalise(row[column]) : [])));
   const apart = new Set(owned.flat().filter((path) => path !== program));
   const [common, ...own] = [commonPaths(paths, apart), ...owned].map((each) => listOf(each, aliases));
   const columns = new Map([["own_files", own.map(({ list }) => list)]]);
@@ -46,11 +46,10 @@ const isAwkward = (path: string): boolean => /[,"]|^\s|\s$/.test(path);
 
 /** A folder stands for its files, if all of them are common. */
 function commonPaths(paths: string[], apart: Set<string>): string[] {
-  const foldersOf = (path: string): string[] => Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index));
-  const mixed = new Set([...apart].flatMap(foldersOf));
+  const mixed = new Set([...apart].flatMap(foldersAbove));
   const common = paths.filter((path) => !apart.has(path));
   return [
-    ...new Set(common.map((path) => foldersOf(path).find((each) => !mixed.has(each) && !isAwkward(each)) ?? path)),
+    ...new Set(common.map((path) => foldersAbove(path).find((each) => !mixed.has(each) && !isAwkward(each)) ?? path)),
   ];
 }
 

@@ -1,6 +1,6 @@
 import { formatCount, invalid, LIMITS, quoted, Refusal } from "@/lib/model";
 
-const NUMBER = String.raw`[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?`;
+const NUMBER = String.raw`[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?`;
 const IN_WORDS = new RegExp(
   String.raw`^(${NUMBER})\s*(?:to|\.\.)\s*(${NUMBER})(?:\s*(?:step|by)\s*(${NUMBER}))?$`,
   "i",
@@ -14,10 +14,13 @@ export const isNumeral = (text: string): boolean => new RegExp(`^${NUMBER}$`, "i
  * semicolons separate the items, a comma is a decimal mark.
  */
 export function valuesIn(text: string, label: string): string[] {
+  if (text.length > LIMITS.valueCharacters)
+    throw new Refusal("too-large", `${label}: That is too many values to type. Use a range, or a table.`);
   const straight = text.replace(/[“”]/g, '"');
   if (straight.split('"').length % 2 === 0) throw invalid("A quote is not closed.", label);
   const hasSemicolons = straight.replace(/"[^"]*"/g, "").includes(";");
-  const items = straight.match(hasSemicolons ? /(?:"[^"]*"|[^;"\n])+/g : /(?:"[^"]*"|[^,"\n])+/g) ?? [];
+  if (!hasSemicolons) checkCommas(straight.replace(/"[^"]*"/g, '""'), label);
+  const items = straight.match(hasSemicolons ? /(?:"[^"]*"|[^;"\t\n])+/g : /(?:"[^"]*"|[^,"\t\n])+/g) ?? [];
   const values: string[] = [];
   for (const item of items.map((each) => each.trim()).filter(Boolean)) {
     for (const value of valuesOfItem(item, label))
@@ -27,8 +30,23 @@ export function valuesIn(text: string, label: string): string[] {
   return values;
 }
 
+/** Commas that are all alike separate. Where they are not, some are probably inside numbers. */
+function checkCommas(text: string, label: string): void {
+  const [tight] = /(?<!\d)\d+,\d+/.exec(text) ?? [];
+  if (tight && /, |\t|\d *(to|\.\.|:) *[-\d]|(?<![\d.])[1-9]\d{0,2},0\d\d(?![\d.])/i.test(text))
+    throw invalid(
+      `${tight} could be one number or two. Write numbers as 1000 or 0.5, and put a space after each comma between them.`,
+      label,
+    );
+}
+
 function valuesOfItem(item: string, label: string): Iterable<string> {
   if (item.includes('"')) return [item.replaceAll('"', "")];
+  if (item.length > 1_000) return [item];
+  if (/(?<![\d,])[1-9]\d{0,2},\d{3}(?!\d)/.test(item))
+    throw invalid(`${quoted(item)} could be read in two ways. Write numbers as 1500 or 1.5.`, label);
+  if (/^\d+ ?[-–] ?\d+$/.test(item) || (item.includes(" ") && item.split(/ +/).every(isNumeral)))
+    throw invalid(`Write ${quoted(item)} as a range with "to", as a list with commas, or as a text in quotes.`, label);
   const pointed = item.replace(/(?<=\d),(?=\d)/g, ".");
   const [, from, to, step] = IN_WORDS.exec(pointed) ?? [];
   if (from && to) return range(from, to, step ?? "1", item, label);
@@ -71,7 +89,7 @@ export function combinationsOf(lists: string[][]): string[][] {
 }
 
 export function countIn(text: string, label: string, least: number, most: number): number {
-  const count = Number(text.trim().replace(/(?<=^\d{1,3}|[, ]\d{3})[, ](?=\d{3}\b)/g, "") || NaN);
+  const count = Number(/^\s*\d{1,3}([, ]\d{3})+\s*$/.test(text) ? text.replace(/[, ]/g, "") : text.trim() || NaN);
   if (!Number.isInteger(count) || count < least || count > most)
     throw invalid(`Give a whole number from ${least} to ${formatCount(most)}.`, label);
   return count;

@@ -1,4 +1,4 @@
-import { invalid, someOf } from "@/lib/model";
+import { formatBytes, invalid, LIMITS, Refusal, someOf } from "@/lib/model";
 
 /** Part of an argument: text as it stands, a column of the batch's table, or the job's place in the batch. */
 export type Piece = string | { column: number } | { counter: "number" | "index" };
@@ -11,12 +11,17 @@ export const COUNTERS: [string, Word][] = [
 
 /** Splits at spaces outside quotes. A backslash is an ordinary character, as it is in a Windows path. */
 export function wordsOf(line: string, label = "Arguments"): string[] {
+  if (line.length > LIMITS.valueCharacters)
+    throw new Refusal("too-large", `${label}: It may be at most ${formatBytes(LIMITS.valueCharacters)}.`);
   const straight = line.replace(/[“”]/g, '"').replace(/[‘’]/g, "'");
-  const word = /(?:"[^"]*"|'[^']*'|[^\s"'])+/g;
-  if (straight.replace(word, "").trim() !== "")
-    throw invalid(`A quote is not closed. To pass one on, put it inside the other kind: "it's"`, label);
-  return (straight.match(word) ?? []).map((each) => each.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"));
+  if (straight.replace(WORD, "").trim() !== "")
+    throw invalid(`A quote is not closed. To pass one on, put it inside the other kind: '5"'`, label);
+  return (straight.match(WORD) ?? []).map((each) => each.replace(IN_QUOTES, "$1$2"));
 }
+
+/** An apostrophe after a letter opens no quote. */
+const IN_QUOTES = /"([^"]*)"|(?<!\p{L})'([^']*)'/gu;
+const WORD = new RegExp(String.raw`(?:${IN_QUOTES.source}|(?<=\p{L})'|[^\s"'])+`, "gu");
 
 const PLACEHOLDER = /(\{\{[\p{L}\p{N}_]+\}\}|\{[\p{L}_][\p{L}\p{N}_]*\}|\$\(Process\))/iu;
 
@@ -39,6 +44,7 @@ export function placeholderFor(label: string): string {
     .toLowerCase()
     .replace(/[^\p{L}\p{N}]+/gu, "_")
     .replace(/^_|_$/g, "");
+  if (COUNTERS.some(([counter]) => counter === name)) return `${name}_value`;
   return /^\p{N}/u.test(name) ? `_${name}` : name;
 }
 

@@ -1,5 +1,5 @@
 import { invalid } from "@/lib/model";
-import type { Line } from "./table";
+import type { Line } from "./heading";
 
 /** Which mark is the decimal one. `typed` leaves every cell as it is. */
 export const NUMBER_STYLES = ["auto", "point", "comma", "typed"] as const;
@@ -15,6 +15,8 @@ type Mark = keyof typeof SPELLINGS;
 
 export const looksNumeric = (cell: string): boolean => SPELLINGS.point.test(cell) || SPELLINGS.comma.test(cell);
 
+export const isMissingValue = (cell: string): boolean => /^(n[./]? ?[ad]\.?|nan|null|none|[-?.]|-?inf)$/i.test(cell);
+
 function plain(cell: string, mark: Mark): string {
   if (!SPELLINGS[mark].test(cell)) return cell;
   const ungrouped = cell.replace("−", "-").replace(mark === "point" ? /[,\s'’]/g : /[.\s'’]/g, "");
@@ -26,7 +28,7 @@ export function withPlainNumbers(columns: string[], body: Line[], separator: str
   if (style === "typed") return body.map(({ cells }) => cells);
   // A few cells such as NA do not make a column text.
   const isNumeric = columns.map((_, column) => {
-    const filled = body.map(({ cells }) => cells[column] ?? "").filter((cell) => !/^(|n\/?a|nan|null|-)$/i.test(cell));
+    const filled = body.map(({ cells }) => cells[column] ?? "").filter((cell) => cell && !isMissingValue(cell));
     return filled.filter(looksNumeric).length >= filled.length / 2;
   });
   const numbers = body.flatMap(({ number, cells }) =>

@@ -45,7 +45,7 @@ test("so does a workbook (S5)", async () => {
 
 test.each([
   ["dose\n0,5\n1,5", ["0.5", "1.5"]],
-  ["My doses\ndose\n0.5\n1.5\n2", ["0.5", "1.5", "2"]],
+  ["My doses\n\ndose\n0.5\n1.5\n2", ["0.5", "1.5", "2"]],
 ])("the single column %j", (text, values) => {
   expect(readTable(text)).toMatchObject({ columns: ["dose"], rows: values.map((value) => [value]) });
 });
@@ -56,6 +56,11 @@ test.each([
   ["a;b\nx;0,5\ny;0.25", "Row 3 has 0.25, and row 2 has 0,5"],
   ["1,2\n3,4.5", "Row 1 holds numbers"],
   ["a,b\nx,0,5", "Row 2 has a value in column 3, which has no heading"],
+  ["dose\ncontrol\n1\n2\n3", "could both be the headings"],
+  ["Doses, March run\nsample,dose\nliver,1\nkidney,2", "could both be the headings"],
+  ["a.csv,1\nb.csv,2", "Row 1 holds numbers"],
+  ["name\nSmith, John\nDoe, Jane", "Row 1 could be a title"],
+  ["a b\n1 200\n3 400", "separated by spaces"],
   ["a,A\n1,2", "Two columns are called a"],
   ['a,b\n"x,1\ny,2', "Row 2 has a quote that is not closed"],
   ["a,b\nx,1\ny,2\nTotal,3", "Row 4 looks like a total"],
@@ -78,4 +83,11 @@ test("a file that is not UTF-8, or not a workbook, is refused by name", async ()
     "old.csv: It is not UTF-8",
   );
   await expect(textOfTableFile(new Blob(["a,b"]), "old.xls")).rejects.toThrow("old.xls: It is not a workbook");
+});
+
+test("no row of a single column is taken for a title, and a number that is rewritten is shown", () => {
+  expect(readTable("chr\nX\nY\n1\n2\n3").rows.flat()).toEqual(["X", "Y", "1", "2", "3"]);
+  expect(readTable('id,layers\na,"64,128"\nb,"32,16"').notices).toEqual([
+    "In column layers, 64,128 is passed on as 64.128.",
+  ]);
 });

@@ -2,6 +2,7 @@ import Papa from "papaparse";
 import { formatBytes, formatCount, invalid, LIMITS, quoted, Refusal, someOf } from "@/lib/model";
 import { isNumeral, tooManyRows } from "../form/values";
 import { placeholderFor } from "../form/words";
+import { checkHeading, filledIn, headingIn, type Line, LINES_TO_JUDGE_BY, textOfLine } from "./heading";
 import { looksNumeric, type NumberStyle, withPlainNumbers } from "./numbers";
 
 export interface ReadTable {
@@ -11,14 +12,7 @@ export interface ReadTable {
   notices: string[];
 }
 
-export interface Line {
-  /** As a spreadsheet counts them, from 1. */
-  number: number;
-  cells: string[];
-}
-
 const SEPARATORS = ["\t", ";", ",", "|"];
-const LINES_TO_JUDGE_BY = 50;
 
 /** A table with a row of headings, as a spreadsheet saves it or as it is pasted from one. */
 export function readTable(typed: string, numbers: NumberStyle = "auto"): ReadTable {
@@ -32,14 +26,17 @@ export function readTable(typed: string, numbers: NumberStyle = "auto"): ReadTab
   if (!heading || body.length === 0)
     throw invalid("The table needs a row of headings, and a row for each job below it.");
   if (body.length > LIMITS.variationsPerBatch) throw tooManyRows();
+  if (numbers !== "typed") checkHeading(heading, body, all[start - 1]);
   const columns = columnsOf(heading, body);
   checkBody(heading, body);
-  const title = start > 0 ? [`The headings are in row ${heading.number}. What is above them is skipped.`] : [];
-  return {
-    columns,
-    rows: withPlainNumbers(columns, body, separator, numbers),
-    notices: [...title, ...doubtsAbout(columns, body)],
-  };
+  const title = all
+    .slice(0, Math.min(start, 1))
+    .map(
+      (line) =>
+        `The headings are in row ${heading.number}. What is above them, from ${quoted(textOfLine(line))}, is skipped.`,
+    );
+  const rows = withPlainNumbers(columns, body, separator, numbers);
+  return { columns, rows, notices: [...title, ...doubtsAbout(columns, body, rows)] };
 }
 
 function linesIn(text: string, delimiter: string, preview = 0): Line[] {
@@ -51,8 +48,6 @@ function linesIn(text: string, delimiter: string, preview = 0): Line[] {
     .map((cells, position) => ({ number: position + 1, cells: cells.map((cell) => cell.trim()) }))
     .filter((line) => filledIn(line) > 0);
 }
-
-const filledIn = ({ cells }: Line): number => cells.filter(Boolean).length;
 
 /** The one that gives most rows the same width. A comma comes after a semicolon, since it may be a decimal mark. */
 function separatorIn(text: string): string {
@@ -67,21 +62,6 @@ function separatorIn(text: string): string {
   return SEPARATORS[scores.indexOf(Math.max(...scores))] ?? ",";
 }
 
-/** Titles and notes fill fewer cells than the table does. In a single column, they come before a heading and its numbers. */
-function headingIn(lines: Line[]): number {
-  const top = lines.slice(0, LINES_TO_JUDGE_BY);
-  const width = Math.max(...top.map(filledIn));
-  const isText = ({ cells }: Line): boolean => !cells.some(looksNumeric);
-  const isWide = (line: Line): boolean => filledIn(line) > 1 && filledIn(line) > width / 2;
-  const first = Math.max(top.findIndex(isWide), 0);
-  const data = top.findIndex((line, position) => position > first && !isText(line));
-  // Rows of text alone, above rows that all have numbers, are headings of which the last counts.
-  const isStacked =
-    data > first + 1 && data <= first + 3 && top.length - data > data - first && !top.slice(data).some(isText);
-  const isAbove = (line: Line): boolean => width === 1 || filledIn(line) < filledIn(top[data - 1] ?? line);
-  return isStacked && top.slice(first, data - 1).every(isAbove) ? data - 1 : first;
-}
-
 function withoutEmptyColumns(lines: Line[]): Line[] {
   const used = new Set<number>();
   for (const { cells } of lines) cells.forEach((cell, column) => cell && used.add(column));
@@ -92,10 +72,10 @@ function withoutEmptyColumns(lines: Line[]): Line[] {
 }
 
 function columnsOf({ number, cells }: Line, body: Line[]): string[] {
-  if (cells.filter(Boolean).every(looksNumeric))
-    throw invalid(`Row ${number} holds numbers, where the headings should be. Add a row that names the columns.`);
   // R and pandas write their rows' names in a first column that has no heading.
-  const columns = cells.map((cell, column) => placeholderFor(cell) || (column === 0 ? "row" : ""));
+  const columns = cells.map(
+    (cell, column) => placeholderFor(cell) || (cell ? `column_${column + 1}` : column === 0 ? "row" : ""),
+  );
   const nameless = columns.indexOf("");
   const stray = body.find((line) => line.cells[nameless]);
   if (nameless >= 0)
@@ -126,8 +106,13 @@ function checkBody(heading: Line, body: Line[]): void {
     );
 }
 
-function* doubtsAbout(columns: string[], body: Line[]): Generator<string> {
+function* doubtsAbout(columns: string[], body: Line[], rows: string[][]): Generator<string> {
   for (const [column, name] of columns.entries()) {
+    const changed = body.findIndex(({ cells }, row) => cells[column] !== rows[row]?.[column]);
+    if (changed >= 0)
+      yield `In column ${name}, ${body[changed]?.cells[column]} is passed on as ${rows[changed]?.[column]}.`;
+    const kept = rows.map((row) => row[column] ?? "").find((cell) => /^[<>~-]?\d*,\d+ ?%?$/.test(cell));
+    if (kept) yield `In column ${name}, ${kept} is passed on with its comma.`;
     const empty = body.filter(({ cells }) => !cells[column]).map(({ number }) => String(number));
     if (empty.length > 0)
       yield `Column ${name} is empty in ${empty.length === 1 ? "row" : "rows"} ${someOf(empty, 5)}, so {${name}} is empty there.`;

@@ -28,8 +28,12 @@ export async function admit(
 ): Promise<StoredUser> {
   const own = new Set(identity.groups.map(comparable));
   const isIn = (groups: string[]): boolean => groups.some((group) => own.has(comparable(group)));
-  if (userGroups.length > 0 && !isIn([...userGroups, ...adminGroups])) throw new SignInRefusal("not-a-member");
-  const user = (await store.userOfSignIn(identity.provider, identity.subject)) ?? (await link(store, identity));
+  const known = await store.userOfSignIn(identity.provider, identity.subject);
+  if (userGroups.length > 0 && !isIn([...userGroups, ...adminGroups])) {
+    if (known) await store.changeUser(known.name, { role: "user" }, { signsOut: true });
+    throw new SignInRefusal("not-a-member");
+  }
+  const user = known ?? (await link(store, identity));
   if (user.isDisabled) throw new SignInRefusal("disabled");
   const role = adminGroups.length === 0 ? user.role : isIn(adminGroups) ? "admin" : "user";
   const email = identity.email && isMailAddress(identity.email) ? identity.email : user.email;
@@ -37,13 +41,15 @@ export async function admit(
   return { ...user, role, email };
 }
 
-/** An account that an admin has prepared, or that the other campus provider has made, is taken to be the same person's. */
-async function link(store: Store, { provider, subject, name: given }: Identity): Promise<StoredUser> {
+/** A name alone is no proof, since some providers let people choose theirs. So it takes a matching e-mail address to join an account. */
+async function link(store: Store, { provider, subject, name: given, email }: Identity): Promise<StoredUser> {
   const name = userName.safeParse(given).data;
   if (name === undefined) throw new SignInRefusal("no-name");
-  await store.createUser(name, "user");
-  const user = name !== FIRST_ADMIN && (await store.addSignIn(name, provider, subject)) && (await store.findUser(name));
-  if (!user) throw new SignInRefusal("name-taken");
+  const isNew = await store.createUser(name, "user");
+  const user = await store.findUser(name);
+  const isTheirs =
+    isNew || (name !== FIRST_ADMIN && email !== undefined && user?.email?.toLowerCase() === email.toLowerCase());
+  if (!user || !isTheirs || !(await store.addSignIn(name, provider, subject))) throw new SignInRefusal("name-taken");
   return user;
 }
 
@@ -55,5 +61,11 @@ export function identityInClaims(
   const [[subject], [name], [email]] = [textsIn("sub"), textsIn(nameClaim), textsIn("email")];
   if (!subject || !name) throw new SignInRefusal("no-name");
   // A subject is unique only for its issuer.
-  return { provider: "oidc", subject: `${issuer} ${subject}`, name, email, groups: textsIn(groupsClaim) };
+  return {
+    provider: "oidc",
+    subject: `${issuer} ${subject}`,
+    name,
+    email: claims.email_verified === false ? undefined : email,
+    groups: textsIn(groupsClaim),
+  };
 }

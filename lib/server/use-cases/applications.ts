@@ -54,7 +54,7 @@ async function changeable(call: Call, id: string): Promise<Found> {
   const found = await reachable(call, id);
   if (!found.owner || !mayChange(call, found))
     throw new Refusal("forbidden", "Only its author or an admin can change an application, and nobody a built-in one.");
-  call.audit.touches(found.owner);
+  call.audit.expect();
   return found;
 }
 
@@ -75,6 +75,8 @@ async function check(
   );
   const group = sharing.groups.find((name) => !call.loop.pool.rules.groups.some((each) => each.name === name));
   if (group !== undefined) throw invalid(`There is no group ${group}.`);
+  for (const name of sharing.users)
+    if (!(await call.store.findUser(name))) throw invalid(`There is no user ${name}. They must have signed in once.`);
 }
 
 export const listApplications: UseCase<"listApplications"> = async (call) => {
@@ -88,6 +90,7 @@ export const getApplication: UseCase<"getApplication"> = async (call, { applicat
 
 export const createApplication: UseCase<"createApplication"> = async (call, contents) => {
   await check(call, contents, []);
+  call.audit.expect();
   return { id: String(await call.store.createApplication(call.caller.name, contents)) };
 };
 
