@@ -97,6 +97,7 @@ const TABLE = [
     "examples",
     "applications",
     "overview",
+    "matlab/offers",
   ].map((name) => [`GET /api/v1/${name}`, SIGNED_IN]),
   ["GET /api/v1/usage", SIGNED_IN, { query: PERIOD }],
   ["GET /api/v1/usage.csv", SIGNED_IN, { query: PERIOD }],
@@ -106,6 +107,10 @@ const TABLE = [
   ["POST /api/v1/batches/check", SIGNED_IN, { body: { template: TEMPLATE } }],
   ["POST /api/v1/workflows", [401, 400, 200, 401], { body: () => workflow }],
   ["POST /api/v1/examples/{example}/run", SIGNED_IN],
+
+  ["POST /api/v1/matlab/runs", [401, 400, 200, 401], { body: () => matlab }],
+  ...["", "/results", "/results.csv", "/results.mat"].map((rest) => [`GET /api/v1/matlab/runs/{run}${rest}`, OWN]),
+  ["POST /api/v1/matlab/runs/{run}/copy", OWN],
 
   ["POST /api/v1/applications", SIGNED_IN, { body: APPLICATION }],
   ["GET /api/v1/applications/{application}", OWN],
@@ -125,6 +130,8 @@ const TABLE = [
     "/map",
     "/causes",
     "/histograms",
+    "/safeguards",
+    "/checks",
   ].map((rest) => [`GET /api/v1/batches/{batch}${rest}`, OWN]),
   ["GET /api/v1/batches/{batch}/jobs", OWN, { query: "?indices=0" }],
   ["GET /api/v1/batches/{workflow}/nodes", OWN],
@@ -159,7 +166,7 @@ const TABLE = [
   ].map((route) => [route.replace(" ", " /api/v1/"), ADMINS]),
 ];
 
-let pool, amara, workflow, values, tokens;
+let pool, amara, workflow, matlab, values, tokens;
 
 sharedPool(async (started) => {
   pool = started;
@@ -181,6 +188,10 @@ sharedPool(async (started) => {
     template: simulatedBatch("Live", 1, { "MY.SimulatedSeconds": 1e5, transfer_input_files: "in.zip" }),
     files: [input],
   });
+  matlab = {
+    settings: { entry: "f.m", runtime: "octave", seed: 1, needs: USUAL_NEEDS },
+    files: [await upload("f.m", "x = 1;")],
+  };
   const begin = async () =>
     baseName(
       (await send("POST /api/uploads", amara.token, { headers: { ...TUS, "upload-length": "1" } })).headers.get(
@@ -188,6 +199,7 @@ sharedPool(async (started) => {
       ),
     );
   values = {
+    run: (await amara.api.call("startMatlabRun", matlab)).run,
     nextauth: "csrf",
     unknown: "nothing/here",
     batch: 1,

@@ -9,6 +9,7 @@ test.use({ poolOptions: {} });
 
 const VALUES = {
   "[batch]": "1",
+  "[run]": "1",
   "[job]": "1.0",
   "[application]": "python",
   "[machine]": "lib-01",
@@ -33,6 +34,7 @@ test("axe finds no serious fault on any page, light and wide or dark and narrow,
       hold: "$(Process) > 9",
     }),
   });
+  await pool.ok(["matlab", "f.m", "--jobs", "2", "--runtime", "octave"], { cwd: pool.project({ "f.m": "x = 1;" }) });
   await enter(page, "/");
   expect(PAGES).toContain("/rooms/Library");
   for (const path of [...PAGES, "/no-such-page"]) {

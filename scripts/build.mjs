@@ -50,8 +50,9 @@ buildSync({
 
 buildSync({
   ...FOR_NODE,
-  entryPoints: ["lib/runners/table-parts.ts"],
-  outfile: join(DIST, "table-parts.cjs"),
+  entryPoints: ["lib/runners/table-parts.ts", "lib/runners/matlab-launch.ts"],
+  outdir: DIST,
+  outExtension: { ".js": ".cjs" },
   format: "cjs",
 });
 for (const bin of ["gleaner.js", "gleaner-agent.cjs"]) chmodSync(join(DIST, bin), 0o755);

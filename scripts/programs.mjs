@@ -19,6 +19,7 @@ const FROM_DEBIAN = {
   openssl: "openssl",
   curl: "curl",
   slapd: "slapd",
+  "octave-cli": "octave",
   python3: "python3",
   Rscript: "r-base-core",
   "systemd-analyze": "systemd",

@@ -4,6 +4,7 @@ import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { Empty } from "@/components/kit/feedback";
 import { SearchFilter, SelectFilter, Toolbar } from "@/components/kit/filters";
+import { Badge } from "@/components/kit/layout";
 import { OlderPager } from "@/components/kit/pager";
 import { useTicks } from "@/components/kit/ticks";
 import { useUrlState } from "@/components/kit/url-state";
@@ -25,10 +26,17 @@ import { Steering } from "./steering";
 const COLUMNS: Column<Batch>[] = [
   {
     heading: "Batch",
-    cell: ({ id, name }) => (
+    cell: ({ id, name, matlabRun }) => (
       <span className="flex gap-3 wrap-anywhere">
         <span className="shrink-0 text-muted">{id}</span>
         <TextLink href={`/batches/${id}`}>{name}</TextLink>
+        {matlabRun !== null && (
+          <span className="shrink-0">
+            <TextLink href={`/matlab/${matlabRun}`}>
+              <Badge>Results</Badge>
+            </TextLink>
+          </span>
+        )}
       </span>
     ),
   },

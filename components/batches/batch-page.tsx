@@ -2,12 +2,13 @@
 
 import { Copy, Download, FileDown, FolderDown } from "lucide-react";
 import type { ReactNode } from "react";
+import { FIRST_BLOCK } from "@/components/jobs/job-table";
 import { Why } from "@/components/jobs/why";
 import { LinkButton, TextLink } from "@/components/kit/button";
 import { Loaded } from "@/components/kit/feedback";
 import { Card, PageHeader } from "@/components/kit/layout";
 import { Time } from "@/components/kit/time";
-import { api, useApi } from "@/lib/client/hooks";
+import { api, useApi, useEarly } from "@/lib/client/hooks";
 import type { Batch } from "@/lib/protocol";
 import { JobsView } from "./jobs-view";
 import { Steering } from "./steering";
@@ -16,6 +17,8 @@ import { WorkflowView } from "./workflow-view";
 export function BatchPage({ id }: { id: number }): ReactNode {
   // A finished batch can be rerun from elsewhere.
   const query = useApi("getBatch", { batch: id }, { everyMs: (batch) => (batch?.finishedAt ? 5_000 : 1_000) });
+  useEarly("mapJobs", { batch: id });
+  useEarly("pickJobs", { batch: id, indices: FIRST_BLOCK });
   return <Loaded query={query}>{(batch) => <LoadedBatch batch={batch} />}</Loaded>;
 }
 
@@ -29,6 +32,12 @@ function LoadedBatch({ batch }: { batch: Batch }): ReactNode {
         detail={
           <>
             {kind === "workflow" ? "Workflow" : "Batch"} {id} · {owner} · <Time at={submittedAt} />
+            {batch.matlabRun !== null && (
+              <>
+                {" "}
+                · Part of <TextLink href={`/matlab/${batch.matlabRun}`}>MATLAB run {batch.matlabRun}</TextLink>
+              </>
+            )}
             {part && (
               <>
                 {" "}
@@ -53,7 +62,10 @@ function LoadedBatch({ batch }: { batch: Batch }): ReactNode {
       <Card>
         <div className="flex flex-wrap items-center gap-2">
           <p className="grow text-muted">Run this {noun} again with changes, here or from a command line.</p>
-          <LinkButton href={`/submit?copy=${id}`} icon={Copy}>
+          <LinkButton
+            href={batch.matlabRun === null ? `/submit?copy=${id}` : `/matlab?copy=${batch.matlabRun}`}
+            icon={Copy}
+          >
             Clone
           </LinkButton>
           <LinkButton download href={api.urlOf("exportBatch", { batch: id })} icon={FileDown}>

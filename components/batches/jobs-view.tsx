@@ -10,23 +10,28 @@ import { Causes } from "./causes";
 import { Histograms } from "./histograms";
 import { JobMap } from "./job-map";
 import { freshness, Progress } from "./progress";
+import { ResultDoubts, Safeguards } from "./safeguards";
 
 export function JobsView({ batch }: { batch: Batch }): ReactNode {
   const { id, size, counts } = batch;
   const [cause, machine] = [useUrlState("cause"), useUrlState("machine")];
   const whole = useApi("mapJobs", { batch: id }, freshness(batch, 1_000));
   const filtered = useApi("mapJobs", { batch: id, cause, machine }, freshness(batch, 1_000));
+  // The database answers one thing at a time, so the slower questions wait until the map has come.
+  const isShown = whole.data !== undefined;
   return (
     <>
       <Progress batch={batch}>
         {size > 1 && <JobMap size={size} stretches={whole.data?.stretches ?? []} />}
-        {counts.queued > 0 && counts.active > 0 && <Why target={{ batch: id }} quiet />}
+        {isShown && counts.queued > 0 && counts.active > 0 && <Why target={{ batch: id }} quiet />}
       </Progress>
-      {counts.failed + counts.held > 0 && <Causes batch={batch} />}
+      {isShown && counts.failed + counts.held > 0 && <Causes batch={batch} />}
+      {isShown && counts.succeeded > 2 && <ResultDoubts batch={batch} />}
       <Card flush>
         <Loaded query={filtered}>{({ stretches }) => <JobTable batch={batch} stretches={stretches} />}</Loaded>
       </Card>
-      {counts.succeeded + counts.failed > 1 && <Histograms batch={batch} />}
+      {isShown && counts.succeeded + counts.failed > 1 && <Histograms batch={batch} />}
+      {isShown && <Safeguards batch={batch} />}
     </>
   );
 }

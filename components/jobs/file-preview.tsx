@@ -5,10 +5,12 @@ import { Empty, Loaded } from "@/components/kit/feedback";
 import { api } from "@/lib/client/hooks";
 import type { Output } from "@/lib/protocol";
 
+type Previewed = Pick<Output, "batch" | "id" | "path" | "sizeBytes">;
+
 const MOST_BYTES = { text: 64 * 1024, drawing: 2 * 1024 ** 2, picture: 20 * 1024 ** 2 };
 const MOST = { rows: 100, columns: 50 };
 
-async function startOf({ batch, id }: Output, bytes: number): Promise<string> {
+async function startOf({ batch, id }: Previewed, bytes: number): Promise<string> {
   const reader = (await api.open("downloadOutput", { batch, output: id })).body
     ?.pipeThrough(new TextDecoderStream())
     .getReader();
@@ -20,7 +22,7 @@ async function startOf({ batch, id }: Output, bytes: number): Promise<string> {
 }
 
 /** A job's file is only ever shown as text or inside an `img`, where nothing in it can run. HTML is shown as its source. */
-export function FilePreview({ output }: { output: Output }): ReactNode {
+export function FilePreview({ output }: { output: Previewed }): ReactNode {
   const { batch, id, path, sizeBytes } = output;
   const kind = /\.(png|jpe?g|gif|webp|avif|bmp)$/i.test(path) ? "picture" : /\.svg$/i.test(path) ? "drawing" : "text";
   const isTooLarge = kind !== "text" && sizeBytes > MOST_BYTES[kind];

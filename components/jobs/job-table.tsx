@@ -29,6 +29,7 @@ const ROW_PIXELS = 37;
 const MOST_ROWS = LIMITS.variationsPerBatch;
 /** Rows are asked for in blocks, so that a little scrolling asks for nothing. */
 const BLOCK = 25;
+export const FIRST_BLOCK = [...Array(BLOCK).keys()].join();
 const GRID =
   "grid items-center gap-x-4 px-4 grid-cols-[1rem_5.5rem_6.5rem_minmax(0,1fr)] md:grid-cols-[1rem_5.5rem_6.5rem_minmax(0,1fr)_8rem_5.5rem_4.5rem]";
 

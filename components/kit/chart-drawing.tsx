@@ -20,8 +20,8 @@ export interface ChartProps {
   amount: (value: number) => string;
 }
 
-const AXIS = { tick: { fill: "var(--color-muted)", fontSize: 11 }, tickLine: false, axisLine: false } as const;
-const TOOLTIP = {
+export const AXIS = { tick: { fill: "var(--color-muted)", fontSize: 11 }, tickLine: false, axisLine: false } as const;
+export const TOOLTIP = {
   background: "var(--color-surface)",
   border: "1px solid var(--color-line)",
   borderRadius: 6,

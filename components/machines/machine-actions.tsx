@@ -14,7 +14,11 @@ const TAKING_OUT = {
   disabled: { verb: "Disable", icon: Ban, description: "Its jobs are evicted, and it takes no more." },
 };
 
-export function MachineActions({ machine: { name, admin, link, room } }: { machine: WholeMachine }): ReactNode {
+export function MachineActions({
+  machine: { name, admin, link, room, isSetAside },
+}: {
+  machine: WholeMachine;
+}): ReactNode {
   const router = useRouter();
   const rooms = useApi("listRooms", {}).data?.rooms.filter((each) => each.name !== room) ?? [];
   const [enable, wake] = [useAction("setMachine"), useAction("wakeMachine")];
@@ -44,7 +48,7 @@ export function MachineActions({ machine: { name, admin, link, room } }: { machi
           Wake
         </Button>
       )}
-      {admin !== "enabled" && (
+      {(admin !== "enabled" || isSetAside) && (
         <Button icon={Play} onClick={() => enable.mutate({ machine: name, admin: "enabled" })}>
           Enable
         </Button>

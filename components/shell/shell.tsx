@@ -12,6 +12,7 @@ import {
   Monitor,
   Scale,
   ScrollText,
+  SquareFunction,
   UsersRound,
 } from "lucide-react";
 import { signOut } from "next-auth/react";
@@ -34,6 +35,7 @@ interface Section {
 
 const FOR_ALL: Section[] = [
   { label: "Batches", href: "/", icon: Layers, covers: /^\/(batches|jobs|submit)/ },
+  { label: "MATLAB", href: "/matlab", icon: SquareFunction },
   { label: "Applications", href: "/applications", icon: AppWindow },
   { label: "Pool", href: "/pool", icon: LayoutGrid },
   { label: "Account", href: "/account", icon: CircleUserRound },

@@ -1,5 +1,5 @@
 import { useRouter } from "next/navigation";
-import { type ReactNode, useRef } from "react";
+import type { ReactNode } from "react";
 import { Button } from "@/components/kit/button";
 import { Problem } from "@/components/kit/feedback";
 import { type Bound, TextField } from "@/components/kit/field";
@@ -7,6 +7,7 @@ import { Card } from "@/components/kit/layout";
 import type { Outcome } from "@/components/kit/outcome";
 import { useChange } from "@/lib/client/hooks";
 import { Preview, type Prospect } from "./preview";
+import { randomWords, useSubmissionKey } from "./submission-key";
 
 interface Props {
   prospect: Outcome<Prospect>;
@@ -18,18 +19,12 @@ interface Props {
   children: ReactNode;
 }
 
-const randomWords = (count: number): number[] => [...crypto.getRandomValues(new Uint32Array(count))];
-
 /** A form's cards, and beside them its preview and its button. */
 export function SubmitLayout({ prospect, send, draft, name, children }: Props): ReactNode {
   const router = useRouter();
-  const last = useRef({ draft: "", key: "" });
+  const keyFor = useSubmissionKey();
   const submit = useChange(
-    () => {
-      const text = JSON.stringify(draft);
-      if (last.current.draft !== text) last.current = { draft: text, key: randomWords(4).join("-") };
-      return send(last.current.key, randomWords(1)[0] ?? 0);
-    },
+    () => send(keyFor(draft), randomWords(1)[0] ?? 0),
     ({ batch }) => router.push(`/batches/${batch}`),
   );
   const isBusy = submit.isPending || submit.isSuccess;

@@ -8,6 +8,7 @@ import { fetchCommand } from "./commands/fetch";
 import { history, q } from "./commands/list";
 import { login } from "./commands/login";
 import { machine } from "./commands/machine";
+import { matlab, results } from "./commands/matlab";
 import { revoke } from "./commands/revoke";
 import { room } from "./commands/room";
 import { serve } from "./commands/serve";
@@ -26,6 +27,8 @@ import { tell } from "./terminal";
 const program = new Command("gleaner").description("Runs batches of jobs on a campus's idle PCs.").version(VERSION);
 for (const command of [
   submit,
+  matlab,
+  results,
   wait,
   fetchCommand,
   q,

@@ -6,6 +6,7 @@ import {
   useQueryClient,
   type UseQueryResult,
 } from "@tanstack/react-query";
+import { useEffect, useRef } from "react";
 import type { OperationName, ReplyOf, RequestOf } from "@/lib/protocol";
 import { Client } from ".";
 
@@ -14,7 +15,7 @@ export const api = new Client();
 export interface Freshness<Reply> {
   /** How soon to ask again, given the last reply. Without it, or if it gives false, the reply is kept. */
   everyMs?: (reply: Reply | undefined) => number | false;
-  /** Asks again whenever this changes, and shows the old reply meanwhile. */
+  /** Asks again whenever this changes. With one, the old reply is also shown while a changed request is answered. */
   revision?: number | string;
 }
 
@@ -23,12 +24,30 @@ export function useApi<Name extends OperationName>(
   request: RequestOf<Name>,
   { everyMs, revision }: Freshness<ReplyOf<Name>> = {},
 ): UseQueryResult<ReplyOf<Name>> {
-  return useQuery<ReplyOf<Name>>({
-    queryKey: [name, request, revision],
-    queryFn: ({ signal }) => api.call(name, request, { signal }),
+  const query = useQuery<ReplyOf<Name>>({
+    ...optionsFor(name, request),
     refetchInterval: everyMs && (({ state }) => everyMs(state.data)),
     ...(revision !== undefined && { placeholderData: keepPreviousData, gcTime: 10_000 }),
   });
+  const seen = useRef(revision);
+  const { refetch } = query;
+  useEffect(() => {
+    if (seen.current !== revision) void refetch();
+    seen.current = revision;
+  }, [revision, refetch]);
+  return query;
+}
+
+function optionsFor<Name extends OperationName>(
+  name: Name,
+  request: RequestOf<Name>,
+): { queryKey: unknown[]; queryFn: (context: { signal: AbortSignal }) => Promise<ReplyOf<Name>> } {
+  return { queryKey: [name, request], queryFn: ({ signal }) => api.call(name, request, { signal }) };
+}
+
+/** Asks now for what a part of the page will want, so that it need not wait its turn behind the part above. */
+export function useEarly<Name extends OperationName>(name: Name, request: RequestOf<Name>): void {
+  useQuery({ ...optionsFor(name, request), staleTime: Infinity, notifyOnChangeProps: [] });
 }
 
 /** Whatever is on the page is read afresh once the change is made, or has failed part of the way. */

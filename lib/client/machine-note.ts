@@ -6,6 +6,7 @@ export function noteOn(machine: Machine): string {
   return [
     admin !== "enabled" && `${admin === "draining" ? "Draining" : "Disabled"}${adminReason ? `: ${adminReason}` : ""}`,
     sensorFault ? `Sensor fault: ${sensorFault}` : ownersPart(machine),
+    machine.isSetAside && "Set aside for failing jobs",
     powerFault,
     isUpdateDue && (updateFault ?? "Will update when idle"),
   ]

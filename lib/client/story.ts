@@ -22,6 +22,7 @@ function textOf(what: JobEvent["what"]): string | undefined {
   if (what.kind === "checkpointed") return `Checkpoint ${what.number} was saved (${formatBytes(what.sizeBytes)})`;
   if (what.kind === "held" || what.kind === "released" || what.kind === "cancelled")
     return new RegExp(`^${what.kind}`, "i").test(what.reason) ? what.reason : `It was ${what.kind}: ${what.reason}`;
+  if (what.kind === "safeguard") return what.text;
   return what.kind === "rerun" ? "It was queued again" : undefined;
 }
 

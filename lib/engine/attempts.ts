@@ -22,7 +22,8 @@ export function addAttempt(pool: Pool, record: AttemptRecord, job: Job, machine:
   const attempt = { id: attemptIdOf(record), record, job, machine, limits };
   const { resources } = record.nodes[0];
   pool.attempts.set(attempt.id, attempt);
-  job.attempt = attempt;
+  if (job.attempt) job.copy = attempt;
+  else job.attempt = attempt;
   if (machine.attempts.add(attempt).size === 1) machine.activitySince = record.assignedAt;
   machine.free = minus(machine.free, resources);
   pool.matchmaker.shares.count(job.batch.record.owner, resources.cpus, limits, 1);
@@ -36,7 +37,8 @@ export function advance(pool: Pool, { record, job }: Attempt, state: LiveAttempt
   record.state = state;
   pool.journal.rows.attempts.add(record);
   if (state === "staging" || record.startedAt !== null) return;
-  record.startedAt = job.record.startedAt = now;
+  record.startedAt = now;
+  if (job.copy?.record !== record) job.record.startedAt = now;
   job.record.starts++;
   noteForLog(pool, job, { kind: "started", machine: record.nodes[0].machine }, now);
   pool.journal.rows.jobs.add(job.record);
@@ -55,7 +57,8 @@ export function endAttempt(
   Object.assign(record, { state, reason, endedAt: now });
   pool.journal.rows.attempts.add(record);
   pool.attempts.delete(attempt.id);
-  job.attempt = undefined;
+  if (job.attempt === attempt) job.attempt = job.copy;
+  job.copy = undefined;
   machine.attempts.delete(attempt);
   if (machine.attempts.size === 0) machine.activitySince = now;
   machine.free = plus(machine.free, resources);
@@ -86,12 +89,13 @@ export function cutShort(
     const lostSeconds = Math.max(ran - (checkpoint?.attempt === record.number ? checkpoint.runSeconds : 0), 0);
     record.lostSeconds = lostSeconds;
     job.record.runSeconds += ran;
-    note(pool, job.record, { kind: "interrupted", reason, lostSeconds }, now);
+    // To a log's reader, a job with an attempt left has not been interrupted.
+    if (!job.copy) note(pool, job.record, { kind: "interrupted", reason, lostSeconds }, now);
   }
   endAttempt(pool, attempt, state, reason, now);
 }
 
-/** Requeues the job. An interruption is not its fault, so it spends no retry. */
+/** Requeues the job, unless it has another attempt. An interruption is not its fault, so it spends no retry. */
 export function interrupt(
   pool: Pool,
   attempt: Attempt,
@@ -102,7 +106,7 @@ export function interrupt(
 ): void {
   if (attempt.record.startedAt !== null) attempt.job.record.evictions++;
   cutShort(pool, attempt, state, reason, now, runSeconds);
-  moveJob(pool, attempt.job, { state: "queued" }, now);
+  if (!attempt.job.attempt) moveJob(pool, attempt.job, { state: "queued" }, now);
 }
 
 export function loseAttempts(pool: Pool, machine: Machine, reason: string, now: Instant): void {
@@ -110,8 +114,11 @@ export function loseAttempts(pool: Pool, machine: Machine, reason: string, now: 
 }
 
 /** Does not wait for the agent, which starts nothing new until the process is gone. */
-export function abort(pool: Pool, { attempt }: Job, reason: string, now: Instant): void {
-  if (!attempt) return;
+export function abort(pool: Pool, job: Job, reason: string, now: Instant): void {
+  for (const attempt of [job.copy, job.attempt]) if (attempt) abortAttempt(pool, attempt, reason, now);
+}
+
+export function abortAttempt(pool: Pool, attempt: Attempt, reason: string, now: Instant): void {
   pool.tell(attempt.machine, { type: "kill", id: attempt.id });
   cutShort(pool, attempt, "aborted", reason, now);
 }

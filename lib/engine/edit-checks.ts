@@ -39,6 +39,7 @@ const LEAST = new Map(
     RequestMemory: 0,
     RequestDisk: 0,
     RequestGPUs: 0,
+    MaxMemory: 1,
     JobMaxRetries: 0,
     JobMaxVacateTime: 0,
     AllowedJobDuration: 0,

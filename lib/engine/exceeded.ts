@@ -1,11 +1,21 @@
 import { survey } from "@/lib/matchmaker";
-import { type AttemptEnd, formatBytes, HOLD_CODES, type Instant, jobAd } from "@/lib/model";
+import {
+  type AttemptEnd,
+  formatBytes,
+  HOLD_CODES,
+  type Instant,
+  isGuarded,
+  jobAd,
+  jobIdOf,
+  jobNumber,
+} from "@/lib/model";
 import { cutShort } from "./attempts";
 import { noteForLog } from "./events";
 import { moveJob } from "./jobs";
 import { Pool } from "./pool";
 import { memberMachines } from "./queries";
 import { viewOf } from "./queueing";
+import { noteSafeguard } from "./safeguards/watch";
 import type { Attempt } from "./state";
 
 const SIZES = {
@@ -35,14 +45,28 @@ export function onExceeded(
     (most, offer) => Math.max(most, members.get(offer)?.record.resources[amount] ?? 0),
     had,
   );
-  if (largest <= Math.max(had, used)) {
-    const cause = `${reason}, and the largest machine for it has ${formatBytes(largest * unitBytes)}`;
+  const view = viewOf(job);
+  const [isGrown, allowed] =
+    limit === "memory"
+      ? [isGuarded(view, "memory"), jobNumber(view, "MaxMemory", pool.contextAt(now)) ?? Infinity]
+      : [true, Infinity];
+  const most = Math.min(largest, allowed);
+  const size = (units: number): string => formatBytes(units * unitBytes);
+  if (!isGrown || most <= Math.max(had, used)) {
+    const bound =
+      allowed < largest ? `its max_memory is ${size(allowed)}` : `the largest machine for it has ${size(largest)}`;
+    const cause = isGrown ? `${reason}, and ${bound}` : reason;
     noteForLog(pool, job, { kind: "unrunnable", reason: cause }, now);
     return moveJob(pool, job, { state: "failed", reason: cause, usage: { runSeconds }, notices: [] }, now);
   }
-  job.record.edits = {
-    ...job.record.edits,
-    [request]: String(Math.min(Math.max(2 * had, Math.ceil(1.5 * used)), largest)),
-  };
+  const next = Math.min(Math.max(2 * had, Math.ceil(1.5 * used)), most);
+  job.record.edits = { ...job.record.edits, [request]: String(next) };
+  noteSafeguard(
+    pool,
+    job.record,
+    "memory",
+    `Job ${jobIdOf(job.record)} outgrew ${size(had)} of ${limit}, and now asks for ${size(next)}`,
+    now,
+  );
   moveJob(pool, job, { state: "queued" }, now);
 }

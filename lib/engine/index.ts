@@ -40,5 +40,7 @@ export { onRemoveRoom } from "./commands/remove-room";
 export { explainMachine, tryPolicy } from "./explain/machine";
 export { type Concern, findConcerns } from "./overview/attention";
 export { type Census, glanceAtRooms, statusOf, takeCensus } from "./overview/status";
+export { memberMachines } from "./queries";
+export { noteSafeguard } from "./safeguards/watch";
 export type { Selection } from "./steer";
 export { awaitsReading } from "./workflows/steps";

@@ -30,7 +30,7 @@ export function checkInvariants(pool: Pool): void {
   for (const machine of pool.machines.values()) checkMachine(pool, machine);
   for (const attempt of pool.attempts.values()) {
     check(
-      attempt.job.attempt === attempt && attempt.machine.attempts.has(attempt),
+      (attempt.job.attempt === attempt || attempt.job.copy === attempt) && attempt.machine.attempts.has(attempt),
       `${attempt.id} is live but not held by its job and machine`,
     );
     const { owner } = attempt.job.batch.record;
@@ -86,7 +86,7 @@ function checkJobs(pool: Pool, batch: Batch): void {
       `job ${id} is ${record.status.state}, which does not suit its attempt`,
     );
     check(
-      !attempt || (pool.attempts.get(attempt.id) === attempt && attempt.record.number === record.attempts),
+      !attempt || (pool.attempts.get(attempt.id) === attempt && attempt.record.number <= record.attempts),
       `job ${id} holds a stale attempt`,
     );
   }

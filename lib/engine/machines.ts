@@ -112,8 +112,11 @@ export function advertise(pool: Pool, machine: Machine): void {
   reoffer(pool, machine);
 }
 
-export function takesWork({ link, record, restsUntil, free }: Machine): boolean {
-  return link.state === "online" && record.admin === "enabled" && restsUntil === undefined && free.cpus > 0;
+export function takesWork({ link, record, restsUntil, free, attempts }: Machine): boolean {
+  const isTrusted = !record.setAside || (record.setAside.until === null && attempts.size === 0);
+  return (
+    link.state === "online" && record.admin === "enabled" && isTrusted && restsUntil === undefined && free.cpus > 0
+  );
 }
 
 /** Tells the matchmaker whether the machine takes work now. */

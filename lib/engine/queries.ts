@@ -23,8 +23,9 @@ import { contestedIn } from "./workflows/waits";
 export interface MachineReport
   extends
     Omit<MachineCondition, "sensed" | "activity" | "activitySince">,
-    Omit<MachineRecord, "attributes" | "credentialHash" | "sleep" | "failedWakes"> {
+    Omit<MachineRecord, "attributes" | "credentialHash" | "sleep" | "failedWakes" | "setAside"> {
   owner: OwnerState;
+  isSetAside: boolean;
   sensorFault: string | null;
   powerFault: string | null;
   updateFault: string | null;
@@ -37,7 +38,7 @@ export interface MachineReport
 export function reportMachines(pool: Pool, now: Instant, machines = [...pool.machines.values()]): MachineReport[] {
   const awake = subnetsAwake(pool);
   return machines.flatMap((machine) => {
-    const { attributes, credentialHash, sleep, failedWakes, ...record } = machine.record;
+    const { attributes, credentialHash, sleep, failedWakes, setAside, ...record } = machine.record;
     if (credentialHash === null || record.version === "" || !machine.offer) return [];
     const lastSeenAt = machine.link.state === "online" ? now : record.lastSeenAt;
     const { link, free, attempts, sensed } = conditionOf(machine);
@@ -47,6 +48,7 @@ export function reportMachines(pool: Pool, now: Instant, machines = [...pool.mac
       free,
       attempts,
       owner: link === "online" ? ownerStateAt(sensed, now) : "away",
+      isSetAside: setAside !== null,
       sensorFault: sensed.senses.fault,
       powerFault: powerFaultOf(machine, awake),
       updateFault: machine.faults.update,

@@ -26,12 +26,29 @@ export interface Batch {
   rowless: RangeSet;
   /** Open jobs that have rows. */
   jobs: Map<number, Job>;
+  watch?: Watch;
+}
+
+/** What the safeguards have seen of a batch. It is not committed, so after a restart they start counting again. */
+export interface Watch {
+  /** The jobs that have failed while none had succeeded, and where. */
+  failed: { jobs: Set<number>; machines: Set<string> };
+  /** By machine, the jobs that have failed quickly there since it last had a success. */
+  streaks: Map<string, Job[]>;
+  /** Machines on which a job has succeeded. */
+  proven: Set<string>;
+  /** By machine that is being avoided, its failed jobs that have yet to succeed elsewhere, and how many have. */
+  suspects: Map<string, { open: Set<number>; cleared: number; cause: string }>;
+  /** By job, how often it has been tried elsewhere or copied. */
+  moves: Map<number, number>;
 }
 
 export interface Job {
   record: JobRecord;
   batch: Batch;
   attempt: Attempt | undefined;
+  /** A straggler's second live attempt. It takes the place of the first if that ends without a result. */
+  copy?: Attempt;
 }
 
 /** A live attempt. */

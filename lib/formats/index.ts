@@ -24,10 +24,30 @@ export {
 export { needsIn, type NeedsTexts, textsOfNeeds } from "./form/needs";
 export { prepare, type Prepared, type Recipe, runnerFor, USUAL_NEEDS, withAliases } from "./form/recipe";
 export { isAlias } from "./form/transfers";
+export { countIn } from "./form/values";
 export { placeholderFor } from "./form/words";
 export { parseLazily } from "./lazy-reading";
+export { type Calls, numberedAmong, numberedSetsIn, valueAt } from "./matlab/calls";
+export { type CheckedRun, checkRun } from "./matlab/check";
+export {
+  type CallJobs,
+  jobOfCollate,
+  jobOfCompiler,
+  jobsOfCalls,
+  MATLAB_FILES,
+  MATLAB_LICENCES,
+  memoryFor,
+  packFor,
+  programNameFor,
+} from "./matlab/jobs";
+export { firstVariableIn, joinBytes, matHeader, matValue, startOfStructs } from "./matlab/mat-file";
+export { planOfCalls, planOfCollate } from "./matlab/plan";
+export { callsIn, cellOf, givenColumns, type SavedCall, scalarsOf } from "./matlab/results";
+export { chooseTarget, isRelease, nameOfSystem, offersAmong, releaseInReadme } from "./matlab/runtimes";
+export { type CodeFile, isMatlabCode, surveyCode } from "./matlab/survey";
 export { memoryFolder } from "./memory-folder";
 export type { Additions, Surroundings } from "./submit/parser";
 export { submitFileOf } from "./submit/writer";
+export { readTable } from "./table/table";
 export { textOfTableFile } from "./table/table-file";
 export { eventsInLog, type LogEntry, type LoggedEvent, logText } from "./user-log";

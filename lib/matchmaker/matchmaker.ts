@@ -3,6 +3,7 @@ import type { Instant } from "@/lib/model";
 import type { Offer } from "./offer";
 import { type Fit, Pass } from "./pass";
 import { type Lane, Queue } from "./queue";
+import { type Outline, Shape } from "./shape";
 import { type LimitUse, Shares } from "./shares";
 
 export interface Placement extends Fit {
@@ -94,6 +95,22 @@ export class Matchmaker {
       this.unfinished = fit !== "limited" && (placed >= budget.placements || pass.work >= budget.work);
       if (this.unfinished) return;
     }
+  }
+
+  /** For a job that is not in the queue. */
+  shapeOf(outline: Outline): Shape {
+    return new Shape(outline, this.queue.terms);
+  }
+
+  /** A place that the queue has left free, within the user's limits, on none of these machines. */
+  spareFor(outline: Outline, others: string[], context: Context): Omit<Placement, "batchId" | "index"> | undefined {
+    const shape = this.shapeOf({ ...outline, avoided: [...outline.avoided, ...others] });
+    if (this.shares.exhausted(shape.limits)) return undefined;
+    const fit = new Pass(this.open, context).bestFor(
+      shape,
+      Math.min(...Object.values(this.shares.roomFor(outline.owner))),
+    );
+    return typeof fit === "object" ? { ...fit, limits: shape.limits } : undefined;
   }
 
   /** The jobs that a machine ranks above `least` and that their users' limits allow, best first. */

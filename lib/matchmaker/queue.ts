@@ -25,7 +25,7 @@ export class Queue {
   readonly byOwner = new Map<string, Lane[]>();
   private readonly byBatch = new Map<number, Map<string, Lane>>();
   private readonly shapes = new Map<string, { shape: Shape; lanes: number }>();
-  private readonly terms = new Terms();
+  readonly terms = new Terms();
 
   add(entry: Entry): void {
     const key = `${entry.priority}\n${entry.outline.key}`;

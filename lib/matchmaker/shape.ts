@@ -20,6 +20,8 @@ export interface Outline {
   key: string;
   owner: string;
   attributes: Map<string, Expr>;
+  /** Machines that its batch keeps away from. */
+  avoided: string[];
 }
 
 const MATCHING_KEYS = [
@@ -39,7 +41,8 @@ export function outlineOf(job: JobView, readByMachines: ReadonlySet<string>): Ou
     // A room's policy may start to read an attribute long after the batch was accepted.
     reachAttribute(reach, name.toLowerCase(), (next) => soundAttribute(job, next));
   }
-  return { key: keyOfJobSide(reach), owner: job.batch.owner, attributes: reach.job };
+  const avoided = job.batch.memo.avoided?.map(({ machine }) => machine) ?? [];
+  return { key: [keyOfJobSide(reach), ...avoided].join("\n"), owner: job.batch.owner, attributes: reach.job, avoided };
 }
 
 /** Rounds the four requests up to whole units. If one is not a number, the job cannot run there. */
@@ -81,6 +84,7 @@ export class Shape {
   /** What one job would take from the machine, if they suit each other and it has that much free. */
   needsOn(offer: Offer, context: Context, free = offer.free): Resources | undefined {
     if (offer.onlyOwner !== undefined && offer.onlyOwner !== this.outline.owner) return undefined;
+    if (this.outline.avoided.includes(offer.name)) return undefined;
     const needs = this.fixedNeeds ?? needsFrom(this.requests.map((request) => request.valueOn(offer, context)));
     if (!needs || !fits(needs, free)) return undefined;
     if (!this.clauses.every((clause) => isTrue(clause.valueOn(offer, context)))) return undefined;

@@ -1,6 +1,7 @@
 import type { Instant } from "./ids";
 import type { Range } from "./range-set";
 import type { Exit } from "./records";
+import type { Safeguard } from "./safeguards";
 
 /** `started` and `exited` are kept only for a batch that asks for a log. The job's attempts say the same. */
 export type Happening =
@@ -13,6 +14,7 @@ export type Happening =
   | { kind: "held"; reason: string; code: number; subcode?: number }
   | { kind: "released"; reason: string }
   | { kind: "cancelled"; reason: string }
+  | { kind: "safeguard"; safeguard: Safeguard; text: string }
   | { kind: "rerun" };
 
 export interface EventRecord {

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { causeOf, errorLineIn } from "./causes";
 import { histogramOf } from "./histogram";
+import { checkResults } from "./result-checks";
 
 test("a histogram has round bins that hold every value", () => {
   expect(histogramOf([0.3, 0.1, 0.35, 0.2], 0.1)).toMatchObject({
@@ -28,4 +29,13 @@ test("failures that differ only in their numbers have one cause, unless the numb
   expect(cause("Exited with code 1", "row 7 is 0.25")).toBe(cause("Exited with code 1", "row 1200 is 3"));
   expect(cause("Exited with code 12", "x")).not.toBe(cause("Exited with code 13", "x"));
   expect(cause("Exited with code 1", "no licence")).not.toBe(cause("Exited with code 1", "no file"));
+});
+
+test("outputs that are named for their inputs are still missed, and identical ones are counted", () => {
+  const outputs = ["liver", "lung", "skin"].map((name, index) => [index, "file", `${name}.out`, 5, "same"]);
+  expect(checkResults([0, 1, 2, 3], outputs)).toEqual({
+    gaps: [{ output: "any file", fault: "missing", indices: [3] }],
+    identical: 3,
+  });
+  expect(checkResults([0, 1, 2, 3], outputs.slice(0, 2))).toEqual({ gaps: [], identical: 0 });
 });

@@ -3,14 +3,15 @@ import type { Instant } from "./ids";
 import { resolvePath } from "./paths";
 import type { BatchRecord, JobRecord } from "./records";
 import { isRefusal } from "./refusal";
+import { type Safeguard, SAFEGUARDS } from "./safeguards";
 import { isOpen, JOB_STATUS_NUMBERS } from "./states";
 import { readArguments, readEnvironment } from "./template/command-line";
 import { parseSetting } from "./template/expressions";
 import { POLICY_ATTRIBUTES } from "./template/job-policy";
 import type { JobSettings } from "./template/job-settings";
 import { readRequest, REQUEST_NAMES, REQUESTS } from "./template/requests";
-import { readExecutable, readInitialFolder, readInputFiles, readOutputFiles, readPath } from "./template/transfers";
 import { readRequirements } from "./template/system";
+import { readExecutable, readInitialFolder, readInputFiles, readOutputFiles, readPath } from "./template/transfers";
 
 export interface JobView {
   batch: BatchRecord;
@@ -176,3 +177,6 @@ export function jobText(job: JobView, name: string, context: Context): string | 
   const value = jobValue(job, name, context);
   return typeof value === "string" ? value : undefined;
 }
+
+export const isGuarded = (job: JobView, safeguard: Safeguard): boolean =>
+  jobValue(job, SAFEGUARDS[safeguard].attribute, { nowSeconds: 0 }) !== false;

@@ -45,6 +45,12 @@ export interface BatchMemo {
   troubleMailed?: boolean;
   /** When the jobs without rows last changed state, if they have since submission. */
   rowlessSince?: Instant;
+  /** `on` while it is paused for failing everywhere, and `spent` afterwards, since that happens only once. */
+  pause?: "on" | "spent";
+  /** Machines that get none of its jobs for now. */
+  avoided?: { machine: string; until: Instant }[];
+  /** Of the jobs that have succeeded. */
+  succeeded?: { jobs: number; seconds: number };
 }
 
 /** A workflow has a record of this kind too. Its size and counts are then of its nodes. */
@@ -188,7 +194,17 @@ export interface MachineRecord {
   sleep: { alarmAt: Instant | null } | null;
   /** Wake-ups in a row after which it did not come, or did not stay. */
   failedWakes: number;
+  setAside: SetAside | null;
   lastSeenAt: Instant;
+}
+
+/** For a machine that failed jobs which then succeeded elsewhere. */
+export interface SetAside {
+  reason: string;
+  /** Null once it is being probed, with one job at a time. */
+  until: Instant | null;
+  /** Probes that it has failed. */
+  probes: number;
 }
 
 export interface RoomRecord {

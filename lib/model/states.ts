@@ -48,6 +48,8 @@ export const HOLD_CODES = {
   jobPolicy: 3,
   cannotStart: 6,
   submittedHeld: 15,
+  /** HTCondor's code for a policy of the system's. */
+  paused: 26,
   jobDuration: 46,
   executeDuration: 47,
 } as const;

@@ -15,7 +15,9 @@ import { LiveStreams } from "./gateway/live-streams";
 import { listen } from "./http";
 import { startLocalAgent } from "./local-agent";
 import { Mailer, type MailSettings } from "./mailer";
+import { MatlabRuns } from "./matlab/runs";
 import { Plans } from "./plans";
+import { ResultChecker } from "./result-checker";
 import { ResumableUploads } from "./resumable-uploads";
 import { READING_MS, Sampler } from "./sampler";
 import type { Services } from "./services";
@@ -94,20 +96,18 @@ async function assemble(
   );
   const loop = new CommitLoop(pool, (changes) => store.commit(changes));
   const [blobs, accounts] = [await Blobs.open(join(dataFolder, "files")), new Accounts(store, campus, log)];
+  const parts = { store, blobs, loop, log, packageFolder, plans: new Plans(pool, store) };
   const services = {
-    store,
-    blobs,
-    loop,
+    ...parts,
     accounts,
-    log,
-    packageFolder,
-    plans: new Plans(pool, store),
     watch: new BatchWatch(loop),
     texts: new StoredTexts(blobs),
     streams: new LiveStreams(),
-    mailer: new Mailer({ loop, store, log }, mail),
+    mailer: new Mailer(parts, mail),
     uploads: new ResumableUploads(join(dataFolder, "uploads"), blobs, log),
     sampler: new Sampler(loop, store),
+    checker: new ResultChecker(parts),
+    matlab: new MatlabRuns(parts),
   };
   await services.sampler.resume(Date.now());
   new StepReader(services);

@@ -7,7 +7,9 @@ import type { BatchWatch } from "./batch-watch";
 import type { CommitLoop } from "./commit-loop";
 import { LiveStreams } from "./gateway/live-streams";
 import { Mailer } from "./mailer";
+import { MatlabRuns } from "./matlab/runs";
 import type { Plans } from "./plans";
+import { ResultChecker } from "./result-checker";
 import { ResumableUploads } from "./resumable-uploads";
 import { Sampler } from "./sampler";
 import { StoredTexts } from "./stored-texts";
@@ -24,6 +26,8 @@ export interface Services {
   mailer: Mailer;
   uploads: ResumableUploads;
   sampler: Sampler;
+  checker: ResultChecker;
+  matlab: MatlabRuns;
   log: Logger;
   /** Where the package is installed. */
   packageFolder: string;

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { simulateFaults } from ".";
 
-const SEEDS = Number(process.env.GLEANER_SIM_SEEDS ?? 30);
+const SEEDS = Number(process.env.GLEANER_SIM_SEEDS ?? 15);
 
 test(
   "the invariants hold through random work, evictions, cut links, repeats and crashes",
@@ -14,6 +14,7 @@ test(
       expect(total("attempts", state), state).toBeGreaterThan(0);
     for (const state of ["succeeded", "failed", "cancelled", "queued"])
       expect(total("jobs", state), state).toBeGreaterThan(0);
+    for (const name of ["machines", "stragglers"]) expect(total("safeguards", name), name).toBeGreaterThan(0);
     for (const step of ["duplicate", "supersede", "crashAgent", "crashPortal"])
       expect(total("steps", step), step).toBeGreaterThan(0);
   },

@@ -23,6 +23,8 @@ export interface FaultReport {
   attempts: Record<string, number>;
   /** How often each kind of step was taken. */
   steps: Record<string, number>;
+  /** How often each safeguard acted. */
+  safeguards: Record<string, number>;
 }
 
 /** Drives the real engine through random work and faults, and throws if an invariant breaks after any step. */
@@ -98,7 +100,9 @@ class FaultRun {
 
   report(): FaultReport {
     const { batches, attempts } = this.world.portal.database;
-    const report: FaultReport = { jobs: noJobs(), attempts: {}, steps: this.taken };
+    const report: FaultReport = { jobs: noJobs(), attempts: {}, steps: this.taken, safeguards: {} };
+    for (const { what } of this.world.portal.database.events)
+      if (what.kind === "safeguard") report.safeguards[what.safeguard] = (report.safeguards[what.safeguard] ?? 0) + 1;
     for (const { counts } of batches.values()) for (const state of JOB_STATES) report.jobs[state] += counts[state];
     for (const { state } of attempts.values()) report.attempts[state] = (report.attempts[state] ?? 0) + 1;
     return report;
@@ -231,7 +235,11 @@ class FaultRun {
       kind: this.dice.pick(["evicted", "evicted", "fault", "unrunnable"] as const),
       reason: "Simulated",
     };
-    this.work(agent, id, this.dice.chance(0.2) ? mishap : exited(id, this.dice.chance(0.15) ? 1 : 0));
+    this.work(
+      agent,
+      id,
+      this.dice.chance(0.2) ? mishap : exited(id, this.dice.chance(agent.facts.name === "pc1" ? 0.8 : 0.1) ? 1 : 0),
+    );
   }
 
   private work(agent: VirtualAgent, id: string, end: AttemptEnd): void {
@@ -240,7 +248,7 @@ class FaultRun {
   }
 
   private checkOutcome(): void {
-    const { batches, jobs, outputs } = this.world.portal.database;
+    const { batches, jobs, outputs, attempts } = this.world.portal.database;
     for (const [key, id] of this.acknowledged)
       insist(batches.get(id)?.submissionKey === key, `acknowledged batch ${id} was lost`);
     for (const job of jobs.values()) {
@@ -249,7 +257,13 @@ class FaultRun {
         .map(({ content = "" }) => atob(content));
       // A job that was held as it exited keeps that attempt's outputs until a later one has a result.
       const mayKeep = job.holds > 0 && accepted.length === 1 ? accepted : [];
-      const expected = "exit" in job.status ? [attemptIdOf({ ...job, number: job.attempts })] : mayKeep;
+      const finished = [...attempts.values()].filter(
+        (each) => jobIdOf(each) === jobIdOf(job) && each.state === "finished",
+      );
+      const expected =
+        "exit" in job.status
+          ? [attemptIdOf({ ...job, number: Math.max(...finished.map(({ number }) => number)) })]
+          : mayKeep;
       insist(accepted.join() === expected.join(), `job ${jobIdOf(job)} has the results of [${accepted.join()}]`);
     }
     for (const { record, nodes } of this.world.portal.pool.workflows.values())

@@ -26,6 +26,7 @@ function needsOn(pool: Pool, { batch, ad }: Waiting, machine: Machine, context: 
   const { record, offer, free } = machine;
   if (!offer || !takesWork(machine) || (record.isolation === "none" && record.enrolledBy !== batch.record.owner))
     return undefined;
+  if (batch.record.memo.avoided?.some((each) => each.machine === record.name)) return undefined;
   const needs = needsFrom(REQUEST_NAMES.map((name) => ad.evaluate(name, offer.ad, context)));
   const isMatch = needs && fits(needs, free) && symmetricMatch(ad, offer.ad, context);
   return isMatch &&

@@ -36,18 +36,21 @@ export interface OutputQuery {
   isWorkflow?: boolean;
   index?: number;
   after?: number;
+  /** Only files whose names end in one of these, in any case. */
+  endings?: string[];
   withContent: boolean;
   limit: number;
 }
 
 export async function listOutputs(
   prisma: PrismaClient,
-  { batchId, isWorkflow, index, after, withContent, limit }: OutputQuery,
+  { batchId, isWorkflow, index, after, endings, withContent, limit }: OutputQuery,
 ): Promise<StoredOutput[]> {
   const where = {
     ...(isWorkflow ? { job: { batch: { workflowId: batchId } } } : { batchId }),
     index,
     id: { gt: after },
+    OR: endings?.map((endsWith) => ({ path: { endsWith, mode: "insensitive" as const } })),
   };
   return (
     await prisma.output.findMany({ where, omit: { content: !withContent }, orderBy: { id: "asc" }, take: limit })

@@ -30,3 +30,9 @@ export async function owedMails(prisma: PrismaClient): Promise<(MailRecord & { i
 export async function dropMail(prisma: PrismaClient, id: number): Promise<void> {
   await prisma.mail.deleteMany({ where: { id } });
 }
+
+/** The latest first. */
+export async function safeguardEvents(prisma: PrismaClient, batchId: number, limit: number): Promise<EventRecord[]> {
+  const where = { batchId, what: { path: ["kind"], equals: "safeguard" } };
+  return (await prisma.event.findMany({ where, orderBy: { id: "desc" }, take: limit })).map(readEvent);
+}

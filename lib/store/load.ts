@@ -109,6 +109,6 @@ async function loadLiveAttempts(prisma: PrismaClient): Promise<Snapshot["attempt
     await prisma.attemptNode.findMany({ where: { of: where } }),
     (node) => `${node.batchId}.${node.index}.${node.attempt}`,
   );
-  const rows = await prisma.attempt.findMany({ where });
+  const rows = await prisma.attempt.findMany({ where, orderBy: { number: "asc" } });
   return rows.map((row) => readAttempt({ ...row, nodes: nodes(`${row.batchId}.${row.index}.${row.number}`) }));
 }

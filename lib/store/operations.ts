@@ -13,6 +13,7 @@ import * as jobFigures from "./job-figures";
 import * as jobMap from "./job-map";
 import * as jobs from "./jobs";
 import * as loading from "./load";
+import * as matlabRuns from "./matlab-runs";
 import { openPostgres } from "./postgres";
 import * as reports from "./reports";
 
@@ -26,6 +27,7 @@ const QUERIES = {
   ...jobFigures,
   ...jobMap,
   ...reports,
+  ...matlabRuns,
   ...loading,
 };
 

@@ -39,6 +39,7 @@ export function readMachine(row: Row.Machine): Model.MachineRecord {
     resources: row.resources as unknown as Model.Resources,
     attributes: row.attributes as AdTexts,
     adapter: row.adapter as Model.Adapter | null,
+    setAside: row.setAside as Model.SetAside | null,
     sleep: row.sleep as Model.MachineRecord["sleep"],
     lastSeenAt: row.lastSeenAt.getTime(),
   };

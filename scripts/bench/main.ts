@@ -3,6 +3,7 @@
 import { availableParallelism, cpus } from "node:os";
 import { ThrowawayPool } from "../throwaway-pool";
 import { idleAgent } from "./idle-agent";
+import { matlabCalls } from "./matlab";
 import { ownersReturn } from "./owners-return";
 import { pages } from "./pages";
 import { upload } from "./upload";
@@ -12,6 +13,7 @@ const BENCHMARKS: Record<string, (pool: ThrowawayPool) => Promise<void>> = {
   idle: idleAgent,
   pages,
   upload,
+  matlab: matlabCalls,
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

@@ -50,7 +50,8 @@ export function matlabFolders(shared: string[]): string[] {
 /** What jobs will find on their path. Nothing is run, so no licence is taken and nothing can hang. */
 export function findSoftware(path: string[], shared: string[]): Attributes {
   const has = (...names: string[]): boolean => names.some((name) => findProgram(name, path));
-  const [matlab, runtimes] = [findProgram("matlab", path), [...matlabRuntimes(shared).keys()].sort()];
+  const [matlab, roots] = [findProgram("matlab", path), matlabRuntimes(shared)];
+  const runtimes = [...roots.keys()].sort();
   const release = matlab && /R20\d\d[ab]/.exec(realpathSync(matlab))?.[0];
   return {
     HasMatlab: matlab !== undefined,
@@ -59,6 +60,7 @@ export function findSoftware(path: string[], shared: string[]): Attributes {
     HasMatlabCompiler: has("mcc"),
     HasMatlabRuntime: runtimes.length > 0,
     MatlabRuntimes: runtimes.join(","),
+    ...Object.fromEntries(Array.from(roots, ([each, root]) => [`MatlabRuntime_${each}`, root])),
     HasOctave: has("octave-cli"),
     ...(matlab
       ? { MFileProgram: "matlab", MFileFlag: "-batch" }

@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { Client } from "@/lib/client";
-import { describeCounts, type JobCounts, openJobsIn, type Target } from "@/lib/model";
+import { describeChecks, describeCounts, type JobCounts, NOTHING_FOUND, openJobsIn, type Target } from "@/lib/model";
 import { jobIdIn, target } from "../arguments";
 import { connect, patiently } from "../connection";
 import { OUTAGE_SECONDS } from "../fetcher";
@@ -25,8 +25,13 @@ export async function waitFor(client: Client, id: Target): Promise<void> {
     if (batch.kind === "workflow") await explainNodes(client, batch.id);
     await explain(client, job ? [await client.call("getJob", { job })] : await jobsToExplain(client, batch.id));
   });
+  const checks = job
+    ? NOTHING_FOUND
+    : await patiently(OUTAGE_SECONDS, () => client.call("checkResults", { batch: batch.id }));
+  for (const line of describeChecks(batch.id, checks)) tell(`${line}.`);
   if (counts.held > 0) tell(`Held jobs will not run until: gleaner release ${job ?? batch.id}`);
   else if (counts.failed > 0) tell(`To run what failed again: gleaner rerun ${job ?? batch.id}`);
+  else if (checks.gaps.length > 0) tell(`To run just those again: gleaner rerun ${batch.id}`);
   if (!follower.fetcher.report() || counts.succeeded < (job ? 1 : batch.size)) process.exitCode = 1;
 }
 

@@ -7,7 +7,7 @@ import {
   type OutputRecord,
   someOf,
 } from "@/lib/model";
-import { advance, endAttempt, interrupt } from "../attempts";
+import { abortAttempt, advance, cutShort, endAttempt, interrupt } from "../attempts";
 import { note, noteForLog } from "../events";
 import { onExceeded } from "../exceeded";
 import { fateOf, hasRetryLeft } from "../exit-policy";
@@ -15,6 +15,7 @@ import { moveJob } from "../jobs";
 import { keepOutputs, outputsOf } from "../outputs";
 import type { Pool } from "../pool";
 import { viewOf } from "../queueing";
+import { watchFailure, watchSuccess } from "../safeguards/outcomes";
 import type { Attempt, Sender } from "../state";
 import { noticesOnReplacing, repeatIfClashing } from "../workflows/clashes";
 
@@ -32,6 +33,7 @@ export function onAttemptEnded(pool: Pool, report: Sender & { id: string; end: A
   const attempt = pool.attemptOn(machine, report.id);
   if (!attempt) return;
   const { end } = report;
+  if (attempt.job.copy && !settleRace(pool, attempt, end, now)) return;
   switch (end.kind) {
     case "exited":
       return exited(pool, attempt, end, now);
@@ -49,10 +51,25 @@ export function onAttemptEnded(pool: Pool, report: Sender & { id: string; end: A
   }
 }
 
+const failureIn = (pool: Pool, { job }: Attempt, end: Exited, now: Instant): string | undefined =>
+  failureOf(end, jobNumber(viewOf(job), "JobSuccessExitCode", pool.contextAt(now)) ?? 0);
+
+/** Of a job's two attempts the first to succeed wins, and one that ends any other way just drops out. Says whether this has won. */
+function settleRace(pool: Pool, attempt: Attempt, end: AttemptEnd, now: Instant): boolean {
+  const { job, machine } = attempt;
+  const other = (job.copy === attempt ? job.attempt : job.copy) ?? attempt;
+  const reason = end.kind === "exited" ? failureIn(pool, attempt, end, now) : end.reason;
+  job.record.machine = (reason === undefined ? machine : other.machine).record.name;
+  pool.journal.rows.jobs.add(job.record);
+  if (reason === undefined) abortAttempt(pool, other, `Its attempt on ${machine.record.name} finished first`, now);
+  else cutShort(pool, attempt, end.kind === "evicted" ? "evicted" : "aborted", reason, now);
+  return reason === undefined;
+}
+
 function exited(pool: Pool, attempt: Attempt, end: Exited, now: Instant): void {
   const { job } = attempt;
   const [{ exit, usage }, { record }, context] = [end, job, pool.contextAt(now)];
-  const reason = failureOf(end, jobNumber(viewOf(job), "JobSuccessExitCode", context) ?? 0);
+  const reason = failureIn(pool, attempt, end, now);
   advance(pool, attempt, "uploading", now);
   endAttempt(pool, attempt, "finished", reason ?? null, now);
   Object.assign(record, {
@@ -62,6 +79,16 @@ function exited(pool: Pool, attempt: Attempt, end: Exited, now: Instant): void {
     runSeconds: record.runSeconds + usage.runSeconds,
   });
 
+  if (reason === undefined) watchSuccess(pool, attempt, usage.runSeconds, now);
+  else if (
+    watchFailure(
+      pool,
+      attempt,
+      { cause: [reason, end.errorLine].filter(Boolean).join(": "), runSeconds: usage.runSeconds },
+      now,
+    )
+  )
+    return;
   const fate = fateOf(viewOf(job), reason !== undefined, context);
   if (fate.next === "retry") record.failures++;
   if (fate.next === "retry" || fate.next === "repeat") {
@@ -109,6 +136,7 @@ function unrunnable(pool: Pool, attempt: Attempt, reason: string, now: Instant):
   const { job } = attempt;
   endAttempt(pool, attempt, "finished", reason, now);
   job.record.lastExit = null;
+  if (watchFailure(pool, attempt, { cause: reason, runSeconds: 0 }, now)) return;
   if (hasRetryLeft(viewOf(job), pool.contextAt(now))) {
     job.record.failures++;
     return moveJob(pool, job, { state: "queued" }, now);

@@ -17,7 +17,7 @@ export function onCheckpoint(
   now: Instant,
 ): void {
   const attempt = pool.attemptOn(pool.machineOf(sender), id);
-  if (!attempt) return;
+  if (!attempt || attempt === attempt.job.copy) return;
   const { record } = attempt.job;
   const before = record.checkpoint;
   if (before?.attempt === attempt.record.number && before.runSeconds >= runSeconds) return;

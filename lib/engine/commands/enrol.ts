@@ -47,6 +47,7 @@ export function onEnrol(pool: Pool, { tokenHash, name, credentialHash }: Enrol, 
       version: "",
       adapter: null,
       failedWakes: 0,
+      setAside: null,
     });
   loseAttempts(pool, machine, "The machine was enrolled afresh", now);
   pool.machinesByCredential.delete(machine.record.credentialHash ?? "");

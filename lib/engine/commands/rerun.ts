@@ -2,6 +2,7 @@ import { type Instant, invalid, type JobRecord } from "@/lib/model";
 import { note } from "../events";
 import { materialise, moveJob, moveRowless } from "../jobs";
 import { Pool } from "../pool";
+import { enqueueBatch } from "../queueing";
 import type { Batch, Job } from "../state";
 
 export interface Rerun {
@@ -25,7 +26,9 @@ export function onRerun(pool: Pool, { batch, jobs, rowless }: Rerun, now: Instan
   const count = rows.length + (all ? batch.rowless.size : chosen.length);
   if (count === 0) return 0;
 
-  Object.assign(record, { finishedAt: null, memo: {} });
+  Object.assign(record, { finishedAt: null, memo: { succeeded: record.memo.succeeded } });
+  batch.watch = undefined;
+  if (pool.batches.has(record.id)) enqueueBatch(pool, batch); // It no longer avoids any machine.
   pool.batches.set(record.id, batch);
   const revived = chosen.flatMap((index) => materialise(pool, batch, index) ?? []);
   for (const job of [...rows.map((row): Job => ({ record: row, batch, attempt: undefined })), ...revived]) {

@@ -16,6 +16,7 @@ export function onSetMachine(pool: Pool, { name, admin, reason, room }: MachineC
   const machine = machineNamed(pool, name);
   if (room !== undefined) move(pool, machine, roomNamed(pool, room));
   if (admin) Object.assign(machine.record, { admin, adminReason: admin === "enabled" ? null : (reason ?? null) });
+  if (admin === "enabled") machine.record.setAside = null;
   pool.journal.rows.machines.add(machine.record);
   reoffer(pool, machine);
   if (admin === "disabled") vacateAll(pool, machine);

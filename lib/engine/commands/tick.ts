@@ -6,6 +6,9 @@ import { sweepPeriodic } from "../periodic";
 import type { Pool } from "../pool";
 import { wakeForQueue } from "../power/demand";
 import { followWake, giveUpOn } from "../power/wake-up";
+import { endOldAvoidance } from "../safeguards/failing-machines";
+import { probeIfDue } from "../safeguards/set-aside";
+import { copyStragglers } from "../safeguards/stragglers";
 
 export const RECONSIDER_MS = 5_000;
 
@@ -17,6 +20,7 @@ export function onTick(pool: Pool, now: Instant): void {
       loseAttempts(pool, machine, "The machine stopped answering", now);
     }
     followWake(pool, machine, now);
+    probeIfDue(pool, machine, now);
     if (machine.restsUntil !== undefined && machine.restsUntil <= now) {
       machine.restsUntil = undefined;
       reoffer(pool, machine);
@@ -32,5 +36,9 @@ export function onTick(pool: Pool, now: Instant): void {
   pool.reconsideredAt = now;
   wakeForQueue(pool, now);
   displaceByRank(pool, now);
+  for (const batch of pool.batches.values()) {
+    endOldAvoidance(pool, batch, now);
+    copyStragglers(pool, batch, now);
+  }
   pool.matchmaker.reconsider();
 }

@@ -59,6 +59,7 @@ function whyWaiting(pool: Pool, job: JobView, now: Instant): { cause: string; de
   if (ceiling) return { cause: `cannot run, because ${ceiling.sentence}.`, details };
   const situations = suiting.flatMap((offer) => {
     const machine = members.get(offer);
+    if (job.batch.memo.avoided?.some((each) => each.machine === offer.name)) return ["avoided" as const];
     return machine ? [situationOf(machine, ad, context)] : [];
   });
   const tally = (Object.keys(SITUATIONS) as Situation[])
@@ -83,6 +84,7 @@ const SITUATIONS = {
   policy: ["is closed to it by its room's policy", "are closed to it by their rooms' policies"],
   asleep: ["is asleep", "are asleep"],
   resting: ["has just turned a job away", "have just turned a job away"],
+  avoided: ["has been failing jobs", "have been failing jobs"],
   disabled: ["is disabled", "are disabled"],
   offline: ["is offline", "are offline"],
 } as const;
@@ -92,6 +94,7 @@ export function situationOf(machine: Machine, job: ClassAd, context: Context): S
   const { link, admin, free } = conditionOf(machine);
   const ad = machine.offer?.ad;
   if (admin !== "enabled") return "disabled";
+  if (machine.record.setAside?.until) return "avoided";
   if (link !== "online") return link === "asleep" || link === "waking" ? "asleep" : "offline";
   if (machine.sensed.senses.isPaused) return "paused";
   if (!isTrue(ad?.evaluate("Requirements", job, context)))

@@ -46,6 +46,11 @@ function* troublesOf(
       `A sensor has failed: ${sensed.senses.fault}`,
       "Unless its room is dedicated, no job starts there. Read the agent's log on the PC, and restart the agent.",
     ];
+  if (record.setAside)
+    yield [
+      `It is set aside. ${record.setAside.reason}`,
+      "See what the PC lacks. It is probed with one job now and then, and enabling it takes it back at once.",
+    ];
   const power = powerFaultOf(machine, awake);
   if (power && power === faults.power)
     yield [power, "Allow the agent to manage power on the PC, or turn sleep off for its room."];

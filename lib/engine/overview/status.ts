@@ -9,6 +9,8 @@ import type { Machine } from "../state";
 /** What a machine cannot get over by itself. */
 export function faultOf({ link, sensed, record }: Machine): string | undefined {
   if (link.state === "online" && sensed.senses.fault) return `A sensor has failed: ${sensed.senses.fault}`;
+  if (record.setAside)
+    return `It is set aside, and will be ${record.setAside.until === null ? "trusted again when a job succeeds on it" : "tried again later"}. ${record.setAside.reason.replace(/\.$/, "")}`;
   if (link.state === "online" || record.failedWakes < FAILURES_BEFORE_FLAG) return undefined;
   return `It did not wake, or did not stay awake, ${record.failedWakes} times in a row`;
 }

@@ -14,7 +14,9 @@ export function wakeForQueue(pool: Pool, now: Instant): void {
   const most = pool.rules.wakesPerMinute - pool.recentWakes.length;
   if (most <= 0 || pool.matchmaker.queue.byOwner.size === 0) return;
   const [context, awake] = [pool.contextAt(now), subnetsAwake(pool)];
-  const enabled = [...pool.machines.values()].filter(({ record }) => record.admin === "enabled");
+  const enabled = [...pool.machines.values()].filter(
+    ({ record }) => record.admin === "enabled" && !record.setAside?.until,
+  );
   const sleepers = offersOf(
     enabled.filter(
       ({ link, record, wakeableAt }) =>

@@ -123,3 +123,11 @@ export function fileOutput(
     role === "folder" ? { kind: "folder", path, by } : { kind: "file", path, hash, sizeBytes, executable, by },
   );
 }
+
+/** After a failed job has been queued again. */
+export function forgetFailure(pool: Pool, batch: BatchRecord): void {
+  const record = nodeOf(pool, batch)?.record;
+  if (!record || batch.counts.failed > 0) return;
+  record.results = Object.fromEntries(Object.entries(record.results).filter(([step]) => step !== record.step));
+  pool.journal.rows.nodes.add(record);
+}

@@ -3,7 +3,9 @@
 
 import type { Expr, Scalar } from "@/lib/classad";
 import { quoted } from "../refusal";
+import { SAFEGUARDS } from "../safeguards";
 import type { JobSettings } from "./job-settings";
+import { bytesIn } from "./requests";
 import { readListOf } from "./transfers";
 
 type Reader = (job: JobSettings) => Scalar | Expr;
@@ -61,6 +63,10 @@ export const POLICY_ATTRIBUTES: Record<string, Reader> = {
   SuccessCheckpointExitCode: integer("checkpoint_exit_code"),
   TransferCheckpoint: (job) => readListOf(job, "transfer_checkpoint_files")?.join(","),
   WhenToTransferOutput: (job) => job.text("when_to_transfer_output")?.toUpperCase() ?? "ON_EXIT",
+  MaxMemory: readMaxMemory,
+  ...Object.fromEntries(
+    Object.values(SAFEGUARDS).map(({ key, attribute }): [string, Reader] => [attribute, (job) => job.boolean(key)]),
+  ),
   KillSig: readKillSignal,
   ConcurrencyLimits: readLimits,
   JobNotification: (job) => BigInt(NOTIFICATIONS.indexOf(readNotification(job).when)),
@@ -71,6 +77,14 @@ export function readMaxRetries(job: JobSettings): number | undefined {
   const retries = job.integer("max_retries");
   if (retries !== undefined && retries < 0) throw job.refusal("max_retries", "it cannot be negative");
   return retries;
+}
+
+function readMaxMemory(job: JobSettings): bigint | undefined {
+  const text = job.text("max_memory");
+  if (text === undefined) return undefined;
+  const bytes = bytesIn(text, 1024 ** 2);
+  if (!bytes) throw job.refusal("max_memory", `expected a size such as 8 GB, but found ${quoted(text)}`);
+  return BigInt(Math.ceil(bytes / 1024 ** 2));
 }
 
 function readKillSignal(job: JobSettings): string | undefined {

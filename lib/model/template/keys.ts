@@ -1,5 +1,7 @@
 // The submit keys that Gleaner knows. Any other name is a macro of the user's.
 
+import { SAFEGUARDS } from "../safeguards";
+
 /** Each key that takes effect, with its other spellings. */
 const SUPPORTED: Record<string, string[]> = {
   universe: [],
@@ -52,6 +54,8 @@ const SUPPORTED: Record<string, string[]> = {
   transfer_checkpoint_files: [],
   kill_sig: [],
   job_max_vacate_time: [],
+  max_memory: [],
+  ...Object.fromEntries(Object.values(SAFEGUARDS).map(({ key }) => [key, []])),
 };
 
 const words = (text: string): string[] => text.trim().split(/\s+/);

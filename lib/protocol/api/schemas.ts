@@ -12,6 +12,7 @@ import {
   OWNER_STATES,
   type PoolRules,
   ROLES,
+  SAFEGUARD_NAMES,
   type ShareTerms,
   type Template,
 } from "@/lib/model";
@@ -84,6 +85,7 @@ export const batch = z.object({
   size: count,
   counts: z.record(z.enum(JOB_STATES), count),
   folder: z.string().nullable().describe("Where it was submitted from, if from a command line."),
+  matlabRun: z.int().nullable().describe("The MATLAB run that it is a stage of."),
   revision: count.describe("Rises whenever the counts change."),
   submittedAt: time,
   finishedAt: time.nullable(),
@@ -147,6 +149,7 @@ export const machine = z.object({
   owner: z.enum(OWNER_STATES),
   admin: z.enum(ADMIN_STATES),
   adminReason: z.string().nullable(),
+  isSetAside: z.boolean().describe("It failed jobs that then succeeded elsewhere."),
   sensorFault: z.string().nullable().describe("While there is one, the owner counts as present."),
   powerFault: z.string().nullable().describe("Why it cannot be kept awake, put to sleep or woken."),
   isolation: z.enum(ISOLATIONS),
@@ -205,6 +208,7 @@ export const event = z.object({
       z.object({ kind: z.literal("exited"), exit, runSeconds: z.number() }),
       z.object({ kind: z.literal("held"), reason: z.string(), code: z.int(), subcode: z.int().optional() }),
       z.object({ kind: z.enum(["unrunnable", "released", "cancelled"]), reason: z.string() }),
+      z.object({ kind: z.literal("safeguard"), safeguard: z.enum(SAFEGUARD_NAMES), text: z.string() }),
       z.object({ kind: z.literal("rerun") }),
     ])
     .describe("Starts and exits are kept only for a batch that has a log. Later releases may add kinds."),

@@ -1,5 +1,6 @@
 import { type BatchRecord, JOB_STATES } from "@/lib/model";
 import type { Batch } from "@/lib/protocol";
+import { runOfStageKey } from "../matlab/stages";
 import { ownerFilter, reachableBatch, reachableJobs, timeText, type UseCase } from "./use-case";
 
 function present({
@@ -11,6 +12,7 @@ function present({
   size,
   counts,
   folder,
+  submissionKey,
   revision,
   submittedAt,
   finishedAt,
@@ -24,6 +26,7 @@ function present({
     size,
     counts,
     folder,
+    matlabRun: runOfStageKey(submissionKey),
     revision,
     submittedAt: timeText(submittedAt),
     finishedAt: timeText(finishedAt),

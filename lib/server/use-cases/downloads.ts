@@ -13,15 +13,18 @@ export function bytesOfOutput({ blobs }: Call, { hash, content, role }: StoredOu
   return streamOf(blobs.read(hash));
 }
 
-/** A cell that a spreadsheet would run as a formula gets an apostrophe, and the mark tells Excel that it is UTF-8. */
+/** A cell that a spreadsheet would run as a formula gets an apostrophe, and a mark tells Excel that it is UTF-8. A program would take that for part of a name. */
 export function csvDownload(
   name: string,
   headings: string[],
-  pages: AsyncIterable<unknown[][]> | unknown[][][],
+  pages: AsyncIterable<unknown[][]> | Iterable<unknown[][]>,
+  reader: "spreadsheet" | "program" = "spreadsheet",
 ): Download {
-  const textOf = (rows: unknown[][]): string => `${Papa.unparse(rows, { escapeFormulae: /^[=+\-@\t\r]/ })}\r\n`;
+  const [mark, newline] = reader === "spreadsheet" ? ["\ufeff", "\r\n"] : ["", "\n"];
+  const textOf = (rows: unknown[][]): string =>
+    `${Papa.unparse(rows, { escapeFormulae: /^(?!-Inf$)[=+\-@\t\r]/, newline })}${newline}`;
   async function* chunks(): AsyncGenerator<Buffer> {
-    yield Buffer.from(`\ufeff${textOf([headings])}`);
+    yield Buffer.from(mark + textOf([headings]));
     for await (const rows of pages) if (rows.length > 0) yield Buffer.from(textOf(rows));
   }
   return { name, body: streamOf(Readable.from(chunks())) };

@@ -1,4 +1,5 @@
 import { randomInt } from "node:crypto";
+import { existsSync } from "node:fs";
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Readable } from "node:stream";
@@ -19,10 +20,11 @@ async function namesIn(folder: string, kind: "isFile" | "isDirectory"): Promise<
   return (await readdir(folder, { withFileTypes: true })).filter((entry) => entry[kind]()).map(({ name }) => name);
 }
 
+const examplesIn = async (call: Call): Promise<string[]> =>
+  (await namesIn(folderOf(call), "isDirectory")).filter((name) => existsSync(folderOf(call, name, "job.sub")));
+
 export const listExamples: UseCase<"listExamples"> = async (call) => {
-  const names = (await namesIn(folderOf(call), "isDirectory")).sort(
-    (one, other) => Number(other === FIRST) - Number(one === FIRST),
-  );
+  const names = (await examplesIn(call)).sort((one, other) => Number(other === FIRST) - Number(one === FIRST));
   const examples = names.map(async (name) => {
     const [title = "", summary = ""] = (await readFile(folderOf(call, name, "README.md"), "utf8")).split("\n\n");
     return { name, title: title.replace(/^# /, ""), summary: summary.replaceAll("\n", " ") };
@@ -31,7 +33,7 @@ export const listExamples: UseCase<"listExamples"> = async (call) => {
 };
 
 export const runExample: UseCase<"runExample"> = async (call, { example }) => {
-  if (!(await namesIn(folderOf(call), "isDirectory")).includes(example))
+  if (!(await examplesIn(call)).includes(example))
     throw new Refusal("not-found", `There is no example ${quoted(example)}.`);
   const texts: Record<string, string> = {};
   for (const name of await namesIn(folderOf(call, example), "isFile"))

@@ -1,5 +1,7 @@
+import { isGuarded, SAFEGUARD_NAMES } from "@/lib/model";
+import { firstJobOf } from "../result-checker";
 import { presentJob } from "./present-jobs";
-import { reachableJobs, type UseCase } from "./use-case";
+import { reachableBatch, reachableJobs, timeText, type UseCase } from "./use-case";
 
 export const mapJobs: UseCase<"mapJobs"> = async (call, { batch, cause, machine }) => {
   await reachableJobs(call, batch);
@@ -21,3 +23,17 @@ export const listCauses: UseCase<"listCauses"> = async (call, { batch: id }) => 
 
 export const getHistograms: UseCase<"getHistograms"> = async (call, { batch }) =>
   call.store.histogramsOf((await reachableJobs(call, batch)).id);
+
+export const getSafeguards: UseCase<"getSafeguards"> = async (call, { batch: id }) => {
+  const job = firstJobOf(await reachableJobs(call, id), await call.plans.of(id));
+  const events = await call.store.safeguardEvents(id, 50);
+  return {
+    off: SAFEGUARD_NAMES.filter((name) => !isGuarded(job, name)),
+    history: events.flatMap(({ at, what }) =>
+      what.kind === "safeguard" ? { at: timeText(at), safeguard: what.safeguard, text: what.text } : [],
+    ),
+  };
+};
+
+export const checkResults: UseCase<"checkResults"> = async (call, { batch }) =>
+  call.checker.check(await reachableBatch(call, batch));

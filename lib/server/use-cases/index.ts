@@ -10,6 +10,7 @@ import * as explain from "./explain";
 import * as figures from "./figures";
 import * as jobs from "./jobs";
 import * as machines from "./machines";
+import * as matlab from "./matlab";
 import * as outputs from "./outputs";
 import * as reports from "./reports";
 import * as rerun from "./rerun";
@@ -45,6 +46,7 @@ const useCases: { [Name in OperationName]: UseCase<Name> } = {
   ...reports,
   ...rooms,
   ...archive,
+  ...matlab,
 };
 
 /** The input must have been checked against the schema of this same operation. */

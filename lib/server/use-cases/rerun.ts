@@ -6,8 +6,8 @@ import { type Call, reachableBatch, reachableJob, type UseCase } from "./use-cas
 /** Only a rerun changes finished work. One at a time, what each reads from the database is still true when it acts. */
 const inTurn = pLimit(1);
 
-function rerun(call: Call, { id, kind }: BatchRecord, indices: number[] | undefined): Promise<{ changed: number }> {
-  const { loop, store } = call;
+function rerun(call: Call, record: BatchRecord, indices: number[] | undefined): Promise<{ changed: number }> {
+  const [{ loop, store }, { id, kind }] = [call, record];
   return inTurn(async () => {
     const open = loop.pool.batches.get(id);
     await loop.run(() => {}); // What has finished in memory is now in the database too.
@@ -17,7 +17,12 @@ function rerun(call: Call, { id, kind }: BatchRecord, indices: number[] | undefi
     const stored = open ? undefined : await store.loadBatch(id);
     const batch = open ?? (stored && restoreBatch(stored));
     if (!batch) throw new Refusal("not-found", `There is no batch ${id}.`);
-    const jobs = await store.jobsIn(id, indices ? FINISHED_STATES : ["failed", "cancelled"], indices);
+    const gaps = indices || record.part ? [] : (await call.checker.check(record)).gaps.flatMap((gap) => gap.indices);
+    const flagged = gaps.length > 0 ? await store.jobsIn(id, ["succeeded"], gaps) : [];
+    const jobs = [
+      ...flagged,
+      ...(await store.jobsIn(id, indices ? FINISHED_STATES : ["failed", "cancelled"], indices)),
+    ];
     return { changed: await call.run((pool, now) => onRerun(pool, { batch, jobs, rowless: indices ?? "all" }, now)) };
   });
 }

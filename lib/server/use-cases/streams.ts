@@ -1,11 +1,10 @@
-import { attemptIdOf } from "@/lib/model";
 import { CHUNK_BYTES } from "@/lib/protocol";
 import { reachableView, type UseCase } from "./use-case";
 
 export const readStream: UseCase<"readStream"> = async (call, { job, stream, from }) => {
   const { record } = await reachableView(call, job);
   const facts = { state: record.status.state, attempt: record.attempts };
-  const attempt = call.loop.pool.attempts.get(attemptIdOf({ ...record, number: record.attempts }));
+  const attempt = call.loop.pool.batches.get(record.batchId)?.jobs.get(record.index)?.attempt;
   const live = attempt && (await call.streams.read(attempt, stream, from));
   if (live) return { ...facts, from: live.from, content: live.content };
 

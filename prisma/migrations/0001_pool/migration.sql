@@ -96,6 +96,7 @@ CREATE TABLE "Machine" (
     "adapter" JSONB,
     "sleep" JSONB,
     "failedWakes" INTEGER NOT NULL,
+    "setAside" JSONB,
     "lastSeenAt" TIMESTAMPTZ(3) NOT NULL,
 
     CONSTRAINT "Machine_pkey" PRIMARY KEY ("name")
@@ -310,6 +311,21 @@ CREATE TABLE "Sample" (
     CONSTRAINT "Sample_pkey" PRIMARY KEY ("span","at")
 );
 
+-- CreateTable
+CREATE TABLE "MatlabRun" (
+    "id" SERIAL NOT NULL,
+    "owner" TEXT NOT NULL,
+    "submissionKey" TEXT,
+    "settings" JSONB NOT NULL,
+    "target" JSONB NOT NULL,
+    "files" JSONB NOT NULL,
+    "batches" JSONB NOT NULL,
+    "fault" TEXT,
+    "isOpen" BOOLEAN NOT NULL,
+
+    CONSTRAINT "MatlabRun_pkey" PRIMARY KEY ("id")
+);
+
 -- CreateIndex
 CREATE INDEX "SignIn_userName_idx" ON "SignIn"("userName");
 
@@ -357,6 +373,12 @@ CREATE INDEX "Event_batchId_index_idx" ON "Event"("batchId", "index");
 
 -- CreateIndex
 CREATE INDEX "Audit_target_id_idx" ON "Audit"("target", "id");
+
+-- CreateIndex
+CREATE INDEX "MatlabRun_isOpen_idx" ON "MatlabRun"("isOpen");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "MatlabRun_owner_submissionKey_key" ON "MatlabRun"("owner", "submissionKey");
 
 -- AddForeignKey
 ALTER TABLE "SignIn" ADD CONSTRAINT "SignIn_userName_fkey" FOREIGN KEY ("userName") REFERENCES "User"("name") ON DELETE CASCADE ON UPDATE CASCADE;
@@ -411,3 +433,6 @@ ALTER TABLE "Share" ADD CONSTRAINT "Share_user_fkey" FOREIGN KEY ("user") REFERE
 
 -- AddForeignKey
 ALTER TABLE "Application" ADD CONSTRAINT "Application_owner_fkey" FOREIGN KEY ("owner") REFERENCES "User"("name") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "MatlabRun" ADD CONSTRAINT "MatlabRun_owner_fkey" FOREIGN KEY ("owner") REFERENCES "User"("name") ON DELETE CASCADE ON UPDATE CASCADE;

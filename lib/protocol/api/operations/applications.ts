@@ -4,23 +4,12 @@ import {
   type ApplicationField,
   FIELD_TYPES,
   LIMITS,
-  type Needs,
   RUNNERS,
   type Sharing,
 } from "@/lib/model";
-import { confinedPath, count, fileEntry, text, userName } from "../../common";
+import { text, userName } from "../../common";
 import * as schemas from "../schemas";
-import { files, nothing, type Operation, submissionKey } from "./parts";
-
-const needs = z.object({
-  cpus: count.min(1).max(1_024),
-  memoryMiB: count.min(1),
-  diskMiB: count.min(1),
-  gpus: count.max(64),
-  system: z.enum(["any", "linux", "windows"]),
-  minutes: z.number().positive().max(1e10).nullable(),
-  retries: count.max(100),
-}) satisfies z.ZodType<Needs>;
+import { confinedFiles, files, needs, nothing, type Operation, submissionKey } from "./parts";
 
 const field = z.object({
   name: z
@@ -55,7 +44,6 @@ const sharing = z.object({
   users: z.array(userName).max(1_000),
 }) satisfies z.ZodType<Sharing>;
 
-const confinedFiles = z.array(fileEntry(confinedPath)).max(LIMITS.filesPerBatch).default([]);
 const contents = z.object({ definition, files: confinedFiles, sharing });
 const application = z.object({
   id: z.string(),

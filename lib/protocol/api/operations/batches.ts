@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type Histogram, JOB_STATES, LIMITS } from "@/lib/model";
+import { type Histogram, JOB_STATES, LIMITS, SAFEGUARD_NAMES } from "@/lib/model";
 import { count, text } from "../../common";
 import * as schemas from "../schemas";
 import {
@@ -115,7 +115,8 @@ export const batches = {
   rerunBatch: {
     method: "POST",
     path: "/batches/{batch}/rerun",
-    summary: "Run a batch's failed and cancelled jobs again, or resume a workflow",
+    summary:
+      "Run a batch's failed and cancelled jobs again, and those with gaps in their outputs, or resume a workflow",
     params: ofBatch,
     body: z.object({
       indices: z
@@ -181,6 +182,32 @@ export const batches = {
     summary: "The 20 commonest reasons why a batch's jobs have failed or are held",
     params: ofBatch,
     response: z.object({ causes: z.array(z.object({ cause: z.string(), jobs: count, example: schemas.job })) }),
+  },
+  getSafeguards: {
+    method: "GET",
+    path: "/batches/{batch}/safeguards",
+    summary: "Which safeguards are off for a batch, and the last 50 things that the others did",
+    params: ofBatch,
+    response: z.object({
+      off: z.array(z.enum(SAFEGUARD_NAMES)),
+      history: z.array(z.object({ at: schemas.time, safeguard: z.enum(SAFEGUARD_NAMES), text: z.string() })),
+    }),
+  },
+  checkResults: {
+    method: "GET",
+    path: "/batches/{batch}/checks",
+    summary: "Jobs that succeeded without an output that most others have, and outputs that are identical",
+    params: ofBatch,
+    response: z.object({
+      gaps: z.array(
+        z.object({
+          output: z.string().describe("A file's name, with # for its numbers."),
+          fault: z.enum(["missing", "empty"]),
+          indices: z.array(count),
+        }),
+      ),
+      identical: count.describe("How many jobs left exactly the same outputs, if that is most of them."),
+    }),
   },
   getHistograms: {
     method: "GET",

@@ -5,13 +5,23 @@ import { accounts } from "./accounts";
 import { applications } from "./applications";
 import { batches } from "./batches";
 import { jobs } from "./jobs";
+import { matlab } from "./matlab";
 import { pool } from "./pool";
 import { reports } from "./reports";
 import { submitting } from "./submitting";
 
 export type { Operation } from "./parts";
 
-export const operations = { ...accounts, ...submitting, ...batches, ...jobs, ...pool, ...applications, ...reports };
+export const operations = {
+  ...accounts,
+  ...submitting,
+  ...batches,
+  ...jobs,
+  ...pool,
+  ...applications,
+  ...reports,
+  ...matlab,
+};
 
 export type Operations = typeof operations;
 export type OperationName = keyof Operations;

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { JOB_STATES, LIMITS } from "@/lib/model";
-import { count, fileEntry, sourcePath, text } from "../../common";
+import { JOB_STATES, LIMITS, type Needs } from "@/lib/model";
+import { confinedPath, count, fileEntry, sourcePath, text } from "../../common";
 
 export interface Operation {
   method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
@@ -52,3 +52,15 @@ export const edits = z.object({
       "Expressions by name, as in a submit file: RequestMemory, JobPrio, Requirements, or any of the user's own.",
     ),
 });
+
+export const needs = z.object({
+  cpus: count.min(1).max(1_024),
+  memoryMiB: count.min(1),
+  diskMiB: count.min(1),
+  gpus: count.max(64),
+  system: z.enum(["any", "linux", "windows"]),
+  minutes: z.number().positive().max(1e10).nullable(),
+  retries: count.max(100),
+}) satisfies z.ZodType<Needs>;
+
+export const confinedFiles = z.array(fileEntry(confinedPath)).max(LIMITS.filesPerBatch).default([]);

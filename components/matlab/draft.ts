@@ -1,0 +1,136 @@
+import pLimit from "p-limit";
+import { FileSet } from "@/components/files/file-set";
+import { namesIn } from "@/components/kit/field";
+import {
+  type CodeFile,
+  countIn,
+  isMatlabCode,
+  needsIn,
+  type NeedsTexts,
+  numberedSetsIn,
+  releaseInReadme,
+  textsOfNeeds,
+  USUAL_NEEDS,
+} from "@/lib/formats";
+import { MATLAB_RUNTIMES, type MatlabSettings, type MatlabTarget } from "@/lib/model";
+
+/** The wizard as it is being filled in. A field that is absent follows the code. */
+export interface WizardDraft {
+  name: string;
+  entry?: string;
+  /** The key of an offer. */
+  offer?: string;
+  release?: string;
+  /** What has been typed for each input, by its name. */
+  values: Record<string, string>;
+  /** The names of a script's or a standalone program's inputs. */
+  names: string;
+  table: string;
+  repeats?: string;
+  indexedFiles: string[];
+  firstIndex: string;
+  seed: string;
+  pack: string;
+  collate: string;
+  needs: NeedsTexts;
+}
+
+export const keyOfOffer = ({ runtime, release }: Partial<MatlabTarget>): string =>
+  [runtime, runtime === "compile" && release].filter(Boolean).join(" ");
+
+export function draftOfRun(settings?: MatlabSettings): WizardDraft {
+  const {
+    name = "",
+    entry,
+    release,
+    inputs = [],
+    table = "",
+    repeats,
+    indexedFiles = [],
+    firstIndex = 1,
+    collate = "",
+    needs = { ...USUAL_NEEDS, memoryMiB: 1_024 },
+  } = settings ?? {};
+  return {
+    name,
+    entry,
+    release,
+    table,
+    indexedFiles,
+    collate,
+    offer: keyOfOffer(settings ?? {}) || undefined,
+    values: Object.fromEntries(inputs.map((input) => [input.name, input.values])),
+    names: inputs.map((input) => input.name).join(", "),
+    repeats: repeats?.toString(),
+    firstIndex: String(firstIndex),
+    seed: String(settings?.seed ?? Math.floor(Math.random() * 1e6)),
+    pack: String(settings?.pack ?? ""),
+    needs: textsOfNeeds(needs),
+  };
+}
+
+export interface DroppedCode {
+  sources: Map<string, string>;
+  /** From the readme.txt that mcc writes. */
+  release: string | undefined;
+}
+
+export async function readCode(set: FileSet): Promise<DroppedCode> {
+  const { paths } = set.view;
+  const textOf = async (path: string): Promise<string> => new TextDecoder().decode(await set.read(path));
+  const sources = await pLimit(8).map(paths.filter(isMatlabCode), async (path) => [path, await textOf(path)] as const);
+  return {
+    sources: new Map(sources),
+    release: paths.includes("readme.txt") ? releaseInReadme(await textOf("readme.txt")) : undefined,
+  };
+}
+
+export const standaloneProgramsIn = (paths: string[]): string[] =>
+  paths.filter((path) => /^[^/.]+(\.exe)?$/i.test(path) && !/^(readme|licen[cs]e|makefile)$/i.test(path));
+
+export const hasFixedInputs = (file: CodeFile | undefined): file is CodeFile & { kind: "function" } =>
+  file?.kind === "function" && !file.inputs.includes("varargin");
+
+/** A function with one input most likely wants the call's number. */
+export function inputsOfDraft(
+  { values, names, table }: WizardDraft,
+  file: CodeFile | undefined,
+): MatlabSettings["inputs"] {
+  const all = hasFixedInputs(file) ? file.inputs.filter((name) => name !== "~") : namesIn(names);
+  const usual = all.length === 1 && hasFixedInputs(file) && !table.trim() ? "index" : "";
+  return all.map((name) => ({ name, values: Object.hasOwn(values, name) ? (values[name] ?? "") : usual }));
+}
+
+export const repeatsOf = ({ repeats, indexedFiles }: WizardDraft, paths: string[]): string =>
+  repeats ?? String(numberedSetsIn(paths).get(indexedFiles[0] ?? "")?.length ?? 1);
+
+/** Throws a refusal that names the field at fault. */
+export function settingsOf(
+  draft: WizardDraft,
+  {
+    entry,
+    file,
+    paths,
+    release,
+  }: { entry: string; file: CodeFile | undefined; paths: string[]; release: string | undefined },
+): MatlabSettings {
+  const [runtime, offered] = draft.offer?.split(" ") ?? [];
+  const chosen = isMatlabCode(entry)
+    ? { runtime: MATLAB_RUNTIMES.find((each) => each === runtime && each !== "compiled"), release: offered }
+    : { runtime: "compiled" as const, release: draft.release ?? release };
+  return {
+    ...chosen,
+    name: draft.name,
+    entry,
+    inputs: inputsOfDraft(draft, file),
+    table: draft.table,
+    repeats: countIn(repeatsOf(draft, paths), "Repeats", 1, 1_000_000),
+    indexedFiles: draft.indexedFiles,
+    firstIndex: Number(draft.firstIndex),
+    seed: countIn(draft.seed, "Seed", 0, 2 ** 32 - 1),
+    pack: draft.pack.trim() ? countIn(draft.pack, "Calls for each job", 1, 10_000) : undefined,
+    needs: needsIn(draft.needs),
+    collate: draft.collate || undefined,
+    isTrial: false,
+  };
+}

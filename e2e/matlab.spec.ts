@@ -1,0 +1,66 @@
+import { expect } from "@playwright/test";
+import { card, download, enter, expectAccessible, field, fileOf, filesOf, fill, press, test } from "./testing/browser";
+import { rowsOfCsv } from "./testing/octave";
+import { lacks } from "./testing/optional";
+
+const MODEL = `function [area, draw] = disc(radius, colour)
+% input('Not this one')
+if nargin == 0, radius = input('Radius? '); end
+area = pi * squared(radius);
+draw = rand;
+fprintf('Painting it %s\\n', colour);
+file = fopen('disc.svg', 'w');
+fprintf(file, '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="40"><circle cx="20" cy="20" r="%g"/></svg>', radius);
+fclose(file);
+end`;
+
+test("the wizard takes a function from upload, through a trial, to a table with the right values", async ({ page }) => {
+  test.skip(lacks("octave-cli"), "needs octave-cli");
+  const collate =
+    "function total = collate(results)\ntotal = sum([results.area]);\nfprintf('Total %.2f\\n', total);\nend";
+  await enter(page, "/matlab");
+  await field(page, "Files").setInputFiles(
+    filesOf({ "squared.m": "function y = squared(x)\ny = x * missing;\nend", "disc.m": MODEL, "collate.m": collate }),
+  );
+  await expect(page.getByText("A function of radius, colour that gives area, draw. It calls squared.m.")).toBeVisible();
+  await fill(page, { radius: "1:0.5:2", colour: "{'red', '007'}", Repeats: "2", Seed: "11" });
+  await expect(field(page, "Preview").getByRole("code")).toHaveText([
+    "disc(1, 'red')",
+    "disc(1, 'red')",
+    "disc(1, '007')",
+    "disc(2, '007')",
+  ]);
+  await expect(page.getByText(/input waits for somebody/)).toHaveText(/^disc\.m:3: /);
+  await expect(page.getByRole("radio", { name: /GNU Octave.*1 machine/ })).toBeChecked();
+
+  await press(page, "Try the first call");
+  await expect(card(page, "4. Trial").getByRole("alert")).toContainText(/squared\.m:2: .*missing/);
+  await field(page, "Files").setInputFiles(fileOf("squared.m", "function y = squared(x)\ny = x ^ 2;\nend"));
+  await press(page, "Try the first call");
+  await expect(card(page, "4. Trial")).toContainText("area = 3.14159");
+  await expect(card(page, "Standard output")).toContainText("Painting it red");
+  await fill(page, { "Calls for each job": "5" });
+  await field(page, "Collate with").selectOption("collate.m");
+  await expectAccessible(page);
+  await press(page, "Run 12 calls");
+
+  await expect(card(page, "Results")).toContainText("12 of 12 calls");
+  await expect(card(page, "Results").getByRole("row").last().getByRole("cell")).toHaveText([
+    "12",
+    "2",
+    "007",
+    "11",
+    "12.566",
+    /^0\.\d+/,
+  ]);
+  await expect(card(page, "Scatter plot").locator("circle")).toHaveCount(12);
+  await expect(card(page, "Figures").getByRole("img")).toHaveCount(12);
+  await press(card(page, "From the collate function"), "Standard output");
+  await expect(field(page, "Preview of Standard output")).toHaveText("Total 91.11");
+  await expectAccessible(page);
+  const rows = rowsOfCsv(String(await download(page, "results.csv")));
+  expect(rows.map(({ area }) => Number(area))).toEqual(
+    [1, 1.5, 2].flatMap((radius) => Array(4).fill(Math.PI * radius ** 2)),
+  );
+  expect(new Set(rows.map(({ draw }) => draw)).size).toBe(12);
+});

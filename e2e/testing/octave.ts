@@ -1,0 +1,34 @@
+import { join } from "node:path";
+import Papa from "papaparse";
+import { ROOT, writeFiles } from "./folders";
+import { succeed } from "./running";
+export const HELPERS = join(ROOT, "public", "matlab");
+
+/** What the code prints, in a real Octave. */
+export const octave = (code, cwd) =>
+  succeed(["octave-cli", "--norc", "--no-history", "--quiet", "--path", HELPERS, "--eval", code], { cwd });
+
+export const rowsOfCsv = (text) => Papa.parse(text, { header: true, skipEmptyLines: true }).data;
+
+/** Stands in for what MathWorks' compiler makes: it checks its surroundings, and then has Octave run the driver. */
+const compiled = (root) => `#!/bin/bash
+[ "$LD_LIBRARY_PATH" = "${["runtime/glnxa64", "bin/glnxa64", "sys/os/glnxa64", "sys/opengl/lib/glnxa64"].map((folder) => `${root}/${folder}`).join(":")}" ] || { echo "Error: libraries $LD_LIBRARY_PATH" >&2; exit 9; }
+[ -z "$(ls -A "$MCR_CACHE_ROOT")" ] && touch "$MCR_CACHE_ROOT/lock" || { echo "Error: the cache is not its own" >&2; exit 9; }
+echo "cache $MCR_CACHE_ROOT"
+`;
+
+const DRIVE = "exec octave-cli --norc --no-history --quiet --eval gleaner_main\n";
+const expectArguments = (line) => `#!/bin/bash\n[ "$*" = "${line}" ] || { echo "Error: arguments $*" >&2; exit 9; }\n`;
+
+/** MATLAB cannot be installed, so these check the exact command line and environment. Gives the folder for `--share`. */
+export function standInMatlab(parent, release, { licensed = false } = {}) {
+  const folder = join(parent, `mathworks-${release}`);
+  const program = compiled(join(folder, "MATLAB_Runtime", release));
+  const helpers = "-a gleaner_stream.m -a gleaner_checkpoint.m -a gleaner_resume.m";
+  const tools = {
+    [`${release}/bin/matlab`]: expectArguments("-singleCompThread -batch gleaner_main") + DRIVE,
+    [`${release}/bin/mcc`]: `${expectArguments(`-m gleaner_main.m -o gleaner_program -R -nodisplay -R -singleCompThread -a add.m ${helpers}`)}cat > gleaner_program <<'END'\n${program}${DRIVE}END\n`,
+  };
+  writeFiles(folder, { [`MATLAB_Runtime/${release}/`]: "", ...(licensed && tools) });
+  return { folder, program };
+}

@@ -1,0 +1,105 @@
+import { mkdir, rename, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import { Client } from "@/lib/client";
+import {
+  countOf,
+  describeCounts,
+  formatCount,
+  layoutPath,
+  MATLAB_STAGES,
+  type MatlabStage,
+  openJobsIn,
+} from "@/lib/model";
+import type { Batch, ReplyOf } from "@/lib/protocol";
+import { patiently } from "./connection";
+import { explain, explanationOf, jobsToExplain } from "./outcome";
+import { progressBar, tell } from "./terminal";
+const OUTAGE_SECONDS = 600;
+
+/** Returns when nothing of the batch is left that would run by itself. */
+async function outwait(client: Client, id: number, label: string): Promise<Batch> {
+  const bar = progressBar(label, 1);
+  let [batch, reason] = [await client.call("getBatch", { batch: id }), ""];
+  try {
+    while (batch.counts.queued + batch.counts.active > 0) {
+      bar.update(1 - openJobsIn(batch.counts) / batch.size, describeCounts(batch.counts));
+      const { revision } = batch;
+      await sleep(100);
+      batch = await patiently(OUTAGE_SECONDS, () => client.call("getBatch", { batch: id, afterRevision: revision }));
+      if (batch.revision > revision || batch.counts.active > 0) continue;
+      const { summary } = await explanationOf(client, { batchId: id });
+      if (summary !== reason) tell((reason = summary));
+    }
+    return batch;
+  } finally {
+    bar.stop();
+  }
+}
+
+const LABELS: Record<MatlabStage, string> = {
+  compile: "Compiling",
+  trial: "Timing one call",
+  calls: "Jobs",
+  collate: "Collating",
+};
+
+/** Follows a run through its stages. Sets the exit code: 0 only if every call, and the collating, succeeded. */
+export async function bringResults(client: Client, id: number): Promise<void> {
+  const readRun = (): Promise<ReplyOf<"getMatlabRun">> =>
+    patiently(OUTAGE_SECONDS, () => client.call("getMatlabRun", { run: id }));
+  for (const stage of MATLAB_STAGES) {
+    const batchId = (await readRun()).batches[stage];
+    if (batchId === undefined) continue;
+    const { counts, size } = await outwait(client, batchId, LABELS[stage]);
+    if (stage === "calls") await bringTables(client, id);
+    if (stage === "calls" || stage === "collate") await bringFiles(client, batchId);
+    if (counts.succeeded === size || stage === "trial") continue;
+    tell(`Batch ${batchId}: ${describeCounts(counts)}.`);
+    await explain(client, await jobsToExplain(client, batchId));
+    tell(`To go on: gleaner ${counts.held > 0 ? "release" : "rerun"} ${batchId}, and then gleaner results ${id}`);
+    process.exitCode = 1;
+    return;
+  }
+  const { fault } = await readRun();
+  if (fault) throw new Error(fault);
+}
+
+async function save(path: string, open: () => Promise<Response>): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  await patiently(OUTAGE_SECONDS, async () => writeFile(`${path}.part`, (await open()).body ?? ""));
+  await rename(`${path}.part`, path);
+}
+
+async function bringTables(client: Client, run: number): Promise<void> {
+  await save("results.csv", () => client.open("downloadMatlabTable", { run }));
+  await save("results.mat", () => client.open("downloadMatlabFile", { run }));
+  const [{ succeeded, errors, identical }, { calls, target }] = [
+    await client.call("getMatlabResults", { run }),
+    await client.call("getMatlabRun", { run }),
+  ];
+  for (const { index, error } of errors.slice(0, 5)) tell(`Call ${index}: ${error}`);
+  if (identical > 0)
+    tell(
+      `${countOf(identical + 1, "call")} with different random streams gave identical outputs. Does the code set its own seed?`,
+    );
+  if (target.runtime === "compiled") return;
+  tell(`results.csv and results.mat have ${formatCount(succeeded)} of ${countOf(calls, "call")}.`);
+  if (succeeded < calls) process.exitCode = 1;
+}
+
+/** Each call's files are in a folder of its own, and the collate function's at the top. */
+async function bringFiles(client: Client, batch: number): Promise<void> {
+  const { size } = await client.call("getBatch", { batch });
+  for (let after: number | null = 0; after !== null;) {
+    const { outputs, next }: ReplyOf<"listOutputs"> = await client.call("listOutputs", { batch, after, limit: 1_000 });
+    const files = outputs.filter(({ role, path }) => role === "file" && !path.startsWith("gleaner_"));
+    await pLimit(8).map(files, (output) =>
+      save(size === 1 || output.path.startsWith("call-") ? output.path : layoutPath(output), () =>
+        client.open("downloadOutput", { batch, output: output.id }),
+      ),
+    );
+    after = next;
+  }
+}

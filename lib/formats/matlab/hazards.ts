@@ -1,0 +1,58 @@
+import { quoted } from "@/lib/model";
+import type { CodeFile, Hazard } from "./survey";
+
+const call = (names: string): RegExp => new RegExp(String.raw`(?<![\w.])(${names})\b(?!\s*=[^=])`);
+
+const IN_CODE: [pattern: RegExp, (found: string) => string][] = [
+  [
+    /(?<![\w.])(input)\s*\(\s*(?:''|sprintf|\[\s*''|\w*(?:prompt|question|msg|message)\w*\s*[,)])/i,
+    () => "input waits for somebody to type, and nobody will. Make it an input of the function",
+  ],
+  [
+    call("keyboard|dbstop|waitforbuttonpress|ginput|uiwait"),
+    (found) => `${found} waits for somebody, and nobody will come`,
+  ],
+  [/(?<![\w.])(pause)\s*(?:\(\s*\))?\s*(?:[;,]|$)/, () => "pause without a time waits for a key"],
+  [
+    call(
+      "ui(?:getfile|putfile|getdir|open|save|import|figure|alert|confirm)|(?:input|quest|list|warn|error|help)dlg|msgbox|waitbar",
+    ),
+    (found) => `${found} opens a window, and a job has no screen`,
+  ],
+  [
+    /(?<![\w.])(rng)\s*(?:\(\s*[^\s)]|\s[\w'])/,
+    () => "rng replaces the call's own random stream. With a fixed seed, every call draws the same numbers",
+  ],
+  [
+    /(?<![\w.])(rand[negp]?)\s*\(\s*''\s*,/,
+    (found) => `This seeds ${found}, and so replaces the call's own random stream`,
+  ],
+  [/(setGlobalStream)/, () => "This replaces the call's own random stream"],
+  [
+    /(?:^|[;,])\s*(exit|quit)\s*(?:[;,(]|$|force)/,
+    (found) => `${found} ends the job before its results are saved. Use return`,
+  ],
+];
+
+const ELSEWHERE =
+  /^([a-z]:[\\/]|\\\\[\w.$-]+\\|\/\/[\w.-]+\/|~\/|\/(home|Users|mnt|data|scratch|net|nfs|media|Volumes|srv|work|projects?)\/)/i;
+
+/** What works at a desk and breaks in a batch. */
+export function hazardsIn({ path, kind, lines }: CodeFile, isEntry: boolean): Hazard[] {
+  const isVariable = (name: string): boolean =>
+    lines.some(({ code }) => new RegExp(String.raw`(?<![\w.])${name}\s*=[^=]|^\s*function\b.*\b${name}\b`).test(code));
+  return lines.flatMap(({ number, code, texts }) => {
+    const inCode = IN_CODE.flatMap(([pattern, words]) => {
+      const found = pattern.exec(code)?.[1];
+      return found && !isVariable(found) ? words(found) : [];
+    });
+    const bare = /^\s*(?:load|save|cd|addpath|run)\s+([^\s(=;]+)/.exec(code)?.[1];
+    const paths = [...texts, bare ?? ""]
+      .filter((text) => ELSEWHERE.test(text))
+      .map((text) => `${quoted(text)} will not be on the PCs. Add the file, and use its name alone`);
+    const clears = isEntry && kind === "script" && /(^|[;,])\s*clear(vars|\s+all)?\s*([;,]|$)/.test(code);
+    return [...inCode, ...paths, ...(clears ? ["clear wipes the inputs that the script is given"] : [])].map(
+      (text) => ({ path, line: number, text }),
+    );
+  });
+}

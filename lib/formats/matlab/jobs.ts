@@ -1,0 +1,191 @@
+import { LIMITS, type MatlabSettings, type MatlabTarget, type Needs } from "@/lib/model";
+import { prepare, type Prepared, type Recipe, USUAL_NEEDS } from "../form/recipe";
+import { tooManyRows } from "../form/values";
+import { asArgument, type Word } from "../form/words";
+import { type Calls, numberedAmong, numberedName, valueAt } from "./calls";
+import { cellOf } from "./results";
+
+export const MATLAB_FILES = {
+  /** These are in public/matlab. */
+  code: ["gleaner_main.m", "gleaner_stream.m", "gleaner_checkpoint.m", "gleaner_resume.m"],
+  plan: "gleaner_plan.mat",
+  saved: "gleaner_results.mat",
+  results: "results.mat",
+  launcher: "gleaner_launch.cjs",
+  program: "gleaner_program",
+};
+
+/** The names of the licence limits that an admin can set. */
+export const MATLAB_LICENCES = { matlab: "matlab", compiler: "matlab_compiler" };
+const CHECKPOINT_CODE = 85;
+
+export const programNameFor = ({ system }: MatlabTarget): string =>
+  MATLAB_FILES.program + (system === "WINDOWS" ? ".exe" : "");
+
+type Settings = Record<string, string | undefined>;
+
+function templateWith(
+  recipe: Omit<Recipe, "runner" | "words"> & { words: (string | Word)[] },
+  extra: Settings,
+  seed: number,
+): Prepared {
+  const { template, aliases } = prepare(
+    { ...recipe, runner: "installed", words: recipe.words.map((word) => (typeof word === "string" ? [word] : word)) },
+    seed,
+  );
+  for (const group of template.groups) {
+    const own = group.settings.find(({ key }) => key === "requirements")?.value;
+    const all = { ...extra, requirements: [extra.requirements, own].filter(Boolean).join(" && ") };
+    group.settings = [
+      ...group.settings.filter(({ key }) => !(key in all)),
+      ...Object.entries(all).flatMap(([key, value]) => (value ? { key, value } : [])),
+    ];
+  }
+  return { template, aliases };
+}
+
+/** Nothing of the user's is in these commands. The driver finds its work in the plan. */
+function commandOn(
+  { runtime, release, system }: MatlabTarget,
+  cpus: number,
+  program: string,
+): { program: string; words: string[]; extra: Settings } {
+  if (runtime === "octave")
+    return {
+      program: "octave-cli",
+      words: ["--norc", "--no-history", "--quiet", "--eval", "gleaner_main"],
+      extra: { requirements: "HasOctave" },
+    };
+  if (runtime === "matlab") {
+    const words = [...(cpus === 1 ? ["-singleCompThread"] : []), "-batch", "gleaner_main"];
+    return {
+      program: "matlab",
+      words,
+      extra: { requirements: "HasMatlab", concurrency_limits: MATLAB_LICENCES.matlab },
+    };
+  }
+  const requirements = `stringListMember("${release}", MatlabRuntimes) && OpSys == "${system}"`;
+  const environment = `"GLEANER_RUNTIME_ROOT='$$(MatlabRuntime_${release})'"`;
+  return { program: "node", words: [MATLAB_FILES.launcher, program], extra: { requirements, environment } };
+}
+
+export interface CallJobs {
+  name: string;
+  settings: MatlabSettings;
+  target: MatlabTarget;
+  calls: Calls;
+  /** How many of the calls are made. */
+  count: number;
+  pack: number;
+  needs: Needs;
+  /** The user's files and the driver's. */
+  paths: string[];
+  savesState: boolean;
+}
+
+export function jobsOfCalls({
+  name,
+  settings,
+  target,
+  calls,
+  count,
+  pack,
+  needs,
+  paths,
+  savesState,
+}: CallJobs): Prepared {
+  const { indexedFiles, firstIndex, entry, seed } = settings;
+  const isForeign = target.runtime === "compiled";
+  const { program, words, extra } = commandOn(target, needs.cpus, isForeign ? entry : programNameFor(target));
+  const jobs = Math.ceil(count / pack);
+  const indicesOf = (job: number): number[] => Array.from({ length: pack }, (_, at) => job * pack + at + 1);
+  const filesOf = (index: number): string[] =>
+    indexedFiles.map((each) => (index <= count ? numberedName(each, firstIndex + index - 1) : ""));
+  const argumentsOf = (index: number): string[] =>
+    isForeign ? calls.inputs.map((input) => String(cellOf(valueAt(calls, input, index)))) : [];
+  const rowOf = (job: number): string[] => [...argumentsOf(job + 1), ...indicesOf(job).flatMap(filesOf)];
+  const [first, argumentCount] = [rowOf(0), argumentsOf(1).length];
+  if (first.length > 0 && jobs > LIMITS.variationsPerBatch) throw tooManyRows();
+  const numbered = numberedAmong(paths, indexedFiles);
+  const rows = first.length > 0 ? Array.from({ length: jobs }, (_, job) => rowOf(job)) : [[]];
+  const used = new Set(rows.flat());
+  const recipe = {
+    name,
+    program,
+    needs,
+    rows,
+    words: [...words, ...Array.from({ length: argumentCount }, (_, column): Word => [{ column }])],
+    columns: first.map((_, column) => String(column + 1)),
+    fileColumns: [...first.keys()].slice(argumentCount),
+    copies: first.length > 0 ? 1 : jobs,
+    paths: paths.filter((path) => !numbered.has(path) || used.has(path)),
+  };
+  const foreign = {
+    environment: `${extra.environment?.slice(0, -1)} GLEANER_SEED=${seed} GLEANER_FIRST_FILE=${firstIndex} GLEANER_INDEXED_FILES='${encodeURIComponent(indexedFiles.join("\n")).replaceAll("'", "%27")}'"`,
+  };
+  const driven = {
+    transfer_output_files: `./, ${MATLAB_FILES.saved}`,
+    checkpoint_exit_code: savesState ? String(CHECKPOINT_CODE) : undefined,
+  };
+  return templateWith(recipe, { ...extra, ...(isForeign ? foreign : driven) }, seed);
+}
+
+const ONE_JOB = { columns: [], rows: [[]], fileColumns: [], copies: 1 };
+
+export function jobOfCollate(name: string, target: MatlabTarget, needs: Needs, paths: string[]): Prepared {
+  const { program, words, extra } = commandOn(target, needs.cpus, programNameFor(target));
+  return templateWith({ ...ONE_JOB, name, program, words, needs, paths }, extra, 0);
+}
+
+/** The driver calls the user's code by name, which mcc cannot see, so every file is added. */
+export function jobOfCompiler(name: string, target: MatlabTarget, cpus: number, paths: string[]): Prepared {
+  const options = [
+    ...(target.system === "WINDOWS" ? [] : ["-nodisplay"]),
+    ...(cpus === 1 ? ["-singleCompThread"] : []),
+  ].flatMap((option) => ["-R", option]);
+  const [main = ""] = MATLAB_FILES.code;
+  const words = [
+    "-m",
+    main,
+    "-o",
+    MATLAB_FILES.program,
+    ...options,
+    ...paths.filter((path) => path !== main).flatMap((path) => ["-a", asArgument(path)]),
+  ];
+  const extra = {
+    requirements: `HasMatlabCompiler && MatlabRelease == "${target.release}" && OpSys == "${target.system}"`,
+    concurrency_limits: `${MATLAB_LICENCES.matlab}, ${MATLAB_LICENCES.compiler}`,
+    transfer_output_files: programNameFor(target),
+  };
+  return templateWith(
+    { ...ONE_JOB, name, program: "mcc", words, needs: { ...USUAL_NEEDS, memoryMiB: 2_048 }, paths },
+    extra,
+    0,
+  );
+}
+
+const JOB_SECONDS = 300;
+const MOST_PACKED = { calls: 2_000, withFiles: 100 };
+
+/** Packs short calls into jobs of about five minutes, but leaves two jobs for every core, so that all have work. */
+export function packFor({
+  callSeconds,
+  calls,
+  cores,
+  hasFiles,
+}: {
+  callSeconds: number;
+  calls: number;
+  cores: number;
+  hasFiles: boolean;
+}): number {
+  const most = Math.min(
+    JOB_SECONDS / Math.max(callSeconds, 0.001),
+    calls / (2 * Math.max(cores, 1)),
+    hasFiles ? MOST_PACKED.withFiles : MOST_PACKED.calls,
+  );
+  return Math.max(Math.floor(most), 1);
+}
+
+/** Half as much again as the trial took. */
+export const memoryFor = (peakMiB: number): number => Math.max(Math.ceil((1.5 * peakMiB) / 128) * 128, 256);

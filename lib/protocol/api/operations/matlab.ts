@@ -1,0 +1,112 @@
+import { z } from "zod";
+import { LIMITS, MATLAB_RUNTIMES, MATLAB_STAGES, type MatlabSettings } from "@/lib/model";
+import { confinedPath, count, text } from "../../common";
+import { confinedFiles, files, needs, type Operation, serial, submissionKey } from "./parts";
+
+const release = z.string().regex(/^R20\d\d[ab]$/, "expected a release such as R2022b");
+
+const settings = z.object({
+  name: text(150).default(""),
+  entry: confinedPath.describe("A function, a script or a standalone program among the files."),
+  runtime: z.enum(MATLAB_RUNTIMES).optional().describe("Without one, the best that the pool has."),
+  release: release.optional(),
+  inputs: z
+    .array(z.object({ name: text(63), values: text(LIMITS.valueCharacters) }))
+    .max(200)
+    .default([])
+    .describe("Values in MATLAB's notation, or `index`."),
+  table: text(LIMITS.descriptionBytes).default(""),
+  repeats: count.min(1).max(1_000_000).default(1),
+  indexedFiles: z
+    .array(confinedPath)
+    .max(5)
+    .default([])
+    .describe("Such as input.mat, for input1.mat, input2.mat and so on."),
+  firstIndex: count.max(1).default(1),
+  seed: count.max(2 ** 32 - 1),
+  pack: count.min(1).max(10_000).optional().describe("Calls for each job. Without it, one call is timed first."),
+  needs,
+  collate: confinedPath.optional(),
+  isTrial: z.boolean().default(false).describe("Make only the first call."),
+}) satisfies z.ZodType<MatlabSettings>;
+
+const target = z.object({
+  runtime: z.enum(MATLAB_RUNTIMES),
+  release: z.string().optional(),
+  system: z.string().optional(),
+});
+const ofRun = z.object({ run: serial });
+const cell = z.union([z.number(), z.string()]);
+
+export const matlab = {
+  listMatlabOffers: {
+    method: "GET",
+    path: "/matlab/offers",
+    summary: "The ways in which the pool can run MATLAB code for the caller, the best first",
+    response: z.object({ offers: z.array(target.extend({ machines: count, licences: count.nullable() })) }),
+  },
+  startMatlabRun: {
+    method: "POST",
+    path: "/matlab/runs",
+    summary: "Call a MATLAB function many times",
+    body: z.object({ settings, files: confinedFiles, key: submissionKey }),
+    response: z.object({ run: z.int(), calls: count, warnings: z.array(z.string()) }),
+  },
+  getMatlabRun: {
+    method: "GET",
+    path: "/matlab/runs/{run}",
+    summary: "A run and the batches of its stages",
+    params: ofRun,
+    response: z.object({
+      id: z.int(),
+      name: z.string(),
+      calls: count,
+      seed: count,
+      target,
+      batches: z.partialRecord(z.enum(MATLAB_STAGES), z.int()),
+      collates: z.boolean(),
+      fault: z.string().nullable().describe("Why its next stage could not be queued."),
+      trial: z
+        .object({ callSeconds: z.number(), peakMemoryMiB: count.nullable(), memoryMiB: count, pack: count })
+        .nullable()
+        .describe("What its trial took, and what to ask for."),
+    }),
+  },
+  copyMatlabRun: {
+    method: "POST",
+    path: "/matlab/runs/{run}/copy",
+    summary: "All that is needed to start it again. Its files count as the caller's uploads",
+    params: ofRun,
+    response: z.object({ settings, files }),
+  },
+  getMatlabResults: {
+    method: "GET",
+    path: "/matlab/runs/{run}/results",
+    summary: "The inputs and scalar outputs of the calls that have ended, for up to 20,000 of them",
+    params: ofRun,
+    response: z.object({
+      columns: z.array(z.object({ name: z.string(), isOutput: z.boolean() })),
+      rows: z.array(z.array(cell)),
+      succeeded: count,
+      errors: z.array(z.object({ index: count, error: z.string() })).describe("The first 20."),
+      identical: count.describe("Repeats that gave the very same outputs, if all did."),
+      figures: z
+        .array(z.object({ output: z.int(), path: z.string(), sizeBytes: count }))
+        .describe("The first 48 pictures among the batch's outputs."),
+    }),
+  },
+  downloadMatlabTable: {
+    method: "GET",
+    path: "/matlab/runs/{run}/results.csv",
+    summary: "A row for every call, in the order of their indices",
+    params: ofRun,
+    response: "bytes",
+  },
+  downloadMatlabFile: {
+    method: "GET",
+    path: "/matlab/runs/{run}/results.mat",
+    summary: "Every input and output, as the structure array `results`",
+    params: ofRun,
+    response: "bytes",
+  },
+} as const satisfies Record<string, Operation>;

@@ -1,0 +1,34 @@
+// Runs as a job: starts a compiled program on the MATLAB Runtime. mcc's own run_*.sh would pass the arguments through eval.
+
+import { spawn } from "node:child_process";
+import { chmodSync, mkdtempSync, renameSync } from "node:fs";
+import { constants, tmpdir } from "node:os";
+import { delimiter, join, parse, resolve } from "node:path";
+
+const LIBRARIES = ["runtime/glnxa64", "bin/glnxa64", "sys/os/glnxa64", "sys/opengl/lib/glnxa64"];
+
+const {
+  GLEANER_RUNTIME_ROOT: root = "",
+  GLEANER_INDEXED_FILES: indexed = "",
+  GLEANER_FIRST_FILE: first,
+  GLEANER_JOB_INDEX: job,
+} = process.env;
+const [program = "", ...args] = process.argv.slice(2);
+
+for (const path of decodeURIComponent(indexed).split("\n").filter(Boolean)) {
+  const { dir, name, ext } = parse(path);
+  renameSync(join(dir, `${name}${Number(first) + Number(job)}${ext}`), path);
+}
+const [variable, folders] = process.platform === "win32" ? ["PATH", ["runtime/win64"]] : ["LD_LIBRARY_PATH", LIBRARIES];
+process.env[variable] = [...folders.map((folder) => join(root, folder)), process.env[variable]]
+  .filter(Boolean)
+  .join(delimiter);
+// A cache that jobs share makes them wait for each other's locks.
+process.env.MCR_CACHE_ROOT = mkdtempSync(join(tmpdir(), "mcr-"));
+chmodSync(program, 0o755);
+spawn(resolve(program), args, { stdio: "inherit" })
+  .on("error", ({ message }) => {
+    console.error(`Error: ${program} could not be started: ${message}`);
+    process.exit(1);
+  })
+  .on("exit", (code, signal) => process.exit(code ?? 128 + (signal ? constants.signals[signal] : 0)));

@@ -1,0 +1,249 @@
+function gleaner_main()
+%GLEANER_MAIN Make this job's calls, as gleaner_plan.mat says. Valid in MATLAB and Octave.
+mlock; % So that the user's "clear all" leaves it alone.
+plan = load('gleaner_plan.mat');
+plan.home = pwd;
+setenv('GLEANER_FOLDER', plan.home);
+if is_octave()
+    crash_dumps_octave_core(false);
+    warning('off', 'Octave:shadowed-function');
+end
+if ~isdeployed
+    addpath(plan.home);
+    for k = 1:numel(plan.folders)
+        addpath(fullfile(plan.home, plan.folders{k}));
+    end
+end
+if strcmp(plan.task, 'collate')
+    failed = collate(plan);
+else
+    failed = make_calls(plan);
+end
+if failed
+    exit(1);
+end
+end
+
+function failed = make_calls(plan)
+first = str2double(getenv('GLEANER_JOB_INDEX')) * plan.pack + 1;
+last = min(first + plan.pack - 1, plan.count);
+progress = struct('calls', {{}}, 'inputs', {names_here()});
+if exist('gleaner_progress.mat', 'file')
+    progress = load('gleaner_progress.mat');
+end
+for index = first + numel(progress.calls):last
+    if plan.saves_state
+        save('gleaner_progress.mat', '-struct', 'progress', '-v7');
+    end
+    progress.calls{end + 1} = make_call(plan, index);
+    put_away(index, progress.inputs);
+end
+calls = progress.calls;
+save('gleaner_results.mat', 'calls', '-v7');
+remove('gleaner_progress.mat');
+remove('gleaner_state.mat');
+failed = any(cellfun(@(call) ~isempty(call{3}), calls));
+end
+
+function call = make_call(plan, index)
+% A call sees nothing of the one before, so that packing changes no result.
+clear('global');
+if ~isempty(plan.own_functions)
+    clear(plan.own_functions{:});
+end
+copy_indexed_files(plan, index);
+gleaner_stream(plan.seed, index);
+setenv('GLEANER_CALL', sprintf('%d', index));
+setenv('GLEANER_CALL_STARTED', sprintf('%.3f', 86400 * now));
+[outputs, problem] = deal(struct(), '');
+started = tic;
+try
+    if strcmp(plan.task, 'script')
+        outputs = run_script(plan.entry, plan.inputs, inputs_of(plan, index));
+    else
+        outputs = run_function(plan.entry, plan.outputs, inputs_of(plan, index));
+    end
+    outputs = plain(outputs);
+catch failure
+    [outputs, problem] = deal(struct(), report(failure, sprintf('call %d', index)));
+end
+call = {index, toc(started), problem, outputs};
+cd(plan.home);
+save_figures();
+for k = 1:numel(plan.indexed_files)
+    remove(plan.indexed_files{k});
+end
+end
+
+function inputs = inputs_of(plan, index)
+row = floor((index - 1) / plan.repeats) + 1;
+inputs = cell(1, numel(plan.values));
+for k = 1:numel(inputs)
+    column = plan.values{k};
+    if isempty(column)
+        inputs{k} = index;
+    elseif iscell(column)
+        inputs{k} = column{row};
+    else
+        inputs{k} = column(row);
+    end
+end
+end
+
+function outputs = run_function(entry, names, inputs)
+names = names(~strcmp(names, 'varargout') | numel(names) == 1);
+values = cell(1, numel(names));
+if isempty(names)
+    feval(entry, inputs{:});
+else
+    [values{:}] = feval(entry, inputs{:});
+end
+outputs = struct();
+for k = 1:numel(names)
+    outputs.(names{k}) = values{k};
+end
+end
+
+function gleaner_outputs = run_script(gleaner_entry, gleaner_names, gleaner_values)
+% Only names are evaluated, and the portal has checked that they are nothing more.
+for gleaner_k = 1:numel(gleaner_names)
+    eval([gleaner_names{gleaner_k} ' = gleaner_values{gleaner_k};']);
+end
+eval(gleaner_entry);
+if ~exist('gleaner_names', 'var')
+    gleaner_names = {};
+end
+gleaner_left = setdiff(who(), [gleaner_names, {'ans'}]);
+gleaner_left = gleaner_left(~strncmp(gleaner_left, 'gleaner_', 8));
+gleaner_outputs = struct();
+for gleaner_k = 1:numel(gleaner_left)
+    gleaner_outputs.(gleaner_left{gleaner_k}) = eval(gleaner_left{gleaner_k});
+end
+end
+
+function value = plain(value)
+% Objects cannot be moved from one MAT-file to another, so they become what both programs can load.
+if isnumeric(value) || islogical(value) || ischar(value)
+    return
+elseif iscell(value)
+    value = cellfun(@plain, value, 'UniformOutput', false);
+elseif isstruct(value)
+    names = fieldnames(value);
+    for k = 1:numel(value)
+        for n = 1:numel(names)
+            value(k).(names{n}) = plain(value(k).(names{n}));
+        end
+    end
+elseif isa(value, 'function_handle')
+    value = func2str(value);
+elseif isa(value, 'table')
+    value = plain(table2struct(value, 'ToScalar', true));
+elseif any(strcmp(class(value), {'string', 'categorical', 'datetime', 'duration'}))
+    value = cellstr(value);
+    if isscalar(value)
+        value = value{1};
+    end
+else
+    fprintf(2, 'A %s cannot go into results.mat. Save it to a file of its own.\n', class(value));
+    value = ['(' class(value) ')'];
+end
+end
+
+function problem = report(failure, where)
+place = '';
+for k = numel(failure.stack):-1:1
+    [folder, name, ending] = fileparts(failure.stack(k).file);
+    own = strncmp(folder, getenv('GLEANER_FOLDER'), numel(getenv('GLEANER_FOLDER'))) || isdeployed;
+    if own && ~isempty(name) && ~strncmp(name, 'gleaner_', 8)
+        place = sprintf('%s%s:%d: ', name, ending, failure.stack(k).line);
+    end
+end
+problem = [place regexprep(strtrim(failure.message), '\s+', ' ')];
+if isempty(problem)
+    problem = 'An error without a message';
+end
+fprintf(2, 'Error in %s: %s\n', where, problem);
+end
+
+function copy_indexed_files(plan, index)
+for k = 1:numel(plan.indexed_files)
+    [folder, name, ending] = fileparts(plan.indexed_files{k});
+    % Not copyfile, which in Octave hands the names to a shell.
+    source = fopen(fullfile(folder, sprintf('%s%d%s', name, plan.first_file + index - 1, ending)), 'r');
+    copy = fopen(plan.indexed_files{k}, 'w');
+    while ~feof(source)
+        fwrite(copy, fread(source, 2^24, '*uint8'));
+    end
+    fclose(source);
+    fclose(copy);
+end
+end
+
+function save_figures()
+figures = flipud(get(0, 'Children'));
+for k = 1:numel(figures)
+    try
+        print(figures(k), '-dpng', sprintf('figure-%d.png', k));
+    catch failure
+        fprintf(2, 'Figure %d could not be saved: %s\n', k, failure.message);
+    end
+    delete(figures(k));
+end
+end
+
+function put_away(index, inputs)
+% What the call has written goes into a folder of its own.
+names = names_here();
+names = names(~ismember(names, inputs) & ~strncmp(names, 'gleaner_', 8) & ~strncmp(names, 'call-', 5));
+if isempty(names)
+    return
+end
+folder = sprintf('call-%d', index);
+mkdir(folder);
+for k = 1:numel(names)
+    if is_octave()
+        rename(names{k}, fullfile(folder, names{k}));
+    else
+        movefile(names{k}, folder);
+    end
+end
+end
+
+function failed = collate(plan)
+stored = load('results.mat');
+gleaner_stream(plan.seed, 2^31);
+failed = false;
+try
+    if nargout(plan.entry) == 0
+        feval(plan.entry, stored.results);
+    else
+        collated = plain(feval(plan.entry, stored.results));
+        save(fullfile(plan.home, 'collated.mat'), 'collated', '-v7');
+    end
+catch failure
+    failed = ~isempty(report(failure, 'collating'));
+end
+cd(plan.home);
+save_figures();
+end
+
+function names = names_here()
+if is_octave()
+    names = readdir('.');
+else
+    entries = dir();
+    names = {entries.name};
+end
+end
+
+function remove(name)
+if is_octave()
+    [~, ~] = unlink(name);
+elseif exist(fullfile(pwd, name), 'file')
+    delete(name);
+end
+end
+
+function answer = is_octave()
+answer = exist('OCTAVE_VERSION', 'builtin') > 0;
+end
