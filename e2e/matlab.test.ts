@@ -2,7 +2,7 @@ import { cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { bashJob, sharedPool } from "./testing/fixtures";
-import { ROOT, textIn } from "./testing/folders";
+import { ROOT, textIn, writeFiles } from "./testing/folders";
 import { Gate } from "./testing/gate";
 import { octave, rowsOfCsv, standInMatlab } from "./testing/octave";
 import { lacks } from "./testing/optional";
@@ -131,7 +131,7 @@ describe.skipIf(lacks("octave-cli"))("on Octave (needs octave-cli)", () => {
   const EXAMPLES = [
     [
       "dose-response",
-      ["dose_response.m", "--set", "dose=0:2:4", "--set", "cells=150000", "--jobs", "2"],
+      ["dose_response.m", "--set", "dose=0:2:4", "--set", "cells=20000", "--jobs", "2"],
       "dose_response(r.dose, r.cells)",
       "survival, mean_lesions",
     ],
@@ -143,7 +143,7 @@ describe.skipIf(lacks("octave-cli"))("on Octave (needs octave-cli)", () => {
     ],
     [
       "farm-epidemic",
-      ["farm_epidemic.m", "--set", "days_to_cull=9", "--set", "farms=4000", "--set", "save_seconds=0.2", "--jobs", "2"],
+      ["farm_epidemic.m", "--set", "days_to_cull=2", "--set", "farms=200", "--set", "save_seconds=0", "--jobs", "2"],
       "farm_epidemic(r.days_to_cull, r.farms)",
       "farms_hit, last_day",
     ],
@@ -154,19 +154,22 @@ describe.skipIf(lacks("octave-cli"))("on Octave (needs octave-cli)", () => {
     async (name, args, call, outputs) => {
       const cwd = pool.project({});
       cpSync(join(ROOT, "examples", name), cwd, { recursive: true });
-      const { run: id } = await pool.json(["matlab", ...args, "--seed", "3", "--pack", "2"], { cwd });
+      // The second call waits at a gate, so that the eviction surely falls in the middle of a job.
+      const gate = await Gate.start();
+      const wait = `if strcmp(getenv('GLEANER_CALL'), '2'), system('bash "$GLEANER_FOLDER/wait.sh"'); end`;
+      writeFiles(cwd, { "wait.sh": gate.wait, [args[0]]: textIn(cwd, args[0]).replace("\n", () => `\n${wait}\n`) });
+      const { run: id } = await pool.json(["matlab", ...args, "--with", "wait.sh", "--seed", "3", "--pack", "2"], {
+        cwd,
+      });
       const batch = (await pool.api.call("getMatlabRun", { run: id })).batches.calls;
       const happenings = async () =>
         (await pool.api.call("listEvents", { batch, index: 0, limit: 1_000 })).events.map(({ what }) => what.kind);
-      // The epidemic must have saved its state first, so that it has something to resume from.
-      const isDue = async () =>
-        name === "farm-epidemic"
-          ? (await happenings()).includes("checkpointed")
-          : (await pool.api.call("getJob", { job: `${batch}.0` })).starts > 0;
-      await expect.poll(isDue, { interval: 20 }).toBe(true);
+      await expect.poll(() => gate.waiting).toHaveLength(1);
+      if (name === "farm-epidemic") await expect.poll(happenings).toContain("checkpointed");
       const { machine } = await pool.api.call("getJob", { job: `${batch}.0` });
       await pool.api.call("setMachine", { machine, admin: "disabled" });
       await expect.poll(happenings).toContain("interrupted");
+      gate.open();
       await pool.api.call("setMachine", { machine, admin: "enabled" });
       await pool.ok(["results", String(id)], { cwd });
 

@@ -4,7 +4,7 @@ import { Stream } from "@/components/jobs/stream";
 import { Why } from "@/components/jobs/why";
 import { TextLink } from "@/components/kit/button";
 import { Problem } from "@/components/kit/feedback";
-import { Facts } from "@/components/kit/layout";
+import { Code, Facts } from "@/components/kit/layout";
 import { JOB_LOOKS, StateLabel } from "@/components/kit/state";
 import { useApi } from "@/lib/client/hooks";
 import { formatBytes, formatSeconds, isOpen } from "@/lib/model";

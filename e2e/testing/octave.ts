@@ -2,6 +2,7 @@ import { join } from "node:path";
 import Papa from "papaparse";
 import { ROOT, writeFiles } from "./folders";
 import { succeed } from "./running";
+
 export const HELPERS = join(ROOT, "public", "matlab");
 
 /** What the code prints, in a real Octave. */
@@ -18,6 +19,13 @@ echo "cache $MCR_CACHE_ROOT"
 `;
 
 const DRIVE = "exec octave-cli --norc --no-history --quiet --eval gleaner_main\n";
+/** As mcc's programs do, it carries the code inside it, and unpacks that into the cache. */
+const compilerOf = (program) => `cat > gleaner_program <<'END'
+${program}tail -n 1 "$0" | base64 -d | tar -xz -C "$MCR_CACHE_ROOT"
+export OCTAVE_PATH=$MCR_CACHE_ROOT
+${DRIVE}END
+tar -cz ./*.m | base64 -w 0 >> gleaner_program
+`;
 const expectArguments = (line) => `#!/bin/bash\n[ "$*" = "${line}" ] || { echo "Error: arguments $*" >&2; exit 9; }\n`;
 
 /** MATLAB cannot be installed, so these check the exact command line and environment. Gives the folder for `--share`. */
@@ -27,7 +35,7 @@ export function standInMatlab(parent, release, { licensed = false } = {}) {
   const helpers = "-a gleaner_stream.m -a gleaner_checkpoint.m -a gleaner_resume.m";
   const tools = {
     [`${release}/bin/matlab`]: expectArguments("-singleCompThread -batch gleaner_main") + DRIVE,
-    [`${release}/bin/mcc`]: `${expectArguments(`-m gleaner_main.m -o gleaner_program -R -nodisplay -R -singleCompThread -a add.m ${helpers}`)}cat > gleaner_program <<'END'\n${program}${DRIVE}END\n`,
+    [`${release}/bin/mcc`]: `${expectArguments(`-m gleaner_main.m -o gleaner_program -R -nodisplay -R -singleCompThread -a add.m ${helpers}`)}${compilerOf(program)}`,
   };
   writeFiles(folder, { [`MATLAB_Runtime/${release}/`]: "", ...(licensed && tools) });
   return { folder, program };

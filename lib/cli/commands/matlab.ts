@@ -19,6 +19,7 @@ import { bringResults } from "../matlab-results";
 import { portable, settingIn } from "../reading";
 import { print, printJson, tell } from "../terminal";
 import { uploadPaths } from "../upload";
+
 interface Options {
   jobs?: number;
   seed?: number;
@@ -95,7 +96,7 @@ export const results = new Command("results")
   .argument("<run>", "", wholeNumber(1, 2 ** 31 - 1))
   .action((run: number) => bringResults(connect(), run));
 
-async function describe(
+async function runOf(
   file: string,
   options: Options,
 ): Promise<{ folder: string; paths: string[]; settings: MatlabSettings }> {
