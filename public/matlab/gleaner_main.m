@@ -1,10 +1,11 @@
 function gleaner_main()
 %GLEANER_MAIN Make this job's calls, as gleaner_plan.mat says. Valid in MATLAB and Octave.
+%   Every function here starts with gleaner_, or it would hide one of the user's.
 mlock; % So that the user's "clear all" leaves it alone.
 plan = load('gleaner_plan.mat');
 plan.home = pwd;
 setenv('GLEANER_FOLDER', plan.home);
-if is_octave()
+if gleaner_is_octave()
     crash_dumps_octave_core(false);
     warning('off', 'Octave:shadowed-function');
 end
@@ -15,19 +16,19 @@ if ~isdeployed
     end
 end
 if strcmp(plan.task, 'collate')
-    failed = collate(plan);
+    failed = gleaner_collate(plan);
 else
-    failed = make_calls(plan);
+    failed = gleaner_make_calls(plan);
 end
 if failed
     exit(1);
 end
 end
 
-function failed = make_calls(plan)
+function failed = gleaner_make_calls(plan)
 first = str2double(getenv('GLEANER_JOB_INDEX')) * plan.pack + 1;
 last = min(first + plan.pack - 1, plan.count);
-progress = struct('calls', {{}}, 'inputs', {names_here()});
+progress = struct('calls', {{}}, 'inputs', {gleaner_names_here()});
 if exist('gleaner_progress.mat', 'file')
     progress = load('gleaner_progress.mat');
 end
@@ -35,23 +36,23 @@ for index = first + numel(progress.calls):last
     if plan.saves_state
         save('gleaner_progress.mat', '-struct', 'progress', '-v7');
     end
-    progress.calls{end + 1} = make_call(plan, index);
-    put_away(index, progress.inputs);
+    progress.calls{end + 1} = gleaner_make_call(plan, index);
+    gleaner_put_away(index, progress.inputs);
 end
 calls = progress.calls;
 save('gleaner_results.mat', 'calls', '-v7');
-remove('gleaner_progress.mat');
-remove('gleaner_state.mat');
+gleaner_remove('gleaner_progress.mat');
+gleaner_remove('gleaner_state.mat');
 failed = any(cellfun(@(call) ~isempty(call{3}), calls));
 end
 
-function call = make_call(plan, index)
+function call = gleaner_make_call(plan, index)
 % A call sees nothing of the one before, so that packing changes no result.
 clear('global');
 if ~isempty(plan.own_functions)
     clear(plan.own_functions{:});
 end
-copy_indexed_files(plan, index);
+gleaner_copy_indexed_files(plan, index);
 gleaner_stream(plan.seed, index);
 setenv('GLEANER_CALL', sprintf('%d', index));
 setenv('GLEANER_CALL_STARTED', sprintf('%.3f', 86400 * now));
@@ -59,23 +60,23 @@ setenv('GLEANER_CALL_STARTED', sprintf('%.3f', 86400 * now));
 started = tic;
 try
     if strcmp(plan.task, 'script')
-        outputs = run_script(plan.entry, plan.inputs, inputs_of(plan, index));
+        outputs = gleaner_run_script(plan.entry, plan.inputs, gleaner_inputs_of(plan, index));
     else
-        outputs = run_function(plan.entry, plan.outputs, inputs_of(plan, index));
+        outputs = gleaner_run_function(plan.entry, plan.outputs, gleaner_inputs_of(plan, index));
     end
-    outputs = plain(outputs);
+    outputs = gleaner_plain(outputs);
 catch failure
-    [outputs, problem] = deal(struct(), report(failure, sprintf('call %d', index)));
+    [outputs, problem] = deal(struct(), gleaner_report(failure, sprintf('call %d', index)));
 end
 call = {index, toc(started), problem, outputs};
 cd(plan.home);
-save_figures();
+gleaner_save_figures();
 for k = 1:numel(plan.indexed_files)
-    remove(plan.indexed_files{k});
+    gleaner_remove(plan.indexed_files{k});
 end
 end
 
-function inputs = inputs_of(plan, index)
+function inputs = gleaner_inputs_of(plan, index)
 row = floor((index - 1) / plan.repeats) + 1;
 inputs = cell(1, numel(plan.values));
 for k = 1:numel(inputs)
@@ -90,7 +91,7 @@ for k = 1:numel(inputs)
 end
 end
 
-function outputs = run_function(entry, names, inputs)
+function outputs = gleaner_run_function(entry, names, inputs)
 names = names(~strcmp(names, 'varargout') | numel(names) == 1);
 values = cell(1, numel(names));
 if isempty(names)
@@ -104,7 +105,7 @@ for k = 1:numel(names)
 end
 end
 
-function gleaner_outputs = run_script(gleaner_entry, gleaner_names, gleaner_values)
+function gleaner_outputs = gleaner_run_script(gleaner_entry, gleaner_names, gleaner_values)
 % Only names are evaluated, and the portal has checked that they are nothing more.
 for gleaner_k = 1:numel(gleaner_names)
     eval([gleaner_names{gleaner_k} ' = gleaner_values{gleaner_k};']);
@@ -121,23 +122,23 @@ for gleaner_k = 1:numel(gleaner_left)
 end
 end
 
-function value = plain(value)
+function value = gleaner_plain(value)
 % Objects cannot be moved from one MAT-file to another, so they become what both programs can load.
 if isnumeric(value) || islogical(value) || ischar(value)
     return
 elseif iscell(value)
-    value = cellfun(@plain, value, 'UniformOutput', false);
+    value = cellfun(@gleaner_plain, value, 'UniformOutput', false);
 elseif isstruct(value)
     names = fieldnames(value);
     for k = 1:numel(value)
         for n = 1:numel(names)
-            value(k).(names{n}) = plain(value(k).(names{n}));
+            value(k).(names{n}) = gleaner_plain(value(k).(names{n}));
         end
     end
 elseif isa(value, 'function_handle')
     value = func2str(value);
 elseif isa(value, 'table')
-    value = plain(table2struct(value, 'ToScalar', true));
+    value = gleaner_plain(table2struct(value, 'ToScalar', true));
 elseif any(strcmp(class(value), {'string', 'categorical', 'datetime', 'duration'}))
     value = cellstr(value);
     if isscalar(value)
@@ -149,7 +150,7 @@ else
 end
 end
 
-function problem = report(failure, where)
+function problem = gleaner_report(failure, where)
 place = '';
 for k = numel(failure.stack):-1:1
     [folder, name, ending] = fileparts(failure.stack(k).file);
@@ -165,7 +166,7 @@ end
 fprintf(2, 'Error in %s: %s\n', where, problem);
 end
 
-function copy_indexed_files(plan, index)
+function gleaner_copy_indexed_files(plan, index)
 for k = 1:numel(plan.indexed_files)
     [folder, name, ending] = fileparts(plan.indexed_files{k});
     % Not copyfile, which in Octave hands the names to a shell.
@@ -179,7 +180,7 @@ for k = 1:numel(plan.indexed_files)
 end
 end
 
-function save_figures()
+function gleaner_save_figures()
 figures = flipud(get(0, 'Children'));
 for k = 1:numel(figures)
     try
@@ -191,9 +192,9 @@ for k = 1:numel(figures)
 end
 end
 
-function put_away(index, inputs)
+function gleaner_put_away(index, inputs)
 % What the call has written goes into a folder of its own.
-names = names_here();
+names = gleaner_names_here();
 names = names(~ismember(names, inputs) & ~strncmp(names, 'gleaner_', 8) & ~strncmp(names, 'call-', 5));
 if isempty(names)
     return
@@ -201,7 +202,7 @@ end
 folder = sprintf('call-%d', index);
 mkdir(folder);
 for k = 1:numel(names)
-    if is_octave()
+    if gleaner_is_octave()
         rename(names{k}, fullfile(folder, names{k}));
     else
         movefile(names{k}, folder);
@@ -209,7 +210,7 @@ for k = 1:numel(names)
 end
 end
 
-function failed = collate(plan)
+function failed = gleaner_collate(plan)
 stored = load('results.mat');
 gleaner_stream(plan.seed, 2^31);
 failed = false;
@@ -217,18 +218,18 @@ try
     if nargout(plan.entry) == 0
         feval(plan.entry, stored.results);
     else
-        collated = plain(feval(plan.entry, stored.results));
+        collated = gleaner_plain(feval(plan.entry, stored.results));
         save(fullfile(plan.home, 'collated.mat'), 'collated', '-v7');
     end
 catch failure
-    failed = ~isempty(report(failure, 'collating'));
+    failed = ~isempty(gleaner_report(failure, 'collating'));
 end
 cd(plan.home);
-save_figures();
+gleaner_save_figures();
 end
 
-function names = names_here()
-if is_octave()
+function names = gleaner_names_here()
+if gleaner_is_octave()
     names = readdir('.');
 else
     entries = dir();
@@ -236,14 +237,14 @@ else
 end
 end
 
-function remove(name)
-if is_octave()
+function gleaner_remove(name)
+if gleaner_is_octave()
     [~, ~] = unlink(name);
 elseif exist(fullfile(pwd, name), 'file')
     delete(name);
 end
 end
 
-function answer = is_octave()
+function answer = gleaner_is_octave()
 answer = exist('OCTAVE_VERSION', 'builtin') > 0;
 end
