@@ -128,6 +128,20 @@ describe.skipIf(lacks("octave-cli"))("on Octave (needs octave-cli)", () => {
     expect(stderr).toMatch(/Call 3: inner\.m:3: .*out of bound/);
   });
 
+  test("packed calls share nothing through private code, the driver hides no name, and a few failures pause nothing", async () => {
+    const counter = (name) => `function n = ${name}\npersistent seen; seen(end+1) = 1; n = numel(seen);\nend\n`;
+    const files = {
+      "plan.m": "function y = plan(k)\ny = hidden() + report();\nassert(mod(k, 2) == 1);\nend\n",
+      "private/hidden.m": counter("hidden"),
+      "report.m": counter("report"),
+    };
+    const { rows, stderr } = await run(files, "plan.m", "--jobs", "66", "--pack", "3");
+    expect(
+      rows?.map(({ y }) => y),
+      stderr,
+    ).toEqual(Array(33).fill(["2", ""]).flat());
+  });
+
   const EXAMPLES = [
     [
       "dose-response",

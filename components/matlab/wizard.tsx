@@ -18,7 +18,7 @@ import { type CheckedRun, checkRun, isMatlabCode, surveyCode, textsOfNeeds, USUA
 import { countOf, type MatlabSettings, someOf } from "@/lib/model";
 import type { ReplyOf } from "@/lib/protocol";
 import { CallsPreview } from "./calls-preview";
-import { type DroppedCode, draftOfRun, readCode, settingsOf, standaloneProgramsIn, type WizardDraft } from "./draft";
+import { draftOfRun, type DroppedCode, readCode, settingsOf, standaloneProgramsIn, type WizardDraft } from "./draft";
 import { RuntimeStep } from "./runtime-step";
 import { SweepStep } from "./sweep-step";
 import { type Run, TrialOutcome } from "./trial-step";
@@ -70,7 +70,7 @@ function Wizard({ copy }: { copy?: ReplyOf<"copyMatlabRun"> }): ReactNode {
     setDraft((before) => ({
       ...before,
       needs: { ...before.needs, memory: textsOfNeeds({ ...USUAL_NEEDS, memoryMiB }).memory },
-      pack: pack > 1 ? String(pack) : before.pack,
+      pack: String(pack),
     }));
   const collators = survey.entries.filter(
     ({ path, kind, inputs }) =>

@@ -58,6 +58,10 @@ export function endAttempt(
   pool.journal.rows.attempts.add(record);
   pool.attempts.delete(attempt.id);
   if (job.attempt === attempt) job.attempt = job.copy;
+  if (job.attempt) {
+    job.record.machine = job.attempt.machine.record.name;
+    pool.journal.rows.jobs.add(job.record);
+  }
   job.copy = undefined;
   machine.attempts.delete(attempt);
   if (machine.attempts.size === 0) machine.activitySince = now;

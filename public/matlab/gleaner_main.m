@@ -20,15 +20,17 @@ if strcmp(plan.task, 'collate')
 else
     failed = gleaner_make_calls(plan);
 end
-if failed
+if all(failed)
     exit(1);
+elseif any(failed)
+    exit(3);
 end
 end
 
 function failed = gleaner_make_calls(plan)
 first = str2double(getenv('GLEANER_JOB_INDEX')) * plan.pack + 1;
 last = min(first + plan.pack - 1, plan.count);
-progress = struct('calls', {{}}, 'inputs', {gleaner_names_here()});
+progress = struct('calls', {{}}, 'bytes', 0, 'inputs', {gleaner_names_here()});
 if exist('gleaner_progress.mat', 'file')
     progress = load('gleaner_progress.mat');
 end
@@ -36,22 +38,40 @@ for index = first + numel(progress.calls):last
     if plan.saves_state
         save('gleaner_progress.mat', '-struct', 'progress', '-v7');
     end
-    progress.calls{end + 1} = gleaner_make_call(plan, index);
+    [progress.calls{end + 1}, progress.bytes] = gleaner_within_limit(gleaner_make_call(plan, index), progress.bytes);
     gleaner_put_away(index, progress.inputs);
 end
 calls = progress.calls;
 save('gleaner_results.mat', 'calls', '-v7');
 gleaner_remove('gleaner_progress.mat');
 gleaner_remove('gleaner_state.mat');
-failed = any(cellfun(@(call) ~isempty(call{3}), calls));
+failed = cellfun(@(call) ~isempty(call{3}), calls);
+end
+
+function [call, bytes] = gleaner_within_limit(call, bytes)
+% The portal reads a job's results whole, so what would make them too large comes back as a file.
+outputs = call{4};
+about = whos('outputs');
+if bytes + about.bytes <= 200 * 2^20
+    bytes = bytes + about.bytes;
+    return
+end
+save('outputs.mat', '-struct', 'outputs', '-v7');
+call(3:4) = {'Its outputs take its job past 200 MB, and are in its outputs.mat. Return less, or pack fewer calls.', struct()};
+fprintf(2, 'Error in call %d: %s\n', call{1}, call{3});
+end
+
+function gleaner_forget(gleaner_functions)
+% Apart from the driver's variables, which "clear" would take if they had the name of a function.
+clear('global');
+if ~isempty(gleaner_functions)
+    clear(gleaner_functions{:});
+end
 end
 
 function call = gleaner_make_call(plan, index)
 % A call sees nothing of the one before, so that packing changes no result.
-clear('global');
-if ~isempty(plan.own_functions)
-    clear(plan.own_functions{:});
-end
+gleaner_forget(plan.own_functions);
 gleaner_copy_indexed_files(plan, index);
 gleaner_stream(plan.seed, index);
 setenv('GLEANER_CALL', sprintf('%d', index));

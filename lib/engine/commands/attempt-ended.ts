@@ -59,8 +59,6 @@ function settleRace(pool: Pool, attempt: Attempt, end: AttemptEnd, now: Instant)
   const { job, machine } = attempt;
   const other = (job.copy === attempt ? job.attempt : job.copy) ?? attempt;
   const reason = end.kind === "exited" ? failureIn(pool, attempt, end, now) : end.reason;
-  job.record.machine = (reason === undefined ? machine : other.machine).record.name;
-  pool.journal.rows.jobs.add(job.record);
   if (reason === undefined) abortAttempt(pool, other, `Its attempt on ${machine.record.name} finished first`, now);
   else cutShort(pool, attempt, end.kind === "evicted" ? "evicted" : "aborted", reason, now);
   return reason === undefined;
@@ -81,6 +79,8 @@ function exited(pool: Pool, attempt: Attempt, end: Exited, now: Instant): void {
 
   if (reason === undefined) watchSuccess(pool, attempt, usage.runSeconds, now);
   else if (
+    // A packed job in which some calls succeeded shows that both the batch and the machine can work.
+    !("code" in exit && exit.code === jobNumber(viewOf(job), "PartlyFailedExitCode", context)) &&
     watchFailure(
       pool,
       attempt,

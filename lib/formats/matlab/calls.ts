@@ -2,7 +2,7 @@ import { formatCount, invalid, type MatlabSettings, quoted, Refusal, someOf } fr
 import { combinationsOf, isNumeral } from "../form/values";
 import { placeholderFor } from "../form/words";
 import { isMissingValue } from "../table/numbers";
-import { readTable } from "../table/table";
+import { type ReadTable, readTable } from "../table/table";
 import { type MatlabValue, valuesInNotation } from "./notation";
 import type { Signature } from "./source";
 import { isMatlabCode, isMatlabName } from "./survey";
@@ -21,9 +21,10 @@ export interface Calls {
 export const valueAt = ({ repeats }: Calls, { values }: Calls["inputs"][number], index: number): MatlabValue =>
   values?.[Math.floor((index - 1) / repeats)] ?? index;
 
+const isNumber = (cell: string): boolean => cell.length < 100 && isNumeral(cell) && !/^[-+]?0\d|^\d{16}/.test(cell);
+
 /** `007` is a label, and a column with one such is text throughout. */
 function typedColumn(cells: string[]): MatlabValue[] {
-  const isNumber = (cell: string): boolean => cell.length < 100 && isNumeral(cell) && !/^[-+]?0\d|^\d{16}/.test(cell);
   const isNumeric =
     cells.some(isNumber) && cells.every((cell) => isNumber(cell) || cell === "" || isMissingValue(cell));
   if (!isNumeric)
@@ -33,18 +34,39 @@ function typedColumn(cells: string[]): MatlabValue[] {
   );
 }
 
+/** MATLAB would multiply the text '5' without complaint, so a column that is only partly numbers is pointed out. */
+function mixedColumnsIn({ columns, rows }: ReadTable): string[] {
+  return columns.flatMap((name, column) => {
+    const cells = rows.map((row) => row[column] ?? "");
+    const odd = cells.find((cell) => cell !== "" && !isNumeral(cell) && !isMissingValue(cell));
+    return odd !== undefined && cells.some(isNumber)
+      ? `The column ${name} has ${quoted(odd)} in it, so all of it arrives as text, its numbers too.`
+      : [];
+  });
+}
+
+/** Letter case counts only where it tells two inputs apart, as in `f(N, n)`. */
+function columnFor(name: string, names: string[], { columns, headings }: ReadTable): number {
+  const hasTwin = names.some((other) => other !== name && placeholderFor(other) === placeholderFor(name));
+  return hasTwin ? headings.indexOf(name) : columns.indexOf(placeholderFor(name));
+}
+
+const NO_TABLE: ReadTable = { columns: [], headings: [], rows: [[]], notices: [] };
+
 /** A function's inputs are in its own order. A script's, or a standalone program's, are those that are given. */
 export function callsOf(
   { inputs, table: text, repeats }: Pick<MatlabSettings, "inputs" | "table" | "repeats">,
   signature?: Signature,
 ): Calls {
-  const table = text.trim() ? readTable(text) : { columns: [], rows: [[]], notices: [] };
+  const table = text.trim() ? readTable(text) : NO_TABLE;
   const typed = inputs.filter(({ values }) => values.trim() !== "");
   const wanted =
     signature?.kind === "function" && !signature.inputs.includes("varargin") ? signature.inputs : undefined;
   const names = wanted ?? [
     ...typed.map(({ name }) => name),
-    ...table.columns.filter((column) => !typed.some(({ name }) => placeholderFor(name) === column)),
+    ...table.headings
+      .map((heading, column) => (isMatlabName(heading) ? heading : (table.columns[column] ?? "")))
+      .filter((heading) => !typed.some(({ name }) => name === heading)),
   ];
   const bad = names.find((name, position) => name !== "~" && (!isMatlabName(name) || names.indexOf(name) < position));
   if (bad !== undefined) throw invalid(`${quoted(bad)} is not a name for an input, or is there twice.`);
@@ -57,7 +79,8 @@ export function callsOf(
     [table.rows, ...axes.map(({ list }) => list)].map((list) => Array.from(list.keys(), String)),
   );
   const sourceOf = (name: string): Calls["inputs"][number] | undefined => {
-    const [axis, column] = [axes.findIndex((each) => each.name === name), table.columns.indexOf(placeholderFor(name))];
+    const [axis, column] = [axes.findIndex((each) => each.name === name), columnFor(name, names, table)];
+    if (axis >= 0 && column >= 0) throw invalid("It has values here and a column in the table. Remove one.", name);
     if (axis < 0 && typed.some((each) => each.name === name)) return { name, values: undefined };
     if (axis < 0 && column < 0) return undefined;
     const list = axes[axis]?.list ?? typedColumn(table.rows.map((row) => row[column] ?? ""));
@@ -70,9 +93,10 @@ export function callsOf(
     throw invalid("Give it a value, since a later input has one.", names[given.indexOf(undefined)]);
   if (rows.length * repeats > MOST_CALLS)
     throw new Refusal("too-large", `A run may have at most ${formatCount(MOST_CALLS)} calls.`);
-  const unused = table.columns.filter((column) => !names.some((name) => placeholderFor(name) === column));
+  const unused = table.columns.filter((_, column) => !names.some((name) => columnFor(name, names, table) === column));
   const notices = [
     ...table.notices,
+    ...mixedColumnsIn(table),
     ...(unused.length > 0
       ? [`The function has no input for the ${unused.length === 1 ? "column" : "columns"} ${someOf(unused)}.`]
       : []),

@@ -1,6 +1,6 @@
 import { invalid, type MatlabSettings } from "@/lib/model";
 import { type Calls, callsOf, checkIndexedFiles } from "./calls";
-import { type CodeFile, isMatlabCode, isMatlabName, surveyCode } from "./survey";
+import { callNameOf, type CodeFile, isMatlabCode, isMatlabName, surveyCode } from "./survey";
 
 export interface CheckedRun {
   /** Absent for a standalone program. */
@@ -23,7 +23,7 @@ export function checkRun(settings: MatlabSettings, sources: ReadonlyMap<string, 
         ? `${settings.entry} is not a .m file, so it runs only as a compiled program.`
         : "Only a standalone program runs as compiled.",
     );
-  const { entry, hazards, savesState } = surveyCode(sources, settings.entry);
+  const { entry, calls: helpers, hazards, savesState } = surveyCode(sources, settings.entry);
   if (!isStandalone && !entry?.name.split(".").every(isMatlabName))
     throw invalid(
       `MATLAB cannot call ${settings.entry}. Its name must be letters, digits and _, and start with a letter.`,
@@ -31,6 +31,8 @@ export function checkRun(settings: MatlabSettings, sources: ReadonlyMap<string, 
   const reserved = paths.find((path) => /^(gleaner_(?!(checkpoint|resume|stream)\.m$)|call-\d+\/)/.test(path));
   if (reserved) throw invalid(`Gleaner needs the name ${reserved} for itself. Give yours another.`);
   if (settings.collate !== undefined) checkCollate(settings.collate, sources, isStandalone);
+  const [clash] = namesakesOf([settings.entry, settings.collate ?? ""], paths);
+  if (clash) throw invalid(`${clash} Remove or rename one.`);
   const calls = callsOf(settings, entry);
   const found = hazards
     .filter(({ text }) => !text.startsWith("clear") || calls.inputs.length > 0)
@@ -41,10 +43,21 @@ export function checkRun(settings: MatlabSettings, sources: ReadonlyMap<string, 
     savesState,
     warnings: [
       ...(isStandalone ? [AS_TEXT] : found),
+      ...namesakesOf(helpers, paths),
       ...calls.notices,
       ...checkIndexedFiles(settings, calls.count, paths),
     ],
   };
+}
+
+/** Every folder is on the path, so only one file of a name can be called. */
+function namesakesOf(called: string[], paths: string[]): string[] {
+  const isOnPath = (path: string): boolean => isMatlabCode(path) && !/(^|\/)(private|@\w+)\//.test(path);
+  const names = new Map(paths.filter(isOnPath).map((path) => [path, callNameOf(path)]));
+  return called.filter(isOnPath).flatMap((path) => {
+    const [other] = [...names].find(([each, name]) => each !== path && name === names.get(path)) ?? [];
+    return other ? `${path} and ${other} have the same name, and either might be called.` : [];
+  });
 }
 
 function checkCollate(path: string, sources: ReadonlyMap<string, string>, isStandalone: boolean): void {

@@ -18,6 +18,8 @@ export const MATLAB_FILES = {
 /** The names of the licence limits that an admin can set. */
 export const MATLAB_LICENCES = { matlab: "matlab", compiler: "matlab_compiler" };
 const CHECKPOINT_CODE = 85;
+/** The driver's, when some of a job's calls failed and others succeeded. */
+const PARTLY_FAILED_CODE = 3;
 
 export const programNameFor = ({ system }: MatlabTarget): string =>
   MATLAB_FILES.program + (system === "WINDOWS" ? ".exe" : "");
@@ -125,6 +127,7 @@ export function jobsOfCalls({
   };
   const driven = {
     transfer_output_files: `./, ${MATLAB_FILES.saved}`,
+    "MY.PartlyFailedExitCode": String(PARTLY_FAILED_CODE),
     checkpoint_exit_code: savesState ? String(CHECKPOINT_CODE) : undefined,
   };
   return templateWith(recipe, { ...extra, ...(isForeign ? foreign : driven) }, seed);
@@ -165,22 +168,26 @@ export function jobOfCompiler(name: string, target: MatlabTarget, cpus: number, 
 }
 
 const JOB_SECONDS = 300;
-const MOST_PACKED = { calls: 2_000, withFiles: 100 };
+const MOST_PACKED = { calls: 2_000, withFiles: 100, bytes: 32 * 1024 ** 2 };
 
 /** Packs short calls into jobs of about five minutes, but leaves two jobs for every core, so that all have work. */
 export function packFor({
   callSeconds,
+  callBytes,
   calls,
   cores,
   hasFiles,
 }: {
   callSeconds: number;
+  /** The size of one call's outputs. */
+  callBytes: number;
   calls: number;
   cores: number;
   hasFiles: boolean;
 }): number {
   const most = Math.min(
     JOB_SECONDS / Math.max(callSeconds, 0.001),
+    MOST_PACKED.bytes / callBytes,
     calls / (2 * Math.max(cores, 1)),
     hasFiles ? MOST_PACKED.withFiles : MOST_PACKED.calls,
   );

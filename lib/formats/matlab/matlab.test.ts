@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
+import { checkResults } from "@/lib/model";
 import { callsOf, valueAt } from "./calls";
+import { checkRun } from "./check";
 import { packFor } from "./jobs";
 import { valuesInNotation } from "./notation";
 import { chooseTarget, offersAmong } from "./runtimes";
@@ -106,6 +108,40 @@ test("the best runtime is MATLAB's own that can run most at once", () => {
 });
 
 test("short calls are packed into five minutes, unless that would leave cores without work", () => {
-  const pack = (callSeconds, cores) => packFor({ callSeconds, calls: 20_000, cores, hasFiles: false });
-  expect([pack(2, 10), pack(2, 1_000), pack(900, 10)]).toEqual([150, 10, 1]);
+  const pack = (callSeconds, cores, callBytes = 8) =>
+    packFor({ callSeconds, callBytes, calls: 20_000, cores, hasFiles: false });
+  expect([pack(2, 10), pack(2, 1_000), pack(900, 10), pack(2, 10, 8e6)]).toEqual([150, 10, 1, 4]);
+});
+
+test("a column keeps its letter case, is not overridden in silence, and is pointed out if it is only partly numbers", () => {
+  const calls = (table, signature, inputs = []) => callsOf({ table, inputs, repeats: 1 }, signature);
+  expect(calls("R0,Dose Gy\n1,2").inputs.map(({ name }) => name)).toEqual(["R0", "dose_gy"]);
+  expect(calls("N\n100", { kind: "function", inputs: ["N", "n"] }).inputs).toEqual([{ name: "N", values: [100] }]);
+  expect(() => calls("a\n1\n2", undefined, [{ name: "a", values: "9" }])).toThrow("a column in the table");
+  expect(calls("dose\n5\n6\n7 Gy").notices.join()).toContain('has "7 Gy" in it, so all of it arrives as text');
+});
+
+test("a range ends exactly on its last value, and a matrix is not flattened", () => {
+  expect(valuesInNotation("0:pi/2:pi", "x").at(-1)).toBe(Math.PI);
+  for (const text of ["{[1 2;3 4]}", "{['a' 'b']}"]) expect(() => valuesInNotation(text, "x")).toThrow("one row");
+});
+
+test("an entry that another file of its name could hide is refused", () => {
+  const sources = new Map(["src/model.m", "old/model.m"].map((path) => [path, "function model\nend"]));
+  const settings = { entry: "src/model.m", inputs: [], table: "", repeats: 1, indexedFiles: [] };
+  expect(() => checkRun(settings, sources, [...sources.keys()])).toThrow("src/model.m and old/model.m have the same");
+});
+
+test("one call's missing or empty file is a gap in its packed job, and a short last job is not", () => {
+  const outputs = Array.from({ length: 19 }, (_, at) => [
+    Math.floor(at / 3),
+    "file",
+    `call-${at + 1}/out.csv`,
+    at === 7 ? 0 : 9,
+    `${at}`,
+  ]);
+  expect(checkResults([0, 1, 2, 3, 4, 5, 6], outputs.toSpliced(4, 1)).gaps).toEqual([
+    { output: "call-#/out.csv", fault: "missing", indices: [1] },
+    { output: "call-#/out.csv", fault: "empty", indices: [2] },
+  ]);
 });

@@ -28,7 +28,9 @@ function listIn(typed: string, label: string, keepsArrays: boolean): MatlabValue
   return items.flatMap(([, item = ""]) => {
     const values = valuesOf(item, label);
     if ((count += values.length) > LIMITS.variationsPerBatch) throw tooManyRows();
-    return keepsArrays && item.startsWith("[") ? [values.map(Number)] : values;
+    if (!keepsArrays || !item.startsWith("[")) return values;
+    if (/[;'"]/.test(item)) throw invalid(`${quoted(item)} is not one row of numbers. Load it from a file.`, label);
+    return [values.map(Number)];
   });
 }
 
@@ -46,7 +48,9 @@ function valuesOf(item: string, label: string): MatlabValue[] {
   if (extra !== undefined || !(steps >= 0) || step === 0)
     throw invalid(`${quoted(item)} has no values. Write a range as first:step:last.`, label);
   if (steps >= LIMITS.variationsPerBatch) throw tooManyRows();
-  return Array.from({ length: steps + 1 }, (_, at) => rounded(from + at * step, step));
+  return Array.from({ length: steps + 1 }, (_, at) =>
+    at === 0 ? from : Math.abs(from + at * step - to) < Math.abs(step) * 1e-10 ? to : rounded(from + at * step, step),
+  );
 }
 
 /** So that 0:0.1:1 has 0.3 in it, and -0.3:0.1:0 ends at 0. */

@@ -13,9 +13,11 @@ const texts = (list: string[], name: string): Uint8Array =>
 function filesPart(paths: string[]): Uint8Array[] {
   const code = paths.filter((path) => isMatlabCode(path) && !path.startsWith("gleaner_"));
   const folders = code.map((path) => path.replace(/(^|\/)(private\/|[+@]).*|(^|\/)[^/]*$/, "")).filter(Boolean);
+  // What is in packages, classes and private folders cannot be cleared by name. Clearing all functions is slower.
+  const isAnyHidden = code.some((path) => /(^|\/)(private\/|[+@])/.test(path));
   return [
     texts([...new Set(folders)], "folders"),
-    texts([...new Set(code.map(callNameOf))].filter(isMatlabName), "own_functions"),
+    texts(isAnyHidden ? ["functions"] : [...new Set(code.map(callNameOf))].filter(isMatlabName), "own_functions"),
   ];
 }
 

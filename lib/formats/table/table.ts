@@ -8,6 +8,8 @@ import { looksNumeric, type NumberStyle, withPlainNumbers } from "./numbers";
 export interface ReadTable {
   /** The headings, as the names of placeholders. */
   columns: string[];
+  /** As they were typed. */
+  headings: string[];
   rows: string[][];
   notices: string[];
 }
@@ -36,7 +38,7 @@ export function readTable(typed: string, numbers: NumberStyle = "auto"): ReadTab
         `The headings are in row ${heading.number}. What is above them, from ${quoted(textOfLine(line))}, is skipped.`,
     );
   const rows = withPlainNumbers(columns, body, separator, numbers);
-  return { columns, rows, notices: [...title, ...doubtsAbout(columns, body, rows)] };
+  return { columns, headings: heading.cells, rows, notices: [...title, ...doubtsAbout(columns, body, rows)] };
 }
 
 function linesIn(text: string, delimiter: string, preview = 0): Line[] {

@@ -66,8 +66,9 @@ export class MatlabRuns {
     const isPackable = entry && outputs.every(({ role, path }) => role !== "file" || /^(call-1\/|gleaner_)/.test(path));
     const cores = hostsFor(loop.pool, run.owner).reduce((sum, { record }) => sum + record.resources.cpus, 0);
     const callSeconds = call?.seconds ?? runSeconds;
+    const callBytes = [...(call?.sizes.values() ?? [])].reduce((sum, size) => sum + size, 0);
     const pack = isPackable
-      ? packFor({ callSeconds, calls: calls.count, cores, hasFiles: run.settings.indexedFiles.length > 0 })
+      ? packFor({ callSeconds, callBytes, calls: calls.count, cores, hasFiles: run.settings.indexedFiles.length > 0 })
       : 1;
     return {
       callSeconds,
