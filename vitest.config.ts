@@ -1,4 +1,13 @@
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
+
+/** The install tests take longest. Started last, they would leave the other worker with nothing to do. */
+class InstallFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const rankOf = ({ moduleId }: TestSpecification): number => (moduleId.endsWith("/install.test.ts") ? 0 : 1);
+    return (await super.sort(files)).sort((one, other) => rankOf(one) - rankOf(other));
+  }
+}
 
 export default defineConfig({
   resolve: { alias: { "@": import.meta.dirname } },
@@ -8,6 +17,7 @@ export default defineConfig({
     hookTimeout: 180_000,
     expect: { poll: { timeout: 90_000, interval: 100 } },
     maxWorkers: 2,
+    sequence: { sequencer: InstallFirst },
     reporters: ["default", "./e2e/testing/skipped.ts"],
     projects: [
       { extends: true, test: { name: "unit", include: ["{lib,worker-agent,components,scripts}/**/*.test.ts"] } },

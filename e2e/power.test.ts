@@ -76,8 +76,9 @@ test("P1: the PC is held awake until its result is in, and a refused hold or sle
   const agent = await pool.agent("pc", { env: { PATH: `${bin}:${process.env.PATH}` } });
   const { id, cwd } = await pool.submit(bashJob(gate.wait));
   await expect.poll(() => textIn(bin, "held")).toContain("--what=sleep:idle");
-  await pool.portal.kill("SIGKILL");
+  // The hold begins with staging, which cannot end without the portal.
   await expect.poll(() => gate.waiting).toHaveLength(1);
+  await pool.portal.kill("SIGKILL");
   gate.release();
   await expect.poll(() => readdirSync(join(attemptsFolderOf(agent), `${id}.0.1`))).toContain("result.json");
   expect(existsSync(join(bin, "held"))).toBe(true);

@@ -1,6 +1,7 @@
 import { type ChildProcess, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
+import { dirname } from "node:path";
 import type { Readable } from "node:stream";
 import type { Exit, Resources } from "@/lib/model";
 import { Fatal } from "../../errors";
@@ -158,7 +159,8 @@ function viewOf({ shared, hidden }: PlatformOptions): string[] {
   const node = placesOf(process.execPath).length > 0 ? [] : [process.execPath];
   return [
     ...links.flatMap((link) => ["--symlink", readlinkSync(link), link]),
-    ...[...visible, ...node].flatMap((path) => ["--ro-bind", path, path]),
+    // The parents that bubblewrap makes by itself are closed to the job's uid.
+    ...[...visible, ...node].flatMap((path) => ["--dir", dirname(path), "--ro-bind", path, path]),
     ...hidden
       .filter((folder) => existsSync(folder))
       .flatMap((folder) => placesOf(realpathSync(folder)))
