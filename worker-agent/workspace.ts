@@ -66,7 +66,9 @@ export class Workspace {
 
 /** A job may leave folders that it has made read-only. */
 async function unlock(folder: string): Promise<void> {
-  await chmod(folder, 0o700);
-  for (const entry of await readdir(folder, { withFileTypes: true }))
-    if (entry.isDirectory()) await unlock(join(folder, entry.name));
+  // A removal that has failed goes on in other branches, so a folder may vanish at any moment.
+  const entries = await chmod(folder, 0o700)
+    .then(() => readdir(folder, { withFileTypes: true }))
+    .catch(() => []);
+  for (const entry of entries) if (entry.isDirectory()) await unlock(join(folder, entry.name));
 }

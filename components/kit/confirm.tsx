@@ -1,6 +1,7 @@
 import * as Dialog from "@radix-ui/react-alert-dialog";
 import type { ReactNode } from "react";
 import { buttonClass } from "./button";
+import { DIALOG } from "./dialog-frame";
 
 interface Props {
   /** The button that asks. */
@@ -17,10 +18,10 @@ export function Confirm({ children, question, consequence, action, onConfirm }: 
     <Dialog.Root>
       <Dialog.Trigger asChild>{children}</Dialog.Trigger>
       <Dialog.Portal>
-        <Dialog.Overlay className="fixed inset-0 z-20 bg-shade" />
-        <Dialog.Content className="fixed top-1/4 left-1/2 z-20 w-[min(26rem,92vw)] -translate-x-1/2 rounded-lg border border-line bg-surface p-5 shadow-xl">
-          <Dialog.Title className="text-base font-semibold wrap-anywhere">{question}</Dialog.Title>
-          <Dialog.Description className="mt-2 text-muted">{consequence}</Dialog.Description>
+        <Dialog.Overlay className={DIALOG.overlay} />
+        <Dialog.Content className={DIALOG.content}>
+          <Dialog.Title className={DIALOG.title}>{question}</Dialog.Title>
+          <Dialog.Description className={DIALOG.description}>{consequence}</Dialog.Description>
           <div className="mt-5 flex justify-end gap-2">
             <Dialog.Cancel className={buttonClass()}>Go back</Dialog.Cancel>
             <Dialog.Action className={buttonClass("danger")} onClick={onConfirm}>

@@ -116,3 +116,10 @@ export function Form({
     />
   );
 }
+
+/** A whole number that may be left empty. */
+export function LimitField({ label, name, limit }: { label: string; name: string; limit?: number | null }): ReactNode {
+  return (
+    <TextField label={label} name={name} type="number" min={0} placeholder="No limit" defaultValue={limit ?? ""} />
+  );
+}

@@ -2,6 +2,7 @@ import * as Dialog from "@radix-ui/react-dialog";
 import { type ReactNode, useState } from "react";
 import { useChange } from "@/lib/client/hooks";
 import { Button, buttonClass } from "./button";
+import { DIALOG } from "./dialog-frame";
 import { Problem } from "./feedback";
 import { Form } from "./field";
 
@@ -27,10 +28,10 @@ export function FormDialog({ trigger, title, description, action, onValues, chil
     <Dialog.Root open={isOpen} onOpenChange={toggle}>
       <Dialog.Trigger asChild>{trigger}</Dialog.Trigger>
       <Dialog.Portal>
-        <Dialog.Overlay className="fixed inset-0 z-20 bg-shade" />
-        <Dialog.Content className="fixed top-[10vh] left-1/2 z-20 max-h-[80vh] w-[min(30rem,92vw)] -translate-x-1/2 overflow-y-auto rounded-lg border border-line bg-surface p-5 shadow-xl">
-          <Dialog.Title className="text-base font-semibold wrap-anywhere">{title}</Dialog.Title>
-          <Dialog.Description className="mt-1 text-muted">{description}</Dialog.Description>
+        <Dialog.Overlay className={DIALOG.overlay} />
+        <Dialog.Content className={DIALOG.content}>
+          <Dialog.Title className={DIALOG.title}>{title}</Dialog.Title>
+          <Dialog.Description className={DIALOG.description}>{description}</Dialog.Description>
           <Form className="mt-4 space-y-4" onValues={save.mutate}>
             {children}
             <Problem error={save.error} />

@@ -3,6 +3,7 @@
 import { Copy, Download } from "lucide-react";
 import type { ReactNode } from "react";
 import { stateOfBatch } from "@/components/batches/batch-state";
+import { freshness } from "@/components/batches/progress";
 import { Steering } from "@/components/batches/steering";
 import { Outputs } from "@/components/jobs/outputs";
 import { Why } from "@/components/jobs/why";
@@ -10,8 +11,9 @@ import { LinkButton, TextLink } from "@/components/kit/button";
 import { Loaded, Problem } from "@/components/kit/feedback";
 import { Card, PageHeader } from "@/components/kit/layout";
 import { CountsBar, JOB_LOOKS, StateLabel } from "@/components/kit/state";
-import { api } from "@/lib/client/hooks";
+import { api, useApi } from "@/lib/client/hooks";
 import { countOf, describeCounts, MATLAB_STAGES, type MatlabStage } from "@/lib/model";
+import type { Batch } from "@/lib/protocol";
 import { Results } from "./results";
 import { nameOfTarget } from "./runtime-step";
 import { useRun } from "./trial-step";
@@ -80,8 +82,15 @@ function Stage({ stage, id }: { stage: MatlabStage; id: number }): ReactNode {
         {(stage !== "trial" || !batch.finishedAt) && <Steering noun="these jobs" targets={[{ batch: id, counts }]} />}
       </div>
       {counts.active === 0 && counts.queued + counts.held > 0 && <Why target={{ batch: id }} quiet />}
+      {stage !== "trial" && counts.failed > 0 && <CommonestFailure batch={batch} />}
     </li>
   );
+}
+
+function CommonestFailure({ batch }: { batch: Batch }): ReactNode {
+  const example = useApi("listCauses", { batch: batch.id }, freshness(batch, 2_000)).data?.causes[0]?.example;
+  const text = example?.errorLine ?? example?.reason;
+  return text && <Problem error={new Error(text)} />;
 }
 
 function Collated({ id }: { id: number }): ReactNode {

@@ -4,7 +4,7 @@ import { Pencil, Plus, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button, TextLink } from "@/components/kit/button";
 import { Empty, Loaded, Problem } from "@/components/kit/feedback";
-import { namesIn, TextField } from "@/components/kit/field";
+import { LimitField, namesIn, TextField } from "@/components/kit/field";
 import { FormDialog } from "@/components/kit/form-dialog";
 import { Card, Facts, PageHeader } from "@/components/kit/layout";
 import { type Column, Table } from "@/components/kit/table";
@@ -143,14 +143,7 @@ function GroupDialog({ group }: { group?: GroupRule }): ReactNode {
           required
           defaultValue={group?.weight ?? 1}
         />
-        <TextField
-          label="Most cores at once"
-          name="maxCores"
-          type="number"
-          min={0}
-          placeholder="No limit"
-          defaultValue={group?.maxCores ?? ""}
-        />
+        <LimitField label="Most cores at once" name="maxCores" limit={group?.maxCores} />
       </div>
     </FormDialog>
   );

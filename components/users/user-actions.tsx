@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { Button } from "@/components/kit/button";
 import { Confirm } from "@/components/kit/confirm";
 import { Problem } from "@/components/kit/feedback";
-import { SelectField, TextField } from "@/components/kit/field";
+import { LimitField, SelectField, TextField } from "@/components/kit/field";
 import { FormDialog } from "@/components/kit/form-dialog";
 import { useUserName } from "@/components/shell/signed-in";
 import { api, useAction, useApi, useChange } from "@/lib/client/hooks";
@@ -118,22 +118,8 @@ function EditUser({ person }: { person: Person }): ReactNode {
           defaultValue={share.factor}
           hint="Usually 1,000. Lower is a larger share."
         />
-        <TextField
-          label="Most cores at once"
-          name="maxCores"
-          type="number"
-          min={0}
-          placeholder="No limit"
-          defaultValue={share.maxCores ?? ""}
-        />
-        <TextField
-          label="Most unfinished jobs"
-          name="maxOpenJobs"
-          type="number"
-          min={0}
-          placeholder="No limit"
-          defaultValue={share.maxOpenJobs ?? ""}
-        />
+        <LimitField label="Most cores at once" name="maxCores" limit={share.maxCores} />
+        <LimitField label="Most unfinished jobs" name="maxOpenJobs" limit={share.maxOpenJobs} />
       </div>
     </FormDialog>
   );

@@ -12,7 +12,7 @@ import {
 import { type AttemptEnd, attemptIdOf, JOB_STATES, type JobCounts, jobIdOf, messageOf, noJobs } from "@/lib/model";
 import { Dice } from "./dice";
 import { insist } from "./insist";
-import type { VirtualAgent } from "./virtual-agent";
+import type { VirtualAgent, Wire } from "./virtual-agent";
 import { readSteps, type Texts, workflowOf } from "./workflows";
 import { administer, randomMachine, randomTemplate, randomWorkflow, STARTS, USERS } from "./workload";
 import { ROOM, World } from "./world";
@@ -187,6 +187,13 @@ class FaultRun {
           (agent) => agent.crash(),
         ),
       ],
+      failEverything: [
+        1,
+        withOne(
+          () => world.wires,
+          (wire) => this.failEverything(wire),
+        ),
+      ],
       crashPortal: [1, () => world.crashPortal(dice.chance(0.5))],
       passTime: [8, () => this.passTime(dice.pick([RECONSIDER_MS, 2 * RECONSIDER_MS, 40_000]))],
     };
@@ -235,11 +242,18 @@ class FaultRun {
       kind: this.dice.pick(["evicted", "evicted", "fault", "unrunnable"] as const),
       reason: "Simulated",
     };
-    this.work(
-      agent,
-      id,
-      this.dice.chance(0.2) ? mishap : exited(id, this.dice.chance(agent.facts.name === "pc1" ? 0.8 : 0.1) ? 1 : 0),
-    );
+    this.work(agent, id, this.dice.chance(0.2) ? mishap : exited(id, this.dice.chance(0.1) ? 1 : 0));
+  }
+
+  /** A PC with something missing fails each job as fast as it gets them. */
+  private failEverything(wire: Wire): void {
+    const [{ world }, { agent }] = [this, wire];
+    for (let round = 0; round < 4 && world.wires.includes(wire); round++) {
+      while (wire.down.length > 0) world.deliverDown(wire);
+      for (const id of [...agent.running.keys()]) while (agent.running.has(id)) this.work(agent, id, exited(id, 1));
+      while (wire.up.length > 0) world.deliverUp(wire);
+      world.commitAll();
+    }
   }
 
   private work(agent: VirtualAgent, id: string, end: AttemptEnd): void {

@@ -6,8 +6,8 @@ import {
   invalid,
   literally,
   Plan,
-  POLICY_ATTRIBUTES,
   readArguments,
+  readMaxMemory,
   readRequest,
   REQUEST_NAMES,
   type Setting,
@@ -44,7 +44,7 @@ export function attributeFor({ key, value }: Setting): [string, string] {
   const expr = request && readRequest(job, request);
   if (expr) return [name, printExpr(expr, "submit")];
   // `Arguments="a b"` is the attribute, whose value is an expression.
-  if (known === "max_memory") return [name, String(POLICY_ATTRIBUTES.MaxMemory?.(job) as bigint)];
+  if (known === "max_memory") return [name, String(readMaxMemory(job))];
   const isArguments = known === "arguments" && (key === known || !value.startsWith('"'));
   const text = isArguments ? joinWords(readArguments(job) ?? []) : key === "concurrency_limits" ? value : undefined;
   return [name, text === undefined ? value : printExpr({ kind: "literal", value: text }, "submit")];

@@ -79,7 +79,7 @@ export function readMaxRetries(job: JobSettings): number | undefined {
   return retries;
 }
 
-function readMaxMemory(job: JobSettings): bigint | undefined {
+export function readMaxMemory(job: JobSettings): bigint | undefined {
   const text = job.text("max_memory");
   if (text === undefined) return undefined;
   const bytes = bytesIn(text, 1024 ** 2);
