@@ -16,7 +16,7 @@ async function onPostgres() {
 
 /** Every job has a result that is too large to travel in its message, and one that is not. */
 const work = (gate, jobs) =>
-  bashJob(`${gate.wait}; echo $1; seq $1 9000 > long$1`, "arguments = $(Process)", `queue ${jobs}`);
+  bashJob(`${gate.wait}; echo $1; seq $1 9000 > long$1`, "arguments = $(Process)\nlog = events", `queue ${jobs}`);
 
 async function expectOneResultEach(pool, { batch, cwd }, jobs) {
   const { outputs } = await pool.api.call("listOutputs", { batch, limit: 1_000 });
@@ -42,6 +42,10 @@ for (const [name, environment, skip] of [
       await Promise.all([pool.agent("pc-a"), pool.agent("pc-b")]);
       const main = await pool.submit(work(gate, 60));
       const waiting = pool.start(["wait", main.id], { cwd: main.cwd });
+      // Only a wait that has reached the portal once sits out an outage.
+      await expect
+        .poll(() => existsSync(join(main.cwd, "events")) && textIn(main.cwd, "events"))
+        .toContain("Job executing");
 
       // First with jobs that end during the outage, and then in the thick of commits.
       await expect.poll(() => gate.waiting).toHaveLength(4);
@@ -56,7 +60,7 @@ for (const [name, environment, skip] of [
       await pool.portal.kill("SIGKILL");
       await pool.serve();
 
-      expect((await waiting.ended).code).toBe(0);
+      expect(await waiting.ended).toMatchObject({ code: 0 });
       expect(gate.arrivals.toSorted()).toEqual(
         range(60)
           .map((index) => `${main.id}.${index}`)

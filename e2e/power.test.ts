@@ -2,45 +2,24 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { bashJob, ownPool } from "./testing/fixtures";
-import { range, textIn, writeFiles } from "./testing/folders";
+import { textIn, writeFiles } from "./testing/folders";
 import { Gate } from "./testing/gate";
+import { macOf, switchedPcs } from "./testing/network";
 import { lacks } from "./testing/optional";
 import { AGENT, attemptsFolderOf } from "./testing/pool";
-import { startRelay } from "./testing/relay";
-import { succeed } from "./testing/running";
 
-const MAC = "02:00:00:00:00:0b";
+const MAC = macOf(1);
 /** Whatever the load and the people on the machine that runs the tests. */
 const SOON_ASLEEP = ["--sleep-minutes", "0.05", "--hibernate", 'time() - EnteredCurrentActivity > 3 ? "RAM" : "NONE"'];
-
-/** Two PCs on a cable, each in a network namespace in which the portal's port leads to the portal. */
-async function twoPcs(pool) {
-  const path = join(pool.folder, "portal.socket");
-  await startRelay(pool.url, { path });
-  const relay = `net.createServer((near) => stream.pipeline(near, net.connect("${path}"), near, () => {}))
-    .listen(${new URL(pool.url).port}, "127.0.0.1", () => console.log("up"))`;
-  const holders = range(2).map(() =>
-    pool.spawn(["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$0" -e "$1"', process.execPath, relay]),
-  );
-  await Promise.all(holders.map((holder) => holder.says(/up/)));
-  const [a, b] = holders.map(({ child }) => ["nsenter", `--net=/proc/${child.pid}/ns/net`]);
-  await succeed([
-    ...a,
-    ...`ip link add name cable type veth peer name cable address ${MAC} netns ${holders[1].child.pid}`.split(" "),
-  ]);
-  for (const [at, inside] of [a, b].entries())
-    await succeed([...inside, "sh", "-c", `ip address add 192.0.2.${at + 1}/24 dev cable && ip link set cable up`]);
-  await expect
-    .poll(async () => (await succeed([...a, "ip", "link"])) + (await succeed([...b, "ip", "link"])))
-    .toMatch(/state UP[^]*state UP/);
-  return [a, b];
-}
 
 test.skipIf(lacks("root", "ip"))(
   "an idle PC sleeps, and a job wakes it by its neighbour's magic packet (needs root and ip)",
   async () => {
     const pool = await ownPool();
-    const [a, b] = await twoPcs(pool);
+    const {
+      portal,
+      pcs: [a, b],
+    } = await switchedPcs(pool, 2);
     // It stands in for the firmware: the PC sleeps until a packet comes.
     const firmware = pool.project({
       sleep: `#!${process.execPath}
@@ -50,8 +29,12 @@ test.skipIf(lacks("root", "ip"))(
       .bind(9, () => writeFileSync(__dirname + "/asleep", process.argv.slice(2).join(" ")));
     process.stdin.on("end", process.exit).resume();`,
     });
-    await pool.agent("peer", { room: "awake", command: [...a, ...AGENT] });
-    await pool.agent("sleeper", { command: [...b, ...AGENT], args: ["--sleep-command", join(firmware, "sleep")] });
+    await pool.agent("peer", { room: "awake", portal, command: [...a, ...AGENT] });
+    await pool.agent("sleeper", {
+      portal,
+      command: [...b, ...AGENT],
+      args: ["--sleep-command", join(firmware, "sleep")],
+    });
     await pool.ok(["room", "set", "lab", ...SOON_ASLEEP]);
     await expect.poll(() => textIn(firmware, "asleep")).toBe("suspend 0");
     await pool.portal.kill("SIGKILL");

@@ -21,6 +21,9 @@ const FROM_DEBIAN = {
   slapd: "slapd",
   "octave-cli": "octave",
   python3: "python3",
+  gcc: "gcc",
+  "mpicc.openmpi": "libopenmpi-dev",
+  "mpicc.mpich": "libmpich-dev",
   Rscript: "r-base-core",
   "systemd-analyze": "systemd",
 };

@@ -26,7 +26,7 @@ import { PortalHttp } from "./portal-http";
 import { KeepAwake } from "./power/keep-awake";
 import { sleepBy } from "./power/sleep";
 import { type Bedroom, Sleeper } from "./power/sleeper";
-import { ownAdapter, sendMagicPacket } from "./power/wake-on-lan";
+import { ownAdapter, ownAddresses, sendMagicPacket } from "./power/wake-on-lan";
 import { Transfers } from "./transfers";
 import { OWN_BUNDLE } from "./update/successor";
 import { Updater } from "./update/updater";
@@ -167,6 +167,7 @@ export class Agent extends EventEmitter<{ update: [update: AgentUpdate] }> {
       ...this.parts.facts,
       senses: this.watch.report(),
       adapter: ownAdapter(localAddress),
+      addresses: ownAddresses(localAddress),
       faults: (this.reportedFaults = this.faults()),
       bundle: OWN_BUNDLE,
       attempts: this.attempts.list(),

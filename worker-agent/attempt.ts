@@ -9,6 +9,7 @@ import { collect } from "./collect";
 import { Unrunnable } from "./errors";
 import { checkStarted, environmentFor, execute } from "./execute";
 import { Execution, type Interruption } from "./execution";
+import { GangNode, MPI_ALLOWANCE_MIB } from "./gang/node";
 import type { Link } from "./link";
 import { log } from "./log";
 import { Meter } from "./meter";
@@ -45,6 +46,7 @@ export class Attempt {
   private end: AttemptEnd | undefined;
   private eviction: string | undefined;
   private execution: Execution | undefined;
+  private gang: GangNode | undefined;
   private readonly checkpoints: Checkpoints;
   /** Everything that it does is chained here, so that `stop` can wait for it. */
   private activity: Promise<void> = Promise.resolve();
@@ -61,8 +63,11 @@ export class Attempt {
 
   /** `clear` settles when the processes that held these cores before are gone. */
   start(launch: Launch, clear: Promise<unknown>): void {
+    const { order } = launch;
+    this.gang = order.gang && new GangNode(this.id, this.around.link, order, order.gang);
     this.activity = (async () => {
       const outcome = await this.run(launch, clear).catch(endFor);
+      this.gang?.relay.close();
       if (this.discarded.signal.aborted) return;
       const end: AttemptEnd = this.eviction && !this.execution ? { kind: "evicted", reason: this.eviction } : outcome;
       if (end.kind === "exited")
@@ -104,7 +109,7 @@ export class Attempt {
 
   /** Whether it has a program running, or is about to. */
   get isLive(): boolean {
-    return this.phase === "staging" || this.phase === "running" || this.phase === "suspended";
+    return this.phase !== "uploading" && this.phase !== "ended";
   }
 
   get cpuSeconds(): number {
@@ -116,8 +121,7 @@ export class Attempt {
     if (!this.execution) return this.evict("The machine was wanted back before the job had started");
     this.execution.freeze(isSuspended);
     this.standing = { activity: isSuspended ? "Suspended" : "Busy", since: Date.now() };
-    this.phase = isSuspended ? "suspended" : "running";
-    this.around.link.send({ type: "progress", id: this.id, phase: this.phase });
+    this.enter(isSuspended ? "suspended" : "running");
   }
 
   tick(): void {
@@ -129,6 +133,12 @@ export class Attempt {
       .read(stream, offset)
       .catch(() => ({ from: Math.max(offset, 0), bytes: Buffer.alloc(0) }));
     this.around.link.send({ type: "chunk", request, from, content: bytes.toString("base64") });
+  }
+
+  hearOfGang(message: Extract<ToAgent, { type: "start" | "stop" | "chirped" }>): void {
+    if (message.type === "chirped") return this.gang?.relay.receive(message);
+    this.gang?.start();
+    if (message.type === "stop") this.execution?.halt();
   }
 
   /** Stops whatever it is doing, and leaves a result that is saved where it is. */
@@ -157,7 +167,7 @@ export class Attempt {
     );
     await clear;
 
-    const { outcome, runSeconds } = await this.runInCell(launch, staged);
+    const { outcome, runSeconds } = await this.runInCell(await this.asNode(launch), staged);
     if ("kind" in outcome) return { ...outcome, runSeconds };
     this.phase = "uploading";
     await checkStarted(outcome, this.workspace, order);
@@ -167,19 +177,36 @@ export class Attempt {
     return attemptEnd.parse({ kind: "exited", exit: outcome, usage: { runSeconds, peakMemoryMiB }, ...collected });
   }
 
+  private async asNode(launch: Launch): Promise<Launch> {
+    if (!this.gang) return launch;
+    const { resources, order } = launch;
+    const memoryMiB = resources.memoryMiB + (order.gang?.mpi ? MPI_ALLOWANCE_MIB : 0);
+    return {
+      ...launch,
+      resources: { ...resources, memoryMiB },
+      order: await this.gang.prepare(this.workspace, this.around.platform),
+    };
+  }
+
+  private enter(phase: "ready" | "running" | "suspended"): void {
+    this.phase = phase;
+    this.around.link.send({ type: "progress", id: this.id, phase });
+  }
+
   private async runInCell(
     launch: Launch,
     staged: Staged,
   ): Promise<{ outcome: Exit | Interruption; runSeconds: number }> {
-    const { platform, link, freeGpus, clock } = this.around;
+    const { platform, freeGpus, clock } = this.around;
     const { order, resources } = launch;
     const cell = await platform.openCell(this.workspace, resources);
     const gpus = freeGpus.splice(0, resources.gpus);
     try {
-      this.evicted.signal.throwIfAborted();
       if (gpus.length < resources.gpus) throw new Error("The machine has too few free GPUs");
-      this.phase = "running";
-      link.send({ type: "progress", id: this.id, phase: "running" });
+      if (this.gang) this.enter("ready");
+      await this.gang?.untilStarted(this.evicted.signal);
+      this.evicted.signal.throwIfAborted();
+      this.enter("running");
       const start = (): JobProcess => execute(cell, this.workspace, order, environmentFor(launch, gpus));
       const inputBytes = [...staged.inputs.values()].reduce((sum: number, size) => sum + (size ?? 0), 0);
       this.execution = new Execution(

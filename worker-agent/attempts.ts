@@ -67,6 +67,10 @@ export class Attempts {
         return this.all.get(message.id)?.attempt.evict(message.reason);
       case "read":
         return void this.all.get(message.id)?.attempt.answer(message);
+      case "start":
+      case "stop":
+      case "chirped":
+        return this.all.get(message.id)?.attempt.hearOfGang(message);
       case "kill":
       case "ack":
         return this.discard(message.id);

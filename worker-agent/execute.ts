@@ -19,7 +19,8 @@ const THREAD_VARIABLES = [
 ];
 
 export function environmentFor({ owner, resources, order }: Launch, gpus: string[]): Record<string, string> {
-  const threads = Object.fromEntries(THREAD_VARIABLES.map((name) => [name, String(resources.cpus)]));
+  const cpus = String(order.gang?.mpi?.coresPerRank ?? resources.cpus);
+  const threads = Object.fromEntries(THREAD_VARIABLES.map((name) => [name, cpus]));
   const devices = {
     CUDA_VISIBLE_DEVICES: gpus.join(",") || "-1",
     ...(gpus.length > 0 && { _CONDOR_AssignedGPUs: gpus.join(",") }),
@@ -28,7 +29,7 @@ export function environmentFor({ owner, resources, order }: Launch, gpus: string
     USER: owner,
     LOGNAME: owner,
     ...threads,
-    GLEANER_CPUS: String(resources.cpus),
+    GLEANER_CPUS: cpus,
     ...order.environment,
     ...devices,
   };

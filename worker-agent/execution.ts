@@ -12,6 +12,7 @@ export class Execution {
   private process: JobProcess | undefined;
   private interruption: Interruption | undefined;
   private wasKilled = false;
+  private isHalted = false;
   private readonly startedAt: number;
   /** In run time, as are the job's limits. */
   private restartedAt = 0;
@@ -53,6 +54,7 @@ export class Execution {
           throw error;
         })
         .finally(() => (this.process = undefined));
+      if (this.isHalted && !this.interruption) return { signal: 9 };
       if (job.wasOutOfMemory()) return { kind: "exceeded", ...this.meter.outOfMemory() };
       const hasSaved = "code" in exit && exit.code === checkpoints?.exitCode;
       if (!hasSaved && !this.interruption) return exit;
@@ -75,6 +77,12 @@ export class Execution {
     this.interruption ??= interruption;
     this.killAt = Math.min(this.killAt, performance.now() + graceSeconds * 1000);
     this.tick();
+  }
+
+  /** Ends the program, as if it had come to its own end. */
+  halt(): void {
+    this.isHalted = this.process !== undefined;
+    this.process?.kill();
   }
 
   /** Enforces whatever depends on the time. */

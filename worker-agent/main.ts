@@ -1,23 +1,29 @@
 import { Command } from "commander";
 import { messageOf } from "@/lib/model";
 import { VERSION } from "@/lib/protocol";
+import { speedCommand } from "./ad/speed";
+import { chirpCommand, withLongOptions } from "./commands/chirp";
 import { install, uninstall } from "./commands/install";
+import { mpiCommand } from "./commands/mpi";
 import { pause, resume, status } from "./commands/owner";
 import { runCommand } from "./commands/run";
 import { Fatal } from "./errors";
 import { logToFile } from "./log";
 import { windowsCommands } from "./platform/windows/commands";
-import { speedCommand } from "./ad/speed";
 
-const program = new Command("gleaner-agent").description("Lends this machine to a Gleaner pool.").version(VERSION);
+const program = new Command("gleaner-agent")
+  .description("Lends this machine to a Gleaner pool.")
+  .version(VERSION)
+  .enablePositionalOptions();
 
-for (const command of [runCommand, install, uninstall, status, pause, resume]) program.addCommand(command);
+for (const command of [runCommand, install, uninstall, status, pause, resume, chirpCommand])
+  program.addCommand(command);
 
-program.addCommand(speedCommand, { hidden: true });
+for (const command of [speedCommand, mpiCommand]) program.addCommand(command, { hidden: true });
 if (process.platform === "win32")
   for (const command of windowsCommands()) program.addCommand(command, { hidden: true });
 
-program.parseAsync().then(
+program.parseAsync(withLongOptions(process.argv)).then(
   () => process.exit(0),
   (error: unknown) => {
     process.stderr.write(`gleaner-agent: ${messageOf(error)}\n`);

@@ -9,10 +9,11 @@ import { JOB_LOOKS, StateLabel } from "@/components/kit/state";
 import { machinePage } from "@/components/pool/overview";
 import { useIsAdmin } from "@/components/shell/signed-in";
 import { useApi } from "@/lib/client/hooks";
-import { countOf, formatBytes, formatSeconds, isOpen, noJobs } from "@/lib/model";
+import { countOf, formatBytes, formatSeconds, isOpen, noJobs, PARALLEL_UNIVERSE } from "@/lib/model";
 import type { ReplyOf } from "@/lib/protocol";
 import { commandText } from "./command";
 import { JobHistory } from "./history";
+import { Nodes } from "./nodes";
 import { Outputs } from "./outputs";
 import { Stream } from "./stream";
 import { Why } from "./why";
@@ -45,6 +46,9 @@ export function JobPage({ id }: { id: string }): ReactNode {
           </PageHeader>
           {job.state === "queued" && <Why target={{ job: job.id }} />}
           <Summary job={job} />
+          {job.state !== "queued" && job.ad.JobUniverse === PARALLEL_UNIVERSE && (
+            <Nodes attempt={job.attempts.at(-1)} />
+          )}
           {job.starts > 0 && job.state !== "queued" && (
             <>
               <Stream job={job} stream="stdout" />
@@ -66,14 +70,18 @@ function Summary({ job }: { job: ReplyOf<"getJob"> }): ReactNode {
   const isAdmin = useIsAdmin();
   const memory = (mebibytes: unknown): string | undefined =>
     typeof mebibytes === "number" ? formatBytes(mebibytes * 1024 ** 2) : undefined;
+  const each = [typeof ad.RequestCpus === "number" && countOf(ad.RequestCpus, "core"), memory(ad.RequestMemory)]
+    .filter(Boolean)
+    .join(", ");
+  const gang =
+    (typeof ad.RequestRanks === "number" && countOf(ad.RequestRanks, "rank")) ||
+    (typeof ad.MinHosts === "number" && countOf(ad.MinHosts, "node"));
   const facts = {
     State: <StateLabel look={JOB_LOOKS[state]} />,
     Machine: machine && isAdmin ? <TextLink href={machinePage(machine)}>{machine}</TextLink> : (machine ?? "None yet"),
     "Run time": runSeconds === null ? "–" : formatSeconds(runSeconds),
     "Peak memory": memory(peakMemoryMiB) ?? "–",
-    "Asks for": [typeof ad.RequestCpus === "number" && countOf(ad.RequestCpus, "core"), memory(ad.RequestMemory)]
-      .filter(Boolean)
-      .join(", "),
+    "Asks for": gang ? `${gang} of ${each}` : each,
     Priority: String(ad.JobPrio),
   };
   return (

@@ -3,6 +3,7 @@ import { Info } from "lucide-react";
 import type { ReactNode } from "react";
 import { More } from "@/components/kit/layout";
 import { api } from "@/lib/client/hooks";
+import type { ReplyOf } from "@/lib/protocol";
 import { inPlainWords } from "./plain-words";
 
 /** What a queued job, or a batch or workflow, is waiting for. `quiet` is for one that is moving anyway. */
@@ -14,16 +15,51 @@ export function Why({ target, quiet }: { target: { batch: number } | { job: stri
   });
   if (!data) return null;
   if (quiet) return <p className="text-muted">{inPlainWords(data.summary)}</p>;
-  return <Explained summary={inPlainWords(data.summary)} details={data.details} />;
+  return (
+    <Explained summary={inPlainWords(data.summary)} details={data.details}>
+      {data.gathering && <Gathering {...data.gathering} />}
+    </Explained>
+  );
 }
 
-export function Explained({ summary, details }: { summary: string; details: string[] }): ReactNode {
+function Gathering({ cores, neededCores, startsBy }: NonNullable<ReplyOf<"explainJob">["gathering"]>): ReactNode {
+  return (
+    <div className="flex flex-wrap items-center gap-x-4 gap-y-1 pl-6">
+      <div
+        role="progressbar"
+        aria-label="Cores gathered"
+        aria-valuenow={cores}
+        aria-valuemax={neededCores}
+        className="h-2 w-48 overflow-hidden rounded-full bg-line"
+      >
+        <div className="h-full bg-accent" style={{ width: `${(100 * cores) / neededCores}%` }} />
+      </div>
+      {startsBy && (
+        <span className="text-muted">
+          Expected by{" "}
+          {new Date(startsBy).toLocaleString(undefined, { weekday: "short", hour: "2-digit", minute: "2-digit" })}
+        </span>
+      )}
+    </div>
+  );
+}
+
+export function Explained({
+  summary,
+  details,
+  children,
+}: {
+  summary: string;
+  details: string[];
+  children?: ReactNode;
+}): ReactNode {
   return (
     <div className="space-y-1 rounded-md border border-warn/40 bg-warn/5 px-3 py-2 wrap-anywhere">
       <p className="flex gap-2">
         <Info size={16} aria-hidden className="mt-0.5 shrink-0 text-warn" />
         {summary}
       </p>
+      {children}
       {details.length > 0 && (
         <div className="pl-6 text-xs">
           <More label="Details">

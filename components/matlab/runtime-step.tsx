@@ -67,7 +67,7 @@ export function RuntimeStep({ draft, change, standalone }: Props): ReactNode {
           </label>
         ))}
       </div>
-      <NeedsFields needs={draft.needs} onChange={(part) => change({ needs: { ...draft.needs, ...part } })} />
+      <NeedsFields isSerial needs={draft.needs} onChange={(part) => change({ needs: { ...draft.needs, ...part } })} />
     </Card>
   );
 }

@@ -70,7 +70,7 @@ export function withPreset(draft: PolicyDraft, preset: PolicyPreset): PolicyDraf
   return { ...after, week: draft.week, texts: { ...after.texts, ...Object.fromEntries(changed) } };
 }
 
-function amountIn(text: string, label: string): number {
+export function amountIn(text: string, label: string): number {
   if (!/^\d{1,6}([.,]\d{1,2}|\.\d+)?$/.test(text.trim())) throw invalid("Give a number such as 5 or 0.5.", label);
   return Number(text.replace(",", "."));
 }

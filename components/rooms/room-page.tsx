@@ -11,6 +11,7 @@ import { AuditCard } from "@/components/reports/audit-log";
 import { api, useAction, useApi, useChange } from "@/lib/client/hooks";
 import { countOf } from "@/lib/model";
 import { EnrolmentCard } from "./enrolment";
+import { ParallelEditor } from "./parallel-editor";
 import { PolicyEditor } from "./policy-editor";
 import { PRESET_WORDS } from "./presets";
 
@@ -27,6 +28,7 @@ export function RoomPage({ name }: { name: string }): ReactNode {
               <RoomActions name={name} />
             </PageHeader>
             <PolicyEditor room={room} />
+            <ParallelEditor room={room} />
             <EnrolmentCard room={name} />
             <AuditCard target={`room ${name}`} />
           </>

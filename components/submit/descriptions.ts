@@ -126,7 +126,7 @@ async function readFrom(top: string, { set, path, text, environment }: Written, 
 function prospectOfWorkflow({ nodes, plans, notices }: WorkflowDescription, tree: FileTree): Prospect {
   const jobs = [...plans]
     .slice(0, 4)
-    .map(([{ name }, plan]) => previewOf(plan.job(0), tree, `Node ${name}: ${countOf(plan.size, "job")}`));
+    .map(([{ name }, plan]) => previewOf(plan.job(0), tree, `Node ${name}: ${countOf(plan.jobs, "job")}`));
   return {
     size: `a workflow of ${countOf(nodes.length, "node")}`,
     jobs,

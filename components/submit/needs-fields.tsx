@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { binding, SelectField, TextField } from "@/components/kit/field";
 import { More } from "@/components/kit/layout";
 import type { NeedsTexts } from "@/lib/formats";
@@ -6,16 +6,25 @@ import type { NeedsTexts } from "@/lib/formats";
 export function NeedsFields({
   needs,
   onChange,
+  isSerial,
 }: {
+  /** For programs that cannot use MPI. */
+  isSerial?: boolean;
   needs: NeedsTexts;
   onChange: (part: Partial<NeedsTexts>) => void;
 }): ReactNode {
   const bound = binding(needs, onChange);
+  const hasRanks = needs.ranks.trim() !== "";
+  const [startsWithRanks] = useState(hasRanks);
   return (
     <>
       <div className="grid grid-cols-2 gap-4 sm:grid-cols-3">
-        <TextField label="Cores" inputMode="numeric" {...bound("cpus")} />
-        <TextField label="Memory" hint="A job that outgrows it gets more." {...bound("memory")} />
+        <TextField label={hasRanks ? "Cores per rank" : "Cores"} inputMode="numeric" {...bound("cpus")} />
+        <TextField
+          label={hasRanks ? "Memory per rank" : "Memory"}
+          hint={!hasRanks && "A job that outgrows it gets more."}
+          {...bound("memory")}
+        />
         <SelectField label="System" {...bound("system")}>
           <option value="any">Any that suits</option>
           <option value="linux">Linux</option>
@@ -30,6 +39,28 @@ export function NeedsFields({
           <TextField label="Retries" inputMode="numeric" {...bound("retries")} />
         </div>
       </More>
+      {!isSerial && (
+        <More label="Several ranks at once, with MPI" open={startsWithRanks}>
+          <div className="grid grid-cols-2 gap-4 sm:grid-cols-4">
+            <TextField label="MPI ranks" placeholder="None" inputMode="numeric" {...bound("ranks")} />
+            <TextField
+              label="Ranks per machine"
+              placeholder="As many as fit"
+              inputMode="numeric"
+              {...bound("ranksPerNode")}
+            />
+            <SelectField label="Machines" {...bound("nodes")}>
+              <option value="packed">May be shared</option>
+              <option value="whole">Whole ones</option>
+            </SelectField>
+            <SelectField label="Kind of MPI" {...bound("mpi")}>
+              <option value="any">The program&apos;s own</option>
+              <option value="openmpi">Open MPI</option>
+              <option value="mpich">MPICH</option>
+            </SelectField>
+          </div>
+        </More>
+      )}
     </>
   );
 }

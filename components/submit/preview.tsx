@@ -58,7 +58,7 @@ export function previewOf(job: JobSettings, tree: FileTree, label: string): Prev
 export function prospectOf(plan: Plan, tree: FileTree, notices: string[]): Prospect {
   const indices = new Set([...Array(Math.min(plan.size, FIRST_SHOWN)).keys(), plan.size - 1]);
   const jobs = Array.from(indices, (index) => previewOf(plan.job(index), tree, `Job ${formatCount(index)}`));
-  return { size: countOf(plan.size, "job"), jobs, template: plan.template, notices };
+  return { size: countOf(plan.jobs, "job"), jobs, template: plan.template, notices };
 }
 
 export function prospectOfRecipe(recipe: Recipe, notices: string[] = []): Prospect {

@@ -23,3 +23,8 @@ export function portalAddress(text: string): string {
 
 export const jobIdIn = ({ batchId, index }: Target): string | undefined =>
   index === undefined ? undefined : `${batchId}.${index}`;
+
+export function amount(text: string): number {
+  if (!/^\d+(\.\d+)?$/.test(text)) throw new InvalidArgumentError("Expected a number such as 5 or 0.5.");
+  return Number(text);
+}

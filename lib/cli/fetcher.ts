@@ -41,7 +41,10 @@ export class Fetcher {
 
   /** Another user's description is never followed: it could name any file on this computer. */
   static async open(client: Client, batch: Batch, index: number | undefined, to?: string): Promise<Fetcher> {
-    const follows = to === undefined && batch.folder !== null && batch.owner === (await client.call("getMe", {})).name;
+    const follows =
+      to === undefined &&
+      batch.folder !== null &&
+      batch.owner === (await patiently(OUTAGE_SECONDS, () => client.call("getMe", {}))).name;
     const home = batch.folder !== null && existsSync(batch.folder) ? batch.folder : ".";
     const fetcher = new Fetcher(client, batch, index, resolve(follows ? home : (to ?? `batch-${batch.id}`)), follows);
     const shared = follows ? await patiently(OUTAGE_SECONDS, () => sharedStreamsOf(client, batch)) : [];

@@ -62,7 +62,7 @@ export async function sendWorkflow(
   const unread = nodes.filter((node) => !plans.has(node) && node.kind === "job" && !node.isDone).length;
   return {
     batch,
-    jobs: [...plans].reduce((sum, [node, plan]) => sum + (done.includes(node.name) ? 0 : plan.size), unread),
+    jobs: [...plans].reduce((sum, [node, plan]) => sum + (done.includes(node.name) ? 0 : plan.jobs), unread),
   };
 }
 

@@ -9,6 +9,7 @@ import {
   type Instant,
   type LiveAttemptState,
   minus,
+  nodeIdOf,
   plus,
   type ShareRecord,
 } from "@/lib/model";
@@ -16,19 +17,43 @@ import { note, noteForLog } from "./events";
 import { moveJob } from "./jobs";
 import { reoffer, takesWork } from "./machines";
 import type { Pool } from "./pool";
-import type { Attempt, Job, Machine } from "./state";
+import type { Attempt, Job, LiveGang, Machine } from "./state";
 
-export function addAttempt(pool: Pool, record: AttemptRecord, job: Job, machine: Machine, limits: LimitUse): Attempt {
-  const attempt = { id: attemptIdOf(record), record, job, machine, limits };
-  const { resources } = record.nodes[0];
-  pool.attempts.set(attempt.id, attempt);
-  if (job.attempt) job.copy = attempt;
-  else job.attempt = attempt;
+/** Gives an attempt for each of the record's nodes. */
+export function addAttempt(pool: Pool, record: AttemptRecord, job: Job, limits: LimitUse): Attempt[] {
+  const gang: LiveGang | undefined = record.shared
+    ? { members: [], ready: new Set(), ended: new Map(), isStopping: false }
+    : undefined;
+  const members = record.nodes.map((node): Attempt => {
+    const machine = pool.machines.get(node.machine);
+    if (!machine) throw new Error(`Attempt ${attemptIdOf(record)} is on ${node.machine}, which is not a machine.`);
+    const id = nodeIdOf(record, node.number);
+    return { id, record, node, job, machine, gang, limits: node.number === 0 ? limits : new Map() };
+  });
+  if (gang) gang.members = members;
+  if (job.attempt) job.copy = members[0];
+  else job.attempt = members[0];
+  for (const member of members) occupy(pool, member);
+  return members;
+}
+
+function occupy(pool: Pool, attempt: Attempt): void {
+  const { id, record, node, job, machine, limits } = attempt;
+  pool.attempts.set(id, attempt);
   if (machine.attempts.add(attempt).size === 1) machine.activitySince = record.assignedAt;
-  machine.free = minus(machine.free, resources);
-  pool.matchmaker.shares.count(job.batch.record.owner, resources.cpus, limits, 1);
+  machine.free = minus(machine.free, node.resources);
+  pool.matchmaker.shares.count(job.batch.record.owner, node.resources.cpus, limits, 1);
   if (!takesWork(machine)) reoffer(pool, machine);
-  return attempt;
+}
+
+function vacate(pool: Pool, attempt: Attempt, now: Instant): void {
+  const { id, node, job, machine, limits } = attempt;
+  pool.attempts.delete(id);
+  machine.attempts.delete(attempt);
+  if (machine.attempts.size === 0) machine.activitySince = now;
+  machine.free = plus(machine.free, node.resources);
+  pool.matchmaker.shares.count(job.batch.record.owner, node.resources.cpus, limits, -1);
+  reoffer(pool, machine);
 }
 
 /** A report that would take the attempt backwards is a repeat, and changes nothing. */
@@ -44,7 +69,7 @@ export function advance(pool: Pool, { record, job }: Attempt, state: LiveAttempt
   pool.journal.rows.jobs.add(job.record);
 }
 
-/** The caller says what becomes of the job. */
+/** The caller says what becomes of the job. To end one node of a gang is to end them all. */
 export function endAttempt(
   pool: Pool,
   attempt: Attempt,
@@ -52,23 +77,20 @@ export function endAttempt(
   reason: string | null,
   now: Instant,
 ): void {
-  const { record, job, machine } = attempt;
-  const { resources } = record.nodes[0];
-  Object.assign(record, { state, reason, endedAt: now });
+  const { record, job, gang } = attempt;
+  Object.assign(record, { state, reason, endedAt: now, shared: null });
   pool.journal.rows.attempts.add(record);
-  pool.attempts.delete(attempt.id);
-  if (job.attempt === attempt) job.attempt = job.copy;
+  if (job.attempt?.record === record) job.attempt = job.copy;
   if (job.attempt) {
     job.record.machine = job.attempt.machine.record.name;
     pool.journal.rows.jobs.add(job.record);
   }
   job.copy = undefined;
-  machine.attempts.delete(attempt);
-  if (machine.attempts.size === 0) machine.activitySince = now;
-  machine.free = plus(machine.free, resources);
   settleShare(pool, job.batch.record.owner, now);
-  pool.matchmaker.shares.count(job.batch.record.owner, resources.cpus, attempt.limits, -1);
-  reoffer(pool, machine);
+  for (const member of gang?.members ?? [attempt]) {
+    if (gang) pool.tell(member.machine, { type: "kill", id: member.id });
+    vacate(pool, member, now);
+  }
 }
 
 export function settleShare(pool: Pool, user: string, now: Instant): ShareRecord {
@@ -108,10 +130,15 @@ export function interrupt(
   now: Instant,
   runSeconds?: number,
 ): void {
+  if (attempt.record.endedAt !== null) return; // With another node of its gang.
   if (attempt.record.startedAt !== null) attempt.job.record.evictions++;
-  cutShort(pool, attempt, state, reason, now, runSeconds);
+  cutShort(pool, attempt, state, onNode(attempt, reason), now, runSeconds);
   if (!attempt.job.attempt) moveJob(pool, attempt.job, { state: "queued" }, now);
 }
+
+/** Says which node of a gang a reason is about. */
+export const onNode = ({ record, node }: Attempt, reason: string): string =>
+  record.nodes.length > 1 ? `Node ${node.number}, on ${node.machine}: ${reason}` : reason;
 
 export function loseAttempts(pool: Pool, machine: Machine, reason: string, now: Instant): void {
   for (const attempt of [...machine.attempts]) interrupt(pool, attempt, "lost", reason, now);
@@ -123,6 +150,6 @@ export function abort(pool: Pool, job: Job, reason: string, now: Instant): void 
 }
 
 export function abortAttempt(pool: Pool, attempt: Attempt, reason: string, now: Instant): void {
-  pool.tell(attempt.machine, { type: "kill", id: attempt.id });
+  if (!attempt.gang) pool.tell(attempt.machine, { type: "kill", id: attempt.id });
   cutShort(pool, attempt, "aborted", reason, now);
 }

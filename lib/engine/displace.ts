@@ -33,6 +33,7 @@ function displaceOn(
   if (!offer || wanted.length === 0) return undefined;
   // Among equals the youngest goes first, since it loses least.
   const running = [...machine.attempts]
+    .filter(({ gang }) => !gang)
     .reverse()
     .map((attempt) => ({ attempt, rank: rankFrom(offer.ad.evaluate("Rank", jobAd(viewOf(attempt.job)), context)) }))
     .sort((one, other) => one.rank - other.rank);
@@ -61,7 +62,7 @@ function fewestToLeave(
   for (const attempt of attempts) {
     if (isEnough(free)) break;
     leaving.push(attempt);
-    free = plus(free, attempt.record.nodes[0].resources);
+    free = plus(free, attempt.node.resources);
   }
   return isEnough(free) ? leaving : undefined;
 }

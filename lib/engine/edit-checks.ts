@@ -30,6 +30,7 @@ const FIXED = [
   "JobBatchName",
   "JobNotification",
   "NotifyUser",
+  "TightlyCoupled",
 ];
 
 /** The attributes that are numbers, each with its least value. */

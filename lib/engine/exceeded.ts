@@ -23,14 +23,14 @@ const SIZES = {
   disk: { request: "RequestDisk", amount: "diskKiB", unitBytes: 1024 },
 } as const;
 
-/** A job that ran out of time is held. One that outgrew its request asks for more, for as long as some machine has it. */
+/** A job that ran out of time is held. A serial one that outgrew its request asks for more, for as long as some machine has it. */
 export function onExceeded(
   pool: Pool,
   attempt: Attempt,
   { limit, reason, runSeconds, usedBytes = 0 }: Extract<AttemptEnd, { kind: "exceeded" }>,
   now: Instant,
 ): void {
-  const { job, record } = attempt;
+  const { job, node, gang } = attempt;
   cutShort(pool, attempt, "aborted", reason, now, runSeconds);
   if (limit !== "memory" && limit !== "disk") {
     const code = limit === "job-duration" ? HOLD_CODES.jobDuration : HOLD_CODES.executeDuration;
@@ -38,7 +38,7 @@ export function onExceeded(
   }
 
   const { request, amount, unitBytes } = SIZES[limit];
-  const [had, used] = [record.nodes[0].resources[amount], Math.ceil(usedBytes / unitBytes)];
+  const [had, used] = [node.resources[amount], Math.ceil(usedBytes / unitBytes)];
   const members = memberMachines(pool);
   const { suiting } = survey(jobAd(viewOf(job)), job.batch.record.owner, [...members.keys()], pool.contextAt(now));
   const largest = suiting.reduce(
@@ -52,10 +52,10 @@ export function onExceeded(
       : [true, Infinity];
   const most = Math.min(largest, allowed);
   const size = (units: number): string => formatBytes(units * unitBytes);
-  if (!isGrown || most <= Math.max(had, used)) {
+  if (gang || !isGrown || most <= Math.max(had, used)) {
     const bound =
       allowed < largest ? `its max_memory is ${size(allowed)}` : `the largest machine for it has ${size(largest)}`;
-    const cause = isGrown ? `${reason}, and ${bound}` : reason;
+    const cause = isGrown && !gang ? `${reason}, and ${bound}` : reason;
     noteForLog(pool, job, { kind: "unrunnable", reason: cause }, now);
     return moveJob(pool, job, { state: "failed", reason: cause, usage: { runSeconds }, notices: [] }, now);
   }

@@ -1,12 +1,13 @@
 export { onAttemptEnded } from "./commands/attempt-ended";
 export { onCancel } from "./commands/cancel";
 export { onCheckpoint } from "./commands/checkpoint";
+export { onChirp } from "./commands/chirp";
 export { onCreateEnrolment } from "./commands/create-enrolment";
 export { onDisconnect } from "./commands/disconnect";
 export { onDrowsy } from "./commands/drowsy";
 export { onEdit } from "./commands/edit";
 export { onEnrol } from "./commands/enrol";
-export { onHello } from "./commands/hello";
+export { type Hello, onHello } from "./commands/hello";
 export { onHold } from "./commands/hold";
 export { onMatch } from "./commands/match";
 export { onProgress } from "./commands/progress";

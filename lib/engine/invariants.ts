@@ -30,14 +30,21 @@ export function checkInvariants(pool: Pool): void {
   for (const machine of pool.machines.values()) checkMachine(pool, machine);
   for (const attempt of pool.attempts.values()) {
     check(
-      (attempt.job.attempt === attempt || attempt.job.copy === attempt) && attempt.machine.attempts.has(attempt),
+      [attempt.job.attempt?.record, attempt.job.copy?.record].includes(attempt.record) &&
+        attempt.machine.attempts.has(attempt),
       `${attempt.id} is live but not held by its job and machine`,
+    );
+    check(
+      (attempt.gang?.members ?? [attempt]).filter(({ id }) => pool.attempts.has(id)).length ===
+        attempt.record.nodes.length,
+      `${attempt.id} is live without the rest of its gang`,
     );
     const { owner } = attempt.job.batch.record;
     const own = [...pool.attempts.values()].filter(({ job }) => job.batch.record.owner === owner);
     check(pool.matchmaker.shares.coresOf(owner) === total(own).cpus, `the cores of ${owner} are miscounted`);
   }
-  for (const lane of [...pool.matchmaker.queue.byOwner.values()].flat()) {
+  const { byOwner, gangsByOwner } = pool.matchmaker.queue;
+  for (const lane of [...byOwner.values(), ...gangsByOwner.values()].flat()) {
     check(
       pool.batches.has(lane.batchId) && lane.indices.size > 0,
       `batch ${lane.batchId} has a lane with nothing to run`,
@@ -46,7 +53,7 @@ export function checkInvariants(pool: Pool): void {
 }
 
 const total = (attempts: Attempt[]): Resources =>
-  attempts.reduce((sum, { record }) => plus(sum, record.nodes[0].resources), NO_RESOURCES);
+  attempts.reduce((sum, { node }) => plus(sum, node.resources), NO_RESOURCES);
 
 function checkCounts({ record, rowless, jobs }: Batch): void {
   const counted = noJobs();

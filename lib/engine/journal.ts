@@ -11,7 +11,8 @@ export type Order =
     }
   | { type: "room"; room: RoomTerms }
   | { type: "launch"; id: string; owner: string; resources: Resources; order: WorkOrder }
-  | { type: "kill"; id: string }
+  | { type: "kill" | "start" | "stop"; id: string }
+  | { type: "chirped"; id: string; request: number; content?: string; error?: string }
   | { type: "vacate"; id: string; reason: string }
   | { type: "ack"; id: string }
   | { type: "sleep"; alarmSeconds?: number }

@@ -1,8 +1,16 @@
-import type { Placement } from "@/lib/matchmaker";
-import { type AttemptRecord, type Instant, settingsOn, workOrderFor } from "@/lib/model";
+import type { LimitUse, NodeFit, Placement } from "@/lib/matchmaker";
+import {
+  type AttemptNode,
+  type AttemptRecord,
+  type Instant,
+  settingsOn,
+  type WorkOrder,
+  workOrderFor,
+} from "@/lib/model";
 import { addAttempt, settleShare } from "./attempts";
 import { moveJob } from "./jobs";
-import { Pool } from "./pool";
+import { machineNamed } from "./machines";
+import type { Pool } from "./pool";
 import { viewOf } from "./queueing";
 import type { Job } from "./state";
 
@@ -10,11 +18,9 @@ import type { Job } from "./state";
 export function launch(
   pool: Pool,
   job: Job,
-  { offer, needs, limits }: Omit<Placement, "batchId" | "index">,
+  { offer, needs, limits, backfillFor }: Omit<Placement, "batchId" | "index">,
   now: Instant,
 ): void {
-  const machine = pool.machines.get(offer.name);
-  if (!machine) throw new Error(`The matchmaker chose ${offer.name}, which is not a machine.`);
   const [view, context] = [viewOf(job), pool.contextAt(now)];
   const order = workOrderFor(
     view,
@@ -23,9 +29,29 @@ export function launch(
     pool.rules.allowedHosts,
     context,
   );
+  assign(pool, job, { nodes: [{ offer, needs, ranks: null }], limits, backfillFor }, [order], now);
+}
+
+/** Records an attempt, and sends each of its nodes its order. */
+export function assign(
+  pool: Pool,
+  job: Job,
+  { nodes, limits, backfillFor }: { nodes: NodeFit[]; limits: LimitUse; backfillFor: string | null },
+  orders: WorkOrder[],
+  now: Instant,
+): void {
+  const { owner } = job.batch.record;
+  const [first, ...others] = nodes.map(({ offer: { name }, needs, ranks }, number): AttemptNode => ({
+    number,
+    machine: name,
+    room: machineNamed(pool, name).record.room,
+    resources: needs,
+    ranks,
+  }));
+  if (!first) throw new Error("An attempt needs a node.");
   const queuedAt = job.attempt ? now : job.record.changedAt;
   if (!job.attempt) {
-    job.record.machine = offer.name;
+    job.record.machine = first.machine;
     moveJob(pool, job, { state: "active" }, now);
   }
   const record: AttemptRecord = {
@@ -33,9 +59,11 @@ export function launch(
     index: job.record.index,
     number: ++job.record.attempts,
     state: "assigned",
-    nodes: [{ number: 0, machine: offer.name, room: machine.record.room, resources: needs }],
+    nodes: [first, ...others],
     reason: null,
     lostSeconds: null,
+    backfillFor,
+    shared: orders[0]?.gang ? { entries: {}, latest: {} } : null,
     queuedAt,
     assignedAt: now,
     startedAt: null,
@@ -43,7 +71,9 @@ export function launch(
   };
   pool.journal.rows.jobs.add(job.record);
   pool.journal.rows.attempts.add(record);
-  settleShare(pool, view.batch.owner, now).firstUsedAt ??= now;
-  const { id } = addAttempt(pool, record, job, machine, limits);
-  pool.tell(machine, { type: "launch", id, owner: view.batch.owner, resources: needs, order });
+  settleShare(pool, owner, now).firstUsedAt ??= now;
+  for (const { id, machine, node } of addAttempt(pool, record, job, limits)) {
+    const order = orders[node.number];
+    if (order) pool.tell(machine, { type: "launch", id, owner, resources: node.resources, order });
+  }
 }

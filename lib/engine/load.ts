@@ -37,10 +37,10 @@ export function loadPool(snapshot: Snapshot, settings: PoolSettings, now: Instan
   for (const stored of snapshot.workflows) pool.workflows.set(stored.record.id, restoreWorkflow(pool, stored));
   for (const record of snapshot.attempts) {
     const job = pool.batches.get(record.batchId)?.jobs.get(record.index);
-    const machine = pool.machines.get(record.nodes[0].machine);
-    if (!job || !machine) throw new Error(`Attempt ${attemptIdOf(record)} is live, but has no open job or no machine.`);
-    machine.link = { state: "suspect", leaseEndsAt: now + Math.max(settings.leaseMs, LEAST_GRACE_MS) };
-    addAttempt(pool, record, job, machine, limitsOf(jobValue(viewOf(job), "ConcurrencyLimits", pool.contextAt(now))));
+    if (!job) throw new Error(`Attempt ${attemptIdOf(record)} is live, but has no open job.`);
+    const limits = limitsOf(jobValue(viewOf(job), "ConcurrencyLimits", pool.contextAt(now)));
+    for (const { machine } of addAttempt(pool, record, job, limits))
+      machine.link = { state: "suspect", leaseEndsAt: now + Math.max(settings.leaseMs, LEAST_GRACE_MS) };
   }
   for (const batch of pool.batches.values()) enqueueBatch(pool, batch);
   return pool;

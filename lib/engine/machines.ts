@@ -30,6 +30,7 @@ export function addMachine(pool: Pool, record: MachineRecord): Machine {
     wakeableAt: 0,
     faults: NO_FAULTS,
     bundle: null,
+    addresses: [],
   };
   pool.machines.set(record.name, machine);
   if (record.credentialHash) pool.machinesByCredential.set(record.credentialHash, machine);
@@ -57,13 +58,13 @@ export function machineNamed(pool: Pool, name: string): Machine {
   return machine;
 }
 
-export function termsOf(pool: Pool, { name, policy, timeZone }: RoomRecord): RoomTerms {
+export function termsOf(pool: Pool, { name, policy, timeZone, parallel }: RoomRecord): RoomTerms {
   const { groups } = policyOptions(policy);
-  if (groups.length === 0) return { name, policy, timeZone };
+  if (groups.length === 0) return { name, policy, timeZone, parallel };
   const members = [...pool.matchmaker.shares.records.values()].filter(
     ({ group }) => group !== null && groups.includes(group),
   );
-  return { name, policy, timeZone, members: members.map(({ user }) => user) };
+  return { name, policy, timeZone, parallel, members: members.map(({ user }) => user) };
 }
 
 export const machinesIn = (pool: Pool, room: string): Machine[] =>
@@ -104,10 +105,7 @@ export function advertise(pool: Pool, machine: Machine): void {
     record.isolation === "none" ? record.enrolledBy : undefined,
     usersOf(terms.policy, terms.members),
   );
-  machine.free = [...machine.attempts].reduce(
-    (free, attempt) => minus(free, attempt.record.nodes[0].resources),
-    record.resources,
-  );
+  machine.free = [...machine.attempts].reduce((free, attempt) => minus(free, attempt.node.resources), record.resources);
   if (pool.matchmaker.learnFrom(machine.offer)) for (const batch of pool.batches.values()) enqueueBatch(pool, batch);
   reoffer(pool, machine);
 }

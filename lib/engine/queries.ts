@@ -61,10 +61,10 @@ export function reportMachines(pool: Pool, now: Instant, machines = [...pool.mac
 }
 
 /** The only blobs that the attempt's agent may fetch. */
-export function inputHashesOf(pool: Pool, { job, machine }: Attempt, now: Instant): Set<string> {
+export function inputHashesOf(pool: Pool, { job, machine, node }: Attempt, now: Instant): Set<string> {
   const view = viewOf(job);
   const { inputs } = inputsOf(
-    machine.offer ? settingsOn(machine.offer.ad, view, pool.contextAt(now)) : view.settings,
+    machine.offer ? settingsOn(machine.offer.ad, view, pool.contextAt(now), node.number) : view.settings,
     job.batch.files,
   );
   return new Set(

@@ -1,6 +1,8 @@
-import type { Lane, LimitUse, Offer } from "@/lib/matchmaker";
+import type { Lane, LimitUse, Offer, Stay } from "@/lib/matchmaker";
 import type {
   AgentFaults,
+  AttemptEnd,
+  AttemptNode,
   AttemptRecord,
   BatchRecord,
   FileEntry,
@@ -51,16 +53,29 @@ export interface Job {
   copy?: Attempt;
 }
 
-/** A live attempt. */
+/** A live attempt, on one machine. A gang has one of these for each node, all with one record, and its job holds node 0. */
 export interface Attempt {
   id: string;
   record: AttemptRecord;
+  node: AttemptNode;
   job: Job;
   machine: Machine;
   limits: LimitUse;
+  gang?: LiveGang;
+  stay?: Stay;
   /** The jobs for which its machine has asked it to make way. */
   displacedBy?: Lane;
 }
+
+/** Nothing here is committed or acknowledged, so after a restart the agents say it all again. */
+export interface LiveGang {
+  members: Attempt[];
+  ready: Set<Attempt>;
+  ended: Map<Attempt, Exited>;
+  isStopping: boolean;
+}
+
+export type Exited = Extract<AttemptEnd, { kind: "exited" }>;
 
 /** The gateway's number for one WebSocket. It fences whatever an older socket still delivers. */
 export type Connection = number;
@@ -89,6 +104,8 @@ export interface Machine {
   wakeableAt: Instant;
   faults: AgentFaults;
   bundle: string | null;
+  /** Where other machines can reach it, the best first. */
+  addresses: string[];
 }
 
 /** Who sent a message. */

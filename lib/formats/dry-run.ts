@@ -1,5 +1,5 @@
 import { type Expr, printExpr } from "@/lib/classad";
-import { type JobSettings, readJobSpec } from "@/lib/model";
+import { hasRanks, type JobSettings, NODE_PLACEHOLDER, readGang, readJobSpec } from "@/lib/model";
 
 function mapValues<T>(record: Record<string, Expr | undefined>, convert: (expr: Expr) => T): Record<string, T> {
   return Object.fromEntries(Object.entries(record).flatMap(([name, expr]) => (expr ? [[name, convert(expr)]] : [])));
@@ -11,7 +11,8 @@ const numberOrText = (expr: Expr): number | string =>
 
 /** One job as `gleaner submit --dry-run` prints it. What the description does not set is `undefined`. */
 export function dryRunOf(job: JobSettings): Record<string, unknown> {
-  const spec = readJobSpec(job);
+  const spec = readJobSpec(job.plan.job(job.index, undefined, NODE_PLACEHOLDER));
+  const gang = hasRanks(job) ? readGang(job) : undefined;
   return {
     ProcId: job.index,
     universe: spec.universe,
@@ -32,6 +33,11 @@ export function dryRunOf(job: JobSettings): Record<string, unknown> {
     batch_name: spec.batchName,
     hold: spec.hold,
     machine_count: spec.machineCount,
+    ...(gang?.kind === "ranks" && {
+      request_ranks: gang.count,
+      ranks_per_node: gang.perNode,
+      whole_nodes: gang.wholeNodes,
+    }),
     custom: Object.keys(spec.custom).length > 0 ? mapValues(spec.custom, textOf) : undefined,
   };
 }

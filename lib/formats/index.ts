@@ -21,7 +21,7 @@ export {
   type Variation,
   variationOf,
 } from "./form/batch-form";
-export { needsIn, type NeedsTexts, textsOfNeeds } from "./form/needs";
+export { mebibytesIn, needsIn, type NeedsTexts, sizeText, textsOfNeeds } from "./form/needs";
 export { prepare, type Prepared, type Recipe, runnerFor, USUAL_NEEDS, withAliases } from "./form/recipe";
 export { isAlias } from "./form/transfers";
 export { countIn } from "./form/values";

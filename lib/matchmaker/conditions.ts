@@ -8,12 +8,23 @@ import {
   evaluate,
   type Expr,
   isTrue,
+  parseExpr,
   printExpr,
   printScalar,
   type Value,
   withoutBrackets,
 } from "@/lib/classad";
-import { countOf, formatBytes, nearestSpelling, REQUESTS, SOFTWARE_ATTRIBUTES, VOLATILE_ATTRIBUTES } from "@/lib/model";
+import {
+  countOf,
+  formatBytes,
+  formatSeconds,
+  KEYS_PER_RANK,
+  nearestSpelling,
+  REQUESTS,
+  SOFTWARE_ATTRIBUTES,
+  SUITS_FAST_NETWORK,
+  VOLATILE_ATTRIBUTES,
+} from "@/lib/model";
 import { Offer } from "./offer";
 import { emptyReach, reachExpression } from "./reach";
 // What a job asks of a machine, taken apart so that each part can be counted and put into words.
@@ -27,6 +38,8 @@ export interface Condition {
   /** What is wrong, and the nearest that would match, given machines on none of which it holds. */
   complaint: (machines: Offer[]) => string | undefined;
 }
+
+const SUITS_NETWORK = compile(parseExpr(SUITS_FAST_NETWORK));
 
 const SIZES = [
   { request: "RequestCpus", total: "Cpus", noun: "", show: (count: number) => countOf(count, "core") },
@@ -61,6 +74,17 @@ export function conditionsOf(job: ClassAd, owner: string, context: Context): Con
       complaint: () => "they cannot isolate jobs, so each runs only those of the user who enrolled it",
     },
     {
+      text: "request_walltime",
+      holdsOn: ({ ad }) => !ad.get("MaxSerialSeconds") || isTrue(evaluate(SUITS_NETWORK, ad, job, context)),
+      isPassing: false,
+      complaint(machines) {
+        const seconds = largest(
+          machines.map(({ ad }) => numberIn(ad.evaluate("MaxSerialSeconds", undefined, context))),
+        );
+        return `their fast network is kept for tightly coupled jobs, and for others with a walltime of at most ${formatSeconds(seconds)}`;
+      },
+    },
+    {
       text: "access",
       holdsOn: ({ keptFor }) => keptFor?.includes(owner) ?? true,
       isPassing: false,
@@ -77,7 +101,7 @@ function sizeCondition(
   const asked = ({ ad }: Offer): number => Math.ceil(numberIn(job.evaluate(request, ad, context)));
   const had = ({ ad }: Offer): number => numberIn(ad.evaluate(total, undefined, context));
   return {
-    text: REQUESTS[request].key,
+    text: (job.get("RequestRanks") && KEYS_PER_RANK[request]) ?? REQUESTS[request].key,
     holdsOn: (machine) => asked(machine) <= had(machine),
     isPassing: false,
     complaint(machines) {

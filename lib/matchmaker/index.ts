@@ -1,4 +1,8 @@
 export { unknownAttributes } from "./conditions";
+export type { GangPlacement } from "./gangs/gangs";
+export { type Host, type Stay, stayOf, type Tenant } from "./gangs/host";
+export { coresIn, fieldsOver, layOut, type NodeFit } from "./gangs/layout";
+export type { Reservation } from "./gangs/reservation";
 export { type Budget, Matchmaker, type Placement, USUAL_BUDGET } from "./matchmaker";
 export { Offer } from "./offer";
 export type { Entry, Lane } from "./queue";

@@ -1,5 +1,7 @@
 import type { Context } from "@/lib/classad";
 import type { Instant } from "@/lib/model";
+import { type GangPlacement, Gangs } from "./gangs/gangs";
+import type { Host } from "./gangs/host";
 import type { Offer } from "./offer";
 import { type Fit, Pass } from "./pass";
 import { type Lane, Queue } from "./queue";
@@ -10,6 +12,8 @@ export interface Placement extends Fit {
   batchId: number;
   index: number;
   limits: LimitUse;
+  /** The gang on whose reserved cores it starts. */
+  backfillFor: string | null;
 }
 
 /** How much one pass may do before it lets other work through. */
@@ -24,6 +28,7 @@ export const USUAL_BUDGET: Budget = { placements: 1_000, work: 200_000 };
 export class Matchmaker {
   readonly queue = new Queue();
   readonly shares = new Shares();
+  readonly gangs = new Gangs(this.queue, this.shares);
   /** The job attributes that any machine's expressions read. Shapes must tell jobs apart by them. */
   readonly readByMachines = new Set<string>();
   /** Whether the last pass stopped for its budget. */
@@ -31,6 +36,9 @@ export class Matchmaker {
   private readonly open = new Set<Offer>();
 
   private openings = 0;
+  /** Something has happened that may matter to gangs, beside their own coming and going. */
+  private isStirred = false;
+  private gangChangesSeen = 0;
   /** Open machines with preferences, which have yet to take their pick. */
   private readonly choosing = new Set<Offer>();
 
@@ -44,11 +52,13 @@ export class Matchmaker {
   /** The machine takes work, and may have more to give than before. */
   openOffer(offer: Offer): void {
     offer.openedAt = ++this.openings;
+    this.isStirred = true;
     this.open.add(offer);
     if (offer.hasPreferences) this.choosing.add(offer);
   }
 
   closeOffer(offer: Offer): void {
+    this.isStirred = true;
     this.open.delete(offer);
     this.choosing.delete(offer);
   }
@@ -59,8 +69,21 @@ export class Matchmaker {
 
   /** Forgets which shapes were refused, since clauses on the clock or on sensors may have turned. */
   reconsider(): void {
+    this.isStirred = true;
     // Starting over in the middle of a long search could keep the last shapes from ever being tried.
     if (!this.unfinished) for (const offer of this.open) offer.openedAt = ++this.openings;
+  }
+
+  /** To be called before `placements`, with the same care. */
+  *gangPlacements(hostsOf: () => Host[], context: Context): Generator<GangPlacement> {
+    const { queue, gangs } = this;
+    if (queue.gangsByOwner.size + gangs.reservations.size === 0) return;
+    if (!this.isStirred && this.gangChangesSeen === queue.gangChanges) return;
+    const reserved = [...gangs.reservations.values()].flatMap(({ hosts }) => hosts);
+    yield* gangs.placements(hostsOf(), context);
+    // The jobs that the old reservations turned away may now be let in.
+    for (const { offer } of reserved) if (this.open.has(offer)) this.openOffer(offer);
+    [this.isStirred, this.gangChangesSeen] = [false, queue.gangChanges];
   }
 
   /**
@@ -86,7 +109,7 @@ export class Matchmaker {
         // A limit can ease with no change to any machine, so the shape is not marked as refused.
         passedOver.add(lane);
       } else if (fit) {
-        yield { ...fit, batchId: lane.batchId, index: lane.indices.first ?? 0, limits: shape.limits };
+        yield { ...taking(fit, shape, context), batchId: lane.batchId, index: lane.indices.first ?? 0 };
         pass.notePlacement();
         placed++;
       } else {
@@ -110,7 +133,7 @@ export class Matchmaker {
       shape,
       Math.min(...Object.values(this.shares.roomFor(outline.owner))),
     );
-    return typeof fit === "object" ? { ...fit, limits: shape.limits } : undefined;
+    return typeof fit === "object" ? taking(fit, shape, context) : undefined;
   }
 
   /** The jobs that a machine ranks above `least` and that their users' limits allow, best first. */
@@ -131,7 +154,11 @@ export class Matchmaker {
       for (const { lane, mostCpus } of this.preferredBy(offer, 0, context)) {
         const needs = lane.shape.needsOn(offer, context);
         if (!needs || needs.cpus > mostCpus) continue;
-        yield { offer, needs, batchId: lane.batchId, index: lane.indices.first ?? 0, limits: lane.shape.limits };
+        yield {
+          ...taking({ offer, needs }, lane.shape, context),
+          batchId: lane.batchId,
+          index: lane.indices.first ?? 0,
+        };
         if (this.open.has(offer)) this.choosing.add(offer);
         break;
       }
@@ -153,4 +180,9 @@ export class Matchmaker {
     turns.set(owner, at);
     return { owner, lane: lanes[at] };
   }
+}
+
+function taking(fit: Fit, shape: Shape, context: Context): Omit<Placement, "batchId" | "index"> {
+  const backfillFor = fit.offer.reservation?.take(shape, [fit], context.nowSeconds * 1000) ?? null;
+  return { ...fit, limits: shape.limits, backfillFor };
 }

@@ -1,5 +1,6 @@
 import { type ClassAd, printExpr, references } from "@/lib/classad";
 import { type Resources, VOLATILE_ATTRIBUTES } from "@/lib/model";
+import type { Reservation } from "./gangs/reservation";
 
 /** The machine attributes that some expression reads, in lower case. */
 export type Projection = readonly string[];
@@ -11,6 +12,8 @@ export const EVERY_ATTRIBUTE = "*";
 export class Offer {
   /** When it last became a better prospect, on the matchmaker's own count. */
   openedAt = 0;
+  /** Set while a gang is gathering cores here. */
+  reservation: Reservation | undefined;
   private readonly classes = new WeakMap<Projection, string | null>();
 
   constructor(

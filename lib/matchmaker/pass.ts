@@ -35,7 +35,7 @@ export class Pass {
     const cursor = kept?.ranking === ranking ? kept : { ranking, at: 0 };
     this.cursors.set(shape, cursor);
     for (let offer = ranking.offers[cursor.at]; offer; offer = ranking.offers[++cursor.at]) {
-      if (offer.openedAt <= shape.refusedUpTo) continue;
+      if (offer.openedAt <= shape.refusedUpTo || !this.open.has(offer)) continue;
       this.work++;
       const needs = shape.needsOn(offer, this.context);
       if (needs && needs.cpus <= mostCpus) return { offer, needs };
@@ -49,13 +49,24 @@ export class Pass {
   }
 
   private rankingBy(rank: Term | undefined): Ranking {
-    const ranking = this.rankings.get(rank) ?? (rank ? this.sortedBy(rank) : { offers: [...this.open], stable: true });
+    const ranking =
+      this.rankings.get(rank) ?? (rank ? this.sortedBy(rank) : { offers: this.unreservedFirst(), stable: true });
     this.rankings.set(rank, ranking);
     return ranking;
   }
 
+  /** On a reserved machine a job may be evicted. */
+  private unreservedFirst(): Offer[] {
+    const [plain, reserved]: [Offer[], Offer[]] = [[], []];
+    for (const offer of this.open) (offer.reservation ? reserved : plain).push(offer);
+    return reserved.length > 0 ? plain.concat(reserved) : plain;
+  }
+
   private sortedBy(rank: Term): Ranking {
-    const ranked = [...this.open].map((offer) => ({ offer, value: rankFrom(rank.valueOn(offer, this.context)) }));
+    const ranked = this.unreservedFirst().map((offer) => ({
+      offer,
+      value: rankFrom(rank.valueOn(offer, this.context)),
+    }));
     this.work += ranked.length;
     const offers = ranked.sort((one, other) => other.value - one.value).map(({ offer }) => offer);
     return { offers, stable: offers.every((offer) => rank.isStableOn(offer)) };

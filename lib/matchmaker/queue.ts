@@ -23,6 +23,10 @@ const isBehind = (lane: Lane, other: Lane): boolean =>
 /** The queued jobs. Each user's lanes are kept in the order of their turns: by priority, then by age. */
 export class Queue {
   readonly byOwner = new Map<string, Lane[]>();
+  /** Gangs are matched apart, and first. */
+  readonly gangsByOwner = new Map<string, Lane[]>();
+  /** Rises whenever a gang comes or goes. */
+  gangChanges = 0;
   private readonly byBatch = new Map<number, Map<string, Lane>>();
   private readonly shapes = new Map<string, { shape: Shape; lanes: number }>();
   readonly terms = new Terms();
@@ -31,6 +35,7 @@ export class Queue {
     const key = `${entry.priority}\n${entry.outline.key}`;
     const lane = this.byBatch.get(entry.batchId)?.get(key) ?? this.open(key, entry);
     lane.indices.add(entry.from, entry.to);
+    if (entry.outline.gang) this.gangChanges++;
   }
 
   lanesOf(batchId: number): Lane[] {
@@ -40,6 +45,7 @@ export class Queue {
   remove(batchId: number, index: number): void {
     for (const lane of this.byBatch.get(batchId)?.values() ?? []) {
       if (!lane.indices.delete(index)) continue;
+      if (lane.shape.outline.gang) this.gangChanges++;
       if (lane.indices.size === 0) this.close(lane);
       return;
     }
@@ -55,25 +61,28 @@ export class Queue {
     this.shapes.set(outline.key, shared);
     const lane = { key, batchId, priority, shape: shared.shape, indices: new RangeSet() };
     this.byBatch.set(batchId, (this.byBatch.get(batchId) ?? new Map<string, Lane>()).set(key, lane));
-    const lanes = this.byOwner.get(outline.owner) ?? [];
+    const byOwner = outline.gang ? this.gangsByOwner : this.byOwner;
+    const lanes = byOwner.get(outline.owner) ?? [];
     lanes.splice(
       firstWhere(lanes, (other) => isBehind(other, lane)),
       0,
       lane,
     );
-    this.byOwner.set(outline.owner, lanes);
+    byOwner.set(outline.owner, lanes);
     return lane;
   }
 
   private close(lane: Lane): void {
-    const { key, owner } = lane.shape.outline;
+    const { key, owner, gang } = lane.shape.outline;
+    const byOwner = gang ? this.gangsByOwner : this.byOwner;
+    if (gang) this.gangChanges++;
     const shared = this.shapes.get(key);
     if (shared && --shared.lanes === 0) this.shapes.delete(key);
     const ofBatch = this.byBatch.get(lane.batchId);
     ofBatch?.delete(lane.key);
     if (ofBatch?.size === 0) this.byBatch.delete(lane.batchId);
-    const lanes = this.byOwner.get(owner) ?? [];
+    const lanes = byOwner.get(owner) ?? [];
     lanes.splice(lanes.indexOf(lane), 1);
-    if (lanes.length === 0) this.byOwner.delete(owner);
+    if (lanes.length === 0) byOwner.delete(owner);
   }
 }

@@ -1,15 +1,18 @@
 import { ClassAd, conjuncts, type Context, type Expr, isTrue, toNumber, type Value } from "@/lib/classad";
 import {
   fits,
+  type Gang,
   type Instant,
   jobAttribute,
   jobAttributeNames,
   type JobView,
   limitsIn,
+  readGang,
   REQUEST_NAMES,
   type Resources,
   soundAttribute,
 } from "@/lib/model";
+import { type Stay, stayOf } from "./gangs/host";
 import { EVERY_ATTRIBUTE, type Offer } from "./offer";
 import { emptyReach, keyOfJobSide, reachAttribute } from "./reach";
 import type { LimitUse } from "./shares";
@@ -22,6 +25,8 @@ export interface Outline {
   attributes: Map<string, Expr>;
   /** Machines that its batch keeps away from. */
   avoided: string[];
+  /** With an outline for one rank, or for each run of nodes that are alike. */
+  gang?: { spec: Gang; parts: { outline: Outline; count: number }[] };
 }
 
 const MATCHING_KEYS = [
@@ -29,11 +34,30 @@ const MATCHING_KEYS = [
   "requirements",
   "rank",
   "concurrencylimits",
+  "gleanerwalltime",
+  "acceptseviction",
+  "tightlycoupled",
   ...REQUEST_NAMES.map((name) => name.toLowerCase()),
 ];
 
 /** Throws a refusal if the job's own requests or requirements make no sense. */
 export function outlineOf(job: JobView, readByMachines: ReadonlySet<string>): Outline {
+  const [own, spec] = [outlineOfNode(job, readByMachines), readGang(job.settings)];
+  if (!spec) return own;
+  const parts = spec.kind === "ranks" ? [{ outline: own, count: spec.count }] : [];
+  for (const { index, count } of spec.kind === "nodes" ? spec.parts : []) {
+    const [outline, last] = [
+      outlineOfNode({ ...job, settings: job.settings.plan.job(index) }, readByMachines),
+      parts.at(-1),
+    ];
+    if (last?.outline.key === outline.key) last.count += count;
+    else parts.push({ outline, count });
+  }
+  const key = JSON.stringify([{ ...spec, parts: parts.map(({ outline, count }) => [outline.key, count]) }]);
+  return { ...own, key, gang: { spec, parts } };
+}
+
+function outlineOfNode(job: JobView, readByMachines: ReadonlySet<string>): Outline {
   const reach = emptyReach();
   for (const key of MATCHING_KEYS) reachAttribute(reach, key, (next) => jobAttribute(job, next));
   const readsAll = reach.opaque || readByMachines.has(EVERY_ATTRIBUTE);
@@ -62,6 +86,10 @@ export class Shape {
   wakesNothingUntil: Instant = 0;
   readonly rank: Term | undefined;
   readonly limits: LimitUse;
+  readonly stay: Stay;
+  /** For a gang. */
+  readonly parts: { shape: Shape; count: number }[];
+  readonly isTightlyCoupled: boolean;
   private readonly ad = new ClassAd();
   private readonly clauses: Term[];
   private readonly requests: Term[];
@@ -76,13 +104,26 @@ export class Shape {
     const requests = REQUEST_NAMES.map(expr);
     this.clauses = conjuncts(expr("Requirements")).map((clause) => terms.of(clause, this.ad));
     this.rank = expr("Rank").kind === "literal" ? undefined : terms.of(expr("Rank"), this.ad);
-    this.limits = limitsOf(this.ad.evaluate("ConcurrencyLimits", undefined, { nowSeconds: 0 }));
+    const read = (name: string): Value => this.ad.evaluate(name, undefined, { nowSeconds: 0 });
+    this.limits = limitsOf(read("ConcurrencyLimits"));
+    this.stay = stayOf(read);
+    this.isTightlyCoupled = read("TightlyCoupled") === true;
+    this.parts =
+      outline.gang?.parts.map((part) => ({ shape: new Shape(part.outline, terms), count: part.count })) ?? [];
     this.requests = requests.map((request) => terms.of(request, this.ad));
     this.fixedNeeds = needsFrom(requests.map((request) => (request.kind === "literal" ? request.value : undefined)));
   }
 
-  /** What one job would take from the machine, if they suit each other and it has that much free. */
+  /** What one job would take from the machine, if it can start there now. */
   needsOn(offer: Offer, context: Context, free = offer.free): Resources | undefined {
+    const needs = this.demandOn(offer, context, free);
+    return needs && offer.reservation?.admits(this, [{ offer, needs }], context.nowSeconds * 1000) !== false
+      ? needs
+      : undefined;
+  }
+
+  /** The same, if they suit each other and the machine has that much free, whatever is reserved. */
+  demandOn(offer: Offer, context: Context, free: Resources): Resources | undefined {
     if (offer.onlyOwner !== undefined && offer.onlyOwner !== this.outline.owner) return undefined;
     if (this.outline.avoided.includes(offer.name)) return undefined;
     const needs = this.fixedNeeds ?? needsFrom(this.requests.map((request) => request.valueOn(offer, context)));

@@ -48,4 +48,5 @@ function sentenceOn({ text, complaint, isPassing }: Condition, machines: Offer[]
 }
 
 /** What the user did not write is not worth a line while it rules nothing out. */
-const isRoutine = (text: string): boolean => /^(request_\w+|isolation|access|true)$/.test(text) || isSystemClause(text);
+const isRoutine = (text: string): boolean =>
+  /^(request_\w+|\w+_per_rank|isolation|access|true)$/.test(text) || isSystemClause(text);

@@ -1,4 +1,5 @@
 import type { FileEntry } from "./file-tree";
+import type { Ranks } from "./template/gang";
 
 /** What a form asks of a machine, in plain terms. */
 export interface Needs {
@@ -10,6 +11,8 @@ export interface Needs {
   /** After this long, a job is stopped and held. */
   minutes: number | null;
   retries: number;
+  /** For an MPI job. The cores and the memory are then those of each rank. */
+  ranks?: Ranks;
 }
 
 /** `upload` is a program among the files that runs by itself, and `installed` one that the machines have. */

@@ -13,6 +13,10 @@ export const jobIdOf = (job: { batchId: number; index: number }): string => `${j
 export const attemptIdOf = (attempt: { batchId: number; index: number; number: number }): string =>
   `${jobIdOf(attempt)}.${attempt.number}`;
 
+/** Each node of a gang is an attempt of its own to its agent. */
+export const nodeIdOf = (attempt: Parameters<typeof attemptIdOf>[0], node: number): string =>
+  attemptIdOf(attempt) + (node > 0 ? `.${node}` : "");
+
 export function parseTarget(text: string): Target | undefined {
   const match = /^(\d{1,9})(?:\.(\d{1,9}))?$/.exec(text.trim());
   if (!match) return undefined;

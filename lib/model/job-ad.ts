@@ -7,6 +7,7 @@ import { type Safeguard, SAFEGUARDS } from "./safeguards";
 import { isOpen, JOB_STATUS_NUMBERS } from "./states";
 import { readArguments, readEnvironment } from "./template/command-line";
 import { parseSetting } from "./template/expressions";
+import { type Gang, isGang, readGang } from "./template/gang";
 import { POLICY_ATTRIBUTES } from "./template/job-policy";
 import type { JobSettings } from "./template/job-settings";
 import { readRequest, REQUEST_NAMES, REQUESTS } from "./template/requests";
@@ -31,6 +32,25 @@ function exitField({ record }: JobView, field: "code" | "signal"): bigint | unde
   return integer(exit?.[field]);
 }
 
+/** HTCondor's number for it. */
+export const PARALLEL_UNIVERSE = 11;
+
+function sizeOfGang({ settings }: JobView, kind: Gang["kind"]): bigint | undefined {
+  const gang = readGang(settings);
+  return gang?.kind === kind ? integer(gang.count) : undefined;
+}
+
+/** The seconds after which an attempt is sure to be stopped. The limit on one execution starts again at each checkpoint. */
+function walltimeOf(job: JobView): Expr | undefined {
+  const has = (name: string): boolean => jobAttribute(job, name.toLowerCase()) !== undefined;
+  const limits = ["AllowedJobDuration", "AllowedExecuteDuration"]
+    .filter((name) => has(name) && (name === "AllowedJobDuration" || !has("SuccessCheckpointExitCode")))
+    .map((name) => `MY.${name}`);
+  return limits.length === 0
+    ? undefined
+    : parseSetting(limits.length > 1 ? `min({ ${limits.join(", ")} })` : limits.join());
+}
+
 /** What the pool knows to be so. A description cannot set these, so no job can pose as another user's. */
 const FACTS: Record<string, Reader> = {
   MyType: () => "Job",
@@ -40,7 +60,11 @@ const FACTS: Record<string, Reader> = {
   User: ({ batch }) => batch.owner,
   QDate: ({ batch }) => seconds(batch.submittedAt),
   TotalSubmitProcs: ({ batch }) => integer(batch.size),
-  JobUniverse: () => 5n,
+  JobUniverse: ({ settings }) => (isGang(settings) ? BigInt(PARALLEL_UNIVERSE) : 5n),
+  MinHosts: (job) => sizeOfGang(job, "nodes"),
+  MaxHosts: (job) => sizeOfGang(job, "nodes"),
+  RequestRanks: (job) => sizeOfGang(job, "ranks"),
+  GleanerWalltime: walltimeOf,
   JobStatus: ({ record }) => integer(JOB_STATUS_NUMBERS[record.status.state]),
   GleanerState: ({ record }) => record.status.state,
   EnteredCurrentStatus: ({ record }) => seconds(record.changedAt),

@@ -18,6 +18,10 @@ export const LIMITS = {
   /** Macros expanded, and each 20 characters that they give, in checking one submission. */
   expansionSteps: 20_000_000,
   valueCharacters: 256 * KiB,
+  ranksPerJob: 100_000,
+  nodesPerJob: 2_000,
+  /** The files and attributes that a parallel job's nodes share. */
+  sharedBytes: 2 * MiB,
   nodesPerWorkflow: 100_000,
   edgesPerWorkflow: 2_000_000,
   /** Attributes that have been changed on one job or batch. */

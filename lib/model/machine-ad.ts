@@ -1,7 +1,9 @@
 import { type AdTexts, ClassAd, type Compiled, type Context, parseExpr, type Scalar } from "@/lib/classad";
 import { clockIn } from "./clock";
 import type { Instant } from "./ids";
-import { POLICY_EXPRESSIONS, policyExpressions } from "./policy";
+import { PARALLEL_UNIVERSE } from "./job-ad";
+import { gangAttributes, type GangTerms, gangTermsOf } from "./parallel";
+import { POLICY_EXPRESSIONS, type PolicyExpressions, policyExpressions, policyOptions } from "./policy";
 import type { RoomTerms } from "./records";
 import type { Resources } from "./resources";
 import { idleSecondsAt, ownerStateAt, type Sensed } from "./senses";
@@ -92,11 +94,31 @@ export function machineAd(facts: MachineFacts, room: RoomTerms, condition: () =>
     const closure: Compiled["closure"] = (_, { context }) => read(condition(), context, room);
     ad.setCompiled(name, { expr: { kind: "literal", value: undefined }, closure, steps: 1 });
   }
-  const expressions = policyExpressions(room.policy, room.members);
+  const terms = gangTermsOf(room);
+  // A machine may name its own group, as it does in HTCondor.
+  for (const [name, value] of Object.entries(gangAttributes(terms)))
+    if (value !== undefined && !(name === "ParallelSchedulingGroup" && ad.get(name))) ad.setValue(name, value);
+  const expressions = expressionsIn(room, terms);
   for (const name of POLICY_EXPRESSIONS)
     ad.set(name.charAt(0).toUpperCase() + name.slice(1), parseExpr(expressions[name]));
   // No policy overrides a pause.
-  return ad.set("Requirements", parseExpr("!OwnerPaused && Start"));
+  return ad.set(
+    "Requirements",
+    parseExpr(`!OwnerPaused && Start${terms.serialMinutes === null ? "" : ` && ${SUITS_FAST_NETWORK}`}`),
+  );
+}
+
+const IS_GANG = `TARGET.JobUniverse =?= ${PARALLEL_UNIVERSE}`;
+export const SUITS_FAST_NETWORK = `(${IS_GANG} && TARGET.TightlyCoupled =?= true || (TARGET.GleanerWalltime <= MY.MaxSerialSeconds) =?= true)`;
+
+/** Where the owner's policy is set aside for gangs, they are treated as in a dedicated room for the same users. */
+function expressionsIn({ policy, members }: RoomTerms, { overridesOwner }: GangTerms): PolicyExpressions {
+  const usual = policyExpressions(policy, members);
+  if (!overridesOwner) return usual;
+  const { users, groups, maxCores } = policyOptions(policy);
+  const forGangs = policyExpressions({ preset: "dedicated", options: { users, groups, maxCores } }, members);
+  const either = (name: keyof PolicyExpressions): string => `${IS_GANG} ? (${forGangs[name]}) : (${usual[name]}\n)`;
+  return { ...usual, start: either("start"), suspend: either("suspend"), preempt: either("preempt") };
 }
 
 /** A copy in which the live attributes are written down as they are now. */
@@ -115,4 +137,6 @@ export const SOFTWARE_ATTRIBUTES = [
   "HasPython",
   "HasR",
   "HasMPI",
+  "HasOpenMPI",
+  "HasMPICH",
 ];

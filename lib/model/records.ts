@@ -4,10 +4,12 @@ import type { AdTexts } from "@/lib/classad";
 import type { AuditRecord, EventRecord, MailRecord } from "./events";
 import type { FileEntry } from "./file-tree";
 import type { Instant } from "./ids";
+import type { ParallelTerms } from "./parallel";
 import type { Policy } from "./policy";
 import type { Adapter } from "./power";
 import type { Resources } from "./resources";
 import type { PoolRules, ShareRecord } from "./rules";
+import type { SharedStore } from "./shared-store";
 import type { AdminState, AttemptState, Isolation, JobCounts } from "./states";
 import type { Template } from "./template/template";
 import type { NodeRecord, WorkflowContents, WorkflowPart } from "./workflow";
@@ -134,6 +136,8 @@ export interface AttemptNode {
   /** Where the machine was at the time. */
   room: string;
   resources: Resources;
+  /** The MPI ranks that it runs. Null for any other job. */
+  ranks: number | null;
 }
 
 export interface AttemptRecord {
@@ -146,6 +150,10 @@ export interface AttemptRecord {
   reason: string | null;
   /** If it was cut short, the work that must be done again: its run time since its last checkpoint. */
   lostSeconds: number | null;
+  /** The id of the gang on whose reserved cores it was started. */
+  backfillFor: string | null;
+  /** What the nodes of a live gang have shared. */
+  shared: SharedStore | null;
   /** When the job began to wait for this attempt. */
   queuedAt: Instant;
   assignedAt: Instant;
@@ -211,6 +219,8 @@ export interface RoomRecord {
   name: string;
   policy: Policy;
   timeZone: string;
+  /** Those that differ from the usual. */
+  parallel: Partial<ParallelTerms>;
   /** The bundle that an admin has asked its agents to run. */
   agentUpdate: AgentUpdate | null;
   /** It is kept, unseen, for the revoked machines that name it. */

@@ -30,8 +30,8 @@ export type AttemptEnd =
 export const JOB_LIMITS = ["job-duration", "execute-duration", "memory", "disk"] as const;
 export type Limit = (typeof JOB_LIMITS)[number];
 
-/** `ended` means that a result is waiting in the agent's spool. */
-export const ATTEMPT_PHASES = ["staging", "running", "suspended", "uploading", "ended"] as const;
+/** A gang's node is `ready` while it waits for the others. `ended` means that a result is waiting in the agent's spool. */
+export const ATTEMPT_PHASES = ["staging", "ready", "running", "suspended", "uploading", "ended"] as const;
 export type AttemptPhase = (typeof ATTEMPT_PHASES)[number];
 
 export const VERDICTS = ["keep", "kill", "resend"] as const;

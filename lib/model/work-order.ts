@@ -17,6 +17,7 @@ import type { Product } from "./records";
 import { invalid, messageOf } from "./refusal";
 import { readArguments, readEnvironment } from "./template/command-line";
 import { parseSetting } from "./template/expressions";
+import { isGang, type Mpi, nodeIndices } from "./template/gang";
 import { inherited } from "./template/inherited";
 import type { JobSettings } from "./template/job-settings";
 import { readJobSpec } from "./template/job-spec";
@@ -36,6 +37,15 @@ export interface Checkpointing {
   graceSeconds: number;
   /** The checkpoint to start from. */
   restore: Product[];
+}
+
+/** For one node of a gang. It stages its inputs, and then waits to be told to start. */
+export interface GangOrder {
+  node: number;
+  /** All the nodes, in order. */
+  hosts: { name: string; address: string; cores: number; ranks: number | null }[];
+  /** If this is set, the program is started once for each rank, by that MPI's own launcher. */
+  mpi?: { kind: Mpi; coresPerRank: number };
 }
 
 /** All that an agent needs to run a job. It names nothing on the submitter's computer but in the ad. */
@@ -59,12 +69,14 @@ export interface WorkOrder {
   uploadAll: boolean;
   limits: { jobSeconds?: number; executeSeconds?: number };
   checkpoints?: Checkpointing;
+  gang?: GangOrder;
   ad: AdTexts;
 }
 
 /** The job's settings with `$$(Name)`, `$$(Name:default)` and `$$([expression])` filled in from a machine. */
-export function settingsOn(machine: ClassAd, job: JobView, context: Context): JobSettings {
-  return job.settings.plan.job(job.record.index, (reference) => {
+export function settingsOn(machine: ClassAd, job: JobView, context: Context, node = 0): JobSettings {
+  const { plan } = job.settings;
+  const fromMachine = (reference: string): string => {
     if (reference.toUpperCase() === "DOLLARDOLLAR") return "$$";
     const [name, fallback] = splitDefault(reference);
     const value = reference.startsWith("[")
@@ -75,7 +87,8 @@ export function settingsOn(machine: ClassAd, job: JobView, context: Context): Jo
     if (fallback === undefined || reference.startsWith("["))
       throw invalid(`the machine has no value for $$(${reference})`);
     return fallback;
-  });
+  };
+  return plan.job(plan.isOneGang ? (nodeIndices(plan)[node] ?? 0) : job.record.index, fromMachine, node);
 }
 
 function evaluateText(text: string, my: ClassAd, target: ClassAd, context: Context): ReturnType<typeof evaluate> {
@@ -137,7 +150,7 @@ export function argumentsOf(job: JobView, settings = job.settings): string[] {
 function checkpointingOf(job: JobView, context: Context): Checkpointing | undefined {
   const exitCode = jobNumber(job, "SuccessCheckpointExitCode", context);
   const onEviction = jobText(job, "WhenToTransferOutput", context) === "ON_EXIT_OR_EVICT";
-  if (exitCode === undefined && !onEviction) return undefined;
+  if ((exitCode === undefined && !onEviction) || isGang(job.settings)) return undefined;
   return {
     exitCode,
     onEviction,

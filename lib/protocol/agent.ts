@@ -7,11 +7,15 @@ import {
   type AgentFaults,
   ATTEMPT_PHASES,
   type AttemptEnd,
+  type Chirp,
+  CHIRP_VERBS,
   ISOLATIONS,
   JOB_LIMITS,
   LIMITS,
+  MPIS,
   OUTPUT_ROLES,
   type Senses,
+  SHELVES,
   VERDICTS,
   type WorkOrder,
 } from "@/lib/model";
@@ -102,6 +106,17 @@ const adapter = z.object({
 }) satisfies z.ZodType<Adapter>;
 const faults = z.object({ power: reason.nullable(), update: reason.nullable() }) satisfies z.ZodType<AgentFaults>;
 
+const shared = z
+  .base64()
+  .max(2 * LIMITS.sharedBytes)
+  .optional();
+export const chirp = z.object({
+  verb: z.enum(CHIRP_VERBS),
+  shelf: z.enum(SHELVES),
+  name: text(LIMITS.pathCharacters).min(1),
+  content: shared,
+}) satisfies z.ZodType<Chirp>;
+
 export const fromAgent = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("hello"),
@@ -118,6 +133,11 @@ export const fromAgent = z.discriminatedUnion("type", [
     faults: faults.optional(),
     /** The hash of the file that the agent runs from. */
     bundle: hash.optional(),
+    /** Where other machines can reach it, the best first. */
+    addresses: z
+      .array(z.union([z.ipv4(), z.ipv6()]))
+      .max(10)
+      .optional(),
     attempts: z.array(z.object({ id, phase: z.enum(ATTEMPT_PHASES) })).max(100_000),
   }),
   z.object({ type: z.literal("progress"), id, phase: z.enum(ATTEMPT_PHASES).exclude(["ended"]) }),
@@ -132,6 +152,8 @@ export const fromAgent = z.discriminatedUnion("type", [
     runSeconds: seconds,
     products: z.array(product.omit({ content: true })).max(LIMITS.filesPerJob + 2),
   }),
+  /** A gang's node asks something of the store that its nodes share. Its requests are numbered, and sent one at a time. */
+  chirp.extend({ type: z.literal("chirp"), id, request: count }),
   /** The answer to `read`. */
   z.object({ type: z.literal("chunk"), request: count, from: count, content: z.base64().max(2 * CHUNK_BYTES) }),
 ]);
@@ -165,6 +187,13 @@ const workOrder = z.object({
       restore: z.array(product),
     })
     .optional(),
+  gang: z
+    .object({
+      node: count,
+      hosts: z.array(z.object({ name: z.string(), address: z.string(), cores: count, ranks: count.nullable() })),
+      mpi: z.object({ kind: z.enum(MPIS), coresPerRank: count }).optional(),
+    })
+    .optional(),
   ad: z.record(z.string(), z.string()),
 }) satisfies z.ZodType<WorkOrder>;
 
@@ -179,6 +208,12 @@ export const toAgent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("room"), room }),
   z.object({ type: z.literal("launch"), id, owner: z.string(), resources, order: workOrder }),
   z.object({ type: z.literal("kill"), id }),
+  /** All the nodes of the gang are ready. */
+  z.object({ type: z.literal("start"), id }),
+  /** The gang is over. End the program, and send what it has written. */
+  z.object({ type: z.literal("stop"), id }),
+  /** The answer to `chirp`, with no content if there is no such entry. */
+  z.object({ type: z.literal("chirped"), id, request: count, content: shared, error: z.string().optional() }),
   /** Evict the job, and let it save its state first. */
   z.object({ type: z.literal("vacate"), id, reason: z.string() }),
   /** Asks for a running job's output from an offset, which counts from the end if it is negative. */

@@ -4,7 +4,9 @@ import {
   INTERRUPTIONS,
   isConfined,
   LIMITS,
+  NETWORKS,
   normalise,
+  type ParallelTerms,
   type Policy,
   POLICY_PRESETS,
   REFUSAL_CODES,
@@ -105,10 +107,33 @@ export const policy = z.object({
   hibernate: expression,
 }) satisfies z.ZodType<Policy>;
 
+export const parallelTerms = z
+  .object({
+    accepts: z
+      .boolean()
+      .nullable()
+      .describe("Null leaves it to the preset, of which only dedicated takes parallel jobs."),
+    overridesOwner: z.boolean(),
+    group: roomName.nullable().describe("A parallel job stays inside one. Null for the room's name."),
+    network: z.enum(NETWORKS),
+    gigabits: amount,
+    maxRanks: count.nullable(),
+    sizes: z.array(count.min(1)).max(100).describe("The only numbers of ranks that are allowed, if there are any."),
+    maxRankMemoryMiB: count.nullable(),
+    maxNodeMemoryMiB: count.nullable(),
+    wholeNodes: z.boolean(),
+    reserveMinutes: amount.nullable().describe("How long a reservation may keep jobs off idle cores."),
+    serialMinutes: amount
+      .nullable()
+      .describe("On a fast network, the longest walltime of a job that has no use for it."),
+  })
+  .partial() satisfies z.ZodType<Partial<ParallelTerms>>;
+
 export const room = z.object({
   name: roomName,
   policy,
   timeZone: z.string(),
+  parallel: parallelTerms.describe("Those of its terms for parallel jobs that have been changed."),
   members: z.array(z.string()).optional().describe("Those of the groups that its policy names."),
 }) satisfies z.ZodType<RoomTerms>;
 

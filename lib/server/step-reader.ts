@@ -1,8 +1,8 @@
 import { awaitsReading, onStepRead, stepFactsOf, type StepRead, type WorkflowNode } from "@/lib/engine";
 import { readStep } from "@/lib/formats";
 import { isRefusal, pathInFolder } from "@/lib/model";
+import { withProgramFacts } from "./program-facts";
 import type { Services } from "./services";
-import { withSystems } from "./program-systems";
 
 /** Steps read between one look at the other work and the next. */
 const AT_ONCE = 200;
@@ -47,7 +47,7 @@ export class StepReader {
         (folder) => readStep(stepFactsOf(node), folder),
       );
       return "template" in found
-        ? { ...found, template: await withSystems(this.services.blobs, found.template, found.files) }
+        ? { ...found, template: await withProgramFacts(this.services.blobs, found.template, found.files) }
         : found;
     } catch (error) {
       if (!isRefusal(error)) this.services.log.error(error);

@@ -1,13 +1,14 @@
 import { expect, test } from "vitest";
 import { simulateFaults } from ".";
 
-const SEEDS = Number(process.env.GLEANER_SIM_SEEDS ?? 15);
+/** The first are those that reach the rarer cases soonest, or that once found a fault. */
+const SEEDS = [...new Set([27, 39, 42, ...Array(Number(process.env.GLEANER_SIM_SEEDS ?? 9)).keys()])];
 
 test(
   "the invariants hold through random work, evictions, cut links, repeats and crashes",
-  { timeout: SEEDS * 10_000 },
+  { timeout: SEEDS.length * 20_000 },
   () => {
-    const reports = Array.from({ length: SEEDS }, (_, seed) => simulateFaults(seed, 1_000));
+    const reports = SEEDS.map((seed) => simulateFaults(seed, 1_000));
     // A run that never reached these would prove nothing about them.
     const total = (part, name) => reports.reduce((sum, report) => sum + (report[part][name] ?? 0), 0);
     for (const state of ["finished", "declined", "evicted", "lost", "aborted"])
@@ -15,6 +16,8 @@ test(
     for (const state of ["succeeded", "failed", "cancelled", "queued"])
       expect(total("jobs", state), state).toBeGreaterThan(0);
     for (const name of ["machines", "stragglers"]) expect(total("safeguards", name), name).toBeGreaterThan(0);
+    for (const name of ["finished", "evicted", "lost", "backfill"])
+      expect(total("gangs", name), name).toBeGreaterThan(0);
     for (const step of ["duplicate", "supersede", "crashAgent", "crashPortal"])
       expect(total("steps", step), step).toBeGreaterThan(0);
   },

@@ -12,7 +12,7 @@ import {
 import { type AttemptEnd, attemptIdOf, JOB_STATES, type JobCounts, jobIdOf, messageOf, noJobs } from "@/lib/model";
 import { Dice } from "./dice";
 import { insist } from "./insist";
-import type { VirtualAgent, Wire } from "./virtual-agent";
+import { exited, type VirtualAgent, type Wire } from "./virtual-agent";
 import { readSteps, type Texts, workflowOf } from "./workflows";
 import { administer, randomMachine, randomTemplate, randomWorkflow, STARTS, USERS } from "./workload";
 import { ROOM, World } from "./world";
@@ -25,6 +25,8 @@ export interface FaultReport {
   steps: Record<string, number>;
   /** How often each safeguard acted. */
   safeguards: Record<string, number>;
+  /** Attempts of several nodes by how they ended, and those that backfilled. */
+  gangs: Record<string, number>;
 }
 
 /** Drives the real engine through random work and faults, and throws if an invariant breaks after any step. */
@@ -40,18 +42,7 @@ export function simulateFaults(seed: number, steps: number): FaultReport {
   }
 }
 
-/** The output names its attempt, so that it can be told whose result was accepted. */
-function exited(id: string, code: number): AttemptEnd {
-  const stdout = {
-    role: "stdout" as const,
-    path: "stdout",
-    hash: "0".repeat(64),
-    sizeBytes: id.length,
-    executable: false,
-    content: btoa(id),
-  };
-  return { kind: "exited", exit: { code }, usage: { runSeconds: 1 }, products: [stdout], missing: [], notices: [] };
-}
+const tally = (counts: Record<string, number>, name: string): void => void (counts[name] = (counts[name] ?? 0) + 1);
 
 class FaultRun {
   private readonly world: World;
@@ -62,7 +53,10 @@ class FaultRun {
   private readonly taken: Record<string, number> = {};
   private readonly urn: [name: string, act: () => void][];
 
+  private readonly gangShare: number;
+
   constructor(private readonly dice: Dice) {
+    this.gangShare = dice.pick([0, 0.3, 0.7]);
     const machines = Array.from({ length: dice.between(2, 5) }, (_, number) => randomMachine(`pc${number}`, dice));
     this.world = new World(machines, USERS[0], dice.random);
     this.urn = Object.entries(this.actions()).flatMap(([name, [weight, act]]) =>
@@ -72,7 +66,7 @@ class FaultRun {
 
   step(): void {
     const [name, act] = this.dice.pick(this.urn) ?? [];
-    if (name) this.taken[name] = (this.taken[name] ?? 0) + 1;
+    if (name) tally(this.taken, name);
     act?.();
     checkInvariants(this.world.portal.pool);
   }
@@ -91,7 +85,8 @@ class FaultRun {
       const hasRead = readSteps(world.portal.pool, this.texts, world.now);
       world.commitAll();
       for (const wire of world.wires) while (wire.down.length > 0) world.deliverDown(wire);
-      for (const agent of world.agents) for (const id of [...agent.running.keys()]) this.work(agent, id, exited(id, 0));
+      for (const agent of world.agents)
+        for (const id of [...agent.running.keys()]) this.work(agent, id, exited(id, { code: 0 }));
       checkInvariants(world.portal.pool);
       quiet = world.portal.pool.attempts.size === 0 && !hasRead ? quiet + 1 : 0;
     }
@@ -100,11 +95,15 @@ class FaultRun {
 
   report(): FaultReport {
     const { batches, attempts } = this.world.portal.database;
-    const report: FaultReport = { jobs: noJobs(), attempts: {}, steps: this.taken, safeguards: {} };
+    const report: FaultReport = { jobs: noJobs(), attempts: {}, steps: this.taken, safeguards: {}, gangs: {} };
     for (const { what } of this.world.portal.database.events)
-      if (what.kind === "safeguard") report.safeguards[what.safeguard] = (report.safeguards[what.safeguard] ?? 0) + 1;
+      if (what.kind === "safeguard") tally(report.safeguards, what.safeguard);
     for (const { counts } of batches.values()) for (const state of JOB_STATES) report.jobs[state] += counts[state];
-    for (const { state } of attempts.values()) report.attempts[state] = (report.attempts[state] ?? 0) + 1;
+    for (const { state, nodes, backfillFor } of attempts.values()) {
+      tally(report.attempts, state);
+      if (nodes.length > 1) tally(report.gangs, state);
+      if (backfillFor) tally(report.gangs, "backfill");
+    }
     return report;
   }
 
@@ -187,6 +186,8 @@ class FaultRun {
           (agent) => agent.crash(),
         ),
       ],
+      // A gang needs several answers in a row before it runs, which chance alone seldom gives it.
+      flow: [3, () => this.flow()],
       failEverything: [
         1,
         withOne(
@@ -209,7 +210,7 @@ class FaultRun {
     const { world, dice } = this;
     const fresh = (): Submission => ({
       owner: dice.pick(USERS),
-      template: randomTemplate(dice),
+      template: randomTemplate(dice, dice.chance(this.gangShare)),
       files: [],
       key: `key${this.submissions.length}`,
     });
@@ -242,7 +243,19 @@ class FaultRun {
       kind: this.dice.pick(["evicted", "evicted", "fault", "unrunnable"] as const),
       reason: "Simulated",
     };
-    this.work(agent, id, this.dice.chance(0.2) ? mishap : exited(id, this.dice.chance(0.1) ? 1 : 0));
+    this.work(agent, id, this.dice.chance(0.2) ? mishap : exited(id, { code: this.dice.chance(0.1) ? 1 : 0 }));
+  }
+
+  private flow(): void {
+    const { world } = this;
+    for (const agent of world.agents) if (!agent.wire) world.connect(agent);
+    for (let round = 0; round < 2; round++) {
+      for (const agent of world.agents)
+        for (const [id, phase] of agent.running) if (phase === "staging") agent.start(id);
+      for (const wire of world.wires) while (wire.up.length > 0) world.deliverUp(wire);
+      world.commitAll();
+      for (const wire of world.wires) while (wire.down.length > 0) world.deliverDown(wire);
+    }
   }
 
   /** A PC with something missing fails each job as fast as it gets them. */
@@ -250,7 +263,8 @@ class FaultRun {
     const [{ world }, { agent }] = [this, wire];
     for (let round = 0; round < 4 && world.wires.includes(wire); round++) {
       while (wire.down.length > 0) world.deliverDown(wire);
-      for (const id of [...agent.running.keys()]) while (agent.running.has(id)) this.work(agent, id, exited(id, 1));
+      for (const id of [...agent.running.keys()])
+        for (let step = 0; step < 2; step++) this.work(agent, id, exited(id, { code: 1 }));
       while (wire.up.length > 0) world.deliverUp(wire);
       world.commitAll();
     }
@@ -258,7 +272,7 @@ class FaultRun {
 
   private work(agent: VirtualAgent, id: string, end: AttemptEnd): void {
     if (agent.running.get(id) === "staging") agent.start(id);
-    else agent.end(id, end);
+    else if (agent.running.get(id) === "running") agent.end(id, end);
   }
 
   private checkOutcome(): void {
@@ -267,7 +281,7 @@ class FaultRun {
       insist(batches.get(id)?.submissionKey === key, `acknowledged batch ${id} was lost`);
     for (const job of jobs.values()) {
       const accepted = outputs
-        .filter((output) => jobIdOf(output) === jobIdOf(job))
+        .filter((output) => jobIdOf(output) === jobIdOf(job) && output.role === "stdout")
         .map(({ content = "" }) => atob(content));
       // A job that was held as it exited keeps that attempt's outputs until a later one has a result.
       const mayKeep = job.holds > 0 && accepted.length === 1 ? accepted : [];

@@ -3,7 +3,7 @@
 import { type ClassAd, type Context, symmetricMatch } from "@/lib/classad";
 import { type Attempt, type Batch, type Machine, type Pool, takesWork } from "@/lib/engine";
 import { limitsOf, type LimitUse, needsFrom, type Placement, rankFrom } from "@/lib/matchmaker";
-import { fits, jobAd, REQUEST_NAMES, type Resources, rowlessRecord } from "@/lib/model";
+import { fits, isGang, jobAd, REQUEST_NAMES, type Resources, rowlessRecord } from "@/lib/model";
 import { insist } from "./insist";
 
 interface Waiting {
@@ -16,7 +16,7 @@ function queuedJobs(pool: Pool): Waiting[] {
   return [...pool.batches.values()].flatMap((batch) =>
     Array.from({ length: batch.record.size }, (_, index) => index).flatMap((index) => {
       const record = batch.rowless.has(index) ? rowlessRecord(batch.record, index) : batch.jobs.get(index)?.record;
-      if (record?.status.state !== "queued") return [];
+      if (record?.status.state !== "queued" || isGang(batch.plan.job(index))) return [];
       return { batch, index, ad: jobAd({ batch: batch.record, settings: batch.plan.job(index), record }) };
     }),
   );
@@ -41,7 +41,7 @@ function isWithinLimits(pool: Pool, owner: string, cpus: number, limits: LimitUs
   const sum = (amountOf: (attempt: Attempt) => number): number =>
     [...pool.attempts.values()].reduce((total, attempt) => total + amountOf(attempt), 0);
   const coresOf = (counts: (user: string) => boolean): number =>
-    sum(({ job, record }) => (counts(job.batch.record.owner) ? record.nodes[0].resources.cpus : 0));
+    sum(({ job, node }) => (counts(job.batch.record.owner) ? node.resources.cpus : 0));
   return (
     coresOf((user) => user === owner) + cpus <= (shares.recordOf(owner).maxCores ?? Infinity) &&
     coresOf((user) => shares.groupOf(user) === shares.groupOf(owner)) + cpus <=
@@ -53,17 +53,23 @@ function isWithinLimits(pool: Pool, owner: string, cpus: number, limits: LimitUs
   );
 }
 
+/** What may start on a reserved machine is checked with the gangs. */
 const suiting = (pool: Pool, job: Waiting, context: Context): Machine[] =>
-  [...pool.machines.values()].filter((machine) => needsOn(pool, job, machine, context));
+  [...pool.machines.values()].filter((machine) => !machine.offer?.reservation && needsOn(pool, job, machine, context));
 
 /** The job suits the machine, no other machine ranks higher, and no job that could run has an earlier turn. */
-export function checkPlacement(pool: Pool, { batchId, index, offer, needs }: Placement, context: Context): void {
+export function checkPlacement(
+  pool: Pool,
+  { batchId, index, offer, needs, backfillFor }: Placement,
+  context: Context,
+): void {
   const queued = queuedJobs(pool);
   const job = queued.find((each) => each.batch.record.id === batchId && each.index === index);
   const machine = pool.machines.get(offer.name);
   const what = `${batchId}.${index} on ${offer.name}`;
   insist(job !== undefined && machine !== undefined, `${what} is not a queued job on a machine`);
   insist(JSON.stringify(needsOn(pool, job, machine, context)) === JSON.stringify(needs), `${what} is not a match`);
+  insist(backfillFor === (offer.reservation?.gangId ?? null), `${what} is on reserved cores, but not as backfill`);
   const rankOn = ({ offer: other }: Machine): number => rankFrom(job.ad.evaluate("Rank", other?.ad, context));
   insist(
     suiting(pool, job, context).every((other) => rankOn(other) <= rankOn(machine)),

@@ -1,6 +1,6 @@
 import { ClassAd } from "@/lib/classad";
 import type { Connection } from "@/lib/engine";
-import { type AttemptEnd, type AttemptPhase, type MachineFacts, UNSENSED } from "@/lib/model";
+import { type AttemptEnd, type AttemptPhase, type Exit, type MachineFacts, UNSENSED } from "@/lib/model";
 import { LocalPolicy } from "@/lib/policy";
 import { AGENT_PROTOCOL, type FromAgent, type Launch, type ToAgent } from "@/lib/protocol";
 
@@ -13,18 +13,32 @@ export interface Wire {
   greeted: boolean;
 }
 
+/** The output names its attempt, so that it can be told whose result was accepted. */
+export function exited(id: string, exit: Exit): AttemptEnd {
+  const stdout = {
+    role: "stdout" as const,
+    path: "stdout",
+    hash: "0".repeat(64),
+    sizeBytes: id.length,
+    executable: false,
+    content: btoa(id),
+  };
+  return { kind: "exited", exit, usage: { runSeconds: 1 }, products: [stdout], missing: [], notices: [] };
+}
+
 /** An agent that keeps to the protocol, without processes or files. */
 export class VirtualAgent {
   wire: Wire | undefined;
   readonly running = new Map<string, Exclude<AttemptPhase, "ended">>();
   readonly spool = new Map<string, AttemptEnd>();
+  private readonly ofGangs = new Set<string>();
   private readonly seen = new Set<string>();
   private policy: LocalPolicy | undefined;
   private enrolledBy = "";
 
   constructor(
     readonly facts: MachineFacts,
-    private readonly onSpawn: (id: string) => void,
+    private readonly watcher: { onReady: (id: string) => void; onSpawn: (id: string) => void },
   ) {}
 
   connect(connection: Connection): Wire {
@@ -71,9 +85,16 @@ export class VirtualAgent {
       case "sleep":
       case "wake":
       case "update":
+      case "chirped":
         return;
       case "launch":
         return this.launch(message, nowSeconds);
+      case "start":
+        return this.running.get(message.id) === "ready" ? this.spawn(message.id) : undefined;
+      case "stop":
+        return this.running.get(message.id) === "running"
+          ? this.end(message.id, exited(message.id, { signal: 9 }))
+          : undefined;
       case "vacate":
         return this.running.has(message.id)
           ? this.end(message.id, { kind: "evicted", reason: message.reason })
@@ -91,9 +112,17 @@ export class VirtualAgent {
     }
   }
 
+  /** It has staged its inputs. */
   start(id: string): void {
+    if (!this.ofGangs.has(id)) return this.spawn(id);
+    this.running.set(id, "ready");
+    this.watcher.onReady(id);
+    this.send({ type: "progress", id, phase: "ready" });
+  }
+
+  private spawn(id: string): void {
     this.running.set(id, "running");
-    this.onSpawn(id);
+    this.watcher.onSpawn(id);
     this.send({ type: "progress", id, phase: "running" });
   }
 
@@ -106,6 +135,7 @@ export class VirtualAgent {
   private launch({ id, owner, order }: Launch, nowSeconds: number): void {
     if (this.seen.has(id)) return;
     this.seen.add(id);
+    if (order.gang) this.ofGangs.add(id);
     const reason = this.policy?.objectionTo(owner, ClassAd.fromTexts(order.ad), { nowSeconds });
     if (reason) this.end(id, { kind: "declined", reason });
     else this.running.set(id, "staging");

@@ -1,6 +1,7 @@
 import { checkInvariants, type Effect, loadPool, onMatch, type Pool, type PoolSettings } from "@/lib/engine";
-import type { Budget, Placement } from "@/lib/matchmaker";
+import type { Budget } from "@/lib/matchmaker";
 import type { Changes, Instant } from "@/lib/model";
+import { checkBackfillDelaysNothing, checkGangPlacement } from "./gang-oracle";
 import { insist } from "./insist";
 import { MemoryDatabase } from "./memory-database";
 import { checkNothingCanStart, checkPlacement } from "./oracle";
@@ -32,9 +33,16 @@ export class VirtualPortal {
     const context = this.pool.contextAt(now);
     onMatch(
       this.pool,
-      { budget, observe: (placement: Placement) => checkPlacement(this.pool, placement, context) },
+      {
+        budget,
+        observe: (placement) =>
+          "nodes" in placement
+            ? checkGangPlacement(this.pool, placement, context)
+            : checkPlacement(this.pool, placement, context),
+      },
       now,
     );
+    checkBackfillDelaysNothing(this.pool, context);
     if (!this.pool.matchmaker.unfinished) checkNothingCanStart(this.pool, context);
     this.inFlight = { ...this.pool.journal.drain(), replies: this.replies };
     this.replies = [];

@@ -30,19 +30,30 @@ const CHOICES: [string, ...string[]][] = [
     "periodic_hold = NumVacates == 1 && NumHolds == 0\nperiodic_release = true",
     "periodic_remove = ProcId == 3",
   ],
+  ["", "request_walltime = 1 min", "request_walltime = 1 h"],
+  ["", "", "accepts_eviction = false", "accepts_eviction = true"],
   ["", "", "", "", "hold = true", "hold = $(Process) == 1"],
 ];
 
 export const STARTS = ["", "", 'TARGET.Owner != "bo"', 'Project =!= "p1"', "RequestMemory < 1024"] as const;
 
-export function randomTemplate(dice: Dice): Template {
+const GANGS = [
+  "universe = parallel\nmachine_count = 2\nqueue",
+  'universe = parallel\n+ParallelShutdownPolicy = "WAIT_FOR_ALL"\nmachine_count = 1\nqueue\nmachine_count = 2\nrequest_memory = 1GB\nqueue',
+  "request_ranks = 3\nqueue 2",
+  "request_ranks = 5\nqueue",
+  "request_ranks = 3\nranks_per_node = 2\nqueue",
+  "request_ranks = 2\nranks_per_node = 1\nwhole_nodes = true\nqueue",
+] as const;
+
+export function randomTemplate(dice: Dice, isGang: boolean): Template {
   const queue = dice.pick([`queue ${dice.between(1, 8)}`, "queue 2 x in (a b)", "queue 2\nrequest_cpus = 2\nqueue 2"]);
   const text = [
     "executable = /bin/true",
     "transfer_executable = false",
     "output = out$(Process)",
-    ...CHOICES.map((lines) => dice.pick(lines)),
-    queue,
+    ...CHOICES.slice(isGang ? 3 : 0).map((lines) => dice.pick(lines)),
+    isGang ? dice.pick(GANGS) : queue,
   ];
   return readDescription("job.sub", { folder: memoryFolder({ "job.sub": text.join("\n") }), environment: {}, seed: 1 })
     .template;
@@ -59,6 +70,8 @@ export function randomMachine(name: string, dice: Dice): MachineFacts {
     },
     attributes: {
       OpSys: dice.pick(['"LINUX"', '"WINDOWS"']),
+      HasOpenMPI: "true",
+      ParallelSchedulingGroup: dice.pick(['"a"', '"a"', '"a"', '"b"']),
       KFlops: dice.pick(["900", "1500", "2500"]),
       ...(dice.chance(0.5) && { HasMatlab: "true" }),
     },

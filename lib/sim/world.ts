@@ -10,7 +10,7 @@ import {
   onTick,
 } from "@/lib/engine";
 import { USUAL_BUDGET } from "@/lib/matchmaker";
-import { type Instant, isRefusal, type MachineFacts } from "@/lib/model";
+import { type AttemptRecord, type Instant, isRefusal, type MachineFacts, nodeIdOf } from "@/lib/model";
 import { fromAgent, readMessage, toAgent } from "@/lib/protocol";
 import { insist } from "./insist";
 import { VirtualAgent, type Wire } from "./virtual-agent";
@@ -26,6 +26,7 @@ export class World {
   /** Those that the portal has not yet seen close. */
   wires: Wire[] = [];
   readonly spawned = new Set<string>();
+  private readonly ready = new Set<string>();
   private connections = 0;
 
   constructor(machines: MachineFacts[], admin: string, random: () => number) {
@@ -40,7 +41,9 @@ export class World {
       expiresAt: this.now + 1,
     });
     for (const { name } of machines) onEnrol(pool, { tokenHash: "token", name, credentialHash: name }, this.now);
-    this.agents = machines.map((facts) => new VirtualAgent(facts, (id) => this.noteSpawn(id)));
+    this.agents = machines.map(
+      (facts) => new VirtualAgent(facts, { onReady: (id) => this.ready.add(id), onSpawn: (id) => this.noteSpawn(id) }),
+    );
     this.commitAll();
   }
 
@@ -106,7 +109,7 @@ export class World {
 
   private release({ connection, order }: Effect): void {
     if (order.type === "launch")
-      insist(this.portal.database.attempts.has(order.id), `${order.id} was launched before it was committed`);
+      insist(this.recordOf(order.id) !== undefined, `${order.id} was launched before it was committed`);
     const wire = this.wires.find((each) => each.connection === connection);
     if (wire && order.type === "dismiss") this.close(wire);
     else wire?.down.push(JSON.stringify(order));
@@ -115,5 +118,13 @@ export class World {
   private noteSpawn(id: string): void {
     insist(!this.spawned.has(id), `${id} was spawned twice`);
     this.spawned.add(id);
+    const record = this.recordOf(id);
+    if (!record || !this.ready.has(id)) return;
+    for (const { number } of record.nodes)
+      insist(this.ready.has(nodeIdOf(record, number)), `${id} started before node ${number} was ready`);
+  }
+
+  private recordOf(id: string): AttemptRecord | undefined {
+    return this.portal.database.attempts.get(id.split(".").slice(0, 3).join("."));
   }
 }

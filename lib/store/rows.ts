@@ -23,6 +23,7 @@ export const readEnrolment = (row: Row.Enrolment): Model.EnrolmentRecord => ({
 export const readRoom = (row: Row.Room): Model.RoomRecord => ({
   ...row,
   policy: row.policy as unknown as Model.Policy,
+  parallel: row.parallel as Partial<Model.ParallelTerms>,
   agentUpdate: row.agentUpdate as Model.AgentUpdate | null,
 });
 
@@ -126,10 +127,11 @@ export function writeNodes({
 }
 
 export function readAttempt(row: Row.Attempt & { nodes: Row.AttemptNode[] }): Model.AttemptRecord {
-  const nodes = row.nodes.map(({ number, machine, room, resources }) => ({ number, machine, room, resources }));
+  const nodes = row.nodes.map(({ batchId, index, attempt, ...node }) => node);
   return {
     ...row,
     state: row.state as Model.AttemptState,
+    shared: row.shared as Model.SharedStore | null,
     nodes: nodes.sort((one, other) => one.number - other.number) as unknown as Model.AttemptRecord["nodes"],
     queuedAt: row.queuedAt.getTime(),
     assignedAt: row.assignedAt.getTime(),

@@ -2,18 +2,20 @@
 
 import { availableParallelism, cpus } from "node:os";
 import { ThrowawayPool } from "../throwaway-pool";
+import { gangs } from "./gangs";
 import { idleAgent } from "./idle-agent";
 import { matlabCalls } from "./matlab";
 import { ownersReturn } from "./owners-return";
 import { pages } from "./pages";
 import { upload } from "./upload";
 
-const BENCHMARKS: Record<string, (pool: ThrowawayPool) => Promise<void>> = {
+const BENCHMARKS: Record<string, (pool: ThrowawayPool) => Promise<void> | void> = {
   owner: ownersReturn,
   idle: idleAgent,
   pages,
   upload,
   matlab: matlabCalls,
+  gangs,
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

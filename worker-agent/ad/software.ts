@@ -1,5 +1,6 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
+import { defaultMpi, findLauncher } from "../gang/mpi-launchers";
 import { findProgram, namesIn } from "../programs";
 
 export type Attributes = Record<string, string | number | boolean>;
@@ -51,6 +52,7 @@ export function matlabFolders(shared: string[]): string[] {
 export function findSoftware(path: string[], shared: string[]): Attributes {
   const has = (...names: string[]): boolean => names.some((name) => findProgram(name, path));
   const [matlab, roots] = [findProgram("matlab", path), matlabRuntimes(shared)];
+  const mpi = defaultMpi(path);
   const runtimes = [...roots.keys()].sort();
   const release = matlab && /R20\d\d[ab]/.exec(realpathSync(matlab))?.[0];
   return {
@@ -68,5 +70,8 @@ export function findSoftware(path: string[], shared: string[]): Attributes {
     HasPython: has("python3", "python"),
     HasR: has("Rscript"),
     HasMPI: has("mpirun", "mpiexec"),
+    HasOpenMPI: findLauncher("openmpi", path) !== undefined,
+    HasMPICH: findLauncher("mpich", path) !== undefined,
+    ...(mpi && { DefaultMPI: mpi }),
   };
 }

@@ -87,6 +87,8 @@ export interface Platform {
   isolation: Isolation;
   /** Where the workspaces go. */
   attemptsFolder: string;
+  /** Where a job sees its temporary folder, if not where it is. */
+  tempAsSeen?: string;
   /** Where jobs find programs. */
   path: string[];
   sensors: Sensors;

@@ -27,6 +27,12 @@ export function ownAdapter(localAddress: string | undefined): Adapter | undefine
   return found && { mac: found.mac, subnet: found.subnet };
 }
 
+/** The one that leads to the portal. Beside the portal that is loopback, and the first adapter's follows. */
+export function ownAddresses(localAddress: string | undefined): string[] {
+  const link = localAddress?.replace(/^::ffff:|%.*/g, "");
+  return [link, adapters()[0]?.address].filter((address) => address !== undefined);
+}
+
 /** Only to a subnet that this PC is on, so the portal cannot aim it anywhere else. */
 export async function sendMagicPacket({ mac, subnet }: Adapter): Promise<void> {
   const own = adapters().find((adapter) => adapter.subnet === subnet);

@@ -2,6 +2,8 @@ import { readFile } from "node:fs/promises";
 import { Command, InvalidArgumentError, Option } from "commander";
 import {
   countOf,
+  describeGangTerms,
+  gangTermsOf,
   hasIdleOptions,
   INTERRUPTIONS,
   POLICY_PRESETS,
@@ -13,8 +15,9 @@ import {
   SLEEP_DEPTHS,
 } from "@/lib/model";
 import type { RequestOf } from "@/lib/protocol";
-import { wholeNumber } from "../arguments";
+import { amount, wholeNumber } from "../arguments";
 import { connect } from "../connection";
+import { addParallelOptions, parallelIn } from "../room-parallel";
 import { print, printJson, printTable, tell } from "../terminal";
 
 type Options = Partial<PolicyExpressions> &
@@ -25,11 +28,6 @@ type Options = Partial<PolicyExpressions> &
     timeZone?: string;
     json?: boolean;
   };
-
-function amount(text: string): number {
-  if (!/^\d+(\.\d+)?$/.test(text)) throw new InvalidArgumentError("Expected a number such as 5 or 0.5.");
-  return Number(text);
-}
 
 function hours(text: string): [number, number] {
   const [, ...parts] = /^(\d\d?)(?:[:.]([0-5]\d))? *[-–] *(\d\d?)(?:[:.]([0-5]\d))?$/.exec(text.trim()) ?? [];
@@ -65,7 +63,7 @@ function changeIn({ policy: preset, timeZone, hours, maxCores, ...rest }: Option
 
 export const room = new Command("room").description("group machines under a policy");
 
-room
+const set = room
   .command("set")
   .description("create or change a room")
   .argument("<name>")
@@ -100,7 +98,7 @@ room
   .option("--rank <expression>", "which jobs a machine prefers, and evicts others for")
   .option("--hibernate <expression>", '"RAM" to suspend, "DISK" to hibernate, or "NONE"')
   .action(async (name: string, { json, ...given }: Options) => {
-    const changed = await connect().call("setRoom", { room: name, ...changeIn(given) });
+    const changed = await connect().call("setRoom", { room: name, ...changeIn(given), parallel: parallelIn(given) });
     if (hasIdleOptions({ preset: changed.policy.preset, options: changeIn(given).options }))
       tell(
         `The preset ${changed.policy.preset} has no office hours${changed.policy.preset === "office" ? "" : " or idle time"}, so that setting does nothing.`,
@@ -109,7 +107,9 @@ room
     print(`${changed.name}: ${changed.policy.preset}, in ${changed.timeZone}`);
     for (const [key, text] of Object.entries(policyExpressions(changed.policy, changed.members)))
       print(`  ${key.toUpperCase().padEnd(9)} ${text}`);
+    print(describeGangTerms(gangTermsOf(changed)));
   });
+addParallelOptions(set);
 
 room
   .command("list")

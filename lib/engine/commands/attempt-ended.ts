@@ -7,43 +7,46 @@ import {
   type OutputRecord,
   someOf,
 } from "@/lib/model";
-import { abortAttempt, advance, cutShort, endAttempt, interrupt } from "../attempts";
+import { abortAttempt, advance, cutShort, endAttempt, interrupt, onNode } from "../attempts";
 import { note, noteForLog } from "../events";
 import { onExceeded } from "../exceeded";
 import { fateOf, hasRetryLeft } from "../exit-policy";
+import { noteNodeExit } from "../gangs/ending";
 import { moveJob } from "../jobs";
-import { keepOutputs, outputsOf } from "../outputs";
+import { keepOutputs, outputsOf, outputsOfGang } from "../outputs";
 import type { Pool } from "../pool";
 import { viewOf } from "../queueing";
 import { watchFailure, watchSuccess } from "../safeguards/outcomes";
-import type { Attempt, Sender } from "../state";
+import type { Attempt, Exited, Sender } from "../state";
 import { noticesOnReplacing, repeatIfClashing } from "../workflows/clashes";
 
 /** Without a rest, a machine that turns everything away would be handed the whole queue in a moment. */
 const REST_MS = 5_000;
 const FAULTS_BEFORE_HOLD = 5;
 
-type Exited = Extract<AttemptEnd, { kind: "exited" }>;
-
 /** Accepts a result once. A repeat, or a result that comes too late, is acknowledged too, so that the agent drops it. */
 export function onAttemptEnded(pool: Pool, report: Sender & { id: string; end: AttemptEnd }, now: Instant): void {
   const machine = pool.machineOf(report);
   if (!machine) return;
+  const [attempt, { end }] = [pool.attemptOn(machine, report.id), report];
+  if (attempt?.gang && end.kind === "exited") {
+    // Its agent keeps a node's result until the gang's is committed.
+    const whole = noteNodeExit(pool, attempt, attempt.gang, end, now);
+    return whole && exited(pool, attempt.job.attempt ?? attempt, whole, now);
+  }
   pool.tell(machine, { type: "ack", id: report.id });
-  const attempt = pool.attemptOn(machine, report.id);
   if (!attempt) return;
-  const { end } = report;
   if (attempt.job.copy && !settleRace(pool, attempt, end, now)) return;
   switch (end.kind) {
     case "exited":
       return exited(pool, attempt, end, now);
     case "unrunnable":
-      return unrunnable(pool, attempt, end.reason, now);
+      return unrunnable(pool, attempt, onNode(attempt, end.reason), now);
     case "evicted":
       if (!attempt.displacedBy) machine.restsUntil = now + REST_MS;
       return interrupt(pool, attempt, "evicted", end.reason, now, end.runSeconds);
     case "exceeded":
-      return onExceeded(pool, attempt, end, now);
+      return onExceeded(pool, attempt, { ...end, reason: onNode(attempt, end.reason) }, now);
     case "declined":
     case "fault":
       machine.restsUntil = now + REST_MS;
@@ -98,7 +101,7 @@ function exited(pool: Pool, attempt: Attempt, end: Exited, now: Instant): void {
   }
   let outputs: OutputRecord[];
   try {
-    outputs = outputsOf(pool, attempt, end.products, now);
+    outputs = attempt.gang ? outputsOfGang(pool, attempt.gang, now) : outputsOf(pool, attempt, end.products, now);
   } catch (error) {
     // The machine's ad has changed under a `$$()` in the name of an output.
     if (!isRefusal(error)) throw error;

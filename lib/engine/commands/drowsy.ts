@@ -8,6 +8,7 @@ import type { Sender } from "../state";
 export function onDrowsy(pool: Pool, sender: Sender, now: Instant): void {
   const machine = pool.machineOf(sender);
   if (!machine || machine.attempts.size > 0) return; // A launch is on its way.
+  if (machine.offer?.reservation?.forecast.gathered.isWhole) return; // A gang waits only for others to wake.
   noteGoodWake(pool, machine);
   const neighbours = neighboursOf(pool, machine);
   const hasWaker = neighbours.some(({ link }) => link.state === "online");

@@ -12,7 +12,8 @@ import {
   UNSENSED,
   type Verdict,
 } from "@/lib/model";
-import { advance, interrupt } from "../attempts";
+import { interrupt } from "../attempts";
+import { notePhase } from "../gangs/progress";
 import { advertise, roomOf, termsOf, vacateAll } from "../machines";
 import type { Pool } from "../pool";
 import type { Connection, Machine } from "../state";
@@ -25,6 +26,7 @@ export interface Hello extends Omit<MachineFacts, "name"> {
   adapter?: Adapter;
   faults?: AgentFaults;
   bundle?: string;
+  addresses?: string[];
   /** Everything that the agent is running or has in its spool. */
   attempts: { id: string; phase: AttemptPhase }[];
 }
@@ -42,7 +44,7 @@ export function onHello(pool: Pool, hello: Hello, now: Instant): void {
   pool.tell(machine, { type: "dismiss", cause: "superseded" });
   const { resources, attributes, isolation, version, adapter = null, faults = NO_FAULTS, bundle = null } = hello;
   Object.assign(machine.record, { resources, attributes, isolation, version, adapter, sleep: null, lastSeenAt: now });
-  Object.assign(machine, { faults, bundle });
+  Object.assign(machine, { faults, bundle, addresses: hello.addresses ?? [] });
   if (machine.link.state === "waking") machine.wokenAt = now;
   machine.sensed = { senses: hello.senses ?? UNSENSED, at: now };
   machine.link = { state: "online", connection: hello.connection };
@@ -64,7 +66,7 @@ function judge(pool: Pool, machine: Machine, id: string, phase: AttemptPhase, no
   if (!attempt) return "kill";
   if (phase === "ended") return "resend";
   attempt.displacedBy = undefined; // The order to leave may have been lost with the link.
-  advance(pool, attempt, phase, now);
+  notePhase(pool, attempt, phase, now);
   return "keep";
 }
 

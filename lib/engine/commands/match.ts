@@ -1,5 +1,7 @@
-import { type Budget, type Placement, USUAL_BUDGET } from "@/lib/matchmaker";
+import { type Budget, type GangPlacement, type Placement, USUAL_BUDGET } from "@/lib/matchmaker";
 import { HOLD_CODES, type Instant, isRefusal, jobIdOf } from "@/lib/model";
+import { hostsOf } from "../gangs/hosts";
+import { launchGang } from "../gangs/launch";
 import { materialise, moveJob } from "../jobs";
 import { launch } from "../launch";
 import type { Pool } from "../pool";
@@ -8,24 +10,30 @@ import { advanceWorkflows } from "../workflows/advance";
 /** Starts what can be started. `observe` sees each placement before it takes effect. */
 export function onMatch(
   pool: Pool,
-  { budget = USUAL_BUDGET, observe }: { budget?: Budget; observe?: (placement: Placement) => void },
+  { budget = USUAL_BUDGET, observe }: { budget?: Budget; observe?: (placement: Placement | GangPlacement) => void },
   now: Instant,
 ): void {
   // Before, since a workflow that is aborted frees cores; and after, since its nodes show the states of their jobs.
   advanceWorkflows(pool, now);
-  for (const placement of pool.matchmaker.placements(pool.contextAt(now), budget)) {
-    observe?.(placement);
-    dispatch(pool, placement, now);
-  }
+  const [{ matchmaker }, context] = [pool, pool.contextAt(now)];
+  for (const placements of [
+    matchmaker.gangPlacements(() => hostsOf(pool, now), context),
+    matchmaker.placements(context, budget),
+  ])
+    for (const placement of placements) {
+      observe?.(placement);
+      dispatch(pool, placement, now);
+    }
   advanceWorkflows(pool, now);
 }
 
-function dispatch(pool: Pool, placement: Placement, now: Instant): void {
+function dispatch(pool: Pool, placement: Placement | GangPlacement, now: Instant): void {
   const batch = pool.batches.get(placement.batchId);
   const job = batch && materialise(pool, batch, placement.index);
   if (!job) throw new Error(`The matchmaker placed ${jobIdOf(placement)}, which is not an open job.`);
   try {
-    launch(pool, job, placement, now);
+    if ("nodes" in placement) launchGang(pool, job, placement, now);
+    else launch(pool, job, placement, now);
   } catch (error) {
     if (!isRefusal(error)) throw error;
     moveJob(pool, job, { state: "held", code: HOLD_CODES.cannotStart, reason: error.message }, now);

@@ -1,5 +1,5 @@
 import type { AttemptPhase, Instant } from "@/lib/model";
-import { advance } from "../attempts";
+import { notePhase } from "../gangs/progress";
 import type { Pool } from "../pool";
 import type { Sender } from "../state";
 
@@ -9,5 +9,5 @@ export function onProgress(
   now: Instant,
 ): void {
   const attempt = pool.attemptOn(pool.machineOf(report), report.id);
-  if (attempt) advance(pool, attempt, report.phase, now);
+  if (attempt) notePhase(pool, attempt, report.phase, now);
 }

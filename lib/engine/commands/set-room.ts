@@ -2,6 +2,7 @@ import { ClassAdSyntaxError, parseExpr, problemsIn } from "@/lib/classad";
 import {
   invalid,
   isTimeZone,
+  type ParallelTerms,
   type Policy,
   POLICY_EXPRESSIONS,
   quoted,
@@ -17,6 +18,7 @@ import type { Pool } from "../pool";
 export interface RoomChange extends Partial<Policy> {
   name: string;
   timeZone?: string;
+  parallel?: Partial<ParallelTerms>;
 }
 
 /** Creates or changes a room, and pushes its policy to the agents in it. */
@@ -29,6 +31,7 @@ export function onSetRoom(pool: Pool, change: RoomChange & { usualTimeZone: stri
           name: change.name,
           policy: { preset: "dedicated" },
           timeZone: change.usualTimeZone,
+          parallel: {},
           agentUpdate: null,
           isRemoved: false,
         };
@@ -44,7 +47,7 @@ export function changedTerms(
   pool: Pool,
   room: RoomRecord,
   change: RoomChange,
-): Pick<RoomRecord, "policy" | "timeZone"> {
+): Pick<RoomRecord, "policy" | "timeZone" | "parallel"> {
   // Choosing a preset drops the options and expressions that were set over the one before.
   const kept: Policy = change.preset ? { preset: change.preset } : room.policy;
   const { hoursFrom, hoursTo, days, groups } = change.options ?? {};
@@ -57,7 +60,7 @@ export function changedTerms(
   const unknown = groups?.find((group) => !pool.rules.groups.some(({ name }) => name === group));
   if (unknown !== undefined)
     throw new Refusal("not-found", `There is no group ${unknown}. Create it with: gleaner group set ${unknown}`);
-  return { policy, timeZone };
+  return { policy, timeZone, parallel: { ...room.parallel, ...change.parallel } };
 }
 
 function checked(name: string, text: string | undefined): string | undefined {

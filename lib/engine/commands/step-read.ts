@@ -33,7 +33,7 @@ export function onStepRead(pool: Pool, { node, asked, found }: StepRead, now: In
   try {
     if ("fault" in found) throw invalid(found.fault);
     if ("nodes" in found) return addInnerNodes(pool, node, found.nodes);
-    if (waitForRoom(pool, node, new Plan(found.template, 0).size)) return;
+    if (waitForRoom(pool, node, new Plan(found.template, 0).jobs)) return;
     const part = { workflowId: workflow.record.id, node: record.number, name: record.spec.name, step: record.step };
     node.batch = onSubmit(pool, { ...found, owner: workflow.record.owner, part, edits: workflow.record.edits }, now);
     moveNode(pool, node, "queued", {

@@ -23,12 +23,14 @@ import {
   readExecutable,
   readSources,
   Refusal,
+  rowlessRecord,
   type RowlessStatus,
   type Template,
   type WorkflowPart,
 } from "@/lib/model";
 import { allowanceOf } from "../allowance";
 import { noteSteering } from "../events";
+import { checkRoomsAllow } from "../explain/gang";
 import { materialise, moveJob } from "../jobs";
 import { type Pool, submissionKeyOf } from "../pool";
 import { rowlessStanding } from "../queueing";
@@ -51,21 +53,24 @@ export function onSubmit(pool: Pool, submission: Submission, now: Instant): Batc
   if (repeated) return repeated;
   const [plan, files] = [new Plan(submission.template, pool.lastBatchId + 1), new FileTree(submission.files)];
   checkRunnable(plan);
-  checkOpenJobs(pool, submission.owner, plan.size);
+  checkOpenJobs(pool, submission.owner, plan.jobs);
   checkFiles(plan, files, pool.rules.allowedHosts);
   if (!readSources(plan.job(0)).some(dependsOnMachine)) inputsOf(plan.job(0), files);
   const { usual, exceptions, exceptional } = initialStatuses(plan);
   const record = newBatchRecord(submission, plan, usual, now);
   const entries = queueEntries(pool, record, plan);
+  for (const { outline, from } of new Map(entries.map((entry) => [entry.outline, entry])).values())
+    if (outline.gang)
+      checkRoomsAllow(pool, { batch: record, settings: plan.job(from), record: rowlessRecord(record, from) }, now);
 
-  const batch: Batch = { record, plan, files, rowless: RangeSet.of(0, plan.size), jobs: new Map() };
+  const batch: Batch = { record, plan, files, rowless: RangeSet.of(0, plan.jobs), jobs: new Map() };
   pool.lastBatchId = record.id;
   pool.batches.set(record.id, batch);
   if (submission.key) pool.keyedBatches.set(submissionKeyOf(submission.owner, submission.key), record);
   pool.journal.rows.batches.add(record);
   pool.journal.rows.contents.add({ batchId: record.id, template: submission.template, files: submission.files });
   if (usual.state === "held")
-    noteSteering(pool, { batchId: record.id, index: null, ranges: [{ from: 0, to: plan.size }] }, usual, "", now);
+    noteSteering(pool, { batchId: record.id, index: null, ranges: [{ from: 0, to: plan.jobs }] }, usual, "", now);
   else for (const entry of entries) pool.matchmaker.queue.add(entry);
   for (const { from, to } of exceptions) {
     for (let index = from; index < to; index++) {
@@ -115,8 +120,8 @@ export function newBatchRecord(
       .join(""),
     folder: plan.template.folder ?? null,
     submissionKey: key ?? null,
-    size: plan.size,
-    counts: { ...noJobs(), [rowless.state]: plan.size },
+    size: plan.jobs,
+    counts: { ...noJobs(), [rowless.state]: plan.jobs },
     cursor: 0,
     rowless,
     edits,

@@ -4,6 +4,7 @@ import {
   checkSources,
   type Instant,
   invalid,
+  isGang,
   isUrl,
   jobAd,
   type JobView,
@@ -15,6 +16,7 @@ import {
 import { newBatchRecord, queueEntries } from "../commands/submit";
 import { Pool } from "../pool";
 import { memberMachines } from "../queries";
+import { adviceOnGang, checkRoomsAllow } from "./gang";
 import { situationOf } from "./job";
 import { ceilingBelow } from "./limits";
 
@@ -52,6 +54,7 @@ export function adviseOn(pool: Pool, owner: string, template: Template, now: Ins
 }
 
 function adviseOnJob(pool: Pool, job: JobView, now: Instant): Advice {
+  checkRoomsAllow(pool, job, now);
   const [ad, members, context] = [jobAd(job), memberMachines(pool), pool.contextAt(now)];
   const offers = [...members.keys()];
   const at = (key: string, text: string): string => invalid(text, job.settings.placeOf(key)).message;
@@ -76,6 +79,8 @@ function adviseOnJob(pool: Pool, job: JobView, now: Instant): Advice {
     if (!pool.rules.limits.some((limit) => limit.name === name))
       warnings.push(at("concurrency_limits", `the pool has no limit called ${name}, so it limits nothing`));
   }
+  const ofGang = isGang(job.settings) && suiting.length > 0 ? adviceOnGang(pool, job, now) : undefined;
+  if (ofGang) warnings.push(ofGang);
   const ceiling = ceilingBelow(pool, job.batch.owner, ad, context);
   if (ceiling) warnings.push(at(ceiling.key, ceiling.sentence));
   const free = suiting

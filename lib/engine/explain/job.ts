@@ -1,16 +1,30 @@
 import { ClassAd, type Context, isTrue } from "@/lib/classad";
 import { needsFrom, survey } from "@/lib/matchmaker";
-import { countOf, fits, formatCount, type Instant, jobAd, jobIdOf, type JobView, REQUEST_NAMES } from "@/lib/model";
+import {
+  countOf,
+  fits,
+  formatCount,
+  type Instant,
+  isGang,
+  jobAd,
+  jobIdOf,
+  type JobView,
+  REQUEST_NAMES,
+  someOf,
+} from "@/lib/model";
 import { conditionOf, takesWork } from "../machines";
 import { Pool } from "../pool";
 import { memberMachines } from "../queries";
+import { standingOf } from "../queueing";
 import type { Machine } from "../state";
+import { type Gathering, whyGangWaits } from "./gang";
 import { ceilingBelow, limitInTheWay } from "./limits";
 
 export interface Explanation {
   /** One plain sentence. */
   summary: string;
   details: string[];
+  gathering?: Gathering;
 }
 
 /** Says what a job is waiting for, or what became of it. */
@@ -23,15 +37,15 @@ export function explainJob(pool: Pool, job: JobView, now: Instant): Explanation 
   });
   switch (status.state) {
     case "queued": {
-      const { cause, details } = whyWaiting(pool, job, now);
-      return { summary: `Job ${id} ${cause}`, details };
+      const { cause, ...rest } = whyWaiting(pool, job, now);
+      return { summary: `Job ${id} ${cause}`, ...rest };
     }
     case "held":
       return plainly(`is held: ${status.reason}`, `It will not run until: gleaner release ${id}`);
     case "blocked":
       return plainly("is waiting for other jobs");
     case "active":
-      return plainly(`is running on ${machine}`);
+      return plainly(`is running on ${machinesOf(pool, job) ?? machine}`);
     case "succeeded":
       return plainly(`has succeeded, on ${machine}`);
     case "failed":
@@ -41,7 +55,12 @@ export function explainJob(pool: Pool, job: JobView, now: Instant): Explanation 
   }
 }
 
-function whyWaiting(pool: Pool, job: JobView, now: Instant): { cause: string; details: string[] } {
+function machinesOf(pool: Pool, { record }: JobView): string | undefined {
+  const nodes = pool.batches.get(record.batchId)?.jobs.get(record.index)?.attempt?.record.nodes;
+  return nodes && someOf([...new Set(nodes.map(({ machine }) => machine))], 5);
+}
+
+function whyWaiting(pool: Pool, job: JobView, now: Instant): Omit<Explanation, "summary"> & { cause: string } {
   const [ad, members, context] = [jobAd(job), memberMachines(pool), pool.contextAt(now)];
   if (members.size === 0)
     return {
@@ -57,10 +76,14 @@ function whyWaiting(pool: Pool, job: JobView, now: Instant): { cause: string; de
 
   const ceiling = ceilingBelow(pool, job.batch.owner, ad, context);
   if (ceiling) return { cause: `cannot run, because ${ceiling.sentence}.`, details };
+  const shape = pool.matchmaker.shapeOf(standingOf(pool, job).outline);
   const situations = suiting.flatMap((offer) => {
     const machine = members.get(offer);
     if (job.batch.memo.avoided?.some((each) => each.machine === offer.name)) return ["avoided" as const];
-    return machine ? [situationOf(machine, ad, context)] : [];
+    const situation = machine && situationOf(machine, ad, context);
+    return situation === "free" && offer.reservation && !shape.outline.gang && !shape.needsOn(offer, context)
+      ? "reserved"
+      : (situation ?? []);
   });
   const tally = (Object.keys(SITUATIONS) as Situation[])
     .map((name) => ({ name, count: situations.filter((each) => each === name).length }))
@@ -71,6 +94,7 @@ function whyWaiting(pool: Pool, job: JobView, now: Instant): { cause: string; de
 
   const limit = limitInTheWay(pool, job, ad, context);
   if (limit) return { cause: `is waiting, because ${limit}.`, details: withState };
+  if (isGang(job.settings)) return { ...whyGangWaits(pool, job, now), details: withState };
   if (situations.includes("free")) return { cause: "is about to start.", details: withState };
   const turn = situations.includes("busy") ? turnOf(pool, job, now) : "";
   return { cause: `is waiting, because ${state}${turn}.`, details };
@@ -82,6 +106,10 @@ const SITUATIONS = {
   owner: ["has its owner present", "have their owners present"],
   paused: ["is paused by its owner", "are paused by their owners"],
   policy: ["is closed to it by its room's policy", "are closed to it by their rooms' policies"],
+  reserved: [
+    "is reserved for a parallel job that starts before it would end",
+    "are reserved for a parallel job that starts before it would end",
+  ],
   asleep: ["is asleep", "are asleep"],
   resting: ["has just turned a job away", "have just turned a job away"],
   avoided: ["has been failing jobs", "have been failing jobs"],

@@ -5,7 +5,8 @@ import { countOf, formatCount, type JobView } from "@/lib/model";
 import type { Pool } from "../pool";
 
 const coresOf = (ad: ClassAd, context: Context): number =>
-  Math.max(toNumber(ad.evaluate("RequestCpus", undefined, context)), 1);
+  Math.max(toNumber(ad.evaluate("RequestCpus", undefined, context)), 1) *
+  (toNumber(ad.evaluate("RequestRanks", undefined, context)) || 1);
 
 /** A limit that the job would break even if nothing else ran, and the submit key that asks for too much. */
 export function ceilingBelow(

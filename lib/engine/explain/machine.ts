@@ -42,7 +42,10 @@ export function explainMachine(pool: Pool, machine: Machine, now: Instant): Expl
   const objection = offer && objectionOf(offer.ad, roomOf(pool, machine).policy, context);
   if (objection) return objection;
   if (machine.restsUntil !== undefined) return plainly("It has just turned a job away, and rests for a few seconds");
-  if (pool.matchmaker.queue.byOwner.size === 0) return plainly("It is free, and no job is waiting");
+  if (offer?.reservation)
+    return plainly(`It is reserved for parallel job ${offer.reservation.gangId}, which is gathering cores`);
+  const { byOwner, gangsByOwner } = pool.matchmaker.queue;
+  if (byOwner.size + gangsByOwner.size === 0) return plainly("It is free, and no job is waiting");
   return plainly(
     "It is free, but the jobs that are waiting do not suit it, or have reached a limit",
     ...(record.isolation === "none" ? [`It cannot isolate jobs, so it runs only those of ${record.enrolledBy}.`] : []),

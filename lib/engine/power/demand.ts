@@ -11,6 +11,7 @@ const USUAL_WATTS = 100;
 /** Wakes the machines that the queue has work for, the most efficient first. */
 export function wakeForQueue(pool: Pool, now: Instant): void {
   pool.recentWakes = pool.recentWakes.filter((at) => Math.abs(now - at) < 60_000);
+  wakeForGangs(pool, now);
   const most = pool.rules.wakesPerMinute - pool.recentWakes.length;
   if (most <= 0 || pool.matchmaker.queue.byOwner.size === 0) return;
   const [context, awake] = [pool.contextAt(now), subnetsAwake(pool)];
@@ -34,6 +35,18 @@ export function wakeForQueue(pool: Pool, now: Instant): void {
     const machine = pool.machines.get(name);
     if (machine && sendPacket(pool, machine, 0, now)) pool.recentWakes.push(now);
   }
+}
+
+/** Only once a gang lacks nothing else, or they would stand idle until it did. */
+function wakeForGangs(pool: Pool, now: Instant): void {
+  for (const {
+    forecast: { gathered },
+  } of pool.matchmaker.gangs.reservations.values())
+    for (const { offer } of gathered.isWhole ? gathered.nodes : []) {
+      const machine = pool.machines.get(offer.name);
+      const isDue = machine?.link.state === "asleep" && pool.recentWakes.length < pool.rules.wakesPerMinute;
+      if (isDue && sendPacket(pool, machine, 0, now)) pool.recentWakes.push(now);
+    }
 }
 
 const offersOf = (machines: Machine[]): Offer[] => machines.flatMap(({ offer }) => offer ?? []);

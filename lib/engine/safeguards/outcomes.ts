@@ -19,7 +19,8 @@ export function watchSuccess(pool: Pool, { job, machine }: Attempt, runSeconds: 
 }
 
 /** Likewise. Says whether it has queued the job for another machine, so that the failure does not count. */
-export function watchFailure(pool: Pool, { job, machine }: Attempt, failure: Failure, now: Instant): boolean {
+export function watchFailure(pool: Pool, { job, machine, gang }: Attempt, failure: Failure, now: Instant): boolean {
   pauseIfHopeless(pool, job, machine, failure, now);
-  return judgeByFailure(pool, job, machine, failure, now);
+  // Of a gang's machines, it cannot be told which is to blame.
+  return !gang && judgeByFailure(pool, job, machine, failure, now);
 }

@@ -19,6 +19,7 @@ export function copyStragglers(pool: Pool, batch: Batch, now: Instant): void {
   const late = [...batch.jobs.values()].filter(
     ({ attempt }) =>
       attempt &&
+      !attempt.gang &&
       attempt.record.state !== "uploading" &&
       now - (attempt.record.startedAt ?? attempt.record.assignedAt) > lateSeconds * 1000,
   );

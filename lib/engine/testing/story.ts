@@ -62,7 +62,7 @@ class Story {
   constructor() {
     this.do(engine.onSetRoom, { name: "lab", usualTimeZone: "UTC" });
     this.do(engine.onCreateEnrolment, {
-      tokenHash: "t",
+      tokenHash: "lab",
       room: "lab",
       createdBy: "admin",
       usesLeft: 1e6,
@@ -84,9 +84,21 @@ class Story {
   }
 
   add(...machines) {
+    return this.addTo("lab", ...machines);
+  }
+
+  addTo(room, ...machines) {
+    if (room !== "lab")
+      this.do(engine.onCreateEnrolment, {
+        tokenHash: room,
+        room,
+        createdBy: "admin",
+        usesLeft: 1e6,
+        expiresAt: Date.UTC(2040),
+      });
     for (const facts of machines) {
       this.#machines.set(facts.name, { facts });
-      this.do(engine.onEnrol, { tokenHash: "t", name: facts.name, credentialHash: facts.name }).hello(facts.name);
+      this.do(engine.onEnrol, { tokenHash: room, name: facts.name, credentialHash: facts.name }).hello(facts.name);
     }
     return this;
   }
@@ -199,6 +211,28 @@ class Story {
     return this.do(command, { ...this.sender(machine.record.name), id, ...message });
   }
 
+  /** Sends a message from one node of a gang. */
+  reportNode(command, job, node, message) {
+    const { id, machine } = this.attemptOf(job).gang.members[node];
+    return this.do(command, { ...this.sender(machine.record.name), id, ...message });
+  }
+
+  ready(job, nodes = this.attemptOf(job).record.nodes.keys()) {
+    for (const node of nodes) this.reportNode(engine.onProgress, job, node, { phase: "ready" });
+    return this;
+  }
+
+  endNode(job, node, end = exited()) {
+    return this.reportNode(engine.onAttemptEnded, job, node, { end });
+  }
+
+  /** Such as `a:2 b:1`, with each node's ranks, or without for HTCondor's nodes. */
+  layout(job) {
+    return this.attemptOf(job)
+      ?.record.nodes.map(({ machine, ranks }) => (ranks ? `${machine}:${ranks}` : machine))
+      .join(" ");
+  }
+
   start(job) {
     return this.report(engine.onProgress, job, { phase: "running" });
   }
@@ -212,7 +246,7 @@ class Story {
   }
 
   room(change) {
-    return this.do(engine.onSetRoom, { name: "lab", ...change });
+    return this.do(engine.onSetRoom, { name: "lab", usualTimeZone: "UTC", ...change });
   }
 
   drowse(...names) {

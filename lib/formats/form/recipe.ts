@@ -117,10 +117,17 @@ function commandOf({ runner, program, words, columns }: Recipe): Record<string, 
 }
 
 function requestsOf({ runner, needs }: Recipe): Record<string, string | undefined> {
+  const { ranks } = needs;
   const system = needs.system === "any" ? undefined : `OpSys == "${needs.system.toUpperCase()}"`;
   return {
-    request_cpus: String(needs.cpus),
-    request_memory: `${needs.memoryMiB} MB`,
+    ...(ranks && {
+      request_ranks: String(ranks.count),
+      ranks_per_node: String(ranks.perNode),
+      whole_nodes: String(ranks.wholeNodes),
+      mpi: ranks.mpi,
+    }),
+    [ranks ? "cores_per_rank" : "request_cpus"]: String(needs.cpus),
+    [ranks ? "memory_per_rank" : "request_memory"]: `${needs.memoryMiB} MB`,
     request_disk: `${needs.diskMiB} MB`,
     request_gpus: needs.gpus > 0 ? String(needs.gpus) : undefined,
     requirements: [INTERPRETERS[runner]?.requires, system].filter(Boolean).join(" && "),

@@ -1,6 +1,7 @@
 import {
   HARMLESS_KEYS,
   nearestSpelling,
+  RANK_KEYS,
   type Setting,
   SUPPORTED_KEYS,
   supportedKey,
@@ -9,7 +10,7 @@ import {
 import type { ParsedDescription } from "./parser";
 import { SHORT_KEYS } from "./short";
 
-const KNOWN_KEYS = [...SUPPORTED_KEYS, ...HARMLESS_KEYS, ...UNSUPPORTED_KEYS, ...SHORT_KEYS];
+const KNOWN_KEYS = [...SUPPORTED_KEYS, ...HARMLESS_KEYS, ...UNSUPPORTED_KEYS, ...SHORT_KEYS, ...RANK_KEYS];
 
 /** Says which lines have no effect, so that none is ignored in silence. */
 export function noticesOnKeys({ template, usedMacros }: ParsedDescription): string[] {
@@ -22,7 +23,11 @@ export function noticesOnKeys({ template, usedMacros }: ParsedDescription): stri
   ]);
   const lastOfEach = new Map(settings.map((setting) => [setting.key.toLowerCase(), setting]));
   return [...lastOfEach].flatMap(([key, setting]) => {
-    const notice = noticeOn(key, setting, mentioned.has(key));
+    const notice = noticeOn(
+      key,
+      setting,
+      mentioned.has(key) || (RANK_KEYS.includes(key) && lastOfEach.has("request_ranks")),
+    );
     return notice ? [`${setting.at}: ${notice}`] : [];
   });
 }
@@ -30,6 +35,7 @@ export function noticesOnKeys({ template, usedMacros }: ParsedDescription): stri
 function noticeOn(key: string, setting: Setting, isUsedAsMacro: boolean): string | undefined {
   if (supportedKey(key) || UNSUPPORTED_KEYS.has(key) || key.startsWith("my.") || isUsedAsMacro) return undefined;
   if (HARMLESS_KEYS.has(key)) return `${setting.key} has no effect here`;
+  if (RANK_KEYS.includes(key)) return `${setting.key} has no effect without request_ranks`;
   if (SHORT_KEYS.includes(key))
     return `${setting.key} belongs to the short description, which has no queue line, so it has no effect`;
   const nearest = nearestSpelling(key, KNOWN_KEYS);

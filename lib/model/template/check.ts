@@ -3,6 +3,7 @@ import { formatCount, LIMITS } from "../limits";
 import { isConfined, isUrl, normalise } from "../paths";
 import { invalid, quoted, Refusal, someOf } from "../refusal";
 import { objectionToUrl } from "../urls";
+import { checkGang, nodeIndices } from "./gang";
 import type { JobSettings } from "./job-settings";
 import { type JobSpec, readJobSpec } from "./job-spec";
 import { UNSUPPORTED_KEYS } from "./keys";
@@ -60,8 +61,7 @@ export function checkRunnable(plan: Plan): void {
 const isInside = (name: string): boolean => normalise(name) === "." || isConfined(normalise(name));
 
 function checkSpec(job: JobSettings, spec: JobSpec): void {
-  if (spec.universe === "parallel")
-    throw job.refusal("universe", "the parallel universe is not supported; use vanilla");
+  checkGang(job);
   const stray = readListOf(job, "transfer_checkpoint_files")?.find((name) => !isInside(name));
   if (stray) throw job.refusal("transfer_checkpoint_files", `${quoted(stray)} is not inside the job's folder`);
   for (const name of spec.outputFiles ?? []) {
@@ -93,7 +93,10 @@ export function sourcesOf(
       const shownKey = originOf?.(job, source);
       return { ...source, shownKey, at: job.placeOf(shownKey ?? source.key) };
     });
-  for (const run of plan.boundedRuns("input files", read)) {
+  const runs = plan.isOneGang
+    ? nodeIndices(plan).map((index, node) => ({ value: read(plan.job(index, undefined, node)) }))
+    : plan.boundedRuns("input files", read);
+  for (const run of runs) {
     for (const source of run.value) sources.set(`${source.key}=${source.path}`, source);
     if (sources.size > LIMITS.filesPerBatch) throw tooManyFiles();
   }

@@ -2,8 +2,10 @@
 // attributes, so `+PeriodicHold = ...` and `gleaner edit` work on them too.
 
 import type { Expr, Scalar } from "@/lib/classad";
+import { secondsIn } from "../duration";
 import { quoted } from "../refusal";
 import { SAFEGUARDS } from "../safeguards";
+import { isGang, readTightCoupling } from "./gang";
 import type { JobSettings } from "./job-settings";
 import { bytesIn } from "./requests";
 import { readListOf } from "./transfers";
@@ -57,7 +59,9 @@ export const POLICY_ATTRIBUTES: Record<string, Reader> = {
   PeriodicRelease: expression("periodic_release"),
   PeriodicRemove: expression("periodic_remove"),
   PeriodicVacate: expression("periodic_vacate"),
-  AllowedJobDuration: seconds("allowed_job_duration"),
+  AllowedJobDuration: (job) => readWalltime(job) ?? seconds("allowed_job_duration")(job),
+  AcceptsEviction: (job) => job.boolean("accepts_eviction") ?? (savesState(job) || undefined),
+  TightlyCoupled: readTightCoupling,
   AllowedExecuteDuration: seconds("allowed_execute_duration"),
   JobMaxVacateTime: seconds("job_max_vacate_time"),
   SuccessCheckpointExitCode: integer("checkpoint_exit_code"),
@@ -72,6 +76,21 @@ export const POLICY_ATTRIBUTES: Record<string, Reader> = {
   JobNotification: (job) => BigInt(NOTIFICATIONS.indexOf(readNotification(job).when)),
   NotifyUser: (job) => readNotification(job).to,
 };
+
+function readWalltime(job: JobSettings): bigint | undefined {
+  const text = job.text("request_walltime");
+  if (text === undefined) return undefined;
+  if (job.text("allowed_job_duration") !== undefined)
+    throw job.refusal("request_walltime", "give either this or allowed_job_duration, not both");
+  const amount = secondsIn(text);
+  if (!amount)
+    throw job.refusal("request_walltime", `expected a time such as 90 min, 2 h or 1:30:00, but found ${quoted(text)}`);
+  return BigInt(Math.ceil(amount));
+}
+
+const savesState = (job: JobSettings): boolean =>
+  !isGang(job) &&
+  (job.text("checkpoint_exit_code") !== undefined || /evict/i.test(job.text("when_to_transfer_output") ?? ""));
 
 export function readMaxRetries(job: JobSettings): number | undefined {
   const retries = job.integer("max_retries");

@@ -7,7 +7,7 @@ import { spellingsOf } from "./keys";
 import { Expansion, type MacroSource } from "./macros";
 import type { Plan, Position } from "./plan";
 
-/** What `$(Node)` stands for until a parallel job's nodes are known. */
+/** What HTCondor shows for `$(Node)` in a dry run. */
 export const NODE_PLACEHOLDER = "#pArAlLeLnOdE#";
 
 /** One job's view of its template. It notes what it has read, so that a caller knows which other jobs are alike. */
@@ -20,6 +20,8 @@ export class JobSettings implements MacroSource {
     readonly plan: Plan,
     readonly position: Position,
     readonly fromMachine?: (reference: string) => string,
+    /** What `$(Node)` gives. */
+    private readonly nodeNumber: number | string = 0,
   ) {
     this.folder = resolvePath(plan.template.folder ?? ".", plan.template.directory ?? ".");
   }
@@ -134,7 +136,8 @@ export class JobSettings implements MacroSource {
 
   private node(key: string): string | undefined {
     const universe = key === "node" ? this.plan.setting("universe", this.position.groupNumber) : undefined;
-    return universe?.value.toLowerCase() === "parallel" ? NODE_PLACEHOLDER : undefined;
+    // The universe may itself be written with macros.
+    return /^parallel$|\$/i.test(universe?.value ?? "") ? String(this.nodeNumber) : undefined;
   }
 
   private dependOnRow(): void {

@@ -1,6 +1,7 @@
 import type { Expr } from "@/lib/classad";
 import { quoted } from "../refusal";
 import { readArguments, readEnvironment } from "./command-line";
+import { hasRanks, readMachineCount } from "./gang";
 import { POLICY_ATTRIBUTES, readMaxRetries } from "./job-policy";
 import type { JobSettings } from "./job-settings";
 import { readRequest, REQUEST_NAMES, type RequestName } from "./requests";
@@ -48,7 +49,7 @@ export function readJobSpec(job: JobSettings): JobSpec {
   for (const read of Object.values(POLICY_ATTRIBUTES)) read(job);
   return {
     universe,
-    machineCount: universe === "parallel" ? readMachineCount(job) : undefined,
+    machineCount: universe === "parallel" && !hasRanks(job) ? readMachineCount(job) : undefined,
     executable: readExecutable(job),
     arguments: readArguments(job),
     environment: readEnvironment(job),
@@ -77,13 +78,7 @@ export const readBatchName = (job: JobSettings): string | undefined =>
 function readUniverse(job: JobSettings): JobSpec["universe"] {
   const universe = job.text("universe")?.toLowerCase();
   if (universe === undefined || universe === "vanilla" || universe === "parallel") return universe;
-  throw job.refusal("universe", `the ${quoted(universe)} universe is not supported; use vanilla`);
-}
-
-function readMachineCount(job: JobSettings): number {
-  const count = job.integer("machine_count") ?? 0;
-  if (count < 1) throw job.refusal("machine_count", "a parallel job needs a machine_count of at least 1");
-  return count;
+  throw job.refusal("universe", `the ${quoted(universe)} universe is not supported; use vanilla or parallel`);
 }
 
 function checkTransferMode(job: JobSettings): void {

@@ -55,6 +55,11 @@ const SUPPORTED: Record<string, string[]> = {
   kill_sig: [],
   job_max_vacate_time: [],
   max_memory: [],
+  request_ranks: [],
+  request_walltime: [],
+  whole_nodes: [],
+  node_coupling: [],
+  accepts_eviction: [],
   ...Object.fromEntries(Object.values(SAFEGUARDS).map(({ key }) => [key, []])),
 };
 

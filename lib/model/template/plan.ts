@@ -23,6 +23,7 @@ export class Plan {
   readonly size: number;
   /** The work of expanding macros so far. */
   spent = 0;
+  private oneGang: boolean | undefined;
   private readonly ends: number[] = [];
   private readonly history = new Map<string, (Setting & { groupNumber: number })[]>();
 
@@ -41,6 +42,21 @@ export class Plan {
     this.size = this.ends.at(-1) ?? 0;
   }
 
+  /** As in HTCondor, everything that the parallel universe queues with a `machine_count` is one job. */
+  get isOneGang(): boolean {
+    this.oneGang ??=
+      this.size > 0 &&
+      this.sets("universe") &&
+      !this.sets("request_ranks") &&
+      this.job(0).text("universe")?.toLowerCase() === "parallel";
+    return this.oneGang;
+  }
+
+  /** The size of its batch. */
+  get jobs(): number {
+    return this.isOneGang ? 1 : this.size;
+  }
+
   /** Every key that any group sets, in lower case. */
   keys(): string[] {
     return [...this.history.keys()];
@@ -56,20 +72,20 @@ export class Plan {
     return versions?.[firstWhere(versions, (version) => version.groupNumber > groupNumber) - 1];
   }
 
-  job(index: number, fromMachine?: (reference: string) => string): JobSettings {
+  job(index: number, fromMachine?: (reference: string) => string, node?: number | string): JobSettings {
     const groupNumber = firstWhere(this.ends, (end) => end > index);
     const group = this.template.groups[groupNumber];
     if (!group || index < 0) throw new RangeError(`Batch ${this.batchId} has no job ${index}.`);
     const offset = index - (this.ends[groupNumber - 1] ?? 0);
     const position = { index, group, groupNumber, row: Math.floor(offset / group.copies), step: offset % group.copies };
-    return new JobSettings(this, position, fromMachine);
+    return new JobSettings(this, position, fromMachine, node);
   }
 
   /**
    * Reads something from every job in a range, but only once for neighbours that must give the same. So a million
    * jobs that differ only in their arguments cost one reading of their requirements.
    */
-  *runs<T>(read: (job: JobSettings) => T, { from, to }: Range = { from: 0, to: this.size }): Generator<Run<T>> {
+  *runs<T>(read: (job: JobSettings) => T, { from, to }: Range = { from: 0, to: this.jobs }): Generator<Run<T>> {
     for (let index = from; index < to;) {
       const job = this.job(index);
       const value = read(job);

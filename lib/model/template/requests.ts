@@ -1,6 +1,7 @@
 import { type Expr, toNumber } from "@/lib/classad";
 import { quoted } from "../refusal";
 import { constantIn } from "./expressions";
+import { hasRanks } from "./gang";
 import type { JobSettings } from "./job-settings";
 
 /** Each request's key, the bytes in its unit if it is a size, and what a job gets that does not ask. */
@@ -14,6 +15,11 @@ export const REQUESTS = {
 export type RequestName = keyof typeof REQUESTS;
 export const REQUEST_NAMES = Object.keys(REQUESTS) as RequestName[];
 
+export const KEYS_PER_RANK: Partial<Record<RequestName, string>> = {
+  RequestCpus: "cores_per_rank",
+  RequestMemory: "memory_per_rank",
+};
+
 /** `2 GB`, `1.5g` or `512MiB` in bytes. As in HTCondor, a K is 1,024. A bare number is in `unitBytes`. */
 export function bytesIn(text: string, unitBytes: number): number | undefined {
   const match = /^(\d{1,15}(?:\.\d*)?|\.\d+) *(?:([kmgtp])(?:i?b)?|(b))?$/i.exec(text.trim());
@@ -23,7 +29,8 @@ export function bytesIn(text: string, unitBytes: number): number | undefined {
 }
 
 export function readRequest(job: JobSettings, name: RequestName): Expr | undefined {
-  const { key, unitBytes } = REQUESTS[name];
+  const { unitBytes } = REQUESTS[name];
+  const key = (hasRanks(job) && KEYS_PER_RANK[name]) || REQUESTS[name].key;
   const custom = job.expression(`my.${name.toLowerCase()}`);
   const text = custom ? undefined : job.text(key);
   if (text === undefined) return custom;

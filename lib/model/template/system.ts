@@ -1,7 +1,8 @@
 // Which machines can start a job's program at all.
 
-import { type Expr, references, printExpr } from "@/lib/classad";
+import { type Expr, printExpr, references } from "@/lib/classad";
 import { parseSetting } from "./expressions";
+import { hasRanks, readGang } from "./gang";
 import type { JobSettings } from "./job-settings";
 import { readExecutable } from "./transfers";
 
@@ -12,6 +13,8 @@ export type System = (typeof SYSTEMS)[number];
 export const isAmbiguousProgram = (path: string): boolean => /\.(exe|com)$/i.test(path);
 
 const CLAUSES: Record<System, string> = { windows: 'OpSys == "WINDOWS"', unix: 'OpSys =!= "WINDOWS"' };
+
+const MPI_ATTRIBUTES = { any: "(HasOpenMPI || HasMPICH)", openmpi: "HasOpenMPI", mpich: "HasMPICH" };
 
 /** Nothing, for a program that any system might have, such as `python3`. */
 function systemOf(job: JobSettings): System | undefined {
@@ -25,12 +28,20 @@ function systemOf(job: JobSettings): System | undefined {
 
 /** As in HTCondor, requirements that say nothing of the system get a clause for it. */
 export function readRequirements(job: JobSettings): Expr | undefined {
-  const [own, system] = [job.expression("requirements"), systemOf(job)];
-  if (!system) return own;
-  if (!own) return parseSetting(CLAUSES[system]);
-  const { target, bare } = references(own);
-  if ([...target, ...bare].some((key) => key.startsWith("opsys"))) return own;
-  return parseSetting(`(${printExpr(own, "submit")}) && ${CLAUSES[system]}`);
+  const own = job.expression("requirements");
+  const gang = hasRanks(job) ? readGang(job) : undefined;
+  const system = systemOf(job);
+  const added = [
+    system && !(own && namesSystem(own)) && CLAUSES[system],
+    gang?.kind === "ranks" && MPI_ATTRIBUTES[gang.mpi],
+  ].filter(Boolean);
+  if (added.length === 0) return own;
+  return parseSetting([...(own ? [`(${printExpr(own, "submit")})`] : []), ...added].join(" && "));
+}
+
+function namesSystem(requirements: Expr): boolean {
+  const { target, bare } = references(requirements);
+  return [...target, ...bare].some((key) => key.startsWith("opsys"));
 }
 
 export const isSystemClause = (text: string): boolean => Object.values(CLAUSES).includes(text);

@@ -1,4 +1,5 @@
 import type { Origin } from "../application";
+import type { Mpi } from "./gang";
 import type { System } from "./system";
 
 /**
@@ -20,6 +21,8 @@ export interface Template {
   joinStreams?: boolean;
   /** What the portal has found the programs to be whose names do not tell, by their paths. */
   systems?: Record<string, System>;
+  /** Likewise, the MPI that each program was linked with. */
+  mpis?: Record<string, Mpi>;
   origin?: Origin;
   groups: Group[];
 }

@@ -117,7 +117,9 @@ export type Job = z.infer<typeof job>;
 export const attempt = z.object({
   number: z.int(),
   state: z.enum(ATTEMPT_STATES),
-  nodes: z.array(z.object({ number: count, machine: z.string(), room: z.string(), resources })),
+  nodes: z.array(
+    z.object({ number: count, machine: z.string(), room: z.string(), resources, ranks: count.nullable() }),
+  ),
   reason: z.string().nullable(),
   lostSeconds: z.number().nullable().describe("If it was cut short, its run time since its last checkpoint."),
   queuedAt: time,
@@ -232,6 +234,14 @@ export type WorkflowNode = z.infer<typeof node>;
 export const explanation = z.object({
   summary: z.string().describe("One plain sentence."),
   details: z.array(z.string()),
+  gathering: z
+    .object({
+      cores: count,
+      neededCores: count,
+      startsBy: time.nullable().describe("Null if jobs in its way have no walltime."),
+    })
+    .optional()
+    .describe("For a parallel job that has a reservation."),
 });
 
 export const groupName = z

@@ -6,6 +6,7 @@ import {
   type Effect,
   onAttemptEnded,
   onCheckpoint,
+  onChirp,
   onDisconnect,
   onDrowsy,
   onFaults,
@@ -123,6 +124,8 @@ export class Links {
         return loop.post((pool) => onFaults(pool, { ...message, ...sender }));
       case "drowsy":
         return loop.post((pool, now) => onDrowsy(pool, sender, now));
+      case "chirp":
+        return loop.post((pool) => onChirp(pool, { ...message, ...sender }));
       case "chunk":
         return this.services.streams.receive(link.connection, message);
       case "checkpoint":

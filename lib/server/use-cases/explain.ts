@@ -1,21 +1,27 @@
 import * as engine from "@/lib/engine";
 import { describeCounts } from "@/lib/model";
-import { reachableBatch, reachableView, type UseCase } from "./use-case";
+import type { ReplyOf } from "@/lib/protocol";
+import { reachableBatch, reachableView, timeText, type UseCase } from "./use-case";
 
 export const explainJob: UseCase<"explainJob"> = async (call, { job }) =>
-  engine.explainJob(call.loop.pool, await reachableView(call, job), Date.now());
+  present(engine.explainJob(call.loop.pool, await reachableView(call, job), Date.now()));
+
+const present = ({ gathering, ...words }: engine.Explanation): ReplyOf<"explainJob"> => ({
+  ...words,
+  gathering: gathering && { ...gathering, startsBy: timeText(gathering.startsBy) },
+});
 
 export const explainBatch: UseCase<"explainBatch"> = async (call, { batch: id }) => {
   const record = await reachableBatch(call, id);
   const { kind, counts } = record;
   const { pool } = call.loop;
   const [workflow, batch] = [pool.workflows.get(id), pool.batches.get(id)];
-  if (workflow) return engine.explainWorkflow(pool, workflow, Date.now());
+  if (workflow) return present(engine.explainWorkflow(pool, workflow, Date.now()));
   const failed = kind === "workflow" ? await call.store.nodesOf(id, -1, 20, "failed") : [];
-  if (failed.length > 0) return engine.explainFailure(record, failed);
+  if (failed.length > 0) return present(engine.explainFailure(record, failed));
   const whole = `${kind === "workflow" ? "Workflow" : "Batch"} ${id}`;
   const job = batch && engine.tellingJob(batch);
   if (!job) return { summary: `${whole} has finished: ${describeCounts(counts)}.`, details: [] };
-  const { summary, details } = engine.explainJob(pool, job, Date.now());
-  return { summary, details: [...details, `${whole}: ${describeCounts(counts)}.`] };
+  const { details, ...rest } = present(engine.explainJob(pool, job, Date.now()));
+  return { ...rest, details: [...details, `${whole}: ${describeCounts(counts)}.`] };
 };

@@ -12,7 +12,7 @@ import {
   type Template,
 } from "@/lib/model";
 import type { InputOf } from "@/lib/protocol";
-import { withSystems } from "../program-systems";
+import { withProgramFacts } from "../program-facts";
 import type { Call } from "./use-case";
 
 /** The caller must have uploaded each file, since knowing a hash must not give anyone another user's bytes. */
@@ -37,7 +37,7 @@ export async function queueBatch(
   files: FileEntry[],
   key: string | undefined,
 ): Promise<BatchRecord> {
-  const template = await withSystems(call.blobs, given, files);
+  const template = await withProgramFacts(call.blobs, given, files);
   return call.run((pool, now) => onSubmit(pool, { owner: call.caller.name, template, files, key }, now));
 }
 

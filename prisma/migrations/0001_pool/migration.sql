@@ -64,6 +64,7 @@ CREATE TABLE "Room" (
     "name" TEXT NOT NULL,
     "policy" JSONB NOT NULL,
     "timeZone" TEXT NOT NULL,
+    "parallel" JSONB NOT NULL,
     "agentUpdate" JSONB,
     "isRemoved" BOOLEAN NOT NULL,
 
@@ -180,6 +181,8 @@ CREATE TABLE "Attempt" (
     "state" TEXT NOT NULL,
     "reason" TEXT,
     "lostSeconds" DOUBLE PRECISION,
+    "backfillFor" TEXT,
+    "shared" JSONB,
     "queuedAt" TIMESTAMPTZ(3) NOT NULL,
     "assignedAt" TIMESTAMPTZ(3) NOT NULL,
     "startedAt" TIMESTAMPTZ(3),
@@ -197,6 +200,7 @@ CREATE TABLE "AttemptNode" (
     "machine" TEXT NOT NULL,
     "room" TEXT NOT NULL,
     "resources" JSONB NOT NULL,
+    "ranks" INTEGER,
 
     CONSTRAINT "AttemptNode_pkey" PRIMARY KEY ("batchId","index","attempt","number")
 );

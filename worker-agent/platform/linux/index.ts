@@ -16,15 +16,15 @@ import {
 import { endLeftovers, openAttemptsFolder, underOwnUid } from "./account";
 import { Cgroups } from "./cgroups";
 import { cellAround, type Enclosure, type Started } from "./contain";
+import { Keeper } from "./keeper";
 import { tryLock } from "./lock";
 import { linuxPower } from "./power";
 import { familyOf, readIfThere } from "./processes";
 import { releaseIn } from "./release";
-import { Sandbox } from "./sandbox";
+import { Sandbox, TEMP } from "./sandbox";
 import { LinuxSensors } from "./sensors";
-import { Keeper } from "./keeper";
 
-interface Isolating extends Pick<Platform, "isolation" | "attemptsFolder" | "summary"> {
+interface Isolating extends Pick<Platform, "isolation" | "attemptsFolder" | "summary" | "tempAsSeen"> {
   enclose(workspace: Workspace, resources: Resources): Promise<Enclosure>;
   endLeftovers?: (workspace: Workspace) => Promise<void>;
 }
@@ -63,6 +63,7 @@ async function strongestIsolation(options: PlatformOptions, tag: string): Promis
   if (sandbox instanceof Sandbox) {
     return {
       isolation: "sandbox",
+      tempAsSeen: TEMP,
       attemptsFolder: await attemptsFolderIn(options.folder),
       summary: () => `Each job runs in a sandbox${asRoot ? ", under a uid of its own" : ""}.`,
       enclose: (workspace, resources) => sandbox.enclose(workspace, resources),

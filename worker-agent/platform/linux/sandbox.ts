@@ -26,6 +26,7 @@ const SYSTEM_FOLDERS = [
   "/run/systemd/resolve",
 ];
 const WORK = "/scratch";
+export const TEMP = "/tmp";
 const NOBODY = 65_534;
 
 /** The network is shared, as jobs need licence servers and data. */
@@ -89,7 +90,7 @@ export class Sandbox {
     const folders = [
       "--bind",
       workspace.temp,
-      "/tmp",
+      TEMP,
       ...this.view,
       ...devices,
       "--bind",
@@ -104,7 +105,7 @@ export class Sandbox {
     return {
       start: (command, prefix) =>
         sandboxed(
-          start([...prefix, ...line, ...commandLine(command, this.path, WORK, "/tmp")], {
+          start([...prefix, ...line, ...commandLine(command, this.path, WORK, TEMP)], {
             stdio: [...command.stdio, "pipe"],
           }),
         ),

@@ -51,7 +51,9 @@ export function writeAccountFiles(folder: string): [copy: string, original: stri
 
 /** The streams too, or the job could not open /dev/stdout. */
 async function handOver({ work, temp, stdout, stderr }: Workspace, uid: number): Promise<void> {
-  const inputs = (await readdir(work, { recursive: true })).map((path) => join(work, path));
+  const inside = async (folder: string): Promise<string[]> =>
+    (await readdir(folder, { recursive: true })).map((path) => join(folder, path));
+  const inputs = (await Promise.all([work, temp].map(inside))).flat();
   await Promise.all([...inputs, work, temp, stdout, stderr].map((path) => lchown(path, uid, uid)));
 }
 

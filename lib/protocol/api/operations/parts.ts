@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { JOB_STATES, LIMITS, type Needs } from "@/lib/model";
+import { JOB_STATES, LIMITS, MPIS, type Needs } from "@/lib/model";
 import { confinedPath, count, fileEntry, sourcePath, text } from "../../common";
 
 export interface Operation {
@@ -60,6 +60,15 @@ export const needs = z.object({
   gpus: count.max(64),
   system: z.enum(["any", "linux", "windows"]),
   minutes: z.number().positive().max(1e10).nullable(),
+  ranks: z
+    .object({
+      count: count.min(1).max(LIMITS.ranksPerJob),
+      perNode: z.union([count.min(1), z.literal("fit")]),
+      wholeNodes: z.boolean(),
+      mpi: z.enum([...MPIS, "any"]),
+    })
+    .optional()
+    .describe("For an MPI job. The cores and the memory are then those of each rank."),
   retries: count.max(100),
 }) satisfies z.ZodType<Needs>;
 

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { ADMIN_STATES, MACHINE_STATUSES } from "@/lib/model";
-import { count, hash, machineName, policy, room, roomName, text, userName } from "../../common";
+import { count, hash, machineName, parallelTerms, policy, room, roomName, text, userName } from "../../common";
 import * as schemas from "../schemas";
 import { flag, nothing, type Operation } from "./parts";
 
 const roomChange = policy
   .partial()
-  .extend({ timeZone: text(100).optional() })
+  .extend({ timeZone: text(100).optional(), parallel: parallelTerms.optional() })
   .describe("Choosing a preset drops the options and expressions that were set before.");
 
 export const pool = {
@@ -26,7 +26,7 @@ export const pool = {
     response: schemas.machine.extend({
       status: z.enum(MACHINE_STATUSES),
       adTexts: schemas.adTexts,
-      why: schemas.explanation,
+      why: schemas.explanation.omit({ gathering: true }),
       history: z.array(schemas.attempt.extend({ job: z.string() })),
     }),
   },

@@ -1,0 +1,116 @@
+import { coresIn, fieldsOver, type Host, layOut, type Reservation } from "@/lib/matchmaker";
+import {
+  countOf,
+  formatCount,
+  formatSeconds,
+  gangTermsOf,
+  type Instant,
+  invalid,
+  jobIdOf,
+  jobNumber,
+  type JobView,
+  objectionToGang,
+  readGang,
+  someOf,
+} from "@/lib/model";
+import { asHosts, hostsOf } from "../gangs/hosts";
+import type { Pool } from "../pool";
+import { memberMachines } from "../queries";
+import { standingOf } from "../queueing";
+
+export interface Gathering {
+  cores: number;
+  neededCores: number;
+  /** Null if jobs in its way have no walltime. */
+  startsBy: Instant | null;
+}
+
+/** The limits of the rooms that take gangs, if every one of them rules this one out. */
+function objectionOfRooms(pool: Pool, job: JobView, now: Instant): string | undefined {
+  const gang = readGang(job.settings);
+  const rooms = [...pool.rooms.values()]
+    .filter(({ isRemoved }) => !isRemoved)
+    .map(gangTermsOf)
+    .filter(({ accepts }) => accepts);
+  if (!gang || rooms.length === 0) return undefined;
+  const indices = gang.kind === "nodes" ? gang.parts.map(({ index }) => index) : [job.record.index];
+  for (const index of indices) {
+    const memoryMiB = jobNumber(
+      { ...job, settings: job.settings.plan.job(index) },
+      "RequestMemory",
+      pool.contextAt(now),
+    );
+    const objections = rooms.flatMap((terms) => objectionToGang(terms, gang, memoryMiB ?? 0) ?? []);
+    if (objections.length === rooms.length) return someOf(objections, 5, "; ");
+  }
+  return undefined;
+}
+
+export function checkRoomsAllow(pool: Pool, job: JobView, now: Instant): void {
+  const objection = objectionOfRooms(pool, job, now);
+  if (objection)
+    throw invalid(objection, job.settings.placeOf("request_ranks") ?? job.settings.placeOf("machine_count"));
+}
+
+/** Why the gang would not fit on these machines even if they were empty. */
+function shortfallOn(pool: Pool, job: JobView, hosts: Host[], now: Instant): string | undefined {
+  const shape = pool.matchmaker.shapeOf(standingOf(pool, job).outline);
+  const layouts = fieldsOver(shape, hosts, pool.contextAt(now)).map((field) => {
+    const { nodes, isWhole } = layOut(field, ({ capacity }) => capacity);
+    return { field, isWhole, placed: nodes.reduce((sum, { ranks }) => sum + (ranks ?? 1), 0) };
+  });
+  if (layouts.some(({ isWhole }) => isWhole)) return undefined;
+  const [best] = layouts.sort((one, other) => other.placed - one.placed);
+  if (!best) return "no machine that takes parallel jobs is open to it";
+  const { gang, group } = best.field;
+  const perNode = gang.kind === "ranks" && gang.perNode !== "fit" ? ` at ${gang.perNode} per node` : "";
+  return `it needs ${countOf(gang.count, gang.kind === "ranks" ? "rank" : "node")}${perNode} in one network group, and the largest, ${group}, has room for ${formatCount(best.placed)}`;
+}
+
+const allHosts = (pool: Pool): Host[] =>
+  asHosts(pool, [...memberMachines(pool).values()]).filter(({ terms }) => terms.accepts);
+
+/** What is worth saying of a gang before it is queued. */
+export function adviceOnGang(pool: Pool, job: JobView, now: Instant): string | undefined {
+  const hosts = allHosts(pool);
+  if (hosts.length === 0) return "No room with machines takes parallel jobs, so such jobs will wait.";
+  const shortfall = shortfallOn(pool, job, hosts, now);
+  if (shortfall) return `A parallel job will wait, because ${shortfall}.`;
+  const [field] = fieldsOver(pool.matchmaker.shapeOf(standingOf(pool, job).outline), hosts, pool.contextAt(now));
+  const gang = field?.gang;
+  return gang?.kind === "ranks" && gang.count > 1 && gang.perNode === gang.count
+    ? `All ${gang.count} ranks fit on one machine, so they will run on one, with no network between them.`
+    : undefined;
+}
+
+/** For a gang whose own conditions some machines meet, and that no limit holds back. */
+export function whyGangWaits(pool: Pool, job: JobView, now: Instant): { cause: string; gathering?: Gathering } {
+  const reservation = pool.matchmaker.gangs.reservationOf(jobIdOf(job.record));
+  if (reservation) return describeGathering(reservation, now);
+  const hosts = allHosts(pool);
+  const objection = hosts.length === 0 ? "no room with machines takes parallel jobs" : objectionOfRooms(pool, job, now);
+  if (objection) return { cause: `cannot run, because ${objection}.` };
+  const shortfall = shortfallOn(pool, job, hostsOf(pool, now), now);
+  if (shortfall) return { cause: `is waiting for more machines, because ${shortfall} now.` };
+  return {
+    cause:
+      pool.matchmaker.gangs.reservations.size > 0
+        ? "is waiting, because another parallel job is gathering cores first."
+        : "is waiting, because it needs more cores than its user or group may have at the moment.",
+  };
+}
+
+function describeGathering({ forecast }: Reservation, now: Instant): { cause: string; gathering: Gathering } {
+  const { field, gathered, planned, startsBy } = forecast;
+  const neededCores = coresIn(planned.nodes);
+  const cores = Math.min(coresIn(gathered.nodes), neededCores);
+  const when = gathered.isWhole
+    ? "It starts as soon as their machines are awake and ready"
+    : startsBy === Infinity
+      ? "Its start cannot be foretold, since jobs in its way have no walltime"
+      : `It starts within ${formatSeconds(Math.max(startsBy - now, 0) / 1000)}`;
+  return {
+    cause: `has gathered ${formatCount(cores)} of its ${countOf(neededCores, "core")} in ${field.group}. ${when}.`,
+    gathering: { cores, neededCores, startsBy: startsBy === Infinity ? null : startsBy },
+  };
+}

@@ -1,0 +1,55 @@
+import { type Instant, jobText, someOf } from "@/lib/model";
+import type { Pool } from "../pool";
+import { viewOf } from "../queueing";
+import type { Attempt, Exited, LiveGang } from "../state";
+
+const isClean = ({ exit }: Exited): boolean => "code" in exit && exit.code === 0;
+
+/** Notes that a node's program has ended. Once all have, gives the result of the whole. */
+export function noteNodeExit(
+  pool: Pool,
+  attempt: Attempt,
+  gang: LiveGang,
+  end: Exited,
+  now: Instant,
+): Exited | undefined {
+  const { node, job } = attempt;
+  gang.ended.set(attempt, end);
+  const waitsForAll =
+    jobText(viewOf(job), "ParallelShutdownPolicy", pool.contextAt(now))?.toUpperCase() === "WAIT_FOR_ALL";
+  // An MPI launcher would wait for ever for a daemon that has failed.
+  const endsAll = node.ranks === null ? node.number === 0 && !waitsForAll : node.number === 0 || !isClean(end);
+  if (endsAll && !gang.isStopping) {
+    gang.isStopping = true;
+    for (const member of gang.members)
+      if (!gang.ended.has(member)) pool.tell(member.machine, { type: "stop", id: member.id });
+  }
+  const [first, ...others] = gang.members.flatMap((member) => gang.ended.get(member) ?? []);
+  return first && gang.ended.size === gang.members.length ? joined(gang, first, others) : undefined;
+}
+
+/** A node that was stopped ends by this signal. */
+const wasStopped = ({ exit }: Exited): boolean => "signal" in exit && exit.signal === 9;
+
+function joined({ members }: LiveGang, first: Exited, others: Exited[]): Exited {
+  const all = [first, ...others];
+  const failures = all.flatMap((end, number) => {
+    if (number === 0 || isClean(end) || wasStopped(end)) return [];
+    const how = "code" in end.exit ? `exited with code ${end.exit.code}` : `was killed by signal ${end.exit.signal}`;
+    return `Node ${number}, on ${members[number]?.node.machine}, ${how}${end.errorLine ? `: ${end.errorLine.slice(0, 200)}` : ""}`;
+  });
+  const wroteIt = (path: string): boolean =>
+    others.some(({ products }) => products.some((each) => `${each.path}/`.startsWith(`${path}/`)));
+  const ranks = members.length === 1 ? (members[0]?.node.ranks ?? 0) : 0;
+  return {
+    ...first,
+    errorLine: wasStopped(first) ? (failures[0] ?? first.errorLine) : first.errorLine,
+    missing: first.missing.filter((path) => !wroteIt(path)),
+    excess: all.find(({ excess }) => excess)?.excess,
+    notices: [
+      ...(ranks > 1 ? [`All ${ranks} ranks ran on one machine, with no network between them`] : []),
+      ...(failures.length > 0 ? [someOf(failures, 5, "; ")] : []),
+      ...new Set(all.flatMap(({ notices }) => notices)),
+    ].slice(0, 20),
+  };
+}

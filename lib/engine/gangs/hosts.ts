@@ -1,0 +1,59 @@
+import { type Host, stayOf, type Tenant } from "@/lib/matchmaker";
+import { gangTermsOf, type Instant, jobValue, policyOptions } from "@/lib/model";
+import { roomOf } from "../machines";
+import type { Pool } from "../pool";
+import { subnetsAwake } from "../power/wake-up";
+import { viewOf } from "../queueing";
+import type { Attempt, Machine } from "../state";
+
+/** The machines that a gang can count on: those that are on, and those that can be woken. */
+export function hostsOf(pool: Pool, now: Instant): Host[] {
+  const awake = subnetsAwake(pool);
+  const isThere = ({ link, record, wakeableAt }: Machine): boolean =>
+    link.state === "asleep" ? wakeableAt <= now && awake.has(record.adapter?.subnet) : link.state !== "offline";
+  const usable = [...pool.machines.values()].filter(
+    (machine) => machine.record.admin === "enabled" && !machine.record.setAside && isThere(machine),
+  );
+  return asHosts(pool, usable).filter(({ terms }) => terms.accepts);
+}
+
+export function asHosts(pool: Pool, machines: Machine[]): Host[] {
+  const rooms = new Map(
+    Array.from(pool.rooms.values(), (room) => [room, { terms: gangTermsOf(room), ...policyOptions(room.policy) }]),
+  );
+  return machines.flatMap((machine): Host[] => {
+    const [{ offer, record, attempts }, room] = [machine, rooms.get(roomOf(pool, machine))];
+    if (!offer || !room) return [];
+    const group = offer.ad.evaluate("ParallelSchedulingGroup", undefined, { nowSeconds: 0 });
+    return [
+      {
+        offer,
+        terms: room.terms,
+        group: typeof group === "string" ? group : room.terms.group,
+        capacity: { ...record.resources, cpus: Math.min(record.resources.cpus, room.maxCores ?? Infinity) },
+        state: stateOf(machine),
+        tenants: () => Array.from(attempts, tenantOf),
+      },
+    ];
+  });
+}
+
+function stateOf({ link, restsUntil }: Machine): Host["state"] {
+  if (link.state === "asleep" || link.state === "waking") return "asleep";
+  return link.state === "online" && restsUntil === undefined ? "ready" : "resting";
+}
+
+function tenantOf(attempt: Attempt): Tenant {
+  const { id, record, node, job } = attempt;
+  attempt.stay ??= stayOf((name) => jobValue(viewOf(job), name, { nowSeconds: 0 }));
+  const { walltimeMs, acceptsEviction } = attempt.stay;
+  // Backfill was let in on the promise that it would be gone by then, however long it took to fetch its inputs.
+  const since = record.backfillFor ? record.assignedAt : (record.startedAt ?? record.assignedAt);
+  return {
+    id,
+    resources: node.resources,
+    endsAt: since + walltimeMs,
+    backfillFor: record.backfillFor,
+    refusesEviction: acceptsEviction === false,
+  };
+}

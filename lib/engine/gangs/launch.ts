@@ -1,0 +1,69 @@
+import { quoteString } from "@/lib/classad";
+import type { GangPlacement, NodeFit } from "@/lib/matchmaker";
+import {
+  type GangOrder,
+  type Instant,
+  jobIdOf,
+  jobNumber,
+  MPIS,
+  readGang,
+  settingsOn,
+  type WorkOrder,
+  workOrderFor,
+} from "@/lib/model";
+import { interrupt } from "../attempts";
+import { assign } from "../launch";
+import type { Pool } from "../pool";
+import { viewOf } from "../queueing";
+import type { Job } from "../state";
+
+/** Throws a refusal, before any change, if the job's settings make no sense. */
+export function launchGang(pool: Pool, job: Job, placement: GangPlacement, now: Instant): void {
+  const hosts = hostList(pool, placement.nodes);
+  const orders = placement.nodes.map((node, number) => orderFor(pool, job, node, { node: number, hosts }, now));
+  for (const attempt of placement.evictions.flatMap((id) => pool.attempts.get(id) ?? [])) {
+    if (!attempt.gang) pool.tell(attempt.machine, { type: "kill", id: attempt.id });
+    interrupt(
+      pool,
+      attempt,
+      "evicted",
+      `It ran on cores that were reserved for parallel job ${jobIdOf(job.record)}`,
+      now,
+    );
+  }
+  assign(pool, job, placement, orders, now);
+}
+
+const isLoopback = (address: string): boolean => /^(127\.|::1$)/.test(address);
+
+/** An agent beside the portal dials it over loopback, which serves only if all the nodes are there. */
+function hostList(pool: Pool, nodes: NodeFit[]): GangOrder["hosts"] {
+  const addressesOf = ({ offer }: NodeFit): string[] => pool.machines.get(offer.name)?.addresses ?? [];
+  const areLocal = nodes.every((node) => isLoopback(addressesOf(node)[0] ?? ""));
+  return nodes.map((node) => ({
+    name: node.offer.name,
+    address: addressesOf(node).find((each) => areLocal || !isLoopback(each)) ?? node.offer.name,
+    cores: node.needs.cpus,
+    ranks: node.ranks,
+  }));
+}
+
+function orderFor(pool: Pool, job: Job, { offer, needs }: NodeFit, place: GangOrder, now: Instant): WorkOrder {
+  const [whole, context] = [viewOf(job), pool.contextAt(now)];
+  const settings = settingsOn(offer.ad, whole, context, place.node);
+  const view = { ...whole, settings };
+  const order = workOrderFor(view, settings, job.batch.files, pool.rules.allowedHosts, context);
+  const gang = readGang(settings);
+  const names = quoteString(place.hosts.map(({ name }) => name).join(","));
+  const ad = { ...order.ad, Node: String(place.node), RemoteHosts: names, AllRemoteHosts: names };
+  if (gang?.kind !== "ranks") return { ...order, ad, gang: place };
+  const named = gang.mpi === "any" ? offer.ad.evaluate("DefaultMPI", undefined, context) : gang.mpi;
+  const coresPerRank = Math.ceil(
+    jobNumber(view, "RequestCpus", context) ?? needs.cpus / (place.hosts[place.node]?.ranks ?? 1),
+  );
+  return {
+    ...order,
+    ad,
+    gang: { ...place, mpi: { kind: MPIS.find((each) => each === named) ?? "openmpi", coresPerRank } },
+  };
+}
