@@ -20,9 +20,7 @@ const SEPARATORS = ["\t", ";", ",", "|"];
 export function readTable(typed: string, numbers: NumberStyle = "auto"): ReadTable {
   if (typed.length > LIMITS.descriptionBytes)
     throw new Refusal("too-large", `A table may be at most ${formatBytes(LIMITS.descriptionBytes)}.`);
-  const text = typed.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
-  const separator = /^"?sep=(.)"?\n/i.exec(text)?.[1] ?? separatorIn(text);
-  const all = linesIn(text.replace(/^"?sep=."?(?=\n)/i, ""), separator);
+  const { lines: all, separator } = splitTable(typed);
   const start = headingIn(all);
   const [heading, ...body] = withoutEmptyColumns(all.slice(start));
   if (!heading || body.length === 0)
@@ -39,6 +37,13 @@ export function readTable(typed: string, numbers: NumberStyle = "auto"): ReadTab
     );
   const rows = withPlainNumbers(columns, body, separator, numbers);
   return { columns, headings: heading.cells, rows, notices: [...title, ...doubtsAbout(columns, body, rows)] };
+}
+
+/** The rows that are not blank, with their cells trimmed. */
+export function splitTable(typed: string): { lines: Line[]; separator: string } {
+  const text = typed.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
+  const separator = /^"?sep=(.)"?\n/i.exec(text)?.[1] ?? separatorIn(text);
+  return { lines: linesIn(text.replace(/^"?sep=."?(?=\n)/i, ""), separator), separator };
 }
 
 function linesIn(text: string, delimiter: string, preview = 0): Line[] {

@@ -1,0 +1,94 @@
+import { invalid, quoted } from "@/lib/model";
+import { dateOf, type WallTime, weekdayOf } from "../wall-time";
+
+const DAYS = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"];
+const MONTHS = "january february march april may june july august september october november december".split(" ");
+
+export type DateOrder = "day-first" | "month-first";
+
+/** A date, as each order would have it. Only one such as 03/04/2027 has two readings. */
+export type Readings = Record<DateOrder, WallTime | undefined>;
+
+const dayNamed = (word: string): number =>
+  word.length < 2
+    ? -1
+    : DAYS.findIndex((day) => day.startsWith(word) || day.startsWith(word.replace(/(?<=...)s$/, "")));
+
+/** `Mon`, `Tuesdays`, `Mon/Wed` or `Mon-Fri`, with 0 for Sunday. */
+export function daysIn(text: string): number[] | undefined {
+  const parts = text
+    .toLowerCase()
+    .replace(/\./g, "")
+    .replace(/\s+/g, " ")
+    .replace(/ ?[-–—] ?| to /g, "-")
+    .split(/[ ,;/&+]+/)
+    .filter((part) => part && part !== "and");
+  const days = parts.flatMap((part) => {
+    const [first = -1, last = first, ...more] = part.split("-").map(dayNamed);
+    if (more.length > 0) return [first, last, ...more];
+    if (first < 0 || last < 0) return [-1];
+    return Array.from({ length: ((last - first + 7) % 7) + 1 }, (_, later) => (first + later) % 7);
+  });
+  return days.length > 0 && !days.includes(-1) ? [...new Set(days)] : undefined;
+}
+
+const yearOf = (text: string): number =>
+  text.length === 4 ? Number(text) : text.length === 2 ? 2000 + Number(text) : NaN;
+const monthOf = (word: string): number =>
+  /^\d\d?$/.test(word) ? Number(word) : word.length < 3 ? 0 : MONTHS.findIndex((month) => month.startsWith(word)) + 1;
+
+/** Undefined if the text is not a date in either order. */
+export function readingsOf(text: string): Readings | undefined {
+  const words = text
+    .toLowerCase()
+    .replace(/(?<=\d)(st|nd|rd|th)\b|\bof\b/g, "")
+    .replace(/^(20\d\d)(\d\d)(\d\d)$/, "$1-$2-$3")
+    .match(/\d+|[a-z]+/g);
+  const [first = "", second = "", third = "", ...more] = words?.slice(dayNamed(words[0]) < 0 ? 0 : 1) ?? [];
+  if (more.length > 0) return undefined;
+  const on = (year: string, month: string, day: string): WallTime | undefined =>
+    dateOf(yearOf(year), monthOf(month), Number(day));
+  const isYearFirst = /^\d{4}$/.test(first);
+  const dayFirst = isYearFirst ? on(first, second, third) : on(third, second, first);
+  const monthFirst = isYearFirst ? dayFirst : on(third, first, second);
+  const either = dayFirst ?? monthFirst;
+  if (either === undefined) return undefined;
+  const isSpelled = /[a-z]/.test(first + second);
+  return { "day-first": isSpelled ? either : dayFirst, "month-first": isSpelled ? either : monthFirst };
+}
+
+export interface DateCell {
+  row: number;
+  text: string;
+  /** The days of the week that the row says it falls on. */
+  days: number[] | undefined;
+}
+
+/** Dates that can be read only one way, by their numbers or else by their weekday, settle it for the rest. */
+export function orderOf(cells: DateCell[]): DateOrder {
+  const dates = cells.flatMap((cell) => {
+    const readings = readingsOf(cell.text);
+    return readings && readings["day-first"] !== readings["month-first"] ? [{ ...cell, readings }] : [];
+  });
+  const [doubtful] = dates;
+  if (!doubtful) return "day-first";
+  const remedy = "Write the dates like 2027-03-04 or 4 Mar 2027.";
+  const settledBy = (fits: (date: WallTime | undefined, cell: DateCell) => boolean): DateOrder | undefined => {
+    const onlyAs = (order: DateOrder, other: DateOrder): DateCell | undefined =>
+      dates.find((date) => fits(date.readings[order], date) && !fits(date.readings[other], date));
+    const [dayFirst, monthFirst] = [onlyAs("day-first", "month-first"), onlyAs("month-first", "day-first")];
+    if (dayFirst && monthFirst)
+      throw invalid(
+        `${quoted(dayFirst.text)} in row ${dayFirst.row} has the day first, and ${quoted(monthFirst.text)} in row ${monthFirst.row} the month. ${remedy}`,
+      );
+    return dayFirst ? "day-first" : monthFirst && "month-first";
+  };
+  const order =
+    settledBy((date) => date !== undefined) ??
+    settledBy((date, { days }) => date !== undefined && days?.includes(weekdayOf(date)) === true);
+  if (order) return order;
+  throw invalid(
+    `${quoted(doubtful.text)} is ambiguous: the day or the month could be first. ${remedy}`,
+    `Row ${doubtful.row}`,
+  );
+}

@@ -1,0 +1,141 @@
+import { invalid, quoted, type Refusal } from "@/lib/model";
+import type { Bookings } from "../bookings";
+import { DAY, midnightOf, MINUTE, type WallTime, weekdayOf, type Zone } from "../wall-time";
+import type { Cells } from "./columns";
+import { type DateCell, type DateOrder, daysIn, readingsOf } from "./dates";
+import { type DateAndTime, dateAndTimeIn, durationIn, endsOf, minuteIn } from "./times";
+
+export interface Row {
+  number: number;
+  location: string;
+  cells: Cells;
+}
+
+export interface Sheet {
+  order: DateOrder;
+  zone: Zone;
+  durationHeading: string;
+}
+
+const MINUTES_A_DAY = 1_440;
+const ONE_PM = 13 * 60;
+
+const faultIn = (row: Row, fault: string): Refusal => invalid(fault, `Row ${row.number}`);
+const withoutTime = (text: string): string => dateAndTimeIn(text).date || text;
+
+interface Texts {
+  start: DateAndTime;
+  end: DateAndTime;
+  days: number[] | undefined;
+  /** Of a class that is held once. */
+  date: string;
+  endDate: string;
+  /** Of a weekly one. */
+  firstDate: string;
+  lastDate: string;
+}
+
+/** With no day of the week, "Start date" and "End date" are those of a single class, as calendars export them. */
+function textsOf({ cells }: Row): Texts {
+  const [from, to] = endsOf(cells.time) ?? [cells.start || cells.time, cells.end];
+  const [start, end] = [dateAndTimeIn(from), dateAndTimeIn(to)];
+  const days = daysIn(cells.day);
+  const [first, last] = [withoutTime(cells.firstDate), withoutTime(cells.lastDate)];
+  const date = start.date || withoutTime(cells.date) || (days ? "" : withoutTime(cells.day));
+  if (date) return { start, end, days, date, endDate: end.date || (days ? "" : last), firstDate: "", lastDate: "" };
+  if (days) return { start, end, days, date, endDate: "", firstDate: first, lastDate: last };
+  return { start, end, days, date: first, endDate: last, firstDate: "", lastDate: "" };
+}
+
+export function datesIn(row: Row): DateCell[] {
+  const { date, days, endDate, firstDate, lastDate } = textsOf(row);
+  const others = [endDate, firstDate, lastDate].map((text) => ({ text, days: undefined }));
+  return [{ text: date, days }, ...others].filter(({ text }) => text).map((cell) => ({ ...cell, row: row.number }));
+}
+
+/** Whether the start may be an afternoon hour that lacks its "pm". */
+export const startsInSmallHours = (row: Row): boolean => /^[1-6]([:.]\d\d(:00)?)?$/.test(textsOf(row).start.time);
+
+function dateIn(row: Row, text: string, { order }: Sheet): WallTime {
+  const date = readingsOf(text)?.[order];
+  if (date !== undefined) return date;
+  throw faultIn(row, `${quoted(text)} is not a day or a date. Write it like Mon, 2027-03-04 or 4 Mar 2027.`);
+}
+
+function timeIn(row: Row, text: string, what: string): number {
+  const minute = minuteIn(text);
+  if (minute !== undefined) return minute;
+  const fault = text ? `The ${what} ${quoted(text)} is not a time.` : `The class has no ${what}.`;
+  throw faultIn(row, `${fault} Write it like 09:00 or 2:30pm.`);
+}
+
+/** In minutes from the midnight before the start. */
+function endOf(row: Row, texts: Texts, from: number, sheet: Sheet): number {
+  const { start, end, date, endDate } = texts;
+  if (!end.time && row.cells.duration) {
+    const minutes = durationIn(row.cells.duration, sheet.durationHeading);
+    if (minutes && minutes <= 7 * MINUTES_A_DAY) return from + minutes;
+    throw faultIn(
+      row,
+      `The duration ${quoted(row.cells.duration)} is not clear. Write it like 1:30, 90 min or 2 h, up to a week.`,
+    );
+  }
+  const to = timeIn(row, end.time, "end");
+  const daysLater = endDate ? (dateIn(row, endDate, sheet) - dateIn(row, date, sheet)) / DAY : 0;
+  if (daysLater > 1 && !end.date)
+    throw faultIn(
+      row,
+      `${quoted(date)} to ${quoted(endDate)} could be one long booking or a weekly class. Give it a "Day", or a row for each date.`,
+    );
+  if (daysLater * MINUTES_A_DAY + to > from) return daysLater * MINUTES_A_DAY + to;
+  // 22:00 to 2:00 runs through the night, but 11:00 to 1:00 more likely lacks its "pm".
+  const isOvernight = daysLater === 0 && !end.date && (to === 0 ? from > 0 : from >= ONE_PM && to < ONE_PM - 60);
+  if (isOvernight) return MINUTES_A_DAY + to;
+  const [starts, ends] = [`${endDate && date} ${start.time}`.trim(), `${endDate} ${end.time}`.trim()];
+  throw faultIn(
+    row,
+    `The end ${quoted(ends)} is not after the start ${quoted(starts)}. Correct it, or use the 24-hour clock.`,
+  );
+}
+
+function datesOf(row: Row, texts: Texts, sheet: Sheet, { window }: Bookings): WallTime[] {
+  const { days, firstDate, lastDate } = texts;
+  if (texts.date) {
+    const date = dateIn(row, texts.date, sheet);
+    if (days && !days.includes(weekdayOf(date)))
+      throw faultIn(
+        row,
+        `${quoted(texts.date)} does not fall on ${quoted(row.cells.day)}. Correct the day or the date.`,
+      );
+    return [date];
+  }
+  if (!days) throw faultIn(row, 'The class has no day or date. Give it one in every row, under "Day" or "Date".');
+  const first = firstDate ? dateIn(row, firstDate, sheet) : -Infinity;
+  const last = lastDate ? dateIn(row, lastDate, sheet) : Infinity;
+  if (last < first)
+    throw faultIn(
+      row,
+      `The last date ${quoted(lastDate)} is before the first, ${quoted(firstDate)}. Correct one of them.`,
+    );
+  const [from, to] = [Math.max(first, midnightOf(window.from) - 8 * DAY), Math.min(last, window.to + DAY)];
+  return days.flatMap((day) => {
+    const earliest = from + ((day - weekdayOf(from) + 7) % 7) * DAY;
+    return Array.from({ length: Math.floor((to - earliest) / (7 * DAY)) + 1 }, (_, week) => earliest + week * 7 * DAY);
+  });
+}
+
+export function bookRow(row: Row, sheet: Sheet, bookings: Bookings): void {
+  const texts = textsOf(row);
+  const { start, end, days, date, firstDate, lastDate } = texts;
+  const from = timeIn(row, start.time, "start");
+  const to = endOf(row, texts, from, sheet);
+  const instantOf = (wall: WallTime, offset?: number): number =>
+    offset === undefined ? sheet.zone(wall) : wall - offset;
+  if (days && !date && !firstDate && !lastDate) for (const day of days) bookings.addWeekly({ day, from, to });
+  else
+    for (const midnight of datesOf(row, texts, sheet, bookings))
+      bookings.addDated({
+        from: instantOf(midnight + from * MINUTE, start.offset),
+        to: instantOf(midnight + to * MINUTE, end.offset ?? start.offset),
+      });
+}
