@@ -28,7 +28,11 @@ rmSync(DIST, { recursive: true, force: true });
 // Prisma and pg are bundled here and kept out of Next's code, where they would leave links that `npm pack` drops.
 buildSync({
   ...FOR_NODE,
-  entryPoints: { gleaner: "lib/cli/main.ts", "store-worker": "lib/store/worker.ts" },
+  entryPoints: {
+    gleaner: "lib/cli/main.ts",
+    "store-worker": "lib/store/worker.ts",
+    "comparison-worker": "lib/server/comparison-worker.ts",
+  },
   outdir: DIST,
   format: "esm",
   splitting: true,

@@ -7,6 +7,7 @@ import { useUrlState } from "@/components/kit/url-state";
 import { useApi } from "@/lib/client/hooks";
 import type { Batch } from "@/lib/protocol";
 import { Causes } from "./causes";
+import { FinishTimeOfBatch } from "./finish-time";
 import { Histograms } from "./histograms";
 import { JobMap } from "./job-map";
 import { freshness, Progress } from "./progress";
@@ -23,6 +24,7 @@ export function JobsView({ batch }: { batch: Batch }): ReactNode {
     <>
       <Progress batch={batch}>
         {size > 1 && <JobMap size={size} stretches={whole.data?.stretches ?? []} />}
+        {isShown && counts.queued + counts.active > 0 && <FinishTimeOfBatch batch={batch} />}
         {isShown && counts.queued > 0 && counts.active > 0 && <Why target={{ batch: id }} quiet />}
       </Progress>
       {isShown && counts.failed + counts.held > 0 && <Causes batch={batch} />}

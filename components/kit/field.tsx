@@ -37,6 +37,27 @@ export function TextField({ label, hint, ...rest }: Labelled & ComponentProps<"i
   );
 }
 
+export function FileField({
+  label,
+  hint,
+  onFile,
+  ...rest
+}: Labelled & { onFile: (file: File | undefined) => void } & ComponentProps<"input">): ReactNode {
+  return (
+    <Field label={label} hint={hint}>
+      {(ids) => (
+        <input
+          {...ids}
+          type="file"
+          onChange={({ target }) => onFile(target.files?.[0])}
+          className="w-full text-muted file:mr-3 file:h-9 file:cursor-pointer file:rounded-md file:border file:border-edge file:bg-surface file:px-3 file:font-medium file:text-ink"
+          {...rest}
+        />
+      )}
+    </Field>
+  );
+}
+
 export function SelectField({ label, hint, ...rest }: Labelled & ComponentProps<"select">): ReactNode {
   return (
     <Field label={label} hint={hint}>

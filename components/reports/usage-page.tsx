@@ -1,10 +1,9 @@
 "use client";
 
 import { Download } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { LinkButton } from "@/components/kit/button";
 import { Empty, Loaded } from "@/components/kit/feedback";
-import { TextField } from "@/components/kit/field";
 import { Toolbar } from "@/components/kit/filters";
 import { Card, Meter, PageHeader } from "@/components/kit/layout";
 import { Segmented } from "@/components/kit/segmented";
@@ -12,14 +11,14 @@ import { type Column, Table } from "@/components/kit/table";
 import { setUrlState, useUrlState } from "@/components/kit/url-state";
 import { api, useApi } from "@/lib/client/hooks";
 import { formatCount, USAGE_KEYS, type UsageKey } from "@/lib/model";
-import { DailyUsage, formatHours, lastDays, type UsageRow } from "./daily-usage";
+import { DailyUsage, formatHours, type UsageRow } from "./daily-usage";
+import { PeriodFields, usePeriod } from "./period";
 
 const KEY_LABELS: Record<UsageKey, string> = { user: "User", group: "Group", room: "Room", day: "Day" };
 
 export function UsagePage(): ReactNode {
-  const [usual] = useState(() => lastDays(30));
   const by = useUrlState("by", USAGE_KEYS) ?? "user";
-  const period = { from: useUrlState("from") ?? usual.from, to: useUrlState("to") ?? usual.to };
+  const period = usePeriod();
   const query = useApi("getUsage", { by, ...period }, { everyMs: () => 30_000 });
   const daily = useApi("getUsage", { by: "day", ...period }, { everyMs: () => 30_000 }).data?.rows;
   const most = Math.max(...(query.data?.rows.map(({ coreHours }) => coreHours) ?? []), Number.MIN_VALUE);
@@ -50,20 +49,7 @@ export function UsagePage(): ReactNode {
         </LinkButton>
       </PageHeader>
       <Card>
-        <div className="grid grid-cols-2 gap-4 sm:grid-cols-[10rem_10rem]">
-          <TextField
-            label="From"
-            type="date"
-            defaultValue={period.from}
-            onChange={({ target }) => setUrlState({ from: target.value })}
-          />
-          <TextField
-            label="To"
-            type="date"
-            defaultValue={period.to}
-            onChange={({ target }) => setUrlState({ to: target.value })}
-          />
-        </div>
+        <PeriodFields {...period} />
         {daily && <DailyUsage rows={daily} {...period} />}
       </Card>
       <Card flush>

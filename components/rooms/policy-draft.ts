@@ -9,7 +9,7 @@ import {
   type PolicyPreset,
   scheduleOf,
 } from "@/lib/model";
-import { DAY_NAMES, hoursIn, textOfHours } from "./week";
+import { periodsIn, weekOf } from "./week";
 
 const AMOUNTS = {
   idleMinutes: "Idle minutes",
@@ -53,7 +53,7 @@ export function draftOfPolicy(policy: Policy, timeZone: string): PolicyDraft {
     sleep,
     timeZone,
   };
-  const week = DAY_NAMES.map((_, day) => textOfHours(scheduleOf(options).filter((period) => period.day === day)));
+  const week = weekOf(scheduleOf(options));
   return {
     preset: policy.preset,
     texts: { ...(Object.fromEntries([...amounts, ...expressions]) as PolicyDraft["texts"]), ...others },
@@ -78,7 +78,7 @@ export function amountIn(text: string, label: string): number {
 /** Only what differs from the preset is set, so that the rest follows it. */
 export function policyOfDraft({ preset, texts, whileSignedIn, onBattery, week }: PolicyDraft): PolicyChange {
   const usual = policyOptions({ preset });
-  const schedule = week.flatMap((text, day) => hoursIn(text, DAY_NAMES[day] ?? "").map((hours) => ({ day, ...hours })));
+  const schedule = periodsIn(week);
   const all = {
     ...Object.fromEntries(Object.entries(AMOUNTS).map(([key, label]) => [key, amountIn(texts[key as TextKey], label)])),
     maxCores: texts.maxCores.trim() === "" ? null : Math.floor(amountIn(texts.maxCores, "Cores for jobs")),

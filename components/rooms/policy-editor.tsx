@@ -7,6 +7,7 @@ import { outcomeOf } from "@/components/kit/outcome";
 import { Segmented } from "@/components/kit/segmented";
 import { useAction } from "@/lib/client/hooks";
 import { POLICY_EXPRESSIONS, policyExpressions, presetUses, type RoomTerms } from "@/lib/model";
+import { PolicyComparison } from "./policy-comparison";
 import { draftOfPolicy, type PolicyDraft, policyOfDraft, withPreset } from "./policy-draft";
 import { PolicyTrial } from "./policy-trial";
 import { PRESET_WORDS } from "./presets";
@@ -40,7 +41,9 @@ export function PolicyEditor({ room }: { room: RoomTerms }): ReactNode {
           {texts.start.trim() && (
             <Notice>The room has a START expression of its own, below, which replaces these settings.</Notice>
           )}
-          {presetUses(preset, "days") && <WeekGrid week={draft.week} onChange={(week) => change({ week })} />}
+          {presetUses(preset, "days") && (
+            <WeekGrid label="Office hours" week={draft.week} onChange={(week) => change({ week })} />
+          )}
           <div className="grid grid-cols-2 gap-4 sm:grid-cols-4">
             {presetUses(preset, "idleMinutes") && (
               <>
@@ -98,7 +101,7 @@ export function PolicyEditor({ room }: { room: RoomTerms }): ReactNode {
           </More>
         </Card>
       </div>
-      <div className="min-w-0 xl:sticky xl:top-4">
+      <div className="min-w-0 space-y-4 xl:sticky xl:top-4">
         <Card title="Live test">
           {policy.value ? <PolicyTrial room={room.name} policy={policy.value} /> : <Notice>{policy.obstacle}</Notice>}
           <Problem error={save.error} />
@@ -113,6 +116,9 @@ export function PolicyEditor({ room }: { room: RoomTerms }): ReactNode {
             </Button>
           </div>
         </Card>
+        {isChanged && policy.value && (
+          <PolicyComparison key={JSON.stringify(policy.value)} room={room.name} policy={policy.value} />
+        )}
       </div>
     </div>
   );

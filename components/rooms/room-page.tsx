@@ -10,10 +10,13 @@ import { PageHeader } from "@/components/kit/layout";
 import { AuditCard } from "@/components/reports/audit-log";
 import { api, useAction, useApi, useChange } from "@/lib/client/hooks";
 import { countOf } from "@/lib/model";
+import { EnergyCard } from "./energy-card";
 import { EnrolmentCard } from "./enrolment";
+import { OutlookCard } from "./outlook-card";
 import { ParallelEditor } from "./parallel-editor";
 import { PolicyEditor } from "./policy-editor";
 import { PRESET_WORDS } from "./presets";
+import { TimetableCard } from "./timetable-editor";
 
 export function RoomPage({ name }: { name: string }): ReactNode {
   const query = useApi("listRooms", {});
@@ -28,6 +31,13 @@ export function RoomPage({ name }: { name: string }): ReactNode {
               <RoomActions name={name} />
             </PageHeader>
             <PolicyEditor room={room} />
+            <div className="grid items-start gap-4 xl:grid-cols-2">
+              <TimetableCard room={name} />
+              <div className="min-w-0 space-y-4">
+                <OutlookCard room={name} />
+                <EnergyCard room={name} energy={room.energy} />
+              </div>
+            </div>
             <ParallelEditor room={room} />
             <EnrolmentCard room={name} />
             <AuditCard target={`room ${name}`} />

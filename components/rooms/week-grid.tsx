@@ -1,15 +1,22 @@
 import { type PointerEvent, type ReactNode, useRef } from "react";
 import { outcomeOf } from "@/components/kit/outcome";
-import { DAY_NAMES, hoursIn, painted, SLOT_MINUTES, textOfHours } from "./week";
+import { DAY_NAMES, FROM_MONDAY, hoursIn, painted, SLOT_MINUTES, textOfHours } from "./week";
 
-const FROM_MONDAY = [1, 2, 3, 4, 5, 6, 0];
 const ROW = "grid items-center gap-x-3 grid-cols-[2.25rem_minmax(0,1fr)] sm:grid-cols-[2.25rem_minmax(0,1fr)_11.5rem]";
 
 /** Each day's hours are typed, or dragged on the bar beside them. `week` has a text for each day, from Sunday. */
-export function WeekGrid({ week, onChange }: { week: string[]; onChange: (week: string[]) => void }): ReactNode {
+export function WeekGrid({
+  label,
+  week,
+  onChange,
+}: {
+  label: string;
+  week: string[];
+  onChange: (week: string[]) => void;
+}): ReactNode {
   return (
-    <div role="group" aria-label="Office hours" className="space-y-1">
-      <p className="font-medium">Office hours</p>
+    <div role="group" aria-label={label} className="space-y-1">
+      <p className="font-medium">{label}</p>
       <div aria-hidden className={`${ROW} text-xs text-muted`}>
         <span />
         <span className="flex justify-between">

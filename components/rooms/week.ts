@@ -1,17 +1,15 @@
-// A day's office hours as text, and as half hours that can be painted.
+// A day's hours as text, and as half hours that can be painted.
 
-import { invalid, type Period, RangeSet } from "@/lib/model";
+import { invalid, type Period, RangeSet, timeOfDay } from "@/lib/model";
 
 export const DAY_NAMES = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
+export const FROM_MONDAY = [1, 2, 3, 4, 5, 6, 0];
 export const SLOT_MINUTES = 30;
 
 type Hours = Omit<Period, "day">;
 
-const clockOf = (minutes: number): string =>
-  [Math.floor(minutes / 60), minutes % 60].map((part) => String(part).padStart(2, "0")).join(":");
-
 export const textOfHours = (hours: Hours[]): string =>
-  hours.map(({ from, to }) => `${clockOf(from)}-${clockOf(to)}`).join(", ");
+  hours.map(({ from, to }) => `${timeOfDay(from)}-${timeOfDay(to)}`).join(", ");
 
 export function hoursIn(text: string, day: string): Hours[] {
   const minutes = new RangeSet();
@@ -30,3 +28,10 @@ export function painted(hours: Hours[], { from, to }: Hours, isOn: boolean): Hou
   for (const each of hours) minutes.add(each.from, Math.min(each.to, from)).add(Math.max(each.from, to), each.to);
   return (isOn ? minutes.add(from, to) : minutes).ranges();
 }
+
+/** A text for each day, from Sunday. */
+export const weekOf = (periods: Period[]): string[] =>
+  DAY_NAMES.map((_, day) => textOfHours(periods.filter((period) => period.day === day)));
+
+export const periodsIn = (week: string[]): Period[] =>
+  week.flatMap((text, day) => hoursIn(text, DAY_NAMES[day] ?? "").map((hours) => ({ day, ...hours })));

@@ -10,8 +10,9 @@ import { Card, Facts, PageHeader } from "@/components/kit/layout";
 import { type Column, Table } from "@/components/kit/table";
 import { capIn } from "@/components/users/user-actions";
 import { api, useApi, useChange } from "@/lib/client/hooks";
-import { countOf, formatCount, type GroupRule, type PoolRules, someOf } from "@/lib/model";
+import { countOf, formatCount, type GroupRule, PLACEMENTS, type PoolRules, someOf } from "@/lib/model";
 import type { Share } from "@/lib/protocol";
+import { SelectField } from "../kit/field";
 
 type Values = Partial<Record<string, string>>;
 type Licence = PoolRules["limits"][number];
@@ -201,12 +202,19 @@ function LicenceDialog({ licence }: { licence?: Licence }): ReactNode {
   );
 }
 
-function Settings({ rules: { halfLifeHours, wakesPerMinute, allowedHosts } }: { rules: PoolRules }): ReactNode {
+const PLACEMENT_WORDS = { aware: "Knows the rooms", blind: "Takes any free PC" };
+
+function Settings({
+  rules: { halfLifeHours, wakesPerMinute, allowedHosts, placement },
+}: {
+  rules: PoolRules;
+}): ReactNode {
   const save = (values: Values): Promise<unknown> =>
     api.call("setRules", {
       halfLifeHours: Number(values.halfLifeHours),
       wakesPerMinute: Number(values.wakesPerMinute),
       allowedHosts: namesIn(values.allowedHosts),
+      placement: PLACEMENTS.find((each) => each === values.placement),
     });
   const dialog = (
     <FormDialog
@@ -234,6 +242,13 @@ function Settings({ rules: { halfLifeHours, wakesPerMinute, allowedHosts } }: { 
         required
         defaultValue={wakesPerMinute}
       />
+      <SelectField label="Placement" name="placement" defaultValue={placement}>
+        {PLACEMENTS.map((each) => (
+          <option key={each} value={each}>
+            {PLACEMENT_WORDS[each]}
+          </option>
+        ))}
+      </SelectField>
       <TextField
         label="Hosts for URL inputs"
         name="allowedHosts"
@@ -248,6 +263,7 @@ function Settings({ rules: { halfLifeHours, wakesPerMinute, allowedHosts } }: { 
         facts={{
           "Half-life of past use": countOf(halfLifeHours, "hour"),
           "Most wake-ups a minute": formatCount(wakesPerMinute),
+          Placement: PLACEMENT_WORDS[placement],
           "Hosts for URL inputs": allowedHosts.join(", ") || "None",
         }}
       />

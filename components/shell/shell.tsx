@@ -2,11 +2,13 @@
 
 import {
   AppWindow,
+  ChartBar,
   ChartColumn,
   CircleUserRound,
   DoorOpen,
   Layers,
   LayoutGrid,
+  Leaf,
   LogOut,
   type LucideIcon,
   Monitor,
@@ -47,6 +49,8 @@ const FOR_ADMINS: Section[] = [
   { label: "Users", href: "/users", icon: UsersRound },
   { label: "Shares", href: "/shares", icon: Scale },
   { label: "Usage", href: "/usage", icon: ChartColumn },
+  { label: "Energy", href: "/energy", icon: Leaf },
+  { label: "Workload", href: "/workload", icon: ChartBar },
   { label: "Audit log", href: "/audit", icon: ScrollText },
 ];
 

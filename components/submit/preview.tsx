@@ -22,6 +22,7 @@ import {
   someOf,
   type Template,
 } from "@/lib/model";
+import { FinishTime } from "../batches/finish-time";
 
 export interface PreviewedJob {
   label: string;
@@ -57,7 +58,9 @@ export function previewOf(job: JobSettings, tree: FileTree, label: string): Prev
 /** The first jobs and the last. */
 export function prospectOf(plan: Plan, tree: FileTree, notices: string[]): Prospect {
   const indices = new Set([...Array(Math.min(plan.size, FIRST_SHOWN)).keys(), plan.size - 1]);
-  const jobs = Array.from(indices, (index) => previewOf(plan.job(index), tree, `Job ${formatCount(index)}`));
+  const jobs = Array.from(indices, (index) =>
+    previewOf(plan.job(index), tree, `${plan.isOneGang ? "Part" : "Job"} ${formatCount(index)}`),
+  );
   return { size: countOf(plan.jobs, "job"), jobs, template: plan.template, notices };
 }
 
@@ -101,10 +104,10 @@ export function Preview({ prospect: { jobs, template, notices } }: { prospect: P
 }
 
 /** The count is asked for often, and needs only the first job. */
-function firstJobOf({ groups, origin, ...template }: Template): Template {
+function firstJobOf({ groups, origin, ...template }: Template, left = /^(arguments|batch_name)$/i): Template {
   const kept = groups.slice(0, groups.findIndex((group) => sizeOfGroup(group) > 0) + 1);
   const cut = kept.map(({ settings, copies, table }) => ({
-    settings: settings.filter(({ key }) => !/^(arguments|batch_name)$/i.test(key)),
+    settings: settings.filter(({ key }) => !left.test(key)),
     copies: Math.min(copies, 1),
     table: table && { columns: table.columns, rows: table.rows.slice(0, 1) },
   }));
@@ -126,9 +129,15 @@ function Matches({ template }: { template: Template }): ReactNode {
           ? "No machine matches."
           : `${countOf(data.suiting, "machine matches", "machines match")}, and ${formatCount(data.free)} ${data.free === 1 ? "is" : "are"} free now.`}
       </p>
+      {data.suiting > 0 && <Forecast template={template} />}
       {data.warnings.map((warning) => (
         <Notice key={warning}>{inPlainWords(warning)}</Notice>
       ))}
     </>
   );
+}
+
+function Forecast({ template }: { template: Template }): ReactNode {
+  const request = { template: firstJobOf(template, /^arguments$/i), jobs: new Plan(template, 0).jobs };
+  return <FinishTime query={useApi("tryFinishTime", request, { everyMs: () => 30_000, revision: 0 })} />;
 }

@@ -5,10 +5,11 @@ import { type ReactNode, useState } from "react";
 import { LinkButton } from "@/components/kit/button";
 import { Loaded } from "@/components/kit/feedback";
 import { Card, Facts, PageHeader } from "@/components/kit/layout";
-import { DailyUsage, formatHours, lastDays } from "@/components/reports/daily-usage";
+import { DailyUsage, formatHours } from "@/components/reports/daily-usage";
 import { useIsAdmin, useUserName } from "@/components/shell/signed-in";
 import { api, useApi } from "@/lib/client/hooks";
 import { formatCount } from "@/lib/model";
+import { lastDays } from "../reports/period";
 import { Tokens } from "./tokens";
 
 const DAYS_SHOWN = 30;

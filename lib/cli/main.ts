@@ -9,17 +9,20 @@ import { history, q } from "./commands/list";
 import { login } from "./commands/login";
 import { machine } from "./commands/machine";
 import { matlab, results } from "./commands/matlab";
+import { energy, trace } from "./commands/reports";
 import { revoke } from "./commands/revoke";
 import { room } from "./commands/room";
 import { serve } from "./commands/serve";
 import { config, group, limit, share } from "./commands/shares";
 import { shims } from "./commands/shims";
+import { simulate } from "./commands/simulate";
 import { status } from "./commands/status";
 import { hold, release, rerun, rm } from "./commands/steer";
 import { submit } from "./commands/submit";
 import { tail } from "./commands/tail";
 import { user } from "./commands/user";
 import { wait } from "./commands/wait";
+import { when } from "./commands/when";
 import { why } from "./commands/why";
 import { runShim } from "./shims";
 import { tell } from "./terminal";
@@ -34,6 +37,8 @@ for (const command of [
   q,
   history,
   why,
+  when,
+  energy,
   tail,
   hold,
   release,
@@ -48,7 +53,7 @@ for (const command of [
 ]) {
   program.addCommand(command.helpGroup("For users:"));
 }
-for (const command of [serve, room, enrol, machine, revoke, user, share, group, limit, config])
+for (const command of [serve, room, enrol, machine, revoke, user, share, group, limit, config, trace, simulate])
   program.addCommand(command.helpGroup("For admins:"));
 
 // A reader such as `head` may have seen enough.

@@ -115,6 +115,7 @@ export function cutShort(
     const lostSeconds = Math.max(ran - (checkpoint?.attempt === record.number ? checkpoint.runSeconds : 0), 0);
     record.lostSeconds = lostSeconds;
     job.record.runSeconds += ran;
+    pool.ledger.addRun(attempt, ran, lostSeconds, now);
     // To a log's reader, a job with an attempt left has not been interrupted.
     if (!job.copy) note(pool, job.record, { kind: "interrupted", reason, lostSeconds }, now);
   }

@@ -45,6 +45,8 @@ const noRows = (): Rows => ({
   shares: new Set(),
   mails: new Set(),
   audits: new Set(),
+  habits: new Set(),
+  ledger: new Set(),
 });
 
 const copies = <Row>(rows: Set<Row>): Row[] => Array.from(rows, (row) => ({ ...row }));
@@ -76,6 +78,8 @@ export class Journal {
       shares: copies(rows.shares),
       mails: [...rows.mails],
       audits: [...rows.audits],
+      habits: [...rows.habits],
+      ledger: [...rows.ledger],
     };
     return { changes, effects };
   }

@@ -22,13 +22,9 @@ export function launch(
   now: Instant,
 ): void {
   const [view, context] = [viewOf(job), pool.contextAt(now)];
-  const order = workOrderFor(
-    view,
-    settingsOn(offer.ad, view, context),
-    job.batch.files,
-    pool.rules.allowedHosts,
-    context,
-  );
+  const order =
+    pool.settings.blankOrder ??
+    workOrderFor(view, settingsOn(offer.ad, view, context), job.batch.files, pool.rules.allowedHosts, context);
   assign(pool, job, { nodes: [{ offer, needs, ranks: null }], limits, backfillFor }, [order], now);
 }
 
@@ -72,6 +68,7 @@ export function assign(
   pool.journal.rows.jobs.add(job.record);
   pool.journal.rows.attempts.add(record);
   settleShare(pool, owner, now).firstUsedAt ??= now;
+  job.batch.placedAt = now;
   for (const { id, machine, node } of addAttempt(pool, record, job, limits)) {
     const order = orders[node.number];
     if (order) pool.tell(machine, { type: "launch", id, owner, resources: node.resources, order });

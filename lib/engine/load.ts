@@ -29,11 +29,14 @@ export function loadPool(snapshot: Snapshot, settings: PoolSettings, now: Instan
   pool.matchmaker.shares.rules = { ...USUAL_RULES, ...snapshot.rules };
   for (const share of snapshot.shares) pool.matchmaker.shares.records.set(share.user, share);
   for (const room of snapshot.rooms) pool.rooms.set(room.name, room);
+  for (const habits of snapshot.habits) pool.knowledge.habits.set(habits.room, habits);
   for (const enrolment of snapshot.enrolments) pool.enrolments.set(enrolment.tokenHash, enrolment);
   for (const record of snapshot.machines) addMachine(pool, record);
   for (const record of snapshot.keyedBatches)
     pool.keyedBatches.set(submissionKeyOf(record.owner, record.submissionKey ?? ""), record);
   loadBatches(pool, snapshot);
+  for (const record of [...snapshot.keyedBatches, ...snapshot.batches.map((each) => each.record)])
+    pool.knowledge.keepPace(record);
   for (const stored of snapshot.workflows) pool.workflows.set(stored.record.id, restoreWorkflow(pool, stored));
   for (const record of snapshot.attempts) {
     const job = pool.batches.get(record.batchId)?.jobs.get(record.index);

@@ -1,3 +1,4 @@
+import { toNumber } from "@/lib/classad";
 import { Offer } from "@/lib/matchmaker";
 import {
   machineAd,
@@ -25,6 +26,7 @@ export function addMachine(pool: Pool, record: MachineRecord): Machine {
     free: record.resources,
     offer: undefined,
     activitySince: record.lastSeenAt,
+    speed: 1,
     restsUntil: undefined,
     wokenAt: undefined,
     wakeableAt: 0,
@@ -96,8 +98,12 @@ export function conditionOf({ link, sensed, record, free, attempts, activitySinc
 export function advertise(pool: Pool, machine: Machine): void {
   const { record } = machine;
   if (machine.offer) pool.matchmaker.closeOffer(machine.offer);
+  pool.knowledge.forgetPlaces();
   const terms = termsOf(pool, roomOf(pool, machine));
   const ad = machineAd(record, terms, () => conditionOf(machine));
+  const kiloflops = toNumber(ad.evaluate("KFlops", undefined, { nowSeconds: 0 }));
+  // Two digits, so that machines which differ only by the noise of measuring are judged once.
+  machine.speed = kiloflops > 0 && kiloflops < Infinity ? Number((kiloflops / 1e6).toPrecision(2)) : 1;
   machine.offer = new Offer(
     record.name,
     ad,

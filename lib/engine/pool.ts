@@ -1,7 +1,9 @@
 import type { Context } from "@/lib/classad";
 import { Matchmaker } from "@/lib/matchmaker";
-import type { BatchRecord, EnrolmentRecord, Instant, PoolRules, RoomRecord } from "@/lib/model";
+import type { BatchRecord, EnrolmentRecord, Instant, PoolRules, RoomRecord, WorkOrder } from "@/lib/model";
+import { Knowledge } from "./foresight/knowledge";
 import { Journal, type Order } from "./journal";
+import { Ledger } from "./ledger";
 import type { Attempt, Batch, Machine, Sender, Workflow } from "./state";
 
 export interface PoolSettings {
@@ -9,6 +11,8 @@ export interface PoolSettings {
   leaseMs: number;
   /** For `random()` in expressions. */
   random: () => number;
+  /** A simulation whose agents run nothing gives every job this order, since writing one is half the cost of a job. */
+  blankOrder?: WorkOrder;
 }
 
 /** The scheduling state. Only commands change it, and each notes its changes in the journal. */
@@ -30,6 +34,8 @@ export class Pool {
   readonly attempts = new Map<string, Attempt>();
   readonly matchmaker = new Matchmaker();
   readonly journal = new Journal();
+  readonly knowledge = new Knowledge();
+  readonly ledger = new Ledger();
   lastBatchId = 0;
   reconsideredAt: Instant = 0;
   /** When each wake-up of the last minute began. */

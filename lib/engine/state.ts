@@ -29,6 +29,8 @@ export interface Batch {
   /** Open jobs that have rows. */
   jobs: Map<number, Job>;
   watch?: Watch;
+  /** When one of its jobs last got a machine. It is not committed. */
+  placedAt?: Instant;
 }
 
 /** What the safeguards have seen of a batch. It is not committed, so after a restart they start counting again. */
@@ -65,6 +67,8 @@ export interface Attempt {
   stay?: Stay;
   /** The jobs for which its machine has asked it to make way. */
   displacedBy?: Lane;
+  /** It has been asked to save its state before a class. */
+  isWarned?: boolean;
 }
 
 /** Nothing here is committed or acknowledged, so after a restart the agents say it all again. */
@@ -96,6 +100,8 @@ export interface Machine {
   free: Resources;
   offer: Offer | undefined;
   activitySince: Instant;
+  /** Its KFlops, in millions. */
+  speed: number;
   /** After it turned a job away, it is offered nothing until then. */
   restsUntil: Instant | undefined;
   /** When it answered a wake-up, until it has shown that it stays awake. */

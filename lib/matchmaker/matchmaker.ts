@@ -3,7 +3,7 @@ import type { Instant } from "@/lib/model";
 import { type GangPlacement, Gangs } from "./gangs/gangs";
 import type { Host } from "./gangs/host";
 import type { Offer } from "./offer";
-import { type Fit, Pass } from "./pass";
+import { type Fit, type Judges, Pass } from "./pass";
 import { type Lane, Queue } from "./queue";
 import { type Outline, Shape } from "./shape";
 import { type LimitUse, Shares } from "./shares";
@@ -90,8 +90,8 @@ export class Matchmaker {
    * Offers each free core to the user whose turn it is. The caller must take each placed job out of the queue, and
    * update the machine and the shares, before it asks for the next.
    */
-  *placements(context: Context, budget: Budget): Generator<Placement> {
-    yield* this.choices(context);
+  *placements(context: Context, budget: Budget, judges: Judges): Generator<Placement> {
+    yield* this.choices(context, judges);
     const pass = new Pass(this.open, context);
     const passedOver = new Set<Lane>();
     const turns = new Map([...this.queue.byOwner.keys()].map((owner) => [owner, 0]));
@@ -104,7 +104,8 @@ export class Matchmaker {
         continue;
       }
       const { shape } = lane;
-      const fit = this.shares.exhausted(shape.limits) ? "limited" : pass.bestFor(shape, room);
+      const judge = judges(lane);
+      const fit = this.shares.exhausted(shape.limits) ? "limited" : pass.bestFor(shape, room, judge && { judge, lane });
       if (fit === "limited") {
         // A limit can ease with no change to any machine, so the shape is not marked as refused.
         passedOver.add(lane);
@@ -113,7 +114,7 @@ export class Matchmaker {
         pass.notePlacement();
         placed++;
       } else {
-        shape.refusedUpTo = this.openings;
+        (judge ? lane : shape).refusedUpTo = this.openings;
       }
       this.unfinished = fit !== "limited" && (placed >= budget.placements || pass.work >= budget.work);
       if (this.unfinished) return;
@@ -148,12 +149,12 @@ export class Matchmaker {
   }
 
   /** As in HTCondor, a machine's RANK comes before fair share. */
-  private *choices(context: Context): Generator<Placement> {
+  private *choices(context: Context, judges: Judges): Generator<Placement> {
     for (const offer of this.choosing) {
       this.choosing.delete(offer);
       for (const { lane, mostCpus } of this.preferredBy(offer, 0, context)) {
         const needs = lane.shape.needsOn(offer, context);
-        if (!needs || needs.cpus > mostCpus) continue;
+        if (!needs || needs.cpus > mostCpus || judges(lane)?.(offer) === Infinity) continue;
         yield {
           ...taking({ offer, needs }, lane.shape, context),
           batchId: lane.batchId,
@@ -174,7 +175,8 @@ export class Matchmaker {
     const owner = [...turns.keys()].reduce((first, next) => (this.shares.compare(next, first, now) < 0 ? next : first));
     const lanes = this.queue.byOwner.get(owner) ?? [];
     const isSpent = (lane: Lane | undefined): boolean =>
-      lane !== undefined && (lane.shape.refusedUpTo === this.openings || passedOver.has(lane));
+      lane !== undefined &&
+      (Math.max(lane.refusedUpTo, lane.shape.refusedUpTo) === this.openings || passedOver.has(lane));
     let at = turns.get(owner) ?? 0;
     while (isSpent(lanes[at])) at++;
     turns.set(owner, at);

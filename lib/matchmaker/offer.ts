@@ -1,4 +1,4 @@
-import { type ClassAd, printExpr, references } from "@/lib/classad";
+import { type ClassAd, type Context, isTrue, printExpr, references } from "@/lib/classad";
 import { type Resources, VOLATILE_ATTRIBUTES } from "@/lib/model";
 import type { Reservation } from "./gangs/reservation";
 
@@ -15,6 +15,8 @@ export class Offer {
   /** Set while a gang is gathering cores here. */
   reservation: Reservation | undefined;
   private readonly classes = new WeakMap<Projection, string | null>();
+  private read: string[] | undefined;
+  private refusal: { context: Context; free: Resources } | undefined;
 
   constructor(
     readonly name: string,
@@ -42,13 +44,21 @@ export class Offer {
     return known;
   }
 
+  /** Whether its policy lets the job start. One that reads nothing of jobs, and says no, is asked only once in a pass. */
+  admits(job: ClassAd, context: Context): boolean {
+    if (this.refusal?.context === context && this.refusal.free === this.free) return false;
+    const admits = isTrue(this.ad.evaluate("Requirements", job, context));
+    if (!admits && this.jobAttributesRead().length === 0) this.refusal = { context, free: this.free };
+    return admits;
+  }
+
   /** The job attributes that this machine's expressions may read. */
   jobAttributesRead(): string[] {
-    return this.ad.all().flatMap(({ expr }) => {
+    return (this.read ??= this.ad.all().flatMap(({ expr }) => {
       if (expr.kind === "literal") return [];
       const { target, bare, opaque } = references(expr);
       return opaque ? [EVERY_ATTRIBUTE] : [...target, ...[...bare].filter((key) => !this.ad.find(key))];
-    });
+    }));
   }
 
   private classify(projection: Projection): string | null {

@@ -9,6 +9,8 @@ export interface Lane {
   priority: number;
   shape: Shape;
   indices: RangeSet;
+  /** As for a shape, where a judge has had a say: batches of one shape can differ in run time. */
+  refusedUpTo: number;
 }
 
 export interface Entry extends Range {
@@ -59,7 +61,7 @@ export class Queue {
     const shared = this.shapes.get(outline.key) ?? { shape: new Shape(outline, this.terms), lanes: 0 };
     shared.lanes++;
     this.shapes.set(outline.key, shared);
-    const lane = { key, batchId, priority, shape: shared.shape, indices: new RangeSet() };
+    const lane = { key, batchId, priority, shape: shared.shape, indices: new RangeSet(), refusedUpTo: -1 };
     this.byBatch.set(batchId, (this.byBatch.get(batchId) ?? new Map<string, Lane>()).set(key, lane));
     const byOwner = outline.gang ? this.gangsByOwner : this.byOwner;
     const lanes = byOwner.get(outline.owner) ?? [];

@@ -37,6 +37,9 @@ const MATCHING_KEYS = [
   "gleanerwalltime",
   "acceptseviction",
   "tightlycoupled",
+  "successcheckpointexitcode",
+  "whentotransferoutput",
+  "startanywhere",
   ...REQUEST_NAMES.map((name) => name.toLowerCase()),
 ];
 
@@ -90,6 +93,9 @@ export class Shape {
   /** For a gang. */
   readonly parts: { shape: Shape; count: number }[];
   readonly isTightlyCoupled: boolean;
+  readonly savesState: boolean;
+  /** Its user would rather it took its chance than waited for a better gap. */
+  readonly startsAnywhere: boolean;
   private readonly ad = new ClassAd();
   private readonly clauses: Term[];
   private readonly requests: Term[];
@@ -108,6 +114,9 @@ export class Shape {
     this.limits = limitsOf(read("ConcurrencyLimits"));
     this.stay = stayOf(read);
     this.isTightlyCoupled = read("TightlyCoupled") === true;
+    this.savesState =
+      read("SuccessCheckpointExitCode") !== undefined || read("WhenToTransferOutput") === "ON_EXIT_OR_EVICT";
+    this.startsAnywhere = read("StartAnywhere") === true;
     this.parts =
       outline.gang?.parts.map((part) => ({ shape: new Shape(part.outline, terms), count: part.count })) ?? [];
     this.requests = requests.map((request) => terms.of(request, this.ad));
@@ -124,12 +133,17 @@ export class Shape {
 
   /** The same, if they suit each other and the machine has that much free, whatever is reserved. */
   demandOn(offer: Offer, context: Context, free: Resources): Resources | undefined {
+    const needs = this.ownDemandOn(offer, context, free);
+    return needs && offer.admits(this.ad, context) ? needs : undefined;
+  }
+
+  /** The same, whatever the machine's policy says just now. */
+  ownDemandOn(offer: Offer, context: Context, free: Resources): Resources | undefined {
     if (offer.onlyOwner !== undefined && offer.onlyOwner !== this.outline.owner) return undefined;
     if (this.outline.avoided.includes(offer.name)) return undefined;
     const needs = this.fixedNeeds ?? needsFrom(this.requests.map((request) => request.valueOn(offer, context)));
     if (!needs || !fits(needs, free)) return undefined;
-    if (!this.clauses.every((clause) => isTrue(clause.valueOn(offer, context)))) return undefined;
-    return isTrue(offer.ad.evaluate("Requirements", this.ad, context)) ? needs : undefined;
+    return this.clauses.every((clause) => isTrue(clause.valueOn(offer, context))) ? needs : undefined;
   }
 
   /** How much the machine's room would like a job of this shape. */

@@ -2,6 +2,7 @@ import type { Context } from "@/lib/classad";
 import { fits, minus, type Resources } from "@/lib/model";
 import { Matchmaker } from "./matchmaker";
 import { Offer } from "./offer";
+import { cheapestFirst, type Judges } from "./pass";
 import { Shape } from "./shape";
 import { Shares } from "./shares";
 
@@ -24,23 +25,29 @@ export function worthWaking(
   sleepers: Offer[],
   most: number,
   context: Context,
+  judges: Judges,
 ): Offer[] {
   const now = context.nowSeconds * 1000;
-  const prospects = [...coming, ...sleepers].map((offer): Prospect => ({ offer, free: offer.free }));
+  const prospects = new Map(
+    [...coming, ...sleepers].map((offer): [Offer, Prospect] => [offer, { offer, free: offer.free }]),
+  );
   const [asleep, chosen, allowance] = [new Set(sleepers), new Set<Offer>(), new Allowance(shares)];
   let work = 0;
-  for (const { shape, indices } of [...queue.byOwner.values()].flat()) {
+  for (const lane of [...queue.byOwner.values()].flat()) {
+    const { shape, indices } = lane;
     if (shape.wakesNothingUntil > now) continue;
+    const judge = judges(lane);
+    const order = [coming, sleepers].flatMap((offers) => (judge ? cheapestFirst(offers, judge) : offers));
     let left = indices.size;
-    for (const prospect of prospects) {
+    for (const prospect of order.flatMap((offer) => prospects.get(offer) ?? [])) {
       if (left === 0) break;
       const placed = fill(prospect, shape, left, allowance, context);
       left -= placed;
       if (placed > 0 && asleep.has(prospect.offer) && chosen.add(prospect.offer).size === most) return [...chosen];
     }
     // Or a queue of jobs that nothing suits would use up every round before the others were reached.
-    if (left === indices.size) shape.wakesNothingUntil = now + RETRY_MS;
-    if ((work += prospects.length) > MOST_WORK) break;
+    if (left === indices.size && order.length === prospects.size) shape.wakesNothingUntil = now + RETRY_MS;
+    if ((work += prospects.size) > MOST_WORK) break;
   }
   return [...chosen];
 }

@@ -38,3 +38,12 @@ export function isTimeZone(name: string): boolean {
     return false;
   }
 }
+
+/** Such as "Mon 09:00". */
+export function clockText(timeZone: string, at: number): string {
+  const { day, minute } = clockIn(timeZone, at / 1000);
+  return `${DAYS[day]} ${timeOfDay(minute)}`;
+}
+
+export const timeOfDay = (minute: number): string =>
+  [Math.floor(minute / 60), minute % 60].map((part) => String(part).padStart(2, "0")).join(":");

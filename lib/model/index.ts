@@ -51,3 +51,8 @@ export * from "./urls";
 export * from "./work-order";
 export * from "./workflow";
 export * from "./workflow-ad";
+export * from "./timetable";
+export * from "./trace";
+export * from "./energy";
+export * from "./habits";
+export * from "./workload";

@@ -22,6 +22,11 @@ export const LIMITS = {
   nodesPerJob: 2_000,
   /** The files and attributes that a parallel job's nodes share. */
   sharedBytes: 2 * MiB,
+  classesPerRoom: 20_000,
+  /** How far ahead a timetable's recurring classes are worked out. */
+  timetableDays: 730,
+  jobsPerTrace: 2_000_000,
+  traceBytes: 256 * MiB,
   nodesPerWorkflow: 100_000,
   edgesPerWorkflow: 2_000_000,
   /** Attributes that have been changed on one job or batch. */

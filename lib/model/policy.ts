@@ -199,3 +199,7 @@ function hibernation({ sleep, sleepMinutes, maxLoad }: PolicyOptions): string {
   const isUnused = `KeyboardIdle >= ${seconds} && OwnerLoadAvg <= ${maxLoad} && RemoteUsers == 0`;
   return `ifThenElse(${all([hasBeen("Idle", seconds), isUnused])}, "${sleep === "suspend" ? "RAM" : "DISK"}", "NONE")`;
 }
+
+/** Whether a visitor to a PC gets in the way of its jobs. */
+export const yieldsToOwners = ({ preset, suspend, preempt }: Policy): boolean =>
+  (preset !== "dedicated" && preset !== "background") || (suspend ?? preempt) !== undefined;

@@ -1,8 +1,10 @@
 // What the engine commits and loads: everything that must survive a restart.
 
 import type { AdTexts } from "@/lib/classad";
+import type { EnergyTerms, LedgerEntry } from "./energy";
 import type { AuditRecord, EventRecord, MailRecord } from "./events";
 import type { FileEntry } from "./file-tree";
+import type { HabitsRecord } from "./habits";
 import type { Instant } from "./ids";
 import type { ParallelTerms } from "./parallel";
 import type { Policy } from "./policy";
@@ -12,6 +14,7 @@ import type { PoolRules, ShareRecord } from "./rules";
 import type { SharedStore } from "./shared-store";
 import type { AdminState, AttemptState, Isolation, JobCounts } from "./states";
 import type { Template } from "./template/template";
+import type { Timetable } from "./timetable";
 import type { NodeRecord, WorkflowContents, WorkflowPart } from "./workflow";
 
 export interface Hold {
@@ -41,6 +44,13 @@ export type JobStatus =
   /** Without `exit` if the program could not be started. */
   | { state: "failed"; reason: string; errorLine?: string; exit?: Exit; usage: Usage; notices: string[] };
 
+/** The logarithms of the run times of jobs that have succeeded, as they would be on a machine of 1,000,000 KFlops. */
+export interface Pace {
+  jobs: number;
+  logSum: number;
+  logSquares: number;
+}
+
 /** What a batch remembers that is not worth a column. */
 export interface BatchMemo {
   /** The user has been told by e-mail that something went wrong. */
@@ -53,6 +63,9 @@ export interface BatchMemo {
   avoided?: { machine: string; until: Instant }[];
   /** Of the jobs that have succeeded. */
   succeeded?: { jobs: number; seconds: number };
+  pace?: Pace;
+  /** That of the user's last batch of this name, at submission. */
+  earlierPace?: Pace;
 }
 
 /** A workflow has a record of this kind too. Its size and counts are then of its nodes. */
@@ -221,6 +234,8 @@ export interface RoomRecord {
   timeZone: string;
   /** Those that differ from the usual. */
   parallel: Partial<ParallelTerms>;
+  energy: Partial<EnergyTerms>;
+  timetable: Timetable;
   /** The bundle that an admin has asked its agents to run. */
   agentUpdate: AgentUpdate | null;
   /** It is kept, unseen, for the revoked machines that name it. */
@@ -234,7 +249,7 @@ export interface AgentUpdate {
 }
 
 /** A room as its machines know it. */
-export interface RoomTerms extends Omit<RoomRecord, "agentUpdate" | "isRemoved"> {
+export interface RoomTerms extends Pick<RoomRecord, "name" | "policy" | "timeZone" | "parallel"> {
   /** Those of the groups that its policy names. */
   members?: string[];
 }
@@ -266,6 +281,8 @@ export interface Changes {
   shares: ShareRecord[];
   mails: MailRecord[];
   audits: AuditRecord[];
+  habits: HabitsRecord[];
+  ledger: LedgerEntry[];
 }
 
 export interface StoredBatch {
@@ -289,6 +306,7 @@ export interface Snapshot {
   enrolments: EnrolmentRecord[];
   machines: MachineRecord[];
   rules: Partial<PoolRules>;
+  habits: HabitsRecord[];
   shares: ShareRecord[];
   batches: StoredBatch[];
   workflows: StoredWorkflow[];

@@ -7,6 +7,9 @@ export interface GroupRule {
   maxCores: number | null;
 }
 
+/** `blind` pays no heed to timetables, visitors, run times or rooms' watts. */
+export const PLACEMENTS = ["aware", "blind"] as const;
+
 /** What an admin sets for the whole pool. */
 export interface PoolRules {
   /** How soon past use stops counting against a user. */
@@ -18,6 +21,7 @@ export interface PoolRules {
   groups: GroupRule[];
   /** The most wake-ups that are sent in a minute, so that a campus does not switch on all at once. */
   wakesPerMinute: number;
+  placement: (typeof PLACEMENTS)[number];
 }
 
 export const USUAL_RULES: PoolRules = {
@@ -26,6 +30,7 @@ export const USUAL_RULES: PoolRules = {
   limits: [],
   groups: [],
   wakesPerMinute: 60,
+  placement: "aware",
 };
 
 /** What an admin sets for one user. */

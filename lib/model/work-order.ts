@@ -147,7 +147,7 @@ export function argumentsOf(job: JobView, settings = job.settings): string[] {
   return (isEdited ? splitWords(jobText(job, "Arguments", { nowSeconds: 0 }) ?? "") : readArguments(settings)) ?? [];
 }
 
-function checkpointingOf(job: JobView, context: Context): Checkpointing | undefined {
+export function checkpointingOf(job: JobView, context: Context): Checkpointing | undefined {
   const exitCode = jobNumber(job, "SuccessCheckpointExitCode", context);
   const onEviction = jobText(job, "WhenToTransferOutput", context) === "ON_EXIT_OR_EVICT";
   if ((exitCode === undefined && !onEviction) || isGang(job.settings)) return undefined;

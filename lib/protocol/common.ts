@@ -1,5 +1,6 @@
 import * as z from "zod";
 import {
+  type EnergyTerms,
   type FileEntry,
   INTERRUPTIONS,
   isConfined,
@@ -66,6 +67,14 @@ export const exit = z.union([z.object({ code: z.int() }), z.object({ signal: z.i
 const amount = z.number().min(0).max(1_000_000);
 const expression = text(10_000).optional();
 
+export const periods = z
+  .array(
+    z
+      .object({ day: count.max(6), from: count.max(1_440), to: count.max(1_440) })
+      .refine(({ from, to }) => from < to, "must end after it starts"),
+  )
+  .max(700);
+
 export const policy = z.object({
   preset: z.enum(POLICY_PRESETS),
   options: z
@@ -75,13 +84,7 @@ export const policy = z.object({
       hoursFrom: count.max(1_440).describe("Office hours, in minutes past midnight."),
       hoursTo: count.max(1_440),
       days: z.array(count.max(6)).max(7).describe("The days that have office hours. 0 is Sunday."),
-      schedule: z
-        .array(
-          z
-            .object({ day: count.max(6), from: count.max(1_440), to: count.max(1_440) })
-            .refine(({ from, to }) => from < to, "must end after it starts"),
-        )
-        .max(200)
+      schedule: periods
         .nullable()
         .describe("Office hours that differ from day to day, in place of the hours and the days."),
       whileSignedIn: z.boolean(),
@@ -128,6 +131,16 @@ export const parallelTerms = z
       .describe("On a fast network, the longest walltime of a job that has no use for it."),
   })
   .partial() satisfies z.ZodType<Partial<ParallelTerms>>;
+
+export const energyTerms = z
+  .object({
+    busyWatts: amount.describe("Of one PC, with every core at work."),
+    idleWatts: amount,
+    asleepWatts: amount,
+    pricePerKWh: amount,
+    carbonKgPerKWh: amount,
+  })
+  .partial() satisfies z.ZodType<Partial<EnergyTerms>>;
 
 export const room = z.object({
   name: roomName,

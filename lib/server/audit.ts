@@ -39,13 +39,7 @@ export class Audit {
     const fields = Object.entries(this.input);
     const key = Object.keys(this.operation.params?.shape ?? {})[0] ?? (this.name === "createUser" ? "name" : undefined);
     const target = fields.find(([name]) => name === key);
-    const detail = JSON.stringify(
-      Object.fromEntries(fields.filter((field) => field !== target)),
-      (_, value: unknown) =>
-        Array.isArray(value) && value.length > LONGEST_LIST
-          ? [...(value as unknown[]).slice(0, LONGEST_LIST), `and ${value.length - LONGEST_LIST} more`]
-          : value,
-    );
+    const detail = JSON.stringify(Object.fromEntries(fields.filter((field) => field !== target)), abridged);
     const kind = key === "name" ? "user" : key;
     pool.journal.rows.audits.add({
       at,
@@ -55,4 +49,14 @@ export class Audit {
       detail,
     });
   }
+}
+
+function abridged(name: string, value: unknown): unknown {
+  if (Array.isArray(value) && value.length > LONGEST_LIST)
+    return [...(value as unknown[]).slice(0, LONGEST_LIST), `and ${value.length - LONGEST_LIST} more`];
+  if (name !== "source" || typeof value !== "object" || value === null) return value;
+  // A timetable may name people, and a feed's address may hold a secret.
+  return "url" in value && URL.canParse(String(value.url))
+    ? `a feed from ${new URL(String(value.url)).host}`
+    : "a file";
 }

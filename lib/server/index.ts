@@ -3,7 +3,7 @@ import { isIPv6 } from "node:net";
 import { join } from "node:path";
 import pino from "pino";
 import { Blobs } from "@/lib/blobs";
-import { loadPool, onTick } from "@/lib/engine";
+import { loadPool, onSaveHabits, onSaveLedger, onTick } from "@/lib/engine";
 import { openStore, type Store } from "@/lib/store";
 import { Accounts } from "./auth/accounts";
 import type { CampusSettings } from "./auth/campus-settings";
@@ -23,6 +23,7 @@ import { READING_MS, Sampler } from "./sampler";
 import type { Services } from "./services";
 import { StepReader } from "./step-reader";
 import { StoredTexts } from "./stored-texts";
+import { refreshFeeds } from "./timetable-feeds";
 import { perform } from "./use-cases";
 
 export interface PortalOptions {
@@ -66,6 +67,7 @@ export async function startPortal(options: PortalOptions): Promise<RunningPortal
   const link = await prepareFirstAdmin(services, dataFolder);
   const listening = await listen(services, options.host, options.port);
   const stopTimers = startTimers(services);
+  refreshFeeds(services.loop).catch((error: unknown) => log.error(error));
   const url = urlOf(options.host, listening.port);
   await writeFile(join(dataFolder, "portal.url"), `${url}\n`);
   const stopAgent = options.localAgent ? await startLocalAgent(services, url, dataFolder) : undefined;
@@ -76,7 +78,7 @@ export async function startPortal(options: PortalOptions): Promise<RunningPortal
       await stopAgent?.();
       stopTimers();
       listening.close();
-      await services.loop.run(() => {});
+      await services.loop.run((pool) => [onSaveLedger(pool), onSaveHabits(pool)]);
       await services.sampler.flush();
       await rm(join(dataFolder, "portal.url"), { force: true });
       await close();
@@ -134,6 +136,7 @@ function startTimers({ loop, store, sampler, uploads, log }: Services): () => vo
   const timers = [
     setInterval(() => loop.post(onTick), 1_000),
     every(READING_MS, () => sampler.read(Date.now())),
+    every(60 * UPKEEP_MS, () => refreshFeeds(loop)),
     every(UPKEEP_MS, upkeep),
     every(60 * UPKEEP_MS, () => {
       hasWritten = true; // Samples are written even while nothing else happens.

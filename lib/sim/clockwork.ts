@@ -1,12 +1,33 @@
 import TinyQueue from "tinyqueue";
 import * as engine from "@/lib/engine";
-import type { AttemptEnd, Changes, Instant, MachineFacts, Template } from "@/lib/model";
+import type { AttemptEnd, Changes, Instant, MachineFacts, Template, WorkOrder } from "@/lib/model";
 import { MemoryDatabase } from "./memory-database";
+
+export type Greeting = MachineFacts & Partial<Pick<engine.Hello, "senses" | "adapter">>;
+
+const BLANK_ORDER: WorkOrder = {
+  executable: { path: "work", transferred: false },
+  arguments: [],
+  environment: {},
+  inherited: {},
+  mergeStreams: false,
+  inputs: [],
+  uploadAll: false,
+  limits: {},
+  ad: {},
+};
 
 interface Alarm {
   at: Instant;
   number: number;
   ring: () => void;
+}
+
+/** An attempt's progress. `since` is undefined while it is frozen. */
+interface Run {
+  seconds: number;
+  ranSeconds: number;
+  since: Instant | undefined;
 }
 
 /** What a simulation decides for itself. */
@@ -24,6 +45,7 @@ export class Clockwork {
   private readonly alarms = new TinyQueue<Alarm>([], (one, other) => one.at - other.at || one.number - other.number);
   private readonly senders = new Map<string, engine.Sender>();
   private readonly names: string[] = [];
+  private readonly runs = new WeakMap<engine.Attempt, Run>();
   private alarmsSet = 0;
 
   constructor(
@@ -31,10 +53,10 @@ export class Clockwork {
     random: () => number,
     private readonly scenario: Scenario,
   ) {
-    this.pool = engine.loadPool(new MemoryDatabase().load(), { leaseMs: 30_000, random }, now);
+    this.pool = engine.loadPool(new MemoryDatabase().load(), { leaseMs: 30_000, random, blankOrder: BLANK_ORDER }, now);
   }
 
-  addRoom(change: engine.RoomChange, machines: MachineFacts[]): void {
+  addRoom(change: engine.RoomChange, machines: Greeting[]): void {
     const { pool, now } = this;
     const tokenHash = change.name;
     engine.onSetRoom(pool, { usualTimeZone: "UTC", ...change });
@@ -51,7 +73,7 @@ export class Clockwork {
     }
   }
 
-  hello(facts: MachineFacts & Partial<Pick<engine.Hello, "senses" | "adapter">>): void {
+  hello(facts: Greeting): void {
     const connection = this.names.push(facts.name) - 1;
     this.senders.set(facts.name, { machine: facts.name, connection });
     engine.onHello(this.pool, { ...facts, credentialHash: facts.name, connection, attempts: [] }, this.now);
@@ -86,6 +108,23 @@ export class Clockwork {
     engine.onAttemptEnded(this.pool, { ...this.senderOf(machine.record.name), id, end }, this.now);
   }
 
+  secondsRunBy(attempt: engine.Attempt): number {
+    const { ranSeconds = 0, since = this.now } = this.runs.get(attempt) ?? {};
+    return ranSeconds + (this.now - since) / 1000;
+  }
+
+  freeze(attempt: engine.Attempt, isFrozen: boolean): void {
+    const { id, machine } = attempt;
+    engine.onProgress(
+      this.pool,
+      { ...this.senderOf(machine.record.name), id, phase: isFrozen ? "suspended" : "running" },
+      this.now,
+    );
+    if (isFrozen)
+      Object.assign(this.runs.get(attempt) ?? {}, { ranSeconds: this.secondsRunBy(attempt), since: undefined });
+    else this.resume(attempt);
+  }
+
   private settle(): void {
     for (let isQuiet = false; !isQuiet;) {
       engine.onMatch(this.pool, {}, this.now);
@@ -93,7 +132,8 @@ export class Clockwork {
       this.scenario.onCommit?.(changes);
       for (const { connection, order } of effects) this.obey(this.names[connection] ?? "", order);
       isQuiet =
-        !this.pool.matchmaker.unfinished && effects.every(({ order }) => order.type === "ack" || order.type === "kill");
+        !this.pool.matchmaker.unfinished &&
+        effects.every(({ order }) => order.type !== "launch" && order.type !== "start");
     }
   }
 
@@ -103,17 +143,25 @@ export class Clockwork {
     const phase = attempt.gang && order.type === "launch" ? "ready" : "running";
     engine.onProgress(this.pool, { ...this.senderOf(machine), id: order.id, phase }, this.now);
     if (phase === "ready") return;
-    const runSeconds = this.scenario.runSeconds(attempt);
-    this.at(this.now + runSeconds * 1000, () =>
+    this.runs.set(attempt, { seconds: this.scenario.runSeconds(attempt), ranSeconds: 0, since: undefined });
+    this.resume(attempt);
+  }
+
+  private resume(attempt: engine.Attempt): void {
+    const run = this.runs.get(attempt);
+    if (!run) return;
+    const since = (run.since = this.now);
+    this.at(since + (run.seconds - run.ranSeconds) * 1000, () => {
+      if (run.since !== since || attempt.record.endedAt !== null) return;
       this.end(attempt, {
         kind: "exited",
         exit: { code: 0 },
-        usage: { runSeconds },
+        usage: { runSeconds: run.seconds },
         products: [],
         missing: [],
         notices: [],
-      }),
-    );
+      });
+    });
   }
 }
 

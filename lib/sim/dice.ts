@@ -1,3 +1,4 @@
+import { drawNormal } from "@/lib/matchmaker";
 import { seededRandom } from "@/lib/model";
 
 /** Every choice in a simulation, so that one seed replays it exactly. */
@@ -15,6 +16,20 @@ export class Dice {
 
   chance(probability: number): boolean {
     return this.random() < probability;
+  }
+
+  exponential(mean: number): number {
+    return -mean * Math.log1p(-this.random());
+  }
+
+  /** As likely to be in any one decade as in another. */
+  logUniform(least: number, most: number): number {
+    return least * (most / least) ** this.random();
+  }
+
+  /** Around 1. */
+  logNormal(deviation: number): number {
+    return Math.exp(deviation * drawNormal(this.random));
   }
 
   pick<T>(choices: readonly [T, ...T[]]): T;

@@ -6,9 +6,11 @@ import {
   type Changes,
   type EnrolmentRecord,
   type EventRecord,
+  type HabitsRecord,
   isOpen,
   jobIdOf,
   type JobRecord,
+  type LedgerEntry,
   type MachineRecord,
   type MailRecord,
   type NodeRecord,
@@ -32,9 +34,11 @@ export class MemoryDatabase {
   outputs: OutputRecord[] = [];
   readonly events: EventRecord[] = [];
   readonly mails: MailRecord[] = [];
+  readonly ledger: LedgerEntry[] = [];
   readonly nodes = new Map<string, NodeRecord>();
   private rules: Partial<PoolRules> = {};
   private readonly shares = new Map<string, ShareRecord>();
+  private readonly habits = new Map<string, HabitsRecord>();
   private readonly workflows = new Map<number, WorkflowContents>();
   private readonly rooms = new Map<string, RoomRecord>();
   private readonly enrolments = new Map<string, EnrolmentRecord>();
@@ -60,6 +64,8 @@ export class MemoryDatabase {
     this.outputs.push(...changes.outputs);
     this.events.push(...changes.events);
     this.mails.push(...changes.mails);
+    this.ledger.push(...changes.ledger);
+    for (const habits of changes.habits) this.habits.set(habits.room, habits);
     for (const batch of changes.batches) if (batch.kind === "jobs") this.checkCounts(batch);
   }
 
@@ -72,6 +78,7 @@ export class MemoryDatabase {
       enrolments: [...this.enrolments.values()],
       machines: [...this.machines.values()],
       rules: this.rules,
+      habits: [...this.habits.values()],
       shares: [...this.shares.values()],
       batches: open.flatMap(({ id }) => this.loadBatch(id) ?? []),
       workflows: open.flatMap(({ id }) => this.loadWorkflow(id) ?? []),

@@ -1,4 +1,4 @@
-import type { Changes } from "@/lib/model";
+import { type Changes, NO_HOURS } from "@/lib/model";
 import { Prisma, type PrismaClient } from "./generated/client";
 import {
   writeAttempt,
@@ -17,6 +17,8 @@ interface Write {
   table: Prisma.ModelName;
   /** The columns by which a row replaces an earlier one. Without them, rows are only ever added. */
   key?: string[];
+  /** Columns that are added to the earlier row's. */
+  sums?: string[];
   rows: object[];
 }
 
@@ -55,6 +57,13 @@ function writesFor(changes: Changes): Write[] {
       ),
     },
     { table: "Share", key: ["user"], rows: changes.shares.map(writeShare) },
+    { table: "Habits", key: ["room"], rows: changes.habits },
+    {
+      table: "Ledger",
+      key: ["day", "room", "batchId"],
+      sums: Object.keys(NO_HOURS),
+      rows: changes.ledger.map((entry) => ({ ...entry, day: new Date(entry.day) })),
+    },
   ];
 }
 
@@ -79,10 +88,12 @@ function discardOutputs(jobs: Changes["discards"]): Prisma.Sql {
     WHERE output."batchId" = job."batchId" AND output.index = job.index)`;
 }
 
-function insertFor({ table, key, rows }: Write): Prisma.Sql {
+function insertFor({ table, key, sums, rows }: Write): Prisma.Sql {
   const names = Object.keys(rows[0] ?? {});
   const list = (columns: string[]): string => columns.map((name) => `"${name}"`).join(", ");
-  const updates = names.filter((name) => !key?.includes(name)).map((name) => `"${name}" = excluded."${name}"`);
+  const updates = names
+    .filter((name) => !key?.includes(name))
+    .map((name) => `"${name}" = excluded."${name}"${sums?.includes(name) ? ` + "${table}"."${name}"` : ""}`);
   const head = `"write${table}" AS (INSERT INTO "${table}" (${list(names)}) SELECT ${list(names)} FROM fence, jsonb_populate_recordset(NULL::"${table}",`;
   const conflict = key ? `ON CONFLICT (${list(key)}) DO UPDATE SET ${updates.join(", ")}` : "";
   return Prisma.sql`${Prisma.raw(head)} ${JSON.stringify(rows, storable)}::text::jsonb) ${Prisma.raw(conflict)})`;

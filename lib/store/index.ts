@@ -36,3 +36,4 @@ export async function openStore({
   return { store, close };
 }
 export type { Stretch } from "./job-map";
+export type { Run } from "./runs";

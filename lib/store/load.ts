@@ -1,4 +1,5 @@
 import {
+  type HabitsRecord,
   type Instant,
   OPEN_STATES,
   type Snapshot,
@@ -34,6 +35,7 @@ export async function load(prisma: PrismaClient, now: Instant): Promise<Snapshot
     ).map(readEnrolment),
     machines: (await prisma.machine.findMany()).map(readMachine),
     rules: Object.fromEntries((await prisma.rule.findMany()).map(({ name, value }) => [name, value])),
+    habits: (await prisma.habits.findMany()) as unknown as HabitsRecord[],
     shares: (await prisma.share.findMany()).map(readShare),
     batches: await loadBatches(prisma, { ...IS_OPEN, kind: "jobs" }),
     workflows: await loadWorkflows(prisma, IS_OPEN),

@@ -1,3 +1,5 @@
+import * as ledger from "./ledger";
+import * as runs from "./runs";
 import { randomBytes } from "node:crypto";
 import type { Changes } from "@/lib/model";
 import * as accounts from "./accounts";
@@ -29,6 +31,8 @@ const QUERIES = {
   ...reports,
   ...matlabRuns,
   ...loading,
+  ...ledger,
+  ...runs,
 };
 
 type WithoutClient<Query> = Query extends (prisma: PrismaClient, ...args: infer Args) => infer Result

@@ -24,6 +24,8 @@ export const readRoom = (row: Row.Room): Model.RoomRecord => ({
   ...row,
   policy: row.policy as unknown as Model.Policy,
   parallel: row.parallel as Partial<Model.ParallelTerms>,
+  energy: row.energy as Partial<Model.EnergyTerms>,
+  timetable: row.timetable as unknown as Model.Timetable,
   agentUpdate: row.agentUpdate as Model.AgentUpdate | null,
 });
 

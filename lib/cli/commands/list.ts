@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { joinWords } from "@/lib/classad";
 import type { Client } from "@/lib/client";
+import { describeFinish } from "@/lib/client/finish-words";
 import { FINISHED_STATES, formatCount, type JobState, OPEN_STATES, type Target } from "@/lib/model";
 import type { Batch, Job, WorkflowNode } from "@/lib/protocol";
 import { jobIdIn, target } from "../arguments";
@@ -26,7 +27,11 @@ function listing(name: string, description: string, states: JobState[], whenEmpt
       const client = connect();
       if (json) return printJsonArray(adsOf(jobsOf(client, id, states, true)));
       if (id?.index !== undefined && states === FINISHED_STATES) return printStory(client, `${id.batchId}.${id.index}`);
-      if (id) return printJobs(client, id, states, whenEmpty);
+      if (id) await printJobs(client, id, states, whenEmpty);
+      const estimate =
+        id && states === OPEN_STATES ? await client.call("getFinishTime", { batch: id.batchId }) : undefined;
+      if (estimate?.range) tell(describeFinish(estimate, Date.now()).headline);
+      if (id) return;
       const rows = (await gather(allBatches(client, { states: states.join() }))).map(batchRow);
       if (rows.length === 0) tell(whenEmpty);
       else printTable(BATCH_HEADINGS, rows);

@@ -1,8 +1,9 @@
 import { readFile } from "node:fs/promises";
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Command, Option } from "commander";
 import {
   countOf,
   describeGangTerms,
+  type EnergyTerms,
   gangTermsOf,
   hasIdleOptions,
   INTERRUPTIONS,
@@ -19,46 +20,47 @@ import { amount, wholeNumber } from "../arguments";
 import { connect } from "../connection";
 import { addParallelOptions, parallelIn } from "../room-parallel";
 import { print, printJson, printTable, tell } from "../terminal";
+import { days, hours } from "../week-arguments";
+import { timetable } from "./timetable";
 
 type Options = Partial<PolicyExpressions> &
+  Partial<EnergyTerms> &
   Partial<Omit<PolicyOptions, "hoursFrom" | "hoursTo" | "maxCores">> & {
     policy?: PolicyPreset;
     hours?: [number, number];
     maxCores?: number | "none";
+    price?: number;
+    carbon?: number;
     timeZone?: string;
     json?: boolean;
   };
 
-function hours(text: string): [number, number] {
-  const [, ...parts] = /^(\d\d?)(?:[:.]([0-5]\d))? *[-–] *(\d\d?)(?:[:.]([0-5]\d))?$/.exec(text.trim()) ?? [];
-  const minutesAt = (position: number): number => Number(parts[position]) * 60 + Number(parts[position + 1] ?? 0);
-  if (!(minutesAt(0) <= 1_440 && minutesAt(2) <= 1_440))
-    throw new InvalidArgumentError("Expected hours such as 08:30-18:00.");
-  return [minutesAt(0), minutesAt(2)];
-}
-
 const names = (text: string): string[] => text.split(/[\s,]+/).filter(Boolean);
 
-const DAYS = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
-
-function days(text: string): number[] {
-  const chosen = text.split(",").flatMap((range) => {
-    const [from = -1, to = from] = range.split("-").map((day) => DAYS.indexOf(day.trim().slice(0, 3).toLowerCase()));
-    if (from < 0 || to < 0) throw new InvalidArgumentError("Expected days such as mon-fri or mon,wed,sat.");
-    return Array.from({ length: ((to - from + 7) % 7) + 1 }, (_, offset) => (from + offset) % 7);
-  });
-  return [...new Set(chosen)];
-}
-
 function changeIn({ policy: preset, timeZone, hours, maxCores, ...rest }: Options): Omit<RequestOf<"setRoom">, "room"> {
-  const { start, suspend, continue: resume, preempt, kill, rank, hibernate, ...plain } = rest;
+  const {
+    start,
+    suspend,
+    continue: resume,
+    preempt,
+    kill,
+    rank,
+    hibernate,
+    busyWatts,
+    idleWatts,
+    asleepWatts,
+    price,
+    carbon,
+    ...plain
+  } = rest;
+  const energy = { busyWatts, idleWatts, asleepWatts, pricePerKWh: price, carbonKgPerKWh: carbon };
   const options = {
     ...plain,
     hoursFrom: hours?.[0],
     hoursTo: hours?.[1],
     maxCores: maxCores === "none" ? null : maxCores,
   };
-  return { preset, timeZone, options, start, suspend, continue: resume, preempt, kill, rank, hibernate };
+  return { preset, timeZone, options, energy, start, suspend, continue: resume, preempt, kill, rank, hibernate };
 }
 
 export const room = new Command("room").description("group machines under a policy");
@@ -89,6 +91,12 @@ const set = room
   .option("--groups <names>", "only their members' jobs, beside those of --users", names)
   .addOption(new Option("--sleep <how>", "what an idle PC does (at first: off)").choices([...SLEEP_DEPTHS, "off"]))
   .option("--sleep-minutes <number>", "with no job and no input, before it does", amount)
+  .optionsGroup("Energy, for the ledger and for placement:")
+  .option("--busy-watts <number>", "of one PC with every core at work (at first: 100)", amount)
+  .option("--idle-watts <number>", "awake (at first: 50)", amount)
+  .option("--asleep-watts <number>", "asleep (at first: 2)", amount)
+  .option("--price <number>", "of a kWh", amount)
+  .option("--carbon <number>", "kg of CO2 for a kWh", amount)
   .optionsGroup("Expressions in place of the preset's, with the job as TARGET; an empty one goes back:")
   .option("--start <expression>", "when a machine takes a job")
   .option("--suspend <expression>", "when a running job is frozen")
@@ -144,3 +152,5 @@ room
     const { machines } = await client.call("updateRoom", { room: name, bundle: uploaded?.hash });
     print(`${countOf(machines, "agent")} in ${name} will update when idle. gleaner status shows how far they are.`);
   });
+
+room.addCommand(timetable);

@@ -1,5 +1,5 @@
-import { Command, InvalidArgumentError } from "commander";
-import { countOf, type PoolRules } from "@/lib/model";
+import { Command, InvalidArgumentError, Option } from "commander";
+import { countOf, PLACEMENTS, type PoolRules } from "@/lib/model";
 import type { Share } from "@/lib/protocol";
 import { wholeNumber } from "../arguments";
 import { connect } from "../connection";
@@ -84,6 +84,7 @@ async function changeRules(change: (rules: PoolRules) => Partial<PoolRules>, jso
   print(`Limits: ${rules.limits.map(({ name, count }) => `${name} ${count}`).join(", ") || "none"}`);
   print(`Groups: ${groups.join(", ") || "none"}`);
   print(`Wake-ups a minute: at most ${rules.wakesPerMinute}`);
+  print(`Placement: ${rules.placement}`);
 }
 
 const collect = (text: string, all: string[] = []): string[] => [...all, text.toLowerCase()];
@@ -92,12 +93,16 @@ export const config = new Command("config")
   .description("see and change what is set for the whole pool")
   .option("--half-life-hours <number>", "how soon past use stops counting against a user", positive)
   .option("--wakes-per-minute <count>", "the most sleeping machines to wake in a minute", wholeNumber(0, 100_000))
+  .addOption(
+    new Option("--placement <how>", "blind ignores timetables, visitors, run times and watts").choices(PLACEMENTS),
+  )
   .option("--allow-host <host>", "let jobs fetch URL inputs from it: NAME, *.DOMAIN or NAME:PORT (repeatable)", collect)
   .option("--forbid-host <host>", "take that back (repeatable)", collect)
   .option("--json", "print JSON")
   .action(
     ({
       wakesPerMinute,
+      placement,
       halfLifeHours,
       allowHost,
       forbidHost,
@@ -105,6 +110,7 @@ export const config = new Command("config")
     }: {
       halfLifeHours?: number;
       wakesPerMinute?: number;
+      placement?: PoolRules["placement"];
       allowHost?: string[];
       forbidHost?: string[];
       json?: boolean;
@@ -112,6 +118,7 @@ export const config = new Command("config")
       changeRules(
         ({ allowedHosts }) => ({
           ...(halfLifeHours && { halfLifeHours }),
+          ...(placement && { placement }),
           ...(wakesPerMinute !== undefined && { wakesPerMinute }),
           ...((allowHost ?? forbidHost) && {
             allowedHosts: [...new Set([...allowedHosts, ...(allowHost ?? [])])].filter(

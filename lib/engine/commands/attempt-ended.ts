@@ -11,6 +11,7 @@ import { abortAttempt, advance, cutShort, endAttempt, interrupt, onNode } from "
 import { note, noteForLog } from "../events";
 import { onExceeded } from "../exceeded";
 import { fateOf, hasRetryLeft } from "../exit-policy";
+import { learnRunTime } from "../foresight/run-times";
 import { noteNodeExit } from "../gangs/ending";
 import { moveJob } from "../jobs";
 import { keepOutputs, outputsOf, outputsOfGang } from "../outputs";
@@ -73,6 +74,7 @@ function exited(pool: Pool, attempt: Attempt, end: Exited, now: Instant): void {
   const reason = failureIn(pool, attempt, end, now);
   advance(pool, attempt, "uploading", now);
   endAttempt(pool, attempt, "finished", reason ?? null, now);
+  pool.ledger.addRun(attempt, usage.runSeconds, 0, now);
   Object.assign(record, {
     faults: 0,
     lastExit: exit,
@@ -80,6 +82,7 @@ function exited(pool: Pool, attempt: Attempt, end: Exited, now: Instant): void {
     runSeconds: record.runSeconds + usage.runSeconds,
   });
 
+  if (reason === undefined) learnRunTime(pool, attempt, usage.runSeconds);
   if (reason === undefined) watchSuccess(pool, attempt, usage.runSeconds, now);
   else if (
     // A packed job in which some calls succeeded shows that both the batch and the machine can work.

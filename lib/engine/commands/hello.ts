@@ -13,8 +13,9 @@ import {
   type Verdict,
 } from "@/lib/model";
 import { interrupt } from "../attempts";
+import { noteSenses } from "../foresight/watch";
 import { notePhase } from "../gangs/progress";
-import { advertise, roomOf, termsOf, vacateAll } from "../machines";
+import { advertise, reoffer, roomOf, termsOf, vacateAll } from "../machines";
 import type { Pool } from "../pool";
 import type { Connection, Machine } from "../state";
 import { offerUpdate } from "./update-room";
@@ -42,11 +43,14 @@ export function onHello(pool: Pool, hello: Hello, now: Instant): void {
   checkAttributes(hello);
 
   pool.tell(machine, { type: "dismiss", cause: "superseded" });
+  noteSenses(pool, machine, hello.senses ?? UNSENSED, now);
   const { resources, attributes, isolation, version, adapter = null, faults = NO_FAULTS, bundle = null } = hello;
+  const factsOf = (facts: Omit<MachineFacts, "name">): string =>
+    JSON.stringify([facts.resources, facts.attributes, facts.isolation, facts.version]);
+  const hasChanged = factsOf(hello) !== factsOf(machine.record);
   Object.assign(machine.record, { resources, attributes, isolation, version, adapter, sleep: null, lastSeenAt: now });
   Object.assign(machine, { faults, bundle, addresses: hello.addresses ?? [] });
   if (machine.link.state === "waking") machine.wokenAt = now;
-  machine.sensed = { senses: hello.senses ?? UNSENSED, at: now };
   machine.link = { state: "online", connection: hello.connection };
   pool.journal.rows.machines.add(machine.record);
   const listed = new Set(hello.attempts.map(({ id }) => id));
@@ -54,7 +58,9 @@ export function onHello(pool: Pool, hello: Hello, now: Instant): void {
     if (!listed.has(attempt.id)) interrupt(pool, attempt, "lost", "The agent came back without it", now);
   }
   const verdicts = hello.attempts.map(({ id, phase }) => ({ id, verdict: judge(pool, machine, id, phase, now) }));
-  advertise(pool, machine);
+  // Most hellos follow a sleep, and the ad is as it was.
+  if (hasChanged) advertise(pool, machine);
+  else reoffer(pool, machine);
   const { name, enrolledBy } = machine.record;
   pool.tell(machine, { type: "welcome", name, room: termsOf(pool, roomOf(pool, machine)), enrolledBy, verdicts });
   offerUpdate(pool, machine);

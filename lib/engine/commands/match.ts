@@ -1,5 +1,6 @@
 import { type Budget, type GangPlacement, type Placement, USUAL_BUDGET } from "@/lib/matchmaker";
 import { HOLD_CODES, type Instant, isRefusal, jobIdOf } from "@/lib/model";
+import { judgesOf } from "../foresight/judges";
 import { hostsOf } from "../gangs/hosts";
 import { launchGang } from "../gangs/launch";
 import { materialise, moveJob } from "../jobs";
@@ -18,7 +19,7 @@ export function onMatch(
   const [{ matchmaker }, context] = [pool, pool.contextAt(now)];
   for (const placements of [
     matchmaker.gangPlacements(() => hostsOf(pool, now), context),
-    matchmaker.placements(context, budget),
+    matchmaker.placements(context, budget, judgesOf(pool, now)),
   ])
     for (const placement of placements) {
       observe?.(placement);

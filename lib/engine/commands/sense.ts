@@ -1,4 +1,5 @@
 import type { AgentFaults, Instant, Senses } from "@/lib/model";
+import { noteSenses } from "../foresight/watch";
 import { reoffer } from "../machines";
 import { Pool } from "../pool";
 import type { Sender } from "../state";
@@ -7,7 +8,7 @@ import type { Sender } from "../state";
 export function onSense(pool: Pool, { senses, ...sender }: Sender & { senses: Senses }, now: Instant): void {
   const machine = pool.machineOf(sender);
   if (!machine) return;
-  machine.sensed = { senses, at: now };
+  noteSenses(pool, machine, senses, now);
   reoffer(pool, machine);
 }
 

@@ -1,7 +1,9 @@
 import { ClassAdSyntaxError, parseExpr, problemsIn } from "@/lib/classad";
 import {
+  type EnergyTerms,
   invalid,
   isTimeZone,
+  NO_TIMETABLE,
   type ParallelTerms,
   type Policy,
   POLICY_EXPRESSIONS,
@@ -10,6 +12,7 @@ import {
   type RoomRecord,
   type RoomTerms,
   sleepDepthOf,
+  USUAL_ENERGY,
 } from "@/lib/model";
 import { pushPolicy, termsOf } from "../machines";
 import type { Pool } from "../pool";
@@ -19,6 +22,7 @@ export interface RoomChange extends Partial<Policy> {
   name: string;
   timeZone?: string;
   parallel?: Partial<ParallelTerms>;
+  energy?: Partial<EnergyTerms>;
 }
 
 /** Creates or changes a room, and pushes its policy to the agents in it. */
@@ -32,12 +36,15 @@ export function onSetRoom(pool: Pool, change: RoomChange & { usualTimeZone: stri
           policy: { preset: "dedicated" },
           timeZone: change.usualTimeZone,
           parallel: {},
+          energy: {},
+          timetable: NO_TIMETABLE,
           agentUpdate: null,
           isRemoved: false,
         };
   Object.assign(room, changedTerms(pool, room, change));
   pool.rooms.set(room.name, room);
   pool.journal.rows.rooms.add(room);
+  pool.knowledge.forgetOutlooks();
   pushPolicy(pool, room);
   return termsOf(pool, room);
 }
@@ -47,7 +54,7 @@ export function changedTerms(
   pool: Pool,
   room: RoomRecord,
   change: RoomChange,
-): Pick<RoomRecord, "policy" | "timeZone" | "parallel"> {
+): Pick<RoomRecord, "policy" | "timeZone" | "parallel" | "energy"> {
   // Choosing a preset drops the options and expressions that were set over the one before.
   const kept: Policy = change.preset ? { preset: change.preset } : room.policy;
   const { hoursFrom, hoursTo, days, groups } = change.options ?? {};
@@ -60,7 +67,12 @@ export function changedTerms(
   const unknown = groups?.find((group) => !pool.rules.groups.some(({ name }) => name === group));
   if (unknown !== undefined)
     throw new Refusal("not-found", `There is no group ${unknown}. Create it with: gleaner group set ${unknown}`);
-  return { policy, timeZone, parallel: { ...room.parallel, ...change.parallel } };
+  return {
+    policy,
+    timeZone,
+    parallel: { ...room.parallel, ...change.parallel },
+    energy: checkedEnergy({ ...room.energy, ...change.energy }),
+  };
 }
 
 function checked(name: string, text: string | undefined): string | undefined {
@@ -82,4 +94,12 @@ function checked(name: string, text: string | undefined): string | undefined {
       ? invalid(`${error.message}, at character ${error.offset + 1}`, name)
       : error;
   }
+}
+
+function checkedEnergy(terms: Partial<EnergyTerms>): Partial<EnergyTerms> {
+  const { busyWatts, idleWatts, asleepWatts } = { ...USUAL_ENERGY, ...terms };
+  if (asleepWatts <= idleWatts && idleWatts <= busyWatts) return terms;
+  throw invalid(
+    `The watts must fall from busy to idle to asleep, and they would be ${busyWatts}, ${idleWatts} and ${asleepWatts}. Give all three.`,
+  );
 }

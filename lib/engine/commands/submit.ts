@@ -58,6 +58,7 @@ export function onSubmit(pool: Pool, submission: Submission, now: Instant): Batc
   if (!readSources(plan.job(0)).some(dependsOnMachine)) inputsOf(plan.job(0), files);
   const { usual, exceptions, exceptional } = initialStatuses(plan);
   const record = newBatchRecord(submission, plan, usual, now);
+  record.memo = pool.knowledge.memoFor(record);
   const entries = queueEntries(pool, record, plan);
   for (const { outline, from } of new Map(entries.map((entry) => [entry.outline, entry])).values())
     if (outline.gang)

@@ -1,6 +1,8 @@
 import { type Instant, SUBMISSION_KEY_LIFE_MS } from "@/lib/model";
 import { loseAttempts } from "../attempts";
 import { displaceByRank } from "../displace";
+import { saveBeforeStops } from "../foresight/warnings";
+import { watchRooms } from "../foresight/watch";
 import { reoffer } from "../machines";
 import { sweepPeriodic } from "../periodic";
 import type { Pool } from "../pool";
@@ -34,6 +36,8 @@ export function onTick(pool: Pool, now: Instant): void {
 
   if (Math.abs(now - pool.reconsideredAt) < RECONSIDER_MS) return;
   pool.reconsideredAt = now;
+  watchRooms(pool, now);
+  saveBeforeStops(pool, now);
   wakeForQueue(pool, now);
   displaceByRank(pool, now);
   for (const batch of pool.batches.values()) {

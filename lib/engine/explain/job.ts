@@ -18,6 +18,7 @@ import { memberMachines } from "../queries";
 import { standingOf } from "../queueing";
 import type { Machine } from "../state";
 import { type Gathering, whyGangWaits } from "./gang";
+import { heldBackFrom } from "./gaps";
 import { ceilingBelow, limitInTheWay } from "./limits";
 
 export interface Explanation {
@@ -77,9 +78,15 @@ function whyWaiting(pool: Pool, job: JobView, now: Instant): Omit<Explanation, "
   const ceiling = ceilingBelow(pool, job.batch.owner, ad, context);
   if (ceiling) return { cause: `cannot run, because ${ceiling.sentence}.`, details };
   const shape = pool.matchmaker.shapeOf(standingOf(pool, job).outline);
+  const unused = suiting
+    .flatMap((offer) => members.get(offer) ?? [])
+    .filter((machine) => ["free", "asleep"].includes(situationOf(machine, ad, context)));
+  const held = heldBackFrom(pool, job, unused, now);
+  const poorGaps = new Set(held?.machines);
   const situations = suiting.flatMap((offer) => {
     const machine = members.get(offer);
     if (job.batch.memo.avoided?.some((each) => each.machine === offer.name)) return ["avoided" as const];
+    if (machine && poorGaps.has(machine)) return ["poorGap" as const];
     const situation = machine && situationOf(machine, ad, context);
     return situation === "free" && offer.reservation && !shape.outline.gang && !shape.needsOn(offer, context)
       ? "reserved"
@@ -96,6 +103,11 @@ function whyWaiting(pool: Pool, job: JobView, now: Instant): Omit<Explanation, "
   if (limit) return { cause: `is waiting, because ${limit}.`, details: withState };
   if (isGang(job.settings)) return { ...whyGangWaits(pool, job, now), details: withState };
   if (situations.includes("free")) return { cause: "is about to start.", details: withState };
+  if (held)
+    return {
+      cause: `is waiting for a better gap. ${held.detail}`,
+      details: [...withState, "To take its chance anywhere, give it +StartAnywhere = true."],
+    };
   const turn = situations.includes("busy") ? turnOf(pool, job, now) : "";
   return { cause: `is waiting, because ${state}${turn}.`, details };
 }
@@ -110,6 +122,7 @@ const SITUATIONS = {
     "is reserved for a parallel job that starts before it would end",
     "are reserved for a parallel job that starts before it would end",
   ],
+  poorGap: ["is free but a poor place for it now", "are free but poor places for it now"],
   asleep: ["is asleep", "are asleep"],
   resting: ["has just turned a job away", "have just turned a job away"],
   avoided: ["has been failing jobs", "have been failing jobs"],

@@ -32,7 +32,7 @@ export function findConcerns(pool: Pool, now: Instant): Concern[] {
     }
   }
   const ofMachines = [...byCause.values()].sort((one, other) => other.machines.length - one.machines.length);
-  return [...ofMachines, ...unrunnableBatches(pool, now), ...heldBatches(pool)];
+  return [...ofMachines, ...failedFeeds(pool), ...unrunnableBatches(pool, now), ...heldBatches(pool)];
 }
 
 function* troublesOf(
@@ -67,6 +67,19 @@ function* troublesOf(
       `It cannot isolate jobs, so it runs only those of ${record.enrolledBy}`,
       "Install the agent as root or as an administrator.",
     ];
+}
+
+function failedFeeds(pool: Pool): Concern[] {
+  return [...pool.rooms.values()].flatMap(({ name, timetable: { feed }, isRemoved }) =>
+    feed?.fault && !isRemoved
+      ? {
+          cause: `The timetable of ${name} is out of date. ${feed.fault}`,
+          action: "Check its address on the room's page.",
+          machines: [],
+          batch: null,
+        }
+      : [],
+  );
 }
 
 function unrunnableBatches(pool: Pool, now: Instant): Concern[] {

@@ -1,6 +1,7 @@
 import { type Context, toNumber } from "@/lib/classad";
 import { Offer, worthWaking } from "@/lib/matchmaker";
 import type { Instant } from "@/lib/model";
+import { judgesOf } from "../foresight/judges";
 import { Pool } from "../pool";
 import type { Machine } from "../state";
 import { sendPacket, subnetsAwake } from "./wake-up";
@@ -31,7 +32,7 @@ export function wakeForQueue(pool: Pool, now: Instant): void {
   const coming = offersOf(
     enabled.filter(({ link, free }) => link.state === "waking" || (link.state === "online" && free.cpus > 0)),
   );
-  for (const { name } of worthWaking(pool.matchmaker, coming, sleepers, most, context)) {
+  for (const { name } of worthWaking(pool.matchmaker, coming, sleepers, most, context, judgesOf(pool, now))) {
     const machine = pool.machines.get(name);
     if (machine && sendPacket(pool, machine, 0, now)) pool.recentWakes.push(now);
   }
@@ -51,8 +52,13 @@ function wakeForGangs(pool: Pool, now: Instant): void {
 
 const offersOf = (machines: Machine[]): Offer[] => machines.flatMap(({ offer }) => offer ?? []);
 
+const efficiencies = new WeakMap<Offer, number>();
+
 /** Work for each watt. */
-function efficiencyOf({ ad }: Offer, context: Context): number {
-  const read = (name: string): number => toNumber(ad.evaluate(name, undefined, context));
-  return (read("Cpus") * (read("KFlops") || 1)) / (read("BusyWatts") || USUAL_WATTS);
+function efficiencyOf(offer: Offer, context: Context): number {
+  const read = (name: string): number => toNumber(offer.ad.evaluate(name, undefined, context));
+  const efficiency =
+    efficiencies.get(offer) ?? (read("Cpus") * (read("KFlops") || 1)) / (read("BusyWatts") || USUAL_WATTS);
+  efficiencies.set(offer, efficiency);
+  return efficiency;
 }

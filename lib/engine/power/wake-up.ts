@@ -13,10 +13,11 @@ export const FAILURES_BEFORE_FLAG = 3;
 
 /** Routers drop broadcasts, so only these can wake it. */
 export function neighboursOf(pool: Pool, machine: Machine): Machine[] {
-  const subnet = machine.record.adapter?.subnet;
-  return [...pool.machines.values()].filter(
-    (other) => subnet !== undefined && other !== machine && other.record.adapter?.subnet === subnet,
-  );
+  const [subnet, neighbours] = [machine.record.adapter?.subnet, [] as Machine[]];
+  if (subnet === undefined) return [];
+  for (const other of pool.machines.values())
+    if (other !== machine && other.record.adapter?.subnet === subnet) neighbours.push(other);
+  return neighbours;
 }
 
 export function subnetsAwake(pool: Pool): Set<string | undefined> {

@@ -10,6 +10,7 @@ import {
   type Origin,
   OUTPUT_ROLES,
   OWNER_STATES,
+  PLACEMENTS,
   type PoolRules,
   ROLES,
   SAFEGUARD_NAMES,
@@ -281,6 +282,7 @@ export const rules = z.object({
     .array(z.object({ name: groupName, weight: z.number().min(0.001).max(1e6), maxCores: cap }))
     .max(1_000)
     .refine(distinct, "has a name twice"),
+  placement: z.enum(PLACEMENTS).describe("`blind` pays no heed to timetables, visitors, run times or rooms' watts."),
   wakesPerMinute: count.max(100_000).describe("The most sleeping machines that are woken in a minute."),
 }) satisfies z.ZodType<PoolRules>;
 

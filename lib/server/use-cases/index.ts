@@ -1,3 +1,8 @@
+import * as comparisons from "./comparisons";
+import * as energy from "./energy";
+import * as finishTimes from "./finish-times";
+import * as timetables from "./timetables";
+import * as workload from "./workload";
 import type { OperationName, User } from "@/lib/protocol";
 import type { UseCaseInput, UseCaseReply } from "../facade";
 import type { Services } from "../services";
@@ -47,6 +52,11 @@ const useCases: { [Name in OperationName]: UseCase<Name> } = {
   ...rooms,
   ...archive,
   ...matlab,
+  ...comparisons,
+  ...energy,
+  ...finishTimes,
+  ...timetables,
+  ...workload,
 };
 
 /** The input must have been checked against the schema of this same operation. */

@@ -1,5 +1,5 @@
 import { findConcerns, glanceAtRooms } from "@/lib/engine";
-import { invalid, SPAN_STEPS } from "@/lib/model";
+import { invalid, type Span, SPAN_STEPS } from "@/lib/model";
 import { csvDownload } from "./downloads";
 import { byName, ownerFilter, timeText, type UseCase } from "./use-case";
 
@@ -19,9 +19,14 @@ export const listSamples: UseCase<"listSamples"> = async ({ sampler }, { span })
   samples: (await sampler.list(span, Date.now())).map((sample) => ({ ...sample, at: timeText(sample.at) })),
 });
 
-export const getUsage: UseCase<"getUsage"> = async (call, { by, from, to, user }) => {
+/** From the first day's start to the last day's end. */
+export function periodOf({ from, to }: { from: string; to: string }): Span {
   if (to < from) throw invalid("The period ends before it starts.");
-  const period = { from: Date.parse(from), to: Date.parse(to) + DAY_MS, now: Date.now() };
+  return { from: Date.parse(from), to: Date.parse(to) + DAY_MS };
+}
+
+export const getUsage: UseCase<"getUsage"> = async (call, { by, from, to, user }) => {
+  const period = { ...periodOf({ from, to }), now: Date.now() };
   return { rows: await call.store.sumUsage({ by, ...period, owner: ownerFilter(call) ?? user }) };
 };
 

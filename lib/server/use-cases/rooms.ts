@@ -7,18 +7,21 @@ import { byName, timeText, type UseCase } from "./use-case";
 
 export const listRooms: UseCase<"listRooms"> = ({ loop: { pool } }) => {
   const rooms = [...pool.rooms.values()].filter(({ isRemoved }) => !isRemoved);
-  return Promise.resolve({ rooms: rooms.map((room) => engine.termsOf(pool, room)).sort(byName) });
+  return Promise.resolve({
+    rooms: rooms.map((room) => ({ ...engine.termsOf(pool, room), energy: room.energy })).sort(byName),
+  });
 };
 
 /** A new room is taken to be in the portal's time zone. */
 export const setRoom: UseCase<"setRoom"> = ({ run }, { room, ...change }) =>
-  run((pool) =>
-    engine.onSetRoom(pool, {
+  run((pool) => ({
+    ...engine.onSetRoom(pool, {
       ...change,
       name: room,
       usualTimeZone: Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC",
     }),
-  );
+    energy: engine.roomNamed(pool, room).energy,
+  }));
 
 export const removeRoom: UseCase<"removeRoom"> = async ({ run }, { room }) => {
   await run((pool) => engine.onRemoveRoom(pool, { name: room }));

@@ -65,6 +65,8 @@ CREATE TABLE "Room" (
     "policy" JSONB NOT NULL,
     "timeZone" TEXT NOT NULL,
     "parallel" JSONB NOT NULL,
+    "energy" JSONB NOT NULL,
+    "timetable" JSONB NOT NULL,
     "agentUpdate" JSONB,
     "isRemoved" BOOLEAN NOT NULL,
 
@@ -328,6 +330,28 @@ CREATE TABLE "MatlabRun" (
     "isOpen" BOOLEAN NOT NULL,
 
     CONSTRAINT "MatlabRun_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Habits" (
+    "room" TEXT NOT NULL,
+    "tallies" JSONB NOT NULL,
+
+    CONSTRAINT "Habits_pkey" PRIMARY KEY ("room")
+);
+
+-- CreateTable
+CREATE TABLE "Ledger" (
+    "day" TIMESTAMPTZ(3) NOT NULL,
+    "room" TEXT NOT NULL,
+    "batchId" INTEGER NOT NULL,
+    "user" TEXT NOT NULL,
+    "usefulHours" DOUBLE PRECISION NOT NULL,
+    "evictedHours" DOUBLE PRECISION NOT NULL,
+    "idleHours" DOUBLE PRECISION NOT NULL,
+    "asleepHours" DOUBLE PRECISION NOT NULL,
+
+    CONSTRAINT "Ledger_pkey" PRIMARY KEY ("day","room","batchId")
 );
 
 -- CreateIndex

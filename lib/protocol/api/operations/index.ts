@@ -1,5 +1,7 @@
 // Every route under /api/v1. The routes, the client and the OpenAPI document are all made from this table.
 
+import { energy } from "./energy";
+import { foresight } from "./foresight";
 import type { z } from "zod";
 import { accounts } from "./accounts";
 import { applications } from "./applications";
@@ -21,6 +23,8 @@ export const operations = {
   ...applications,
   ...reports,
   ...matlab,
+  ...foresight,
+  ...energy,
 };
 
 export type Operations = typeof operations;

@@ -1,12 +1,25 @@
 import * as z from "zod";
 import { ADMIN_STATES, MACHINE_STATUSES } from "@/lib/model";
-import { count, hash, machineName, parallelTerms, policy, room, roomName, text, userName } from "../../common";
+import {
+  count,
+  energyTerms,
+  hash,
+  machineName,
+  parallelTerms,
+  policy,
+  room,
+  roomName,
+  text,
+  userName,
+} from "../../common";
 import * as schemas from "../schemas";
 import { flag, nothing, type Operation } from "./parts";
 
-const roomChange = policy
+const roomInFull = room.extend({ energy: energyTerms.describe("Those of its figures for energy that have been set.") });
+
+export const roomChange = policy
   .partial()
-  .extend({ timeZone: text(100).optional(), parallel: parallelTerms.optional() })
+  .extend({ timeZone: text(100).optional(), parallel: parallelTerms.optional(), energy: energyTerms.optional() })
   .describe("Choosing a preset drops the options and expressions that were set before.");
 
 export const pool = {
@@ -59,7 +72,7 @@ export const pool = {
     method: "GET",
     path: "/rooms",
     summary: "The rooms and their policies",
-    response: z.object({ rooms: z.array(room) }),
+    response: z.object({ rooms: z.array(roomInFull) }),
   },
   setRoom: {
     method: "PUT",
@@ -68,7 +81,7 @@ export const pool = {
     adminOnly: true,
     params: z.object({ room: roomName }),
     body: roomChange,
-    response: room,
+    response: roomInFull,
   },
   removeRoom: {
     method: "DELETE",

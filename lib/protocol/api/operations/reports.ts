@@ -13,6 +13,7 @@ const period = z.object({
   user: text(200).optional().describe("Only this user's. Anyone but an admin gets only their own."),
 });
 
+export const days = period.pick({ from: true, to: true });
 const auditFilter = z.object({
   target: text(300).optional().describe("Such as `machine pc-12`."),
   admin: text(200).optional(),

@@ -1,0 +1,98 @@
+import { CalendarPlus, Rss, Trash2 } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { api, useChange } from "@/lib/client/hooks";
+import { textOfTableFile } from "@/lib/formats";
+import { countOf } from "@/lib/model";
+import type { ReplyOf, RequestOf } from "@/lib/protocol";
+import { Button } from "../kit/button";
+import { Notice, Problem } from "../kit/feedback";
+import { FileField, TextField } from "../kit/field";
+import { FormDialog } from "../kit/form-dialog";
+import { Time } from "../kit/time";
+
+/** Classes from a file or a feed. */
+export function TimetableSource({
+  room,
+  saved: { dated, feed },
+}: {
+  room: string;
+  saved: ReplyOf<"getTimetable">;
+}): ReactNode {
+  const [notices, setNotices] = useState<string[]>([]);
+  const [file, setFile] = useState<File>();
+  const [openedAt] = useState(() => Date.now());
+  const take = async (source: RequestOf<"setTimetable">["source"]): Promise<void> =>
+    setNotices((await api.call("setTimetable", { room, source })).notices);
+  const drop = useChange(() => take(null));
+  const coming = dated.filter(({ to }) => Date.parse(to) > openedAt);
+  const location = (
+    <TextField
+      label="Only this location"
+      name="location"
+      defaultValue={feed?.location ?? ""}
+      hint="If it is a timetable of several rooms."
+    />
+  );
+  return (
+    <>
+      <div className="flex flex-wrap items-center gap-2">
+        <p className="grow text-muted">
+          {coming[0] ? (
+            <>
+              {countOf(coming.length, "dated class", "dated classes")} to come, from <Time at={coming[0].from} />.
+            </>
+          ) : (
+            "No dated classes to come."
+          )}
+          {feed && " The feed is read every hour."}
+        </p>
+        <FormDialog
+          trigger={<Button icon={CalendarPlus}>Import a file</Button>}
+          title="Import a timetable"
+          description="It replaces the room's classes. Only their times are kept."
+          action="Import"
+          onValues={async (values) =>
+            take({ text: file ? await textOfTableFile(file, file.name) : "", location: values.location || null })
+          }
+        >
+          <FileField
+            label="iCalendar, CSV or Excel file"
+            accept=".ics,.csv,.tsv,.txt,.xlsx"
+            required
+            onFile={setFile}
+          />
+          {location}
+        </FormDialog>
+        <FormDialog
+          trigger={<Button icon={Rss}>{feed ? "Change the feed" : "Follow a feed"}</Button>}
+          title="Follow a calendar"
+          description="The portal reads it now, and every hour."
+          action="Follow"
+          onValues={(values) => take({ url: values.url ?? "", location: values.location || null })}
+        >
+          <TextField
+            label="Address"
+            name="url"
+            required
+            defaultValue={feed?.url}
+            placeholder="https://timetable.example.edu/room.ics"
+          />
+          {location}
+        </FormDialog>
+        {(feed ?? dated.length > 0) && (
+          <Button
+            tone="quiet"
+            icon={Trash2}
+            aria-label="Drop the dated classes"
+            title="Drop the dated classes"
+            onClick={() => drop.mutate(undefined)}
+          />
+        )}
+      </div>
+      <Problem error={drop.error} />
+      {[...(feed?.fault ? [feed.fault] : []), ...notices].map((notice) => (
+        <Notice key={notice}>{notice}</Notice>
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,61 @@
+import { readFile } from "node:fs/promises";
+import { Command } from "commander";
+import { formatCount, type Period, timeOfDay } from "@/lib/model";
+import type { ReplyOf } from "@/lib/protocol";
+import { connect } from "../connection";
+import { print, localTime, printJson, tell } from "../terminal";
+import { minuteOfDay, periods, periodsText } from "../week-arguments";
+
+interface Options {
+  location?: string;
+  classes?: Period[];
+  open?: Period[] | "always";
+  reboot?: number | "none";
+  clear?: boolean;
+  json?: boolean;
+}
+
+export const timetable = new Command("timetable")
+  .description("see or change when a room has classes, is open and restarts")
+  .argument("<name>")
+  .argument("[file-or-url]", "iCalendar or CSV; an address is read again every hour")
+  .option("--location <name>", "only the classes there, if it is of several rooms")
+  .option("--classes <periods>", 'every week, such as "mon,thu 09:00-11:00; fri 14:00-15:00"', periods)
+  .option("--open <periods>", "opening hours in the same form, or always", (text) =>
+    text === "always" ? text : periods(text),
+  )
+  .option("--reboot <time>", "when its PCs restart every day, or none", (text) =>
+    text === "none" ? text : minuteOfDay(text),
+  )
+  .option("--clear", "drop all its classes, and its feed")
+  .option("--json", "print JSON")
+  .action(async (room: string, from: string | undefined, { location, classes, open, reboot, clear, json }: Options) => {
+    const change = {
+      weekly: classes ?? (clear && !from ? [] : undefined),
+      openingHours: open === "always" ? null : open,
+      rebootMinute: reboot === "none" ? null : reboot,
+      source: from
+        ? { location, ...(/^\w+:\/\//.test(from) ? { url: from } : { text: await readFile(from, "utf8") }) }
+        : clear
+          ? null
+          : undefined,
+    };
+    const isChange = Object.values(change).some((value) => value !== undefined);
+    const { notices, ...result } = isChange
+      ? await connect().call("setTimetable", { room, ...change })
+      : { notices: [], ...(await connect().call("getTimetable", { room })) };
+    for (const notice of notices) tell(notice);
+    if (json) printJson(result);
+    else printTimetable(result);
+  });
+
+function printTimetable({ weekly, dated, openingHours, rebootMinute, feed }: ReplyOf<"getTimetable">): void {
+  const coming = dated.filter(({ to }) => Date.parse(to) > Date.now());
+  print(`Weekly classes: ${periodsText(weekly) || "none"}`);
+  print(
+    `Dated classes: ${coming[0] ? `${formatCount(coming.length)} to come, from ${localTime(coming[0].from)}` : "none to come"}`,
+  );
+  print(`Open: ${openingHours ? periodsText(openingHours) || "never" : "always"}`);
+  print(`Reboot: ${rebootMinute === null ? "none" : timeOfDay(rebootMinute)}`);
+  if (feed) print(`Feed: ${feed.url}${feed.fault ? ` (${feed.fault})` : ""}`);
+}

@@ -1,0 +1,52 @@
+import { InvalidArgumentError } from "commander";
+import { type Period, timeOfDay } from "@/lib/model";
+
+export function hours(text: string): [number, number] {
+  const [, ...parts] = /^(\d\d?)(?:[:.]([0-5]\d))? *[-–] *(\d\d?)(?:[:.]([0-5]\d))?$/.exec(text.trim()) ?? [];
+  const minutesAt = (position: number): number => Number(parts[position]) * 60 + Number(parts[position + 1] ?? 0);
+  if (!(minutesAt(0) <= 1_440 && minutesAt(2) <= 1_440))
+    throw new InvalidArgumentError("Expected hours such as 08:30-18:00.");
+  return [minutesAt(0), minutesAt(2)];
+}
+
+const DAYS = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
+
+export function days(text: string): number[] {
+  const chosen = text.split(",").flatMap((range) => {
+    const [from = -1, to = from] = range.split("-").map((day) => DAYS.indexOf(day.trim().slice(0, 3).toLowerCase()));
+    if (from < 0 || to < 0) throw new InvalidArgumentError("Expected days such as mon-fri or mon,wed,sat.");
+    return Array.from({ length: ((to - from + 7) % 7) + 1 }, (_, offset) => (from + offset) % 7);
+  });
+  return [...new Set(chosen)];
+}
+
+/** Such as `mon-fri 08:00-21:00; sat 10:00-16:00`. Hours may run past midnight. */
+export function periods(text: string): Period[] {
+  return text
+    .split(";")
+    .filter((part) => part.trim())
+    .flatMap((part) => {
+      const [, which, when] = /^\s*([a-z ,-]+?)\s+(\d.*)$/i.exec(part) ?? [];
+      if (!which || !when)
+        throw new InvalidArgumentError('Expected days and hours, such as "mon-fri 08:00-21:00; sat 10:00-16:00".');
+      const [from, to] = hours(when);
+      const parts = days(which).flatMap((day) =>
+        from < to
+          ? [{ day, from, to }]
+          : [
+              { day, from, to: 1_440 },
+              { day: (day + 1) % 7, from: 0, to },
+            ],
+      );
+      return parts.filter((each) => each.from < each.to);
+    });
+}
+
+export const periodsText = (all: Period[]): string =>
+  all.map(({ day, from, to }) => `${DAYS[day]} ${timeOfDay(from)}-${timeOfDay(to)}`).join("; ");
+
+export function minuteOfDay(text: string): number {
+  const [, hour, minute = "0"] = /^([01]?\d|2[0-3])(?:[:.]([0-5]\d))?$/.exec(text.trim()) ?? [];
+  if (hour === undefined) throw new InvalidArgumentError("Expected a time such as 04:00.");
+  return Number(hour) * 60 + Number(minute);
+}

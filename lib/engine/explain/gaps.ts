@@ -1,0 +1,36 @@
+import { clockText, formatSeconds, type Instant, type JobView, SLOT_MS } from "@/lib/model";
+import { judgesOf, prospectOn, verdictOn } from "../foresight/judges";
+import { STOP_WORDS, WARNING_MS } from "../foresight/warnings";
+import { roomOf } from "../machines";
+import { Pool } from "../pool";
+import type { Machine } from "../state";
+
+/** Those of the free machines that the job is being held back from. */
+export function heldBackFrom(
+  pool: Pool,
+  { record }: JobView,
+  free: Machine[],
+  now: Instant,
+): { machines: Machine[]; detail: string } | undefined {
+  const lane = pool.matchmaker.queue.lanesOf(record.batchId).find(({ indices }) => indices.has(record.index));
+  const judge = lane && !lane.shape.outline.gang ? judgesOf(pool, now)(lane) : undefined;
+  const machines = free.filter(({ offer }) => offer && judge?.(offer) === Infinity);
+  if (!lane || machines.length === 0) return undefined;
+  const verdict = verdictOn(pool, lane, now);
+  const { machine, chance } = machines
+    .map((each) => ({ machine: each, ...prospectOn(pool, verdict, each, now) }))
+    .reduce((best, next) => (next.cost < best.cost ? next : best));
+  const [room, { usualSeconds, opening }] = [roomOf(pool, machine), verdict];
+  const stop = pool.knowledge.outlookOf(room, now).nextStop(now, now + Math.max(2 * usualSeconds * 1000, WARNING_MS));
+  const risk = stop
+    ? `${STOP_WORDS[stop.cause].replace(/^./, (letter) => letter.toLowerCase())} at ${clockText(room.timeZone, stop.at)}`
+    : "people often come at this time";
+  const why =
+    chance > 0.9 && !stop
+      ? `${room.name} would take much more time or energy than machines that will soon be free`
+      : `even in ${room.name} ${risk}, and it would have a chance of ${Math.round(chance * 100)} % to finish`;
+  const better =
+    opening.at > now + SLOT_MS ? ` A better gap is expected at ${clockText(room.timeZone, opening.at)}.` : "";
+  const length = `${verdict.prospects.runTime.basis === "assumed" ? "Until one has finished, a job is taken to need" : "A job needs about"} ${formatSeconds(Math.round(usualSeconds))}`;
+  return { machines, detail: `${length}, and ${why}.${better}` };
+}

@@ -1,0 +1,149 @@
+import {
+  type Berths,
+  type FinishRange,
+  forecastFinish,
+  type Lane,
+  Prospects,
+  type RunTime,
+  Shape,
+  type Situation,
+} from "@/lib/matchmaker";
+import {
+  checkRunnable,
+  type Instant,
+  type JobView,
+  Plan,
+  rowlessRecord,
+  seededRandom,
+  type Template,
+} from "@/lib/model";
+import { newBatchRecord } from "../commands/submit";
+import { roomOf } from "../machines";
+import { Pool } from "../pool";
+import { standingOf } from "../queueing";
+import type { Attempt, Batch } from "../state";
+import { type Capacity, capacityFor, workByUser } from "./berths";
+import { isAware } from "./judges";
+import { attemptsOf, roughSecondsOf, runTimeOf, secondsRunBy } from "./run-times";
+
+/** For the hand-over of a job, and for a PC to wake. */
+const START_SECONDS = { awake: 0.2, asleep: 45 };
+
+export interface FinishTime {
+  /** Null if it cannot be foretold, for the reason in `obstacle`. */
+  range: FinishRange | null;
+  obstacle: string | null;
+  /** Of one job, at the mean speed of the machines that suit it. */
+  runSeconds: number;
+  basis: RunTime["basis"];
+}
+
+/** For an open batch, or one that has yet to be submitted. `job` is one of its open jobs. Held jobs are left out. */
+export function finishTimeOf(
+  pool: Pool,
+  batch: Pick<Batch, "record" | "jobs">,
+  job: JobView,
+  now: Instant,
+): FinishTime {
+  const { record } = batch;
+  const shape = pool.matchmaker.shapeOf(standingOf(pool, job).outline);
+  const capacity = capacityFor(pool, shape, now);
+  const runTime = runTimeOf(batch, shape, capacity.speed, now);
+  const known = { runSeconds: runTime.medianSeconds / capacity.speed, basis: runTime.basis };
+  const without = (obstacle: string): FinishTime => ({ ...known, range: null, obstacle });
+  const mostAtOnce = mostAtOnceOf(pool, shape, capacity);
+  if (record.counts.queued + record.counts.active === 0) return without("its jobs are held");
+  if (
+    record.counts.queued > 0 &&
+    Math.min(mostAtOnce, Math.max(0, ...Array.from(capacity.byRoom.values(), ({ count }) => count))) < 1
+  )
+    return without("no machine that is on or asleep can run its jobs");
+  const work = workByUser(pool, capacity.speed, 0.5);
+  work.delete(record.owner);
+  const situation: Situation = {
+    batchId: record.id,
+    now,
+    prospects: new Prospects([...capacity.byRoom.values()], runTime),
+    isChoosy: isAware(pool, now) && !shape.startsAnywhere && !shape.savesState && !shape.outline.gang,
+    losesWork: !shape.savesState,
+    waiting:
+      record.counts.queued > 0
+        ? record.counts.queued + Math.round(secondsAhead(pool, job, capacity) / known.runSeconds)
+        : 0,
+    running: attemptsOf(batch).map((attempt) => ({
+      berths: berthsOf(pool, attempt, capacity, now),
+      seconds: secondsRunBy(attempt, now),
+    })),
+    rivalSeconds: Array.from(work.values(), (seconds) => seconds / capacity.coresPerJob),
+    mostAtOnce,
+    startSeconds:
+      START_SECONDS[
+        known.runSeconds > 600 && [...pool.machines.values()].some(({ link }) => link.state === "asleep")
+          ? "asleep"
+          : "awake"
+      ],
+  };
+  const range = forecastFinish(situation, seededRandom(`finish/${record.id}`));
+  return range ? { ...known, range, obstacle: null } : without("it may take more than 60 days");
+}
+
+/** With `jobs`, for so many like the template's first. */
+export function finishTimeIfSubmitted(
+  pool: Pool,
+  { owner, template, jobs }: { owner: string; template: Template; jobs?: number },
+  now: Instant,
+): FinishTime {
+  const plan = new Plan(template, pool.lastBatchId + 1);
+  checkRunnable(plan);
+  const [fresh, size] = [
+    newBatchRecord({ owner, template, files: [] }, plan, { state: "queued" }, now),
+    jobs ?? plan.jobs,
+  ];
+  const record = { ...fresh, size, counts: { ...fresh.counts, queued: size }, memo: pool.knowledge.memoFor(fresh) };
+  return finishTimeOf(
+    pool,
+    { record, jobs: new Map() },
+    { batch: record, settings: plan.job(0), record: rowlessRecord(record, 0) },
+    now,
+  );
+}
+
+function mostAtOnceOf(
+  { matchmaker: { shares } }: Pool,
+  { outline: { owner }, limits }: Shape,
+  { coresPerJob }: Capacity,
+): number {
+  const cores = Math.min(shares.recordOf(owner).maxCores ?? Infinity, shares.groupOf(owner)?.maxCores ?? Infinity);
+  const licences = shares.rules.limits.map(({ name, count }) =>
+    limits.has(name) ? count / (limits.get(name) ?? 1) : Infinity,
+  );
+  return Math.floor(Math.min(cores / coresPerJob, ...licences));
+}
+
+/** The user's own queued work that has its turn first. */
+function secondsAhead(pool: Pool, job: JobView, { speed }: Capacity): number {
+  const { priority } = standingOf(pool, job);
+  const isAhead = (lane: Lane): boolean =>
+    lane.batchId !== job.batch.id &&
+    (lane.priority === priority ? lane.batchId < job.batch.id : lane.priority > priority);
+  return (pool.matchmaker.queue.byOwner.get(job.batch.owner) ?? [])
+    .filter(isAhead)
+    .reduce((sum, { batchId, indices }) => {
+      const other = pool.batches.get(batchId);
+      return sum + (other ? indices.size * roughSecondsOf(other.record, speed) : 0);
+    }, 0);
+}
+
+/** A job may be running where no other could now start. */
+function berthsOf(pool: Pool, { machine }: Attempt, { byRoom }: Capacity, now: Instant): Berths {
+  const room = roomOf(pool, machine);
+  return (
+    byRoom.get(room.name) ?? {
+      outlook: pool.knowledge.outlookOf(room, now),
+      count: 0,
+      speed: machine.speed,
+      power: 1,
+      occupants: [],
+    }
+  );
+}

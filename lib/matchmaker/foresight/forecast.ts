@@ -1,0 +1,192 @@
+// When a batch will finish: its future is played out several times, roughly, with different luck.
+
+import TinyQueue from "tinyqueue";
+import { type Instant, SLOT_MS } from "@/lib/model";
+import { endOfSlot } from "./outlook";
+import { type Berths, Prospects } from "./prospects";
+import { drawNormal, meanSecondsOf, type RunTime } from "./run-time";
+
+const RUNS = 30;
+/** Large batches and pools are played in parcels of jobs, so that a forecast takes milliseconds at any size. */
+const MOST_AT_ONCE = 400;
+const MOST_PARCELS = 1_200;
+const HORIZON_MS = 60 * 24 * 3_600_000;
+
+/** For what the runs leave out, such as work that has yet to be submitted. Fitted on simulated campuses. */
+const MARGIN = 0.2;
+
+export interface Situation {
+  now: Instant;
+  batchId: number;
+  prospects: Prospects;
+  /** Whether placement holds jobs back from poor gaps, and whether an eviction loses their work. */
+  isChoosy: boolean;
+  losesWork: boolean;
+  /** The batch's jobs, and as many as the user's earlier work amounts to. */
+  waiting: number;
+  running: { berths: Berths; seconds: number }[];
+  /** Each other user's unfinished work, in seconds of a berth. */
+  rivalSeconds: number[];
+  /** What the limits on the user and on licences allow. */
+  mostAtOnce: number;
+  /** From a job's turn until it runs. */
+  startSeconds: number;
+}
+
+/** It finishes between the first and the last four times in five. */
+export interface FinishRange {
+  earliest: Instant;
+  likely: Instant;
+  latest: Instant;
+}
+
+/** Undefined if it might well take more than 60 days. */
+export function forecastFinish(situation: Situation, random: () => number): FinishRange | undefined {
+  const tolerances = new Map<string, number>();
+  const ends = Array.from({ length: RUNS }, (_, run) =>
+    new Run(situation, tolerances, random, (run + 0.5) / RUNS).play(),
+  ).sort((one, other) => one - other);
+  const [earliest = 0, likely = 0, latest = 0] = [0.1, 0.5, 0.9].map((part) =>
+    Math.round(ends[Math.round(part * (RUNS - 1))] ?? 0),
+  );
+  const widened = (at: Instant, by: number): Instant => Math.round(at + by * (at - situation.now));
+  return latest < Infinity
+    ? { earliest: widened(earliest, -MARGIN), likely, latest: widened(latest, MARGIN) }
+    : undefined;
+}
+
+interface Ending {
+  at: Instant;
+  berths: Berths;
+  count: number;
+  isOwn: boolean;
+  /** Jobs that go back to the queue. */
+  evicted: number;
+}
+
+class Run {
+  private now: Instant;
+  private waiting: number;
+  private running = 0;
+  private servedSeconds = 0;
+  private readonly used = new Map<Berths, number>();
+  private readonly endings = new TinyQueue<Ending>([], (one, other) => one.at - other.at);
+  private readonly runTime: RunTime;
+  private readonly width: number;
+  private readonly depth: number;
+  /** What work that has yet to be submitted will leave. */
+  private readonly leftByNewcomers: number;
+
+  /** `luck`, from 0 to 1, spreads the runs evenly over what is not known of the run time. */
+  constructor(
+    private readonly situation: Situation,
+    private readonly tolerances: Map<string, number>,
+    private readonly random: () => number,
+    luck: number,
+  ) {
+    const { now, waiting, prospects, mostAtOnce } = situation;
+    const { runTime, berths } = prospects;
+    const score = Math.log(luck / (1 - luck)) / 1.702;
+    this.runTime = {
+      ...runTime,
+      medianSeconds: runTime.medianSeconds * Math.exp(score * Math.hypot(runTime.doubt, 0.05)),
+    };
+    [this.now, this.waiting] = [now, waiting];
+    const total = berths.reduce((sum, { count }) => sum + count, 0);
+    this.width = Math.ceil(Math.min(total, waiting || 1, mostAtOnce) / MOST_AT_ONCE);
+    this.depth = Math.ceil(waiting / this.width / MOST_PARCELS);
+    this.leftByNewcomers = situation.rivalSeconds.length > 0 ? 1 - 0.5 * random() : 1;
+  }
+
+  play(): Instant {
+    const { now, running, prospects, batchId: own } = this.situation;
+    for (const berths of prospects.berths)
+      for (const { batchId, count, endsAt } of berths.occupants)
+        if (batchId !== own) this.occupy({ at: endsAt, berths, count, isOwn: false, evicted: 0 });
+    for (const { berths, seconds } of running)
+      this.start(berths, 1, this.drawSeconds(seconds * berths.speed) / berths.speed - seconds);
+    for (this.fill(); this.waiting + this.running > 0; this.fill()) {
+      const next = Math.min(this.endings.peek()?.at ?? Infinity, this.waiting > 0 ? endOfSlot(this.now) : Infinity);
+      if (next > now + HORIZON_MS) return Infinity;
+      this.servedSeconds += (this.running * (next - this.now)) / 1000;
+      this.now = next;
+      for (let ending = this.endings.peek(); ending && ending.at <= next; ending = this.endings.peek())
+        this.release(ending);
+    }
+    return this.now;
+  }
+
+  private fill(): void {
+    if (this.waiting <= 0) return;
+    const { prospects, rivalSeconds, mostAtOnce, isChoosy, startSeconds, now } = this.situation;
+    const at = Math.max(endOfSlot(this.now) - SLOT_MS, now);
+    // Under fair share, each rival gets as much as this user until its work runs out.
+    const rivals = rivalSeconds.filter((seconds) => seconds > this.servedSeconds).length;
+    const tolerance = isChoosy ? this.toleranceAt(at, this.waiting * (1 + rivals) + this.running) : Infinity;
+    const fit = prospects
+      .choicesAt(at)
+      .filter(({ cost }) => cost <= tolerance)
+      .map(({ berths }) => ({ berths, idle: berths.count * berths.outlook.visitsAt(at).idleShare }));
+    const share = (fit.reduce((sum, { idle }) => sum + idle, 0) * this.leftByNewcomers) / (1 + rivals);
+    const most = Math.min(Math.ceil(share), mostAtOnce);
+    for (const { berths, idle } of fit)
+      while (this.waiting > 0 && this.running < most && (this.used.get(berths) ?? 0) + 0.5 <= idle) {
+        const count = Math.min(this.width, this.waiting);
+        const depth = Math.min(this.depth, Math.floor(this.waiting / most / 2));
+        if (depth > 1) this.startSeveral(berths, count, depth);
+        else this.start(berths, count, startSeconds + this.drawSeconds(0) / berths.speed);
+        this.waiting -= count * Math.max(depth, 1);
+      }
+  }
+
+  private start(berths: Berths, count: number, seconds: number): void {
+    const end = this.now + seconds * 1000;
+    const at = this.situation.losesWork ? berths.outlook.drawArrival(this.now, end, this.random()) : end;
+    this.occupy({ at, berths, count, isOwn: true, evicted: at < end ? count : 0 });
+  }
+
+  /** Jobs one after the other, until somebody comes. */
+  private startSeveral(berths: Berths, count: number, depth: number): void {
+    const eachMs = (meanSecondsOf(this.runTime) / berths.speed + this.situation.startSeconds) * 1000;
+    const at = berths.outlook.drawArrival(this.now, this.now + depth * eachMs, this.random());
+    this.occupy({
+      at,
+      berths,
+      count,
+      isOwn: true,
+      evicted: count * (depth - Math.floor((at - this.now) / eachMs + 1e-3)),
+    });
+  }
+
+  /** At speed 1, for a job that has already run for `least`. */
+  private drawSeconds(least: number): number {
+    const { medianSeconds, spread } = this.runTime;
+    for (let tries = 0; tries < 20; tries++) {
+      const seconds = medianSeconds * Math.exp(spread * drawNormal(this.random));
+      if (seconds > least) return seconds;
+    }
+    return least * (1 + spread * this.random());
+  }
+
+  private occupy(ending: Ending): void {
+    this.endings.push(ending);
+    this.used.set(ending.berths, (this.used.get(ending.berths) ?? 0) + ending.count);
+    if (ending.isOwn) this.running += ending.count;
+  }
+
+  private release({ berths, count, isOwn, evicted }: Ending): void {
+    this.endings.pop();
+    this.used.set(berths, (this.used.get(berths) ?? 0) - count);
+    if (isOwn) this.running -= count;
+    this.waiting += evicted;
+  }
+
+  /** The runs share these, so the number of jobs is rounded. */
+  private toleranceAt(at: Instant, jobs: number): number {
+    const rounded = 1.5 ** Math.round(Math.log(jobs) / Math.log(1.5));
+    const tolerance =
+      this.tolerances.get(`${at} ${rounded}`) ?? this.situation.prospects.bestOpening(at, rounded).tolerance;
+    this.tolerances.set(`${at} ${rounded}`, tolerance);
+    return tolerance;
+  }
+}

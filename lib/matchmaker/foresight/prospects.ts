@@ -1,0 +1,111 @@
+// Whether a job should start now or wait for a better place or time. Costs are in seconds of an average core's work, and
+// weigh the energy that a job takes, the work that may be thrown away, and delay.
+
+import { type Instant, SLOT_MS } from "@/lib/model";
+import { Outlook } from "./outlook";
+import type { RunTime } from "./run-time";
+
+/** What a second of a user's waiting costs, and what a second of wasted work costs beside its energy. */
+const PRICE_OF_DELAY = 0.6;
+const PRICE_OF_WASTE = 8;
+/** No job waits to save less than this part of its run time. */
+export const HARMLESS = 0.1;
+/** With a smaller chance wherever and whenever it starts, a job has nothing to wait for. */
+const HOPELESS = 0.05;
+const HORIZON_MS = 7 * 24 * 3_600_000;
+/** A short, a middling and a long job of the batch, in standard deviations. */
+const SAMPLES = [-1.1, 0, 1.3];
+
+/** The machines of one room that could run a job. */
+export interface Berths {
+  outlook: Outlook;
+  /** How many such jobs they hold at once. */
+  count: number;
+  speed: number;
+  /** A core's watts, beside the average of all the rooms. */
+  power: number;
+  /** The jobs that are running there now, as parts of a berth. */
+  occupants: { batchId: number; count: number; endsAt: Instant }[];
+}
+
+export interface Prospect {
+  chance: number;
+  /** For each job that finishes, and so with the starts that fail. */
+  wastedSeconds: number;
+  cost: number;
+}
+
+export interface Opening {
+  at: Instant;
+  /** A job starts on any machine that costs no more than this. */
+  tolerance: number;
+}
+
+export type Choice = Prospect & { berths: Berths; free: number };
+
+export class Prospects {
+  private readonly seconds: number[];
+  private readonly choices = new Map<Instant, Choice[]>();
+
+  constructor(
+    readonly berths: Berths[],
+    readonly runTime: RunTime,
+  ) {
+    const deviation = Math.hypot(runTime.spread, Math.min(runTime.doubt, 0.5));
+    this.seconds = SAMPLES.map((score) => runTime.medianSeconds * Math.exp(score * deviation));
+  }
+
+  prospectIn({ outlook, speed, power }: Pick<Berths, "outlook" | "speed" | "power">, at: Instant): Prospect {
+    let [chance, wasted] = [0, 0];
+    for (const seconds of this.seconds) {
+      const odds = outlook.oddsOf(at, seconds / speed);
+      chance += odds.chance;
+      wasted += odds.wastedSeconds;
+    }
+    const wastedSeconds = wasted / Math.max(chance, 1e-6);
+    const cost =
+      (this.runTime.medianSeconds / speed + wastedSeconds) * (power + PRICE_OF_DELAY) + PRICE_OF_WASTE * wastedSeconds;
+    return { chance: chance / SAMPLES.length, wastedSeconds, cost };
+  }
+
+  /** The rooms at one time, the cheapest first. */
+  choicesAt(at: Instant): Choice[] {
+    const choiceOf = (berths: Berths): Choice => {
+      const taken = berths.occupants.reduce((sum, { count, endsAt }) => (endsAt > at ? sum + count : sum), 0);
+      const free = Math.max(berths.count * berths.outlook.visitsAt(at).idleShare - taken, 0);
+      return { ...this.prospectIn(berths, at), berths, free };
+    };
+    const choices = this.choices.get(at) ?? this.berths.map(choiceOf).sort((one, other) => one.cost - other.cost);
+    this.choices.set(at, choices);
+    return choices;
+  }
+
+  /** What waiting would cost the last of so many jobs, at best. A small safe room is no help to a thousand of them. */
+  bestOpening(now: Instant, jobs: number): Opening {
+    const { medianSeconds } = this.runTime;
+    const stepMs = SLOT_MS * Math.ceil((medianSeconds * 1000) / SLOT_MS / 6);
+    const least = Math.min(
+      ...this.berths.map(({ speed, power }) => (medianSeconds / speed) * (power + PRICE_OF_DELAY)),
+    );
+    let best = { at: now, cost: Infinity };
+    for (let at = now; at < now + HORIZON_MS; at = (Math.floor(at / stepMs) + 1) * stepMs) {
+      const delay = (PRICE_OF_DELAY * (at - now)) / 1000;
+      if (least + delay >= best.cost) break;
+      const cost = delay + this.costOfLast(at, jobs);
+      if (cost < best.cost) best = { at, cost };
+    }
+    return { at: best.at, tolerance: best.cost + HARMLESS * least };
+  }
+
+  /** If the jobs kept to the best few rooms from then on. */
+  private costOfLast(at: Instant, jobs: number): number {
+    let [best, starts, jobsPerSecond] = [Infinity, 0, 0];
+    for (const { cost, chance, free, berths } of this.choicesAt(at)) {
+      if (chance < HOPELESS) continue;
+      starts += free;
+      jobsPerSecond += (free * chance * berths.speed) / this.runTime.medianSeconds;
+      if (starts >= 1) best = Math.min(best, cost + (PRICE_OF_DELAY * Math.max(jobs - starts, 0)) / jobsPerSecond);
+    }
+    return best;
+  }
+}

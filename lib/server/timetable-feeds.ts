@@ -1,0 +1,55 @@
+import * as engine from "@/lib/engine";
+import { type ReadTimetable, readTimetable } from "@/lib/formats";
+import { type Classes, formatBytes, invalid, LIMITS, messageOf, type RoomRecord, type Timetable } from "@/lib/model";
+import { CommitLoop } from "./commit-loop";
+
+const FETCH_MS = 30_000;
+
+/** Only an admin can give the address. Throws a refusal that does not repeat it, since such addresses often hold a secret. */
+export async function fetchTimetable(address: string): Promise<string> {
+  const url = address.trim().replace(/^webcal:/i, "https:");
+  if (!/^https?:\/\//i.test(url) || !URL.canParse(url))
+    throw invalid("A feed's address starts with https://, http:// or webcal://.");
+  const chunks: Uint8Array[] = [];
+  try {
+    const response = await fetch(url, { signal: AbortSignal.timeout(FETCH_MS) });
+    if (!response.ok) throw new Error(`it answered ${response.status}`);
+    let bytes = 0;
+    for await (const chunk of response.body ?? []) {
+      if ((bytes += chunk.length) > LIMITS.descriptionBytes)
+        throw new Error(`it is larger than ${formatBytes(LIMITS.descriptionBytes)}`);
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw invalid(
+      `The feed could not be read: ${messageOf(error instanceof Error && error.cause ? error.cause : error)}.`,
+    );
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+export const classesIn = (text: string, { name, timeZone }: RoomRecord, location: string | null): ReadTimetable =>
+  readTimetable(text, { timeZone, now: Date.now(), room: name, location: location ?? undefined });
+
+/** A feed that fails leaves the classes as they were. */
+export async function refreshFeeds(loop: CommitLoop): Promise<void> {
+  for (const room of [...loop.pool.rooms.values()]) {
+    const { feed } = room.timetable;
+    if (!feed || room.isRemoved) continue;
+    const change = await fetchTimetable(feed.url)
+      .then((text) => classesIn(text, room, feed.location))
+      .then(
+        (classes): Partial<Timetable> => ({ ...takenFrom(classes), feed: { ...feed, fault: null } }),
+        (error: unknown) => ({ feed: { ...feed, fault: messageOf(error).slice(0, 500) } }),
+      );
+    // An admin may have changed it meanwhile.
+    await loop.run(
+      (pool) =>
+        room.timetable.feed === feed && !room.isRemoved && engine.onSetTimetable(pool, { name: room.name, ...change }),
+    );
+  }
+}
+
+/** A calendar has no weekly classes, and leaves those that were drawn. */
+export const takenFrom = ({ weekly, dated }: Classes): Partial<Classes> =>
+  weekly.length > 0 ? { weekly, dated } : { dated };

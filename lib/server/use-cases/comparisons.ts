@@ -1,0 +1,83 @@
+import type { Run } from "@/lib/store";
+import { once } from "node:events";
+import { join } from "node:path";
+import { Worker } from "node:worker_threads";
+import * as engine from "@/lib/engine";
+import { Refusal, type RoomRecord, SLOT_MS } from "@/lib/model";
+import { comparePolicies, type PoolHistory, type StageBatch } from "@/lib/sim";
+import { type Call, timeText, type UseCase } from "./use-case";
+
+const MOST_JOBS = 30_000;
+/** Under the time after which a client or a proxy would give up. */
+const MOST_MS = 240_000;
+
+let isComparing = false;
+
+export const comparePolicy: UseCase<"comparePolicy"> = async (call, { room: name, lastDays, ...change }) => {
+  const room = engine.roomNamed(call.loop.pool, name);
+  const changed = { ...room, ...engine.changedTerms(call.loop.pool, room, { ...change, name }) };
+  if (isComparing) throw new Refusal("conflict", "Another comparison is running. Try again when it has ended.");
+  isComparing = true;
+  try {
+    const history = await historyOf(call, lastDays);
+    return { from: timeText(history.from), ...(await simulate(call, history, changed)) };
+  } finally {
+    isComparing = false;
+  }
+};
+
+async function simulate(
+  { packageFolder }: Call,
+  history: PoolHistory,
+  changed: RoomRecord,
+): Promise<ReturnType<typeof comparePolicies>> {
+  const worker = new Worker(join(packageFolder, "dist", "comparison-worker.js"), { workerData: { history, changed } });
+  const signal = AbortSignal.timeout(MOST_MS);
+  worker.unref();
+  try {
+    return ((await once(worker, "message", { signal })) as [ReturnType<typeof comparePolicies>])[0];
+  } catch (error) {
+    throw signal.aborted ? new Refusal("too-large", "The simulation took too long. Compare fewer days.") : error;
+  } finally {
+    await worker.terminate();
+  }
+}
+
+async function historyOf({ store, loop: { pool } }: Call, days: number): Promise<PoolHistory> {
+  const now = Date.now();
+  const period = { from: now - days * 24 * 3_600_000, to: now };
+  const runs = (await store.listRuns({ ...period, limit: MOST_JOBS, latestFirst: true })).reverse();
+  const from = runs.length === MOST_JOBS ? (runs[0]?.submittedAt ?? now) : period.from;
+  const members = [...engine.memberMachines(pool).values()].map(({ record }) => record);
+  return {
+    from: from - (from % SLOT_MS),
+    to: now,
+    rules: pool.rules,
+    shares: [...pool.matchmaker.shares.records.values()],
+    rooms: [...pool.rooms.values()]
+      .filter(({ isRemoved }) => !isRemoved)
+      .map((record) => ({
+        record,
+        habits: pool.knowledge.habitsOf(record.name),
+        machines: members.filter(({ room }) => room === record.name),
+      })),
+    batches: batchesIn(runs, pool),
+  };
+}
+
+/** Of a job, only its cores and its run time are kept. */
+function batchesIn(runs: Run[], pool: engine.Pool): StageBatch[] {
+  const [batches, names] = [new Map<string, StageBatch>(), new Map<string, number>()];
+  for (const { batchId, batchName, owner, submittedAt, startedAt, endedAt, cores, nodes, machine } of runs) {
+    if (!names.has(batchName)) names.set(batchName, names.size);
+    const settings = {
+      batch_name: names.get(batchName),
+      ...(nodes > 1 ? { request_ranks: cores, mpi: "openmpi" } : { request_cpus: cores }),
+    };
+    const key = `${batchId} ${cores} ${nodes > 1}`;
+    const batch: StageBatch = batches.get(key) ?? { at: submittedAt, owner, settings, seconds: [] };
+    batch.seconds.push((Math.max(endedAt - startedAt, 1) / 1000) * (pool.machines.get(machine)?.speed ?? 1));
+    batches.set(key, batch);
+  }
+  return [...batches.values()];
+}

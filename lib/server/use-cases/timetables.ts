@@ -1,0 +1,36 @@
+import * as engine from "@/lib/engine";
+import { type Timetable, yieldsToOwners } from "@/lib/model";
+import type { ReplyOf } from "@/lib/protocol";
+import { classesIn, fetchTimetable, takenFrom } from "../timetable-feeds";
+import { timeText, type UseCase } from "./use-case";
+
+const present = (timetable: Timetable): ReplyOf<"getTimetable"> => ({
+  ...timetable,
+  dated: timetable.dated.map(({ from, to }) => ({ from: timeText(from), to: timeText(to) })),
+});
+
+export const getTimetable: UseCase<"getTimetable"> = ({ loop }, { room }) =>
+  Promise.resolve(present(engine.roomNamed(loop.pool, room).timetable));
+
+export const setTimetable: UseCase<"setTimetable"> = async ({ loop, run }, { room: name, source, ...given }) => {
+  const room = engine.roomNamed(loop.pool, name);
+  const read =
+    source && classesIn("url" in source ? await fetchTimetable(source.url) : source.text, room, source.location);
+  const feed = source && "url" in source ? { ...source, fault: null } : null;
+  const fromSource = source === undefined ? {} : { feed, ...(read ? takenFrom(read) : { dated: [] }) };
+  const timetable = await run((pool) => engine.onSetTimetable(pool, { name, ...fromSource, ...given }));
+  return {
+    ...present(timetable),
+    notices: [
+      ...(read?.notices ?? []),
+      ...(yieldsToOwners(room.policy) || !(read ?? given.weekly?.length)
+        ? []
+        : [`Jobs in a ${room.policy.preset} room do not make way for people, so its classes change nothing.`]),
+    ],
+  };
+};
+
+export const getOutlook: UseCase<"getOutlook"> = ({ loop }, { room, minutes }) => {
+  const { hours, watchedHours } = engine.weekAhead(loop.pool, room, minutes * 60, Date.now());
+  return Promise.resolve({ watchedHours, hours: hours.map((hour) => ({ ...hour, at: timeText(hour.at) })) });
+};

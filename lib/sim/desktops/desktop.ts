@@ -1,0 +1,140 @@
+import { ClassAd } from "@/lib/classad";
+import * as engine from "@/lib/engine";
+import { endOfSlot } from "@/lib/matchmaker";
+import { idleSecondsAt, type Instant, policyOptions, type Sensed, type Senses, type Span, UNSENSED } from "@/lib/model";
+import { LocalPolicy } from "@/lib/policy";
+import { Clockwork, type Greeting } from "../clockwork";
+
+const [WAKING_MS, REBOOTING_MS] = [30_000, 180_000];
+/** Idle time grows by itself, so a visitor who keeps typing is reported once, with an idle time that stays below zero. */
+const TYPING: Senses = { ...UNSENSED, signedInUsers: 1, consoleIdleSeconds: -1e7, keyboardIdleSeconds: -1e7 };
+
+/** A simulated PC. It has the real agent's policy, which it consults whenever something could have changed. */
+export class Desktop {
+  private policy: LocalPolicy | undefined;
+  private sensed: Sensed;
+  private isOn = true;
+  private visit = 0;
+  private reviewAt: Instant = Infinity;
+  private readonly frozenSince = new WeakMap<engine.Attempt, Instant>();
+
+  constructor(
+    private readonly world: Clockwork,
+    private readonly facts: Greeting,
+    /** In order, and apart. */
+    private readonly visits: Span[],
+    private readonly adOf: (attempt: engine.Attempt) => ClassAd,
+  ) {
+    this.sensed = { senses: UNSENSED, at: world.now };
+    this.awaitVisitor();
+  }
+
+  /** For the all-knowing scheduler alone. */
+  get nextVisitAt(): Instant {
+    return this.visits[this.visit]?.from ?? Infinity;
+  }
+
+  obey(order: engine.Order): void {
+    const { world } = this;
+    if (order.type === "welcome" && !this.policy)
+      this.policy = new LocalPolicy(this.facts, order.room, order.enrolledBy, () => engine.conditionOf(this.machine));
+    if (order.type === "sleep") this.isOn = false;
+    if (order.type === "sleep" && order.alarmSeconds)
+      world.at(world.now + order.alarmSeconds * 1000, () => this.switchOn());
+    const leaving = order.type === "vacate" && world.pool.attempts.get(order.id);
+    if (leaving) world.at(world.now, () => this.evict(leaving, order.reason));
+    this.planReview();
+  }
+
+  wake(): void {
+    this.world.at(this.world.now + WAKING_MS, () => this.switchOn());
+  }
+
+  reboot(): void {
+    const { world } = this;
+    if (!this.isOn) return;
+    this.isOn = false;
+    engine.onDisconnect(world.pool, { ...world.senderOf(this.facts.name), leaving: true }, world.now);
+    world.at(world.now + REBOOTING_MS, () => this.switchOn());
+  }
+
+  planReview(): void {
+    const { world, policy } = this;
+    if (!this.isOn || !policy) return;
+    const { attempts, activitySince } = this.machine;
+    if (attempts.size === 0 && this.sensed.senses === TYPING) return;
+    const sleepAt =
+      Math.max(activitySince, this.sensed.at) + policyOptions(policy.room.policy).sleepMinutes * 60_000 + 1_000;
+    const isFrozen = [...attempts].some(({ record }) => record.state === "suspended");
+    const { preset, suspend, preempt } = policy.room.policy;
+    // No other policy stops a job just because time has passed.
+    if (attempts.size > 0 && !isFrozen && preset !== "night" && (suspend ?? preempt) === undefined) return;
+    const at = isFrozen
+      ? world.now + 60_000
+      : attempts.size === 0 && sleepAt > world.now
+        ? sleepAt
+        : endOfSlot(world.now);
+    if (at >= this.reviewAt) return;
+    this.reviewAt = at;
+    world.at(at, () => at === this.reviewAt && this.review());
+  }
+
+  private get machine(): engine.Machine {
+    return engine.machineNamed(this.world.pool, this.facts.name);
+  }
+
+  private awaitVisitor(): void {
+    const visit = this.visits[this.visit];
+    if (!visit) return;
+    this.world.at(visit.from, () => this.sense(TYPING));
+    this.world.at(visit.to, () => {
+      this.visit++;
+      this.sense(UNSENSED);
+      this.awaitVisitor();
+    });
+  }
+
+  private sense(senses: Senses): void {
+    const { world } = this;
+    this.sensed = { senses, at: world.now };
+    if (!this.isOn) return this.switchOn();
+    engine.onSense(world.pool, { ...world.senderOf(this.facts.name), senses }, world.now);
+    this.review();
+  }
+
+  private switchOn(): void {
+    if (this.isOn) return;
+    this.isOn = true;
+    const idleSeconds = idleSecondsAt(this.sensed, "keyboardIdleSeconds", this.world.now);
+    this.world.hello({
+      ...this.facts,
+      senses: { ...this.sensed.senses, consoleIdleSeconds: idleSeconds, keyboardIdleSeconds: idleSeconds },
+    });
+  }
+
+  private review(): void {
+    const { world, policy, machine } = this;
+    this.reviewAt = Infinity;
+    if (!this.isOn || !policy) return;
+    const context = world.pool.contextAt(world.now);
+    for (const attempt of [...machine.attempts]) {
+      const activity = attempt.record.state === "suspended" ? "Suspended" : "Busy";
+      const due = policy.stepFor(
+        this.adOf(attempt),
+        activity,
+        this.frozenSince.get(attempt) ?? attempt.record.assignedAt,
+        context,
+      );
+      if (due?.step === "suspend") this.frozenSince.set(attempt, world.now);
+      if (due?.step === "suspend" || due?.step === "continue") world.freeze(attempt, due.step === "suspend");
+      else if (due) this.evict(attempt, due.cause);
+    }
+    if (machine.attempts.size === 0 && policy.sleepDepth(context))
+      engine.onDrowsy(world.pool, world.senderOf(this.facts.name), world.now);
+    this.planReview();
+  }
+
+  private evict(attempt: engine.Attempt, reason: string): void {
+    this.world.end(attempt, { kind: "evicted", reason, runSeconds: this.world.secondsRunBy(attempt) });
+  }
+}

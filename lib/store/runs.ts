@@ -1,0 +1,50 @@
+import type { Instant } from "@/lib/model";
+import { Prisma, type PrismaClient } from "./generated/client";
+
+/** An attempt in which a job ran to its end. */
+export interface Run {
+  batchId: number;
+  index: number;
+  number: number;
+  owner: string;
+  batchName: string;
+  submittedAt: Instant;
+  startedAt: Instant;
+  endedAt: Instant;
+  hasSucceeded: boolean;
+  isBackfill: boolean;
+  cores: number;
+  nodes: number;
+  /** Of its first node. */
+  machine: string;
+  room: string;
+}
+
+export interface RunQuery {
+  /** When their batches were submitted. */
+  from: Instant;
+  to: Instant;
+  limit: number;
+  /** The last of the page before. */
+  after?: Pick<Run, "batchId" | "index" | "number">;
+  latestFirst?: boolean;
+}
+
+const instant = (column: string): Prisma.Sql => Prisma.raw(`round(date_part('epoch', ${column}) * 1000)`);
+
+/** In the order of submission. */
+export function listRuns(prisma: PrismaClient, { from, to, limit, after, latestFirst }: RunQuery): Promise<Run[]> {
+  const order = Prisma.raw(latestFirst ? "DESC" : "ASC");
+  return prisma.$queryRaw<Run[]>`
+    SELECT run."batchId", run.index, run.number, batch.owner, batch.name AS "batchName",
+      ${instant('batch."submittedAt"')} AS "submittedAt", ${instant('run."startedAt"')} AS "startedAt", ${instant('run."endedAt"')} AS "endedAt",
+      run.reason IS NULL AS "hasSucceeded", run."backfillFor" IS NOT NULL AS "isBackfill", size.*
+    FROM "Attempt" run JOIN "Batch" batch ON batch.id = run."batchId",
+      LATERAL (SELECT sum((resources->>'cpus')::int)::int AS cores, count(*)::int AS nodes,
+          min(machine) FILTER (WHERE node.number = 0) AS machine, min(room) FILTER (WHERE node.number = 0) AS room
+        FROM "AttemptNode" node WHERE (node."batchId", node.index, node.attempt) = (run."batchId", run.index, run.number)) size
+    WHERE run.state = 'finished' AND run."startedAt" IS NOT NULL
+      AND batch."submittedAt" >= to_timestamp(${from / 1000}::float8) AND batch."submittedAt" < to_timestamp(${to / 1000}::float8)
+      ${after ? Prisma.sql`AND (run."batchId", run.index, run.number) > (${after.batchId}, ${after.index}, ${after.number})` : Prisma.empty}
+    ORDER BY run."batchId" ${order}, run.index ${order}, run.number ${order} LIMIT ${limit}`;
+}
