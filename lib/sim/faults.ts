@@ -56,8 +56,8 @@ class FaultRun {
   private readonly gangShare: number;
 
   constructor(private readonly dice: Dice) {
-    this.gangShare = dice.pick([0, 0.3, 0.7]);
-    const machines = Array.from({ length: dice.between(2, 5) }, (_, number) => randomMachine(`pc${number}`, dice));
+    this.gangShare = dice.pick([0.1, 0.4, 0.7]);
+    const machines = Array.from({ length: dice.between(3, 5) }, (_, number) => randomMachine(`pc${number}`, dice));
     this.world = new World(machines, USERS[0], dice.random);
     this.urn = Object.entries(this.actions()).flatMap(([name, [weight, act]]) =>
       Array.from({ length: weight }, (): [string, () => void] => [name, act]),

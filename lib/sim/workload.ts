@@ -41,9 +41,10 @@ const GANGS = [
   "universe = parallel\nmachine_count = 2\nqueue",
   'universe = parallel\n+ParallelShutdownPolicy = "WAIT_FOR_ALL"\nmachine_count = 1\nqueue\nmachine_count = 2\nrequest_memory = 1GB\nqueue',
   "request_ranks = 3\nqueue 2",
-  "request_ranks = 5\nqueue",
-  "request_ranks = 3\nranks_per_node = 2\nqueue",
-  "request_ranks = 2\nranks_per_node = 1\nwhole_nodes = true\nqueue",
+  "request_ranks = 5\nqueue 2",
+  "request_ranks = 2\nranks_per_node = 1\nqueue 4",
+  "request_ranks = 3\nranks_per_node = 2\nqueue 3",
+  "request_ranks = 2\nranks_per_node = 1\nwhole_nodes = true\nqueue 3",
 ] as const;
 
 export function randomTemplate(dice: Dice, isGang: boolean): Template {
@@ -52,7 +53,8 @@ export function randomTemplate(dice: Dice, isGang: boolean): Template {
     "executable = /bin/true",
     "transfer_executable = false",
     "output = out$(Process)",
-    ...CHOICES.slice(isGang ? 3 : 0).map((lines) => dice.pick(lines)),
+    // A gang that is as choosy as other jobs would seldom find enough machines in so small a pool.
+    ...CHOICES.slice(isGang ? 3 : 0).map((lines) => (isGang && dice.chance(0.5) ? lines[0] : dice.pick(lines))),
     isGang ? dice.pick(GANGS) : queue,
   ];
   return readDescription("job.sub", { folder: memoryFolder({ "job.sub": text.join("\n") }), environment: {}, seed: 1 })
@@ -69,9 +71,9 @@ export function randomMachine(name: string, dice: Dice): MachineFacts {
       gpus: 0,
     },
     attributes: {
-      OpSys: dice.pick(['"LINUX"', '"WINDOWS"']),
+      OpSys: dice.chance(0.85) ? '"LINUX"' : '"WINDOWS"',
       HasOpenMPI: "true",
-      ParallelSchedulingGroup: dice.pick(['"a"', '"a"', '"a"', '"b"']),
+      ParallelSchedulingGroup: dice.chance(0.85) ? '"a"' : '"b"',
       KFlops: dice.pick(["900", "1500", "2500"]),
       ...(dice.chance(0.5) && { HasMatlab: "true" }),
     },
