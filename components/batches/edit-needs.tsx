@@ -22,7 +22,11 @@ function attributesIn({ priority = "", ...typed }: Partial<Record<string, string
   const pairs = Object.entries(ATTRIBUTES).flatMap(([key, read]) => (key in filled ? [read(needs)] : []));
   if (priority !== "") pairs.push(["JobPrio", Number(priority)]);
   if (pairs.length === 0) throw invalid("Fill in what you want to change.");
-  return Object.fromEntries(pairs.map(([name, value]) => [name, String(value)]));
+  return {
+    // A walltime from a submit file would otherwise still stop the job first.
+    ...("time" in filled && { AllowedJobDuration: "undefined" }),
+    ...Object.fromEntries(pairs.map(([name, value]) => [name, String(value)])),
+  };
 }
 
 export function EditNeeds({

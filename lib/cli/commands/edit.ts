@@ -4,12 +4,16 @@ import { Client } from "@/lib/client";
 import {
   countOf,
   invalid,
+  KEYS_PER_RANK,
   literally,
   Plan,
+  RANK_KEYS,
   readArguments,
   readMaxMemory,
   readRequest,
+  readWalltime,
   REQUEST_NAMES,
+  REQUESTS,
   type Setting,
   standardName,
   supportedKey,
@@ -24,17 +28,20 @@ import { print } from "../terminal";
 /** Takes a submit key as well as an attribute, with its units: `request_memory=2GB` is `RequestMemory=2048`. */
 export function attributeFor({ key, value }: Setting): [string, string] {
   const names = {
+    request_walltime: "AllowedJobDuration",
     priority: "JobPrio",
     max_retries: "JobMaxRetries",
     success_exit_code: "JobSuccessExitCode",
     checkpoint_exit_code: "SuccessCheckpointExitCode",
   };
-  const known = supportedKey(key);
+  // The requests of a job with ranks are for one rank.
+  const perRank = REQUEST_NAMES.find((each) => KEYS_PER_RANK[each] === key.toLowerCase());
+  const known = perRank ? REQUESTS[perRank].key : supportedKey(key);
   const name =
     names[known as keyof typeof names] ??
     standardName((known ?? key).replaceAll("_", "")) ??
     key.replace(/^(\+|my\.)/i, "");
-  if (known && !standardName(name)) throw invalid(`${key} cannot be changed.`);
+  if (known ? !standardName(name) : RANK_KEYS.includes(key.toLowerCase())) throw invalid(`${key} cannot be changed.`);
   const job = new Plan(
     { version: 1, seed: 0, groups: [{ copies: 1, settings: [{ key: known ?? key, value: literally(value) }] }] },
     0,
@@ -43,8 +50,9 @@ export function attributeFor({ key, value }: Setting): [string, string] {
   const request = REQUEST_NAMES.find((each) => each === name && known);
   const expr = request && readRequest(job, request);
   if (expr) return [name, printExpr(expr, "submit")];
-  // `Arguments="a b"` is the attribute, whose value is an expression.
   if (known === "max_memory") return [name, String(readMaxMemory(job))];
+  if (known === "request_walltime") return [name, String(readWalltime(job))];
+  // `Arguments="a b"` is the attribute, whose value is an expression.
   const isArguments = known === "arguments" && (key === known || !value.startsWith('"'));
   const text = isArguments ? joinWords(readArguments(job) ?? []) : key === "concurrency_limits" ? value : undefined;
   return [name, text === undefined ? value : printExpr({ kind: "literal", value: text }, "submit")];

@@ -77,7 +77,7 @@ export const POLICY_ATTRIBUTES: Record<string, Reader> = {
   NotifyUser: (job) => readNotification(job).to,
 };
 
-function readWalltime(job: JobSettings): bigint | undefined {
+export function readWalltime(job: JobSettings): bigint | undefined {
   const text = job.text("request_walltime");
   if (text === undefined) return undefined;
   if (job.text("allowed_job_duration") !== undefined)
