@@ -86,6 +86,23 @@ describe.skipIf(lacks("root", "ip", "bwrap", "gcc", "python3", "mpicc.openmpi", 
       },
     );
 
+    test("a script that calls a launcher fails with the cause, and does not start the ranks squared", async () => {
+      const { cwd, code } = await pool.run(bashJob("mpiexec.hydra -n 2 echo rank", "request_ranks = 2\nmpi = mpich"));
+      expect([code, textIn(cwd, "out.0")]).toEqual([1, expect.not.stringMatching(/^rank$/m)]);
+      expect(textIn(cwd, "err.0")).toContain("already runs once for each rank, so call the program without mpiexec");
+    });
+
+    test("an MPI program that is given only a machine_count is said to have run as lone ranks", async () => {
+      const cwd = pool.project({
+        "job.sub": "universe = parallel\nexecutable = sum\narguments = 9\nmachine_count = 2\nqueue",
+      });
+      await succeed(["mpicc.mpich", "-o", "sum", join(ROOT, "examples", "mpi-sum", "sum.c")], { cwd });
+      const { stderr } = await pool.cli(["submit", "job.sub", "--wait"], { cwd });
+      expect(stderr).toContain(
+        "Each node ran this MPI program alone, as rank 0 of 1. To join them, give request_ranks",
+      );
+    });
+
     test("killing one agent leaves no rank behind, and the gang runs again", async () => {
       const mark = `sleep 900.${process.pid}`;
       const sleeping = () => commandLines().filter((line) => line.replaceAll("\0", " ").startsWith(mark)).length;

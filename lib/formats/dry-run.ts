@@ -1,5 +1,5 @@
 import { type Expr, printExpr } from "@/lib/classad";
-import { hasRanks, type JobSettings, NODE_PLACEHOLDER, readGang, readJobSpec } from "@/lib/model";
+import { checkGang, hasRanks, type JobSettings, NODE_PLACEHOLDER, readGang, readJobSpec } from "@/lib/model";
 
 function mapValues<T>(record: Record<string, Expr | undefined>, convert: (expr: Expr) => T): Record<string, T> {
   return Object.fromEntries(Object.entries(record).flatMap(([name, expr]) => (expr ? [[name, convert(expr)]] : [])));
@@ -10,11 +10,13 @@ const numberOrText = (expr: Expr): number | string =>
   expr.kind === "literal" && typeof expr.value === "bigint" ? Number(expr.value) : textOf(expr);
 
 /** One job as `gleaner submit --dry-run` prints it. What the description does not set is `undefined`. */
-export function dryRunOf(job: JobSettings): Record<string, unknown> {
-  const spec = readJobSpec(job.plan.job(job.index, undefined, NODE_PLACEHOLDER));
+export function dryRunOf({ plan, index }: JobSettings): Record<string, unknown> {
+  const job = plan.job(index, undefined, NODE_PLACEHOLDER);
+  const spec = readJobSpec(job);
+  checkGang(job);
   const gang = hasRanks(job) ? readGang(job) : undefined;
   return {
-    ProcId: job.index,
+    ProcId: index,
     universe: spec.universe,
     executable: spec.executable.path,
     arguments: spec.arguments,

@@ -18,15 +18,15 @@ const LIBRARIES: Record<Mpi, RegExp> = { openmpi: /libmpi\.so\.(20|40)\0/, mpich
 /** Notes in a template what only its programs' bytes can tell: their system, and their MPI. */
 export async function withProgramFacts(blobs: Blobs, template: Template, files: FileEntry[]): Promise<Template> {
   const plan = new Plan(template, 0);
-  const usesMpi = plan.sets("request_ranks");
+  const mayUseMpi = plan.sets("request_ranks") || plan.isOneGang;
   const unsure = files
     .filter((entry) => entry.kind === "file")
-    .filter(({ path }) => usesMpi || isAmbiguousProgram(path));
+    .filter(({ path }) => mayUseMpi || isAmbiguousProgram(path));
   if (unsure.length === 0) return template;
   const programs = new Set(sourcesOf(plan).flatMap(({ key, path }) => (key === "executable" ? path : [])));
   const [systems, mpis]: [Record<string, System>, Record<string, Mpi>] = [{}, {}];
   for (const { path, hash } of unsure.filter((entry) => programs.has(entry.path))) {
-    const head = (await blobs.slice(hash, 0, usesMpi ? HEAD_BYTES : 2)).toString("latin1");
+    const head = (await blobs.slice(hash, 0, mayUseMpi ? HEAD_BYTES : 2)).toString("latin1");
     if (isAmbiguousProgram(path)) systems[path] = head.startsWith("MZ") ? "windows" : "unix";
     const mpi = MPIS.find((each) => LIBRARIES[each].test(head));
     if (mpi) mpis[path] = mpi;

@@ -27,6 +27,7 @@ export const chirpCommand = new Command("chirp")
 
 chirpCommand
   .command("put")
+  .description("share a file")
   .argument("<local>", "a file, or - for standard input")
   .argument("<shared>")
   .option("--mode <letters>", "with an a, add to the end", "cwt")
@@ -40,6 +41,7 @@ chirpCommand
 
 chirpCommand
   .command("fetch")
+  .description("copy a shared file")
   .argument("<shared>")
   .argument("<local>", "a file, or - for standard output")
   .option("--wait", "until another node has put it")
@@ -51,12 +53,14 @@ chirpCommand
 
 chirpCommand
   .command("remove")
+  .description("delete a shared file")
   .argument("<shared>")
   .action(async (shared: string) => void (await ask({ ...file(shared), verb: "remove" })));
 
 chirpCommand
   .command("set_job_attr")
   .alias("set_job_attr_delayed")
+  .description("share an attribute")
   .argument("<name>")
   .argument("<value>")
   .passThroughOptions()

@@ -2,12 +2,12 @@
 // it has for each other node to that node, through the store that only this job's nodes can reach.
 
 import { type ChildProcess, spawn } from "node:child_process";
-import { existsSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Command } from "commander";
-import type { GangOrder, Mpi } from "@/lib/model";
+import { type GangOrder, type Mpi, MPI_LAUNCHERS } from "@/lib/model";
 import { ask, awaitEntry } from "../gang/chirp-client";
 import { readMembership } from "../gang/membership-file";
 import { DIALECTS, findLauncher, type MpiHost, REMOTE_SHELL } from "../gang/mpi-launchers";
@@ -17,6 +17,11 @@ import { exitOf } from "../platform/posix";
 
 /** After a rank fails its daemon does too, and node 0 needs a moment to say why before the gang is stopped. */
 const REPORTING_MS = 5_000;
+
+/** A folder of stand-ins for the launchers. A script that called a real one in each of N ranks would start N squared. */
+const REFUSALS = "refusals";
+const refusalScript = (name: string): string =>
+  `#!/bin/sh\necho "Error: this script already runs once for each rank, so call the program without ${name}." >&2\nexit 1\n`;
 
 const daemonOf = (node: number): { shelf: "files"; name: string } => ({ shelf: "files", name: `mpi-daemon-${node}` });
 
@@ -36,13 +41,15 @@ export const mpiCommand = new Command("mpi").argument("<words...>").action(async
     REMOTE_SHELL,
     `#!/bin/sh\nnote=${shellWord(folder)}/"$1"\nshift\nprintf '%s ' "$@" > "$note.new" && mv "$note.new" "$note"\n`,
   );
+  mkdirSync(join(folder, REFUSALS));
+  for (const name of MPI_LAUNCHERS) write(join(REFUSALS, name), refusalScript(name));
   Object.assign(
     process.env,
     { ...DIALECTS[mpi].environment(hosts), ...process.env },
     {
       PATH: `${process.env.PATH}${delimiter}${folder}`,
       // The user's words stay off the launcher's command line, where a colon would start another program.
-      GLEANER_RANK_SCRIPT: write("rank", rankScript(words, gang, preload)),
+      GLEANER_RANK_SCRIPT: write("rank", rankScript(words, gang, folder, preload)),
     },
   );
   const hostFile = write("hosts", hosts.map((host) => `${DIALECTS[mpi].hostLine(host)}\n`).join(""));
@@ -54,12 +61,13 @@ export const mpiCommand = new Command("mpi").argument("<words...>").action(async
 });
 
 /** Each node's folder has a path of its own, unless they are all in sandboxes. */
-function rankScript(words: string[], { hosts }: GangOrder, preload: string | undefined): string {
+function rankScript(words: string[], { hosts }: GangOrder, folder: string, preload: string | undefined): string {
   const ranks = hosts.reduce((sum, host) => sum + (host.ranks ?? 0), 0);
   return [
     "#!/bin/sh",
     `cd ${shellWord(process.cwd())} || exit`,
     `export GLEANER_RANK="\${OMPI_COMM_WORLD_RANK-$PMI_RANK}" GLEANER_RANKS=${ranks}`,
+    ...(ranks > 1 ? [`export PATH=${shellWord(join(folder, REFUSALS))}":$PATH"`] : []),
     ...(preload ? [`export LD_PRELOAD=${shellWord(preload)}"\${LD_PRELOAD:+:$LD_PRELOAD}"`] : []),
     `exec ${words.map(shellWord).join(" ")}\n`,
   ].join("\n");

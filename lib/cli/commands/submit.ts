@@ -1,7 +1,16 @@
 import { Command } from "commander";
 import { joinWords } from "@/lib/classad";
 import { dryRunOf } from "@/lib/formats";
-import { countOf, JobSettings, LIMITS, Plan, readArguments, readExecutable, type Setting } from "@/lib/model";
+import {
+  checkGang,
+  countOf,
+  JobSettings,
+  LIMITS,
+  Plan,
+  readArguments,
+  readExecutable,
+  type Setting,
+} from "@/lib/model";
 import { wholeNumber } from "../arguments";
 import { connect } from "../connection";
 import { readAny, type Reading, settingIn } from "../reading";
@@ -71,10 +80,11 @@ function printCommands(reading: Reading): void {
   let shown = 0;
   for (const { node, job } of settingsOf(reading)) {
     if (shown++ === MOST_SHOWN) break;
+    checkGang(job);
     print(
       `${node ? `${node} ` : ""}${job.index}: ${joinWords([readExecutable(job).path, ...(readArguments(job) ?? [])])}`,
     );
   }
-  const size = plansOf(reading).reduce((sum, [, plan]) => sum + plan.size, 0);
-  print(`${countOf(size, "job")} would be queued${size > MOST_SHOWN ? "; --json shows them all" : ""}.`);
+  const size = plansOf(reading).reduce((sum, [, plan]) => sum + plan.jobs, 0);
+  print(`${countOf(size, "job")} would be queued${shown > MOST_SHOWN ? "; --json shows them all" : ""}.`);
 }

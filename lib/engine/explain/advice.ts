@@ -79,10 +79,10 @@ function adviseOnJob(pool: Pool, job: JobView, now: Instant): Advice {
     if (!pool.rules.limits.some((limit) => limit.name === name))
       warnings.push(at("concurrency_limits", `the pool has no limit called ${name}, so it limits nothing`));
   }
-  const ofGang = isGang(job.settings) && suiting.length > 0 ? adviceOnGang(pool, job, now) : undefined;
-  if (ofGang) warnings.push(ofGang);
   const ceiling = ceilingBelow(pool, job.batch.owner, ad, context);
   if (ceiling) warnings.push(at(ceiling.key, ceiling.sentence));
+  const ofGang = !ceiling && isGang(job.settings) && suiting.length > 0 && adviceOnGang(pool, job, now);
+  if (ofGang) warnings.push(ofGang);
   const free = suiting
     .flatMap((offer) => members.get(offer) ?? [])
     .filter((machine) => situationOf(machine, ad, context) === "free");

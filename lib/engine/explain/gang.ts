@@ -17,6 +17,7 @@ import { asHosts, hostsOf } from "../gangs/hosts";
 import type { Pool } from "../pool";
 import { memberMachines } from "../queries";
 import { standingOf } from "../queueing";
+import { coreCeilingBelow } from "./limits";
 
 export interface Gathering {
   cores: number;
@@ -52,10 +53,12 @@ export function checkRoomsAllow(pool: Pool, job: JobView, now: Instant): void {
     throw invalid(objection, job.settings.placeOf("request_ranks") ?? job.settings.placeOf("machine_count"));
 }
 
+const fieldsOf = (pool: Pool, job: JobView, hosts: Host[], now: Instant): ReturnType<typeof fieldsOver> =>
+  fieldsOver(pool.matchmaker.shapeOf(standingOf(pool, job).outline), hosts, pool.contextAt(now));
+
 /** Why the gang would not fit on these machines even if they were empty. */
 function shortfallOn(pool: Pool, job: JobView, hosts: Host[], now: Instant): string | undefined {
-  const shape = pool.matchmaker.shapeOf(standingOf(pool, job).outline);
-  const layouts = fieldsOver(shape, hosts, pool.contextAt(now)).map((field) => {
+  const layouts = fieldsOf(pool, job, hosts, now).map((field) => {
     const { nodes, isWhole } = layOut(field, ({ capacity }) => capacity);
     return { field, isWhole, placed: nodes.reduce((sum, { ranks }) => sum + (ranks ?? 1), 0) };
   });
@@ -67,6 +70,15 @@ function shortfallOn(pool: Pool, job: JobView, hosts: Host[], now: Instant): str
   return `it needs ${countOf(gang.count, gang.kind === "ranks" ? "rank" : "node")}${perNode} in one network group, and the largest, ${group}, has room for ${formatCount(best.placed)}`;
 }
 
+/** Only a layout tells how many cores a gang takes, when its nodes differ or take whole machines. */
+function ceilingOn(pool: Pool, job: JobView, hosts: Host[], now: Instant): string | undefined {
+  const smallestFirst = hosts.toSorted((one, other) => one.capacity.cpus - other.capacity.cpus);
+  const cores = fieldsOf(pool, job, smallestFirst, now)
+    .map((field) => layOut(field, ({ capacity }) => capacity))
+    .flatMap(({ nodes, isWhole }) => (isWhole ? coresIn(nodes) : []));
+  return cores.length > 0 ? coreCeilingBelow(pool, job.batch.owner, Math.min(...cores)) : undefined;
+}
+
 const allHosts = (pool: Pool): Host[] =>
   asHosts(pool, [...memberMachines(pool).values()]).filter(({ terms }) => terms.accepts);
 
@@ -74,9 +86,9 @@ const allHosts = (pool: Pool): Host[] =>
 export function adviceOnGang(pool: Pool, job: JobView, now: Instant): string | undefined {
   const hosts = allHosts(pool);
   if (hosts.length === 0) return "No room with machines takes parallel jobs, so such jobs will wait.";
-  const shortfall = shortfallOn(pool, job, hosts, now);
+  const shortfall = shortfallOn(pool, job, hosts, now) ?? ceilingOn(pool, job, hosts, now);
   if (shortfall) return `A parallel job will wait, because ${shortfall}.`;
-  const [field] = fieldsOver(pool.matchmaker.shapeOf(standingOf(pool, job).outline), hosts, pool.contextAt(now));
+  const [field] = fieldsOf(pool, job, hosts, now);
   const gang = field?.gang;
   return gang?.kind === "ranks" && gang.count > 1 && gang.perNode === gang.count
     ? `All ${gang.count} ranks fit on one machine, so they will run on one, with no network between them.`
@@ -88,7 +100,10 @@ export function whyGangWaits(pool: Pool, job: JobView, now: Instant): { cause: s
   const reservation = pool.matchmaker.gangs.reservationOf(jobIdOf(job.record));
   if (reservation) return describeGathering(reservation, now);
   const hosts = allHosts(pool);
-  const objection = hosts.length === 0 ? "no room with machines takes parallel jobs" : objectionOfRooms(pool, job, now);
+  const objection =
+    hosts.length === 0
+      ? "no room with machines takes parallel jobs"
+      : (objectionOfRooms(pool, job, now) ?? ceilingOn(pool, job, hosts, now));
   if (objection) return { cause: `cannot run, because ${objection}.` };
   const shortfall = shortfallOn(pool, job, hostsOf(pool, now), now);
   if (shortfall) return { cause: `is waiting for more machines, because ${shortfall} now.` };

@@ -8,26 +8,30 @@ const coresOf = (ad: ClassAd, context: Context): number =>
   Math.max(toNumber(ad.evaluate("RequestCpus", undefined, context)), 1) *
   (toNumber(ad.evaluate("RequestRanks", undefined, context)) || 1);
 
+/** Why so many cores are more than the user may ever have at once. */
+export function coreCeilingBelow({ matchmaker: { shares } }: Pool, owner: string, cores: number): string | undefined {
+  const group = shares.groupOf(owner);
+  const ceiling = [
+    { who: owner, most: shares.recordOf(owner).maxCores ?? Infinity },
+    { who: `the group ${group?.name}`, most: group?.maxCores ?? Infinity },
+  ].find(({ most }) => cores > most);
+  return (
+    ceiling &&
+    `the job asks for ${countOf(cores, "core")}, and ${ceiling.who} may use ${formatCount(ceiling.most)} at once`
+  );
+}
+
 /** A limit that the job would break even if nothing else ran, and the submit key that asks for too much. */
 export function ceilingBelow(
-  { matchmaker: { shares }, rules }: Pool,
+  pool: Pool,
   owner: string,
   ad: ClassAd,
   context: Context,
 ): { key: string; sentence: string } | undefined {
-  const [cores, group] = [coresOf(ad, context), shares.groupOf(owner)];
-  for (const [who, most] of [
-    [owner, shares.recordOf(owner).maxCores],
-    [`the group ${group?.name}`, group?.maxCores],
-  ] as const) {
-    if (cores > (most ?? Infinity))
-      return {
-        key: "request_cpus",
-        sentence: `the job asks for ${countOf(cores, "core")}, and ${who} may use ${formatCount(most ?? 0)} at once`,
-      };
-  }
+  const sentence = coreCeilingBelow(pool, owner, coresOf(ad, context));
+  if (sentence) return { key: ad.get("RequestRanks") ? "request_ranks" : "request_cpus", sentence };
   const taken = limitsOf(ad.evaluate("ConcurrencyLimits", undefined, context));
-  const limit = rules.limits.find(({ name, count }) => (taken.get(name) ?? 0) > count);
+  const limit = pool.rules.limits.find(({ name, count }) => (taken.get(name) ?? 0) > count);
   return (
     limit && {
       key: "concurrency_limits",

@@ -1,4 +1,4 @@
-import { type Instant, jobText, someOf } from "@/lib/model";
+import { type Instant, jobText, linkedMpi, someOf } from "@/lib/model";
 import type { Pool } from "../pool";
 import { viewOf } from "../queueing";
 import type { Attempt, Exited, LiveGang } from "../state";
@@ -31,6 +31,16 @@ export function noteNodeExit(
 /** A node that was stopped ends by this signal. */
 const wasStopped = ({ exit }: Exited): boolean => "signal" in exit && exit.signal === 9;
 
+function noticesOnLayout([first, ...others]: Attempt[]): string[] {
+  if (!first) return [];
+  const { ranks } = first.node;
+  if (ranks === null && others.length > 0 && linkedMpi(viewOf(first.job).settings))
+    return ["Each node ran this MPI program alone, as rank 0 of 1. To join them, give request_ranks"];
+  return ranks !== null && ranks > 1 && others.length === 0
+    ? [`All ${ranks} ranks ran on one machine, with no network between them`]
+    : [];
+}
+
 function joined({ members }: LiveGang, first: Exited, others: Exited[]): Exited {
   const all = [first, ...others];
   const failures = all.flatMap((end, number) => {
@@ -40,14 +50,13 @@ function joined({ members }: LiveGang, first: Exited, others: Exited[]): Exited 
   });
   const wroteIt = (path: string): boolean =>
     others.some(({ products }) => products.some((each) => `${each.path}/`.startsWith(`${path}/`)));
-  const ranks = members.length === 1 ? (members[0]?.node.ranks ?? 0) : 0;
   return {
     ...first,
     errorLine: wasStopped(first) ? (failures[0] ?? first.errorLine) : first.errorLine,
     missing: first.missing.filter((path) => !wroteIt(path)),
     excess: all.find(({ excess }) => excess)?.excess,
     notices: [
-      ...(ranks > 1 ? [`All ${ranks} ranks ran on one machine, with no network between them`] : []),
+      ...noticesOnLayout(members),
       ...(failures.length > 0 ? [someOf(failures, 5, "; ")] : []),
       ...new Set(all.flatMap(({ notices }) => notices)),
     ].slice(0, 20),

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { onCancel, onChirp } from "..";
+import { onCancel, onChirp, onSetShare } from "..";
 import { exited, pc, poolOf } from "../testing/story";
 
 const node = (name, cpus = 2, rest = {}) => pc(name, { cpus, HasOpenMPI: true, HasMPICH: false, ...rest });
@@ -163,6 +163,16 @@ test("a gang stays inside one network group, and why gives the numbers", () => {
   );
   expect(pool.room({ name: "hall", parallel: { group: "lab" } }).layout("1.0")).toBe("a:2 x:1");
 });
+
+test.each([parallel(2, "request_cpus = 2"), "request_ranks = 2\nranks_per_node = 1\nwhole_nodes = true\nqueue"])(
+  "%j counts all its cores against a user's ceiling, and why says that it cannot run",
+  (lines) => {
+    const pool = three().do(onSetShare, { user: "amara", maxCores: 3 });
+    const numbers = "the job asks for 4 cores, and amara may use 3 at once.";
+    expect(pool.advice(lines)).toEqual([`A parallel job will wait, because ${numbers}`]);
+    expect(pool.submit(lines).why("1.0").summary).toBe(`Job 1.0 cannot run, because ${numbers}`);
+  },
+);
 
 test("a classroom takes gangs only once it opts in, and can set its owners' policy aside for them alone", () => {
   const pool = poolOf()

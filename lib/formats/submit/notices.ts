@@ -22,14 +22,24 @@ export function noticesOnKeys({ template, usedMacros }: ParsedDescription): stri
     ...withMacros.flatMap((text) => text.toLowerCase().match(/(?<=[(,] ?)[\w.]+/g) ?? []),
   ]);
   const lastOfEach = new Map(settings.map((setting) => [setting.key.toLowerCase(), setting]));
+  const hasRanks = lastOfEach.has("request_ranks");
+  const isGang = hasRanks || /^parallel$|\$/i.test(lastOfEach.get("universe")?.value ?? "");
   return [...lastOfEach].flatMap(([key, setting]) => {
-    const notice = noticeOn(
-      key,
-      setting,
-      mentioned.has(key) || (RANK_KEYS.includes(key) && lastOfEach.has("request_ranks")),
-    );
+    const isUsed = mentioned.has(key) || (RANK_KEYS.includes(key) && hasRanks);
+    const notice = noticeOnGang(key, setting, isGang, isUsed) ?? noticeOn(key, setting, isUsed);
     return notice ? [`${setting.at}: ${notice}`] : [];
   });
+}
+
+const GANG_KEYS = ["machine_count", "whole_nodes", "node_coupling"];
+
+function noticeOnGang(key: string, setting: Setting, isGang: boolean, isUsedAsMacro: boolean): string | undefined {
+  if (!isGang && !isUsedAsMacro && GANG_KEYS.includes(supportedKey(key) ?? key))
+    return `${setting.key} has no effect without universe = parallel or request_ranks`;
+  const wrapper = key === "executable" && /\b(openmpi|mp1|mp2|lam)script$/.exec(setting.value)?.[0];
+  return wrapper
+    ? `${wrapper} needs HTCondor's sshd.sh, which is not here. Name the MPI program itself, and give request_ranks`
+    : undefined;
 }
 
 function noticeOn(key: string, setting: Setting, isUsedAsMacro: boolean): string | undefined {

@@ -3,13 +3,16 @@ import { formatCount, LIMITS } from "../limits";
 import { isConfined, isUrl, normalise } from "../paths";
 import { invalid, quoted, Refusal, someOf } from "../refusal";
 import { objectionToUrl } from "../urls";
-import { checkGang, nodeIndices } from "./gang";
+import { nodeIndices } from "./gang";
+import { checkGang } from "./gang-checks";
 import type { JobSettings } from "./job-settings";
 import { type JobSpec, readJobSpec } from "./job-spec";
 import { UNSUPPORTED_KEYS } from "./keys";
 import type { Plan } from "./plan";
 import { sizeOfGroup } from "./template";
 import { readListOf, readSources, type Source } from "./transfers";
+
+export { checkGang };
 
 export function checkSize(plan: Plan): void {
   const rows = plan.template.groups.reduce((sum, { table }) => sum + (table?.rows.length ?? 1), 0);

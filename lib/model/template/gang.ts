@@ -9,6 +9,11 @@ import { readExecutable } from "./transfers";
 export const MPIS = ["openmpi", "mpich"] as const;
 export type Mpi = (typeof MPIS)[number];
 
+/** What people call to start ranks, which under `request_ranks` has been done for them. */
+export const MPI_LAUNCHERS = ["mpirun", "mpiexec"].flatMap((name) =>
+  ["", ".openmpi", ".mpich", ".hydra"].map((ending) => name + ending),
+);
+
 export interface Ranks {
   count: number;
   /** With a number, every node but the last has exactly so many. */
@@ -47,15 +52,19 @@ export function readGang(job: JobSettings): Gang | undefined {
 }
 
 function readCount(job: JobSettings, key: string, most: number): number | undefined {
-  const count = job.integer(key);
-  if (count !== undefined && (count < 1 || count > most))
-    throw job.refusal(key, `expected a number from 1 to ${formatCount(most)}, but found ${count}`);
+  const [count, text = ""] = [job.integer(key), job.text(key)];
+  // 1.024 may be meant as a thousand and more, so it is not cut down to 1.
+  if (count !== undefined && (count < 1 || count > most || /^\d+\.(\d*[1-9]|\d{3}$)/.test(text)))
+    throw job.refusal(key, `expected a whole number from 1 to ${formatCount(most)}, but found ${quoted(text)}`);
   return count;
 }
 
 export function readMachineCount(job: JobSettings): number {
   if ((job.integer("machine_count") ?? 0) < 1)
-    throw job.refusal("machine_count", "a parallel job needs a machine_count of at least 1, or request_ranks");
+    throw job.refusal(
+      job.text("machine_count") === undefined ? "universe" : "machine_count",
+      "a parallel job needs a machine_count of at least 1, or request_ranks",
+    );
   return readCount(job, "machine_count", LIMITS.nodesPerJob) ?? 1;
 }
 
@@ -74,10 +83,13 @@ function readPerNode(job: JobSettings, ranks: number): Ranks["perNode"] {
   return Math.min(perNode, ranks);
 }
 
+/** Known only once the portal has the program's bytes. */
+export const linkedMpi = (job: JobSettings): Mpi | undefined => job.plan.template.mpis?.[readExecutable(job).path];
+
 function readMpi(job: JobSettings): Ranks["mpi"] {
   const text = job.text("mpi") ?? "any";
   const name = text.toLowerCase().replace(/[\s_-]/g, "");
-  if (name === "any") return job.plan.template.mpis?.[readExecutable(job).path] ?? "any";
+  if (name === "any") return linkedMpi(job) ?? "any";
   const mpi = MPIS.find((each) => each === name);
   if (!mpi) throw job.refusal("mpi", `expected openmpi or mpich, but found ${quoted(text)}`);
   return mpi;
@@ -111,21 +123,4 @@ export function readTightCoupling(job: JobSettings): boolean | undefined {
   if (!/^(tight|loose)$/i.test(text))
     throw job.refusal("node_coupling", `expected tight or loose, but found ${quoted(text)}`);
   return /^tight$/i.test(text);
-}
-
-/** Refuses what could be read in two ways, or what a gang cannot do. */
-export function checkGang(job: JobSettings): void {
-  const isParallel = job.text("universe")?.toLowerCase() === "parallel";
-  if (isParallel !== job.plan.isOneGang && !hasRanks(job))
-    throw job.refusal("universe", "either all the queue statements make one parallel job, or none does");
-  if (!readGang(job)) return;
-  readTightCoupling(job);
-  if (job.text("checkpoint_exit_code") !== undefined)
-    throw job.refusal("checkpoint_exit_code", "a parallel job cannot save checkpoints");
-  for (const [key, meant] of [
-    ["request_cpus", "cores_per_rank"],
-    ["request_memory", "memory_per_rank"],
-  ] as const)
-    if (hasRanks(job) && job.text(key) !== undefined)
-      throw job.refusal(key, `beside request_ranks this could mean a rank, a node or the whole job; give ${meant}`);
 }

@@ -135,9 +135,10 @@ export class JobSettings implements MacroSource {
   }
 
   private node(key: string): string | undefined {
-    const universe = key === "node" ? this.plan.setting("universe", this.position.groupNumber) : undefined;
+    if (key !== "node") return undefined;
+    const universe = this.plan.setting("universe", this.position.groupNumber)?.value ?? "";
     // The universe may itself be written with macros.
-    return /^parallel$|\$/i.test(universe?.value ?? "") ? String(this.nodeNumber) : undefined;
+    return /^parallel$|\$/i.test(universe) || this.plan.sets("request_ranks") ? String(this.nodeNumber) : undefined;
   }
 
   private dependOnRow(): void {

@@ -47,7 +47,7 @@ export class Plan {
     this.oneGang ??=
       this.size > 0 &&
       this.sets("universe") &&
-      !this.sets("request_ranks") &&
+      this.job(0).text("request_ranks") === undefined &&
       this.job(0).text("universe")?.toLowerCase() === "parallel";
     return this.oneGang;
   }
