@@ -28,6 +28,10 @@ export function checkRun(settings: MatlabSettings, sources: ReadonlyMap<string, 
     throw invalid(
       `MATLAB cannot call ${settings.entry}. Its name must be letters, digits and _, and start with a letter.`,
     );
+  // Either would pass for a script with no inputs.
+  if (sources.get(settings.entry)?.includes("\0"))
+    throw invalid(`${settings.entry} is not UTF-8 text. Save it as UTF-8.`);
+  if (entry?.lines.length === 0) throw invalid(`${settings.entry} has no code in it.`);
   const reserved = paths.find((path) => /^(gleaner_(?!(checkpoint|resume|stream)\.m$)|call-\d+\/)/.test(path));
   if (reserved) throw invalid(`Gleaner needs the name ${reserved} for itself. Give yours another.`);
   if (settings.collate !== undefined) checkCollate(settings.collate, sources, isStandalone);

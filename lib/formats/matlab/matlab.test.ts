@@ -132,6 +132,14 @@ test("an entry that another file of its name could hide is refused", () => {
   expect(() => checkRun(settings, sources, [...sources.keys()])).toThrow("src/model.m and old/model.m have the same");
 });
 
+test.each([
+  ["% To do\n", "f.m has no code in it."],
+  [String(Buffer.from("\ufefffunction f(x)\nend", "utf16le")), "f.m is not UTF-8 text."],
+])("an entry that is empty or in UTF-16 is not taken for a script (%#)", (source, message) => {
+  const settings = { entry: "f.m", inputs: [], table: "", repeats: 1, indexedFiles: [] };
+  expect(() => checkRun(settings, new Map([["f.m", source]]), ["f.m"])).toThrow(message);
+});
+
 test("one call's missing or empty file is a gap in its packed job, and a short last job is not", () => {
   const outputs = Array.from({ length: 19 }, (_, at) => [
     Math.floor(at / 3),

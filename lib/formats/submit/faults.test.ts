@@ -15,6 +15,7 @@ test.each([
   ["empty rows", (text) => `\n${text.replaceAll("\n", "\n  \n")}`],
   ["no last line end", (text) => text.trimEnd()],
   ["tabs", (text) => text.replaceAll(" = ", "\t=\t").replaceAll(", ", ",\t")],
+  ["a no-break space before a unit", (text) => text.replace("2 GB", "2\u00a0GB")],
   ["capitals", (text) => text.replace(/^(executable|request_memory|queue)/gm, (key) => key.toUpperCase())],
 ])("files saved with %s give the same jobs", (_, saved) => {
   expect(jobsOf(filesWith(saved(CLEAN), saved(LIST)))).toEqual(jobsOf(filesWith(CLEAN)));

@@ -26,8 +26,8 @@ async function textOfWorkbook(file: Blob, name: string): Promise<string> {
 export async function textOfTableFile(file: Blob, name: string): Promise<string> {
   if (file.size > LIMITS.descriptionBytes)
     throw new Refusal("too-large", `${name}: A table may be at most ${formatBytes(LIMITS.descriptionBytes)}.`);
-  if (/\.(xls[xmb]?|ods)$/i.test(name)) return textOfWorkbook(file, name);
-  const text = await file.text();
+  const text = await (/\.(xls[xmb]?|ods)$/i.test(name) ? textOfWorkbook(file, name) : file.text());
+  if (!text.trim()) throw invalid("It is empty.", name);
   if (/[\0\ufffd]/.test(text)) throw invalid('It is not UTF-8 text. Save it as "CSV UTF-8" or as .xlsx.', name);
   return text;
 }

@@ -91,3 +91,7 @@ test("no row of a single column is taken for a title, and a number that is rewri
     "In column layers, 64,128 is passed on as 64.128.",
   ]);
 });
+
+test("an empty file is refused by name, and not taken for no table", async () => {
+  await expect(textOfTableFile(new Blob(["\r\n"]), "doses.csv")).rejects.toThrow("doses.csv: It is empty.");
+});

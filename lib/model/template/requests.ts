@@ -22,7 +22,7 @@ export const KEYS_PER_RANK: Partial<Record<RequestName, string>> = {
 
 /** `2 GB`, `1.5g` or `512MiB` in bytes. As in HTCondor, a K is 1,024. A bare number is in `unitBytes`. */
 export function bytesIn(text: string, unitBytes: number): number | undefined {
-  const match = /^(\d{1,15}(?:\.\d*)?|\.\d+) *(?:([kmgtp])(?:i?b)?|(b))?$/i.exec(text.trim());
+  const match = /^(\d{1,15}(?:\.\d*)?|\.\d+)\s*(?:([kmgtp])(?:i?b)?|(b))?$/i.exec(text.trim());
   if (!match) return undefined;
   const [, amount, prefix, plainBytes] = match;
   return Number(amount) * (prefix ? 1024 ** ("kmgtp".indexOf(prefix.toLowerCase()) + 1) : plainBytes ? 1 : unitBytes);
