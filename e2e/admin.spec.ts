@@ -9,6 +9,7 @@ import {
   enter,
   expectAccessible,
   field,
+  fileOf,
   fill,
   follow,
   press,
@@ -149,6 +150,27 @@ test("the dashboard shows each PC, its history and what needs attention, and a s
   await page.getByRole("radio", { name: "Room" }).click();
   await expect(page.getByRole("table").getByRole("row").nth(1)).toContainText("lab");
   expect(String(await download(page, "Download CSV"))).toMatch(/room,attempts,.*\r\nlab,1,0,/);
+
+  await test.step("the room limits a gang in the form, and one that gathers shows how far it is", async () => {
+    await page.goto("/rooms/lab");
+    await fill(page, { "Most ranks": "2" });
+    await press(page, "Save these terms");
+    await expect(page.getByRole("button", { name: "Save these terms" })).toBeHidden();
+    await follow(page, "Batches");
+    await follow(page, "New batch");
+    await field(page, "Files").setInputFiles(fileOf("solve.sh", "#!/bin/sh\n"));
+    await page.getByText("Several ranks at once").click();
+    await fill(page, { "MPI ranks": "3" });
+    await expect(card(page, "Check and submit")).toContainText("asks for 3 ranks, and the room lab allows 2");
+
+    await pool.submit(bashJob("true", "universe = parallel\nmachine_count = 2\nrequest_walltime = 1 min"));
+    await page.goto("/jobs/3.0");
+    await expect(page.getByText("has gathered 1 of its 2 cores in lab")).toBeVisible();
+    await expect(page.getByRole("progressbar", { name: "Cores gathered" })).toHaveAttribute("aria-valuenow", "1");
+    await complete(page, "Edit", { "Time limit": "2 h" }, "Apply");
+    const { ad } = await pool.api.call("getJob", { job: "3.0" });
+    expect([ad.AllowedJobDuration ?? null, ad.AllowedExecuteDuration]).toEqual([null, 7_200]);
+  });
 });
 
 test("an admin adds a user, gives a group, quota and licence limit, and disabling signs them out", async ({

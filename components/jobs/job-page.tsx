@@ -9,7 +9,7 @@ import { JOB_LOOKS, StateLabel } from "@/components/kit/state";
 import { machinePage } from "@/components/pool/overview";
 import { useIsAdmin } from "@/components/shell/signed-in";
 import { useApi } from "@/lib/client/hooks";
-import { countOf, formatBytes, formatSeconds, isOpen, noJobs, PARALLEL_UNIVERSE } from "@/lib/model";
+import { countOf, formatBytes, formatCount, formatSeconds, isOpen, noJobs, PARALLEL_UNIVERSE } from "@/lib/model";
 import type { ReplyOf } from "@/lib/protocol";
 import { commandText } from "./command";
 import { JobHistory } from "./history";
@@ -76,9 +76,15 @@ function Summary({ job }: { job: ReplyOf<"getJob"> }): ReactNode {
   const gang =
     (typeof ad.RequestRanks === "number" && countOf(ad.RequestRanks, "rank")) ||
     (typeof ad.MinHosts === "number" && countOf(ad.MinHosts, "node"));
+  const machines = new Set(job.attempts.at(-1)?.nodes.map((node) => node.machine));
   const facts = {
     State: <StateLabel look={JOB_LOOKS[state]} />,
-    Machine: machine && isAdmin ? <TextLink href={machinePage(machine)}>{machine}</TextLink> : (machine ?? "None yet"),
+    Machine: (
+      <>
+        {machine && isAdmin ? <TextLink href={machinePage(machine)}>{machine}</TextLink> : (machine ?? "None yet")}
+        {machine && machines.size > 1 && ` and ${formatCount(machines.size - 1)} more`}
+      </>
+    ),
     "Run time": runSeconds === null ? "–" : formatSeconds(runSeconds),
     "Peak memory": memory(peakMemoryMiB) ?? "–",
     "Asks for": gang ? `${gang} of ${each}` : each,

@@ -9,7 +9,7 @@ const COLUMNS: Column<Attempt["nodes"][number]>[] = [
   { heading: "Machine", cell: ({ machine }) => machine, wide: true },
   { heading: "Room", cell: ({ room }) => room, minor: true },
   { heading: "Ranks", cell: ({ ranks }) => ranks ?? "–", numeric: true },
-  { heading: "Cores", cell: ({ resources }) => resources.cpus, numeric: true },
+  { heading: "Cores", cell: ({ resources }) => resources.cpus, numeric: true, minor: true },
   { heading: "Memory", cell: ({ resources }) => formatBytes(resources.memoryMiB * 1024 ** 2), numeric: true },
 ];
 

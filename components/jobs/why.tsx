@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Info } from "lucide-react";
 import type { ReactNode } from "react";
 import { More } from "@/components/kit/layout";
+import { Time } from "@/components/kit/time";
 import { api } from "@/lib/client/hooks";
 import type { ReplyOf } from "@/lib/protocol";
 import { inPlainWords } from "./plain-words";
@@ -36,8 +37,7 @@ function Gathering({ cores, neededCores, startsBy }: NonNullable<ReplyOf<"explai
       </div>
       {startsBy && (
         <span className="text-muted">
-          Expected by{" "}
-          {new Date(startsBy).toLocaleString(undefined, { weekday: "short", hour: "2-digit", minute: "2-digit" })}
+          Expected by <Time at={startsBy} />
         </span>
       )}
     </div>

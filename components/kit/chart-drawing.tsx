@@ -60,6 +60,7 @@ export default function Drawing({ label, kind, positions, series, tick, heading,
         tickFormatter={amount}
       />
       <Tooltip
+        separator=": "
         isAnimationActive={false}
         contentStyle={TOOLTIP}
         itemStyle={{ color: "var(--color-ink)", padding: 0 }}

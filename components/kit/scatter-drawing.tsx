@@ -37,6 +37,7 @@ export default function ScatterDrawing({ names, points, amount }: ScatterProps):
         tickFormatter={amount}
       />
       <Tooltip
+        separator=": "
         isAnimationActive={false}
         contentStyle={TOOLTIP}
         itemStyle={{ color: "var(--color-ink)", padding: 0 }}

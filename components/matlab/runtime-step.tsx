@@ -60,7 +60,7 @@ export function RuntimeStep({ draft, change, standalone }: Props): ReactNode {
               <span className="font-medium">{nameOfTarget(offer)}</span>{" "}
               <span className="block text-xs text-muted">{NOTES[offer.runtime]}</span>
             </span>
-            <span className="text-right text-muted">
+            <span className="shrink-0 text-right text-muted">
               {countOf(offer.machines, "machine")}
               {offer.licences !== null && `, ${countOf(offer.licences, "licence")}`}
             </span>

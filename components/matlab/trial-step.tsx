@@ -33,7 +33,7 @@ export function TrialOutcome({
       {run?.trial && (
         <Facts
           facts={{
-            "One call took": formatSeconds(run.trial.callSeconds),
+            "One call took": run.trial.callSeconds < 0.1 ? "Under 0.1 s" : formatSeconds(run.trial.callSeconds),
             "Peak memory":
               run.trial.peakMemoryMiB === null ? "Too brief to see" : formatBytes(run.trial.peakMemoryMiB * 1024 ** 2),
           }}

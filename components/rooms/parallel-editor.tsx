@@ -46,7 +46,7 @@ function termsIn(draft: Draft): ParallelTerms {
     accepts: draft.accepts === "null" ? null : draft.accepts === "true",
     group: draft.group.trim() || null,
     network: NETWORKS.find((each) => each === draft.network) ?? "ethernet",
-    gigabits: amountIn(draft.gigabits, "Gbit/s"),
+    gigabits: amountIn(draft.gigabits, "Bandwidth in Gbit/s"),
     maxRanks: optional(draft.maxRanks, "Most ranks", ranksIn),
     sizes: namesIn(draft.sizes).map((text) => ranksIn(text, "Only these sizes")),
     maxRankMemoryMiB: optional(draft.maxRankMemoryMiB, "Most memory per rank", mebibytesIn),
@@ -70,9 +70,9 @@ export function ParallelEditor({ room }: { room: RoomTerms }): ReactNode {
   const isChanged = JSON.stringify(draft) !== JSON.stringify(saved);
   return (
     <Card title="Parallel jobs and the network">
-      <div className="grid grid-cols-2 gap-4 sm:grid-cols-4">
+      <div className="grid gap-4 sm:grid-cols-2 lg:grid-cols-4">
         <SelectField label="Parallel jobs" {...bound("accepts")}>
-          <option value="null">Only if it is dedicated</option>
+          <option value="null">Are taken if it is dedicated</option>
           <option value="true">Are taken</option>
           <option value="false">Are not taken</option>
         </SelectField>
@@ -83,7 +83,7 @@ export function ParallelEditor({ room }: { room: RoomTerms }): ReactNode {
             </option>
           ))}
         </SelectField>
-        <TextField label="Gbit/s" inputMode="decimal" {...bound("gigabits")} />
+        <TextField label="Bandwidth in Gbit/s" inputMode="decimal" {...bound("gigabits")} />
         {terms.isFast && (
           <TextField
             label="Longest serial job"
@@ -95,9 +95,14 @@ export function ParallelEditor({ room }: { room: RoomTerms }): ReactNode {
       </div>
       {terms.accepts && (
         <>
-          <div className="grid grid-cols-2 gap-4 sm:grid-cols-4">
+          <div className="grid gap-4 sm:grid-cols-2 lg:grid-cols-4">
             <TextField label="Most ranks" placeholder="No limit" {...bound("maxRanks")} />
-            <TextField label="Only these sizes" placeholder="Any" {...bound("sizes")} />
+            <TextField
+              label="Only these sizes"
+              hint="In ranks, such as 8, 16, 32."
+              placeholder="Any"
+              {...bound("sizes")}
+            />
             <TextField label="Most memory per rank" placeholder="No limit" {...bound("maxRankMemoryMiB")} />
             <TextField label="Most memory per node" placeholder="No limit" {...bound("maxNodeMemoryMiB")} />
             <TextField
@@ -120,7 +125,7 @@ export function ParallelEditor({ room }: { room: RoomTerms }): ReactNode {
               onChange={({ target }) => change({ wholeNodes: target.checked })}
             />
             <CheckField
-              label="They stay when the owner returns"
+              label="Parallel jobs stay when the owner returns"
               checked={overridesOwner}
               onChange={({ target }) => change({ overridesOwner: target.checked })}
             />

@@ -41,7 +41,7 @@ export function NeedsFields({
       </More>
       {!isSerial && (
         <More label="Several ranks at once, with MPI" open={startsWithRanks}>
-          <div className="grid grid-cols-2 gap-4 sm:grid-cols-4">
+          <div className="grid grid-cols-2 gap-4">
             <TextField label="MPI ranks" placeholder="None" inputMode="numeric" {...bound("ranks")} />
             <TextField
               label="Ranks per machine"
@@ -54,7 +54,7 @@ export function NeedsFields({
               <option value="whole">Whole ones</option>
             </SelectField>
             <SelectField label="Kind of MPI" {...bound("mpi")}>
-              <option value="any">The program&apos;s own</option>
+              <option value="any">Automatic</option>
               <option value="openmpi">Open MPI</option>
               <option value="mpich">MPICH</option>
             </SelectField>
