@@ -154,7 +154,19 @@ machine_count = 2\nrequest_cpus = 2\narguments = worker\ntransfer_input_files = 
     });
 
     test("an admin sets a room's terms from the command line, and a job past them is refused with the numbers", async () => {
-      await pool.ok(["room", "set", "lab", "--max-ranks", "4", "--network", "infiniband", "--whole-nodes"]);
+      const shown = await pool.ok([
+        "room",
+        "set",
+        "lab",
+        "--max-ranks",
+        "4",
+        "--network",
+        "InfiniBand",
+        "--whole-nodes",
+      ]);
+      expect(shown).toContain(
+        "in the network group lab: at most 4 ranks; on whole machines. Its network is infiniband",
+      );
       const { code, stderr } = await pool.cli(["submit", "job.sub"], {
         cwd: pool.project(bashJob("true", "request_ranks = 6")),
       });

@@ -15,9 +15,17 @@ function mebibytes(text: string): number {
   return Math.ceil(bytes / 1024 ** 2);
 }
 
+/** People write InfiniBand and RoCE. */
+function network(text: string): string {
+  const kind = NETWORKS.find((each) => each === text.trim().toLowerCase());
+  if (!kind) throw new InvalidArgumentError(`Expected one of ${NETWORKS.join(", ")}.`);
+  return kind;
+}
+
 const ranks = wholeNumber(1, LIMITS.ranksPerJob);
 const sizes = (text: string): number[] =>
   text
+    .toLowerCase()
     .split(/[\s,]+/)
     .filter((each) => each && each !== "none")
     .map(ranks);
@@ -29,7 +37,7 @@ const OPTIONS: Record<keyof ParallelTerms, Option> = {
   group: new Option("--network-group <name>", "a job stays inside one; none for the room's name").argParser(
     orNone(String),
   ),
-  network: new Option("--network <kind>", "between its machines").choices(NETWORKS),
+  network: new Option("--network <kind>", "between its machines").choices(NETWORKS).argParser(network),
   gigabits: new Option("--network-gigabits <number>", "its bandwidth").argParser(amount),
   maxRanks: new Option("--max-ranks <count>", "for one job, or none").argParser(orNone(ranks)),
   sizes: new Option("--rank-counts <list>", "the only sizes of job, such as 8,16,32, or none").argParser(sizes),

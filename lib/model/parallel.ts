@@ -85,21 +85,20 @@ export function gangAttributes(terms: GangTerms): Record<string, Scalar> {
   };
 }
 
+const size = (mebibytes: number): string => formatBytes(mebibytes * 1024 ** 2);
+const anyOf = (counts: number[]): string =>
+  new Intl.ListFormat("en-GB", { type: "disjunction" }).format(counts.map(formatCount));
+
 /** Why a room will never take the gang, given the memory of one of its ranks. Each of HTCondor's nodes counts as a rank. */
 export function objectionToGang(terms: GangTerms, gang: Gang, rankMemoryMiB: number): string | undefined {
   const { maxRanks, sizes, maxRankMemoryMiB, maxNodeMemoryMiB } = terms;
   const noun = gang.kind === "ranks" ? "rank" : "node";
-  const size = (mebibytes: number): string => formatBytes(mebibytes * 1024 ** 2);
   const perNode = gang.kind === "ranks" && gang.perNode !== "fit" ? gang.perNode : 1;
   const beyond = (asked: string, allowed: string): string =>
     `the job asks for ${asked}, and the room ${terms.room} allows ${allowed}`;
   if (!terms.accepts) return `the room ${terms.room} takes no parallel jobs`;
   if (maxRanks !== null && gang.count > maxRanks) return beyond(countOf(gang.count, noun), formatCount(maxRanks));
-  if (sizes.length > 0 && !sizes.includes(gang.count))
-    return beyond(
-      countOf(gang.count, noun),
-      new Intl.ListFormat("en-GB", { type: "disjunction" }).format(sizes.map(formatCount)),
-    );
+  if (sizes.length > 0 && !sizes.includes(gang.count)) return beyond(countOf(gang.count, noun), anyOf(sizes));
   if (maxRankMemoryMiB !== null && rankMemoryMiB > maxRankMemoryMiB)
     return beyond(`${size(rankMemoryMiB)} per ${noun}`, size(maxRankMemoryMiB));
   return maxNodeMemoryMiB !== null && perNode * rankMemoryMiB > maxNodeMemoryMiB
@@ -107,8 +106,25 @@ export function objectionToGang(terms: GangTerms, gang: Gang, rankMemoryMiB: num
     : undefined;
 }
 
-export function describeGangTerms({ accepts, group, network, gigabits, serialMinutes }: GangTerms): string {
-  const gangs = accepts ? `Takes parallel jobs, in the network group ${group}` : "Takes no parallel jobs";
+function describeLimits(terms: GangTerms): string {
+  const { maxRanks, sizes, maxRankMemoryMiB, maxNodeMemoryMiB, reserveMinutes } = terms;
+  const limits = [
+    maxRanks !== null && `at most ${countOf(maxRanks, "rank")}`,
+    sizes.length > 0 && `only ${anyOf(sizes)} ranks`,
+    maxRankMemoryMiB !== null && `at most ${size(maxRankMemoryMiB)} per rank`,
+    maxNodeMemoryMiB !== null && `at most ${size(maxNodeMemoryMiB)} per node`,
+    terms.wholeNodes && "on whole machines",
+    terms.overridesOwner && "whoever is at the PC",
+    reserveMinutes !== null && `keeping cores idle for at most ${countOf(reserveMinutes, "minute")}`,
+  ].filter(Boolean);
+  return limits.length > 0 ? `: ${limits.join("; ")}` : "";
+}
+
+export function describeGangTerms(terms: GangTerms): string {
+  const { accepts, group, network, gigabits, serialMinutes } = terms;
+  const gangs = accepts
+    ? `Takes parallel jobs, in the network group ${group}${describeLimits(terms)}`
+    : "Takes no parallel jobs";
   const others =
     serialMinutes === null
       ? ""

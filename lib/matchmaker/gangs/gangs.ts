@@ -38,7 +38,7 @@ export class Gangs {
   }
 
   /** The caller must start each gang, or take it out of the queue, before it asks for the next. */
-  *placements(hosts: Host[], context: Context): Generator<GangPlacement> {
+  *placements(hosts: Host[], context: Context): Generator<GangPlacement, void> {
     const before = new Map(this.reservations);
     for (const group of before.keys()) this.release(group);
     const now = context.nowSeconds * 1000;
