@@ -6,6 +6,8 @@ import { invalid } from "./refusal";
 export const SHELVES = ["files", "attributes"] as const;
 export const CHIRP_VERBS = ["get", "put", "append", "remove"] as const;
 
+export const TOO_MUCH_SHARED = `A job's nodes may share at most ${formatBytes(LIMITS.sharedBytes)}.`;
+
 export interface Chirp {
   verb: (typeof CHIRP_VERBS)[number];
   shelf: (typeof SHELVES)[number];
@@ -32,6 +34,6 @@ export function entriesAfter(entries: SharedStore["entries"], chirp: Chirp): Sha
   if (chirp.verb === "remove") return others;
   const after = { ...others, [key]: btoa((chirp.verb === "append" ? atob(before) : "") + atob(chirp.content ?? "")) };
   const bytes = Object.entries(after).reduce((sum, [name, content]) => sum + name.length + content.length * 0.75, 0);
-  if (bytes > LIMITS.sharedBytes) throw invalid(`A job's nodes may share at most ${formatBytes(LIMITS.sharedBytes)}.`);
+  if (bytes > LIMITS.sharedBytes) throw invalid(TOO_MUCH_SHARED);
   return after;
 }

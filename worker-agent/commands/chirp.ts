@@ -5,7 +5,7 @@ import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { Command } from "commander";
 import { isAttributeName } from "@/lib/classad";
-import { type Chirp, formatBytes, LIMITS, quoted } from "@/lib/model";
+import { type Chirp, LIMITS, quoted, TOO_MUCH_SHARED } from "@/lib/model";
 import { ask, awaitEntry } from "../gang/chirp-client";
 
 type Entry = Pick<Chirp, "shelf" | "name">;
@@ -34,8 +34,7 @@ chirpCommand
   .option("--perm <bits>", "has no effect")
   .action(async (local: string, shared: string, { mode }: { mode: string }) => {
     const bytes = await buffer(local === "-" ? process.stdin : createReadStream(local, { end: LIMITS.sharedBytes }));
-    if (bytes.length > LIMITS.sharedBytes)
-      throw new Error(`A job's nodes may share at most ${formatBytes(LIMITS.sharedBytes)}.`);
+    if (bytes.length > LIMITS.sharedBytes) throw new Error(TOO_MUCH_SHARED);
     await ask({ ...file(shared), verb: mode.includes("a") ? "append" : "put" }, bytes);
   });
 

@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import pLimit from "p-limit";
 import type { AdTexts } from "@/lib/classad";
-import { formatBytes, LIMITS, messageOf } from "@/lib/model";
+import { LIMITS, messageOf, TOO_MUCH_SHARED } from "@/lib/model";
 import { chirp, type FromAgent, type ToAgent } from "@/lib/protocol";
 import type { Link } from "../link";
 
@@ -53,8 +53,7 @@ export class ChirpRelay {
   private async answer(request: IncomingMessage): Promise<Chirped> {
     const [given, own] = [Buffer.from(request.headers.authorization ?? ""), Buffer.from(this.token)];
     if (given.length !== own.length || !timingSafeEqual(given, own)) return { error: "That is not this node's token." };
-    if (!(Number(request.headers["content-length"]) <= 1.5 * LIMITS.sharedBytes))
-      return { error: `A job's nodes may share at most ${formatBytes(LIMITS.sharedBytes)}.` };
+    if (!(Number(request.headers["content-length"]) <= 1.5 * LIMITS.sharedBytes)) return { error: TOO_MUCH_SHARED };
     const asked = chirp.parse(await json(request));
     this.waiting = { ...asked, type: "chirp", id: this.id, request: ++this.requests };
     if (this.link.online) this.resend();
