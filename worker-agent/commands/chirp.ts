@@ -5,7 +5,7 @@ import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { Command } from "commander";
 import { isAttributeName } from "@/lib/classad";
-import { type Chirp, formatBytes, LIMITS, quoted } from "@/lib/model";
+import { type Chirp, LIMITS, quoted, TOO_MUCH_SHARED } from "@/lib/model";
 import { ask, awaitEntry } from "../gang/chirp-client";
 
 type Entry = Pick<Chirp, "shelf" | "name">;
@@ -27,19 +27,20 @@ export const chirpCommand = new Command("chirp")
 
 chirpCommand
   .command("put")
+  .description("share a file")
   .argument("<local>", "a file, or - for standard input")
   .argument("<shared>")
   .option("--mode <letters>", "with an a, add to the end", "cwt")
   .option("--perm <bits>", "has no effect")
   .action(async (local: string, shared: string, { mode }: { mode: string }) => {
     const bytes = await buffer(local === "-" ? process.stdin : createReadStream(local, { end: LIMITS.sharedBytes }));
-    if (bytes.length > LIMITS.sharedBytes)
-      throw new Error(`A job's nodes may share at most ${formatBytes(LIMITS.sharedBytes)}.`);
+    if (bytes.length > LIMITS.sharedBytes) throw new Error(TOO_MUCH_SHARED);
     await ask({ ...file(shared), verb: mode.includes("a") ? "append" : "put" }, bytes);
   });
 
 chirpCommand
   .command("fetch")
+  .description("copy a shared file")
   .argument("<shared>")
   .argument("<local>", "a file, or - for standard output")
   .option("--wait", "until another node has put it")
@@ -51,12 +52,14 @@ chirpCommand
 
 chirpCommand
   .command("remove")
+  .description("delete a shared file")
   .argument("<shared>")
   .action(async (shared: string) => void (await ask({ ...file(shared), verb: "remove" })));
 
 chirpCommand
   .command("set_job_attr")
   .alias("set_job_attr_delayed")
+  .description("share an attribute")
   .argument("<name>")
   .argument("<value>")
   .passThroughOptions()
