@@ -54,7 +54,7 @@ test("an admin makes a room, enrols a PC, tests a policy on it, and drains, move
   await expect(page.getByRole("table", { name: "Enrolment tokens" })).toBeHidden();
 
   await page.getByRole("radio", { name: "Night" }).check();
-  const bar = await page.locator("[data-day=Saturday]").boundingBox();
+  const bar = await page.getByRole("group", { name: "Office hours" }).locator("[data-day=Saturday]").boundingBox();
   await page.mouse.move(bar.x + (bar.width * 6.2) / 24, bar.y + 5);
   await page.mouse.down();
   await page.mouse.move(bar.x + (bar.width * 11.7) / 24, bar.y + 5);
@@ -65,8 +65,21 @@ test("an admin makes a room, enrols a PC, tests a policy on it, and drains, move
   await expect(trial).toContainText("0 of 1 machine would take a job now");
   expect((await pool.api.call("listRooms", {})).rooms[0].policy.preset).toBe("dedicated");
   await expectAccessible(page);
+  await press(page, "Compare with today's");
+  await expect(page.getByRole("row", { name: /^Jobs finished/ })).toHaveText("Jobs finished00");
   await press(page, "Save the policy");
   await expect(page.getByRole("button", { name: "Saved" })).toBeVisible();
+
+  await press(page, "Import a file");
+  await page
+    .getByLabel("iCalendar, CSV or Excel file")
+    .setInputFiles({ name: "t.csv", mimeType: "text/csv", buffer: Buffer.from("Day,Start,End\nTue,00:00,02:00\n") });
+  await page.getByRole("button", { name: "Import", exact: true }).click();
+  const classes = page.getByRole("group", { name: "Weekly classes" });
+  await expect(classes.getByLabel("Tuesday")).toHaveValue("00:00-02:00");
+  await classes.getByLabel("Sunday").fill("0-1");
+  await press(page, "Save the timetable");
+  await expect(page.getByRole("img", { name: /^Sunday, from midnight: \d %, 100 %/ })).toBeVisible();
 
   await pool.api.call("setRoom", { room: "Servers" });
   await pool.submit(bashJob("true"));

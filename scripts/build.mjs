@@ -31,7 +31,7 @@ buildSync({
   entryPoints: {
     gleaner: "lib/cli/main.ts",
     "store-worker": "lib/store/worker.ts",
-    "comparison-worker": "lib/server/comparison-worker.ts",
+    "aside-worker": "lib/server/aside-worker.ts",
   },
   outdir: DIST,
   format: "esm",

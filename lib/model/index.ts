@@ -56,3 +56,4 @@ export * from "./trace";
 export * from "./energy";
 export * from "./habits";
 export * from "./workload";
+export * from "./template/gang-checks";

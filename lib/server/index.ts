@@ -67,7 +67,7 @@ export async function startPortal(options: PortalOptions): Promise<RunningPortal
   const link = await prepareFirstAdmin(services, dataFolder);
   const listening = await listen(services, options.host, options.port);
   const stopTimers = startTimers(services);
-  refreshFeeds(services.loop).catch((error: unknown) => log.error(error));
+  refreshFeeds(services).catch((error: unknown) => log.error(error));
   const url = urlOf(options.host, listening.port);
   await writeFile(join(dataFolder, "portal.url"), `${url}\n`);
   const stopAgent = options.localAgent ? await startLocalAgent(services, url, dataFolder) : undefined;
@@ -123,7 +123,8 @@ async function assemble(
   return services;
 }
 
-function startTimers({ loop, store, sampler, uploads, log }: Services): () => void {
+function startTimers(services: Services): () => void {
+  const { loop, store, sampler, uploads, log } = services;
   const every = (ms: number, work: () => Promise<unknown>): NodeJS.Timeout =>
     setInterval(() => void work().catch((error: unknown) => log.error(error)), ms);
   let hasWritten = true;
@@ -136,7 +137,7 @@ function startTimers({ loop, store, sampler, uploads, log }: Services): () => vo
   const timers = [
     setInterval(() => loop.post(onTick), 1_000),
     every(READING_MS, () => sampler.read(Date.now())),
-    every(60 * UPKEEP_MS, () => refreshFeeds(loop)),
+    every(60 * UPKEEP_MS, () => refreshFeeds(services)),
     every(UPKEEP_MS, upkeep),
     every(60 * UPKEEP_MS, () => {
       hasWritten = true; // Samples are written even while nothing else happens.

@@ -1,7 +1,8 @@
 import * as engine from "@/lib/engine";
-import { type ReadTimetable, readTimetable } from "@/lib/formats";
+import type { ReadTimetable } from "@/lib/formats";
 import { type Classes, formatBytes, invalid, LIMITS, messageOf, type RoomRecord, type Timetable } from "@/lib/model";
-import { CommitLoop } from "./commit-loop";
+import { aside } from "./aside";
+import type { Services } from "./services";
 
 const FETCH_MS = 30_000;
 
@@ -28,16 +29,24 @@ export async function fetchTimetable(address: string): Promise<string> {
   return Buffer.concat(chunks).toString();
 }
 
-export const classesIn = (text: string, { name, timeZone }: RoomRecord, location: string | null): ReadTimetable =>
-  readTimetable(text, { timeZone, now: Date.now(), room: name, location: location ?? undefined });
+export const classesIn = (
+  services: Services,
+  text: string,
+  { name, timeZone }: RoomRecord,
+  location: string | null,
+): Promise<ReadTimetable> =>
+  aside(services, (tasks) =>
+    tasks.readTimetable(text, { timeZone, now: Date.now(), room: name, location: location ?? undefined }),
+  );
 
 /** A feed that fails leaves the classes as they were. */
-export async function refreshFeeds(loop: CommitLoop): Promise<void> {
+export async function refreshFeeds(services: Services): Promise<void> {
+  const { loop } = services;
   for (const room of [...loop.pool.rooms.values()]) {
     const { feed } = room.timetable;
     if (!feed || room.isRemoved) continue;
     const change = await fetchTimetable(feed.url)
-      .then((text) => classesIn(text, room, feed.location))
+      .then((text) => classesIn(services, text, room, feed.location))
       .then(
         (classes): Partial<Timetable> => ({ ...takenFrom(classes), feed: { ...feed, fault: null } }),
         (error: unknown) => ({ feed: { ...feed, fault: messageOf(error).slice(0, 500) } }),

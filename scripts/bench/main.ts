@@ -1,5 +1,7 @@
 // `npm run bench [NAME...]`. Each figure is printed beside a floor from the same run.
 
+import { campus } from "./campus";
+import { trace } from "./trace";
 import { availableParallelism, cpus } from "node:os";
 import { ThrowawayPool } from "../throwaway-pool";
 import { gangs } from "./gangs";
@@ -16,6 +18,8 @@ const BENCHMARKS: Record<string, (pool: ThrowawayPool) => Promise<void> | void> 
   upload,
   matlab: matlabCalls,
   gangs,
+  campus,
+  trace,
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

@@ -43,7 +43,13 @@ export async function startCampus(api: Client, clientOf: (name: string) => Promi
       users,
       ...(preset !== "dedicated" && { idleMinutes: 0.25, sleep: "suspend" as const, sleepMinutes: 0.2 }),
     };
-    for (const pc of await addSimulatedRoom(api, { room, preset, options }, pcs))
+    const energy = {
+      busyWatts: 50 + 20 * pcs.cpus,
+      idleWatts: 25 + 5 * pcs.cpus,
+      pricePerKWh: 0.25,
+      carbonKgPerKWh: 0.2,
+    };
+    for (const pc of await addSimulatedRoom(api, { room, preset, options, energy }, pcs))
       desks.push({ pc, use, isTaken: Math.random() < use });
   }
   for (const { pc } of desks.filter((_, number) => number % 61 === 30)) pc.switchOff();

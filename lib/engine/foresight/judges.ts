@@ -83,7 +83,10 @@ function costOn(pool: Pool, lane: Lane, machine: Machine, now: Instant): number 
   if (lane.shape.savesState && outlook.nextStop(now, now + WARNING_MS)) return Infinity;
   const verdict = verdictOn(pool, lane, now);
   const prospect = prospectOn(pool, verdict, machine, now);
-  if (!isAcceptable(lane, verdict, prospect)) return Infinity;
+  const berths = verdict.capacity.byRoom.get(machine.record.room);
+  // A room is taken or left as a whole, so a safe machine is not refused for being a little slower than its neighbours.
+  const roomCost = berths ? verdict.prospects.prospectIn(berths, now).cost : Infinity;
+  if (!isAcceptable(lane, verdict, prospect, roomCost)) return Infinity;
   const safety = outlook.oddsOf(now, LONG_GAP.seconds).chance;
   // A job of unknown length may be a long one.
   return (
@@ -95,10 +98,14 @@ function isAcceptable(
   { shape }: Lane,
   { opening, waitedMs, usualSeconds }: Verdict,
   { cost, wastedSeconds }: Prospect,
+  roomCost: number,
 ): boolean {
   if (cost <= opening.tolerance || shape.startsAnywhere || waitedMs >= PATIENCE_MS) return true;
   // A safe machine is passed over for a more efficient one only while that works out, and never against a user's Rank.
-  return wastedSeconds <= HARMLESS * usualSeconds && (shape.rank !== undefined || waitedMs >= usualSeconds * 1000);
+  return (
+    wastedSeconds <= HARMLESS * usualSeconds &&
+    (roomCost <= opening.tolerance || shape.rank !== undefined || waitedMs >= usualSeconds * 1000)
+  );
 }
 
 export function verdictOn(pool: Pool, lane: Lane, now: Instant): Verdict {
@@ -124,7 +131,7 @@ export function verdictOn(pool: Pool, lane: Lane, now: Instant): Verdict {
   if (runTime.basis === "assumed" && batch.record.counts.active === 0)
     opening.tolerance = Math.max(
       opening.tolerance,
-      (1 + HARMLESS) * (prospects.choicesAt(now).find(({ free }) => free >= 1)?.cost ?? 0),
+      (1 + HARMLESS) * (prospects.choicesAt(now).find(({ free }) => free >= 0.5)?.cost ?? 0),
     );
   const waitedMs = now - (batch.placedAt ?? batch.record.submittedAt);
   const verdict = {

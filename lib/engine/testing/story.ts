@@ -1,6 +1,6 @@
 import { onTestFinished } from "vitest";
 import { memoryFolder, readDescription } from "@/lib/formats";
-import { parseTarget, rowlessRecord, seededRandom } from "@/lib/model";
+import { parseTarget, rowlessRecord, seededRandom, UNSENSED } from "@/lib/model";
 import { MemoryDatabase } from "@/lib/sim/memory-database";
 import { readSteps, storeTexts, workflowOf } from "@/lib/sim/workflows";
 import * as engine from "..";
@@ -247,6 +247,25 @@ class Story {
 
   room(change) {
     return this.do(engine.onSetRoom, { name: "lab", usualTimeZone: "UTC", ...change });
+  }
+
+  timetable(name, change) {
+    return this.do(engine.onSetTimetable, { name, ...change });
+  }
+
+  sense(name, senses) {
+    return this.do(engine.onSense, { ...this.sender(name), senses: { ...UNSENSED, ...senses } });
+  }
+
+  /** With a tick every five minutes. */
+  wait(minutes) {
+    for (let left = minutes; left > 0; left -= 5) this.pass(Math.min(left, 5) * 60);
+    return this;
+  }
+
+  finishTime(id) {
+    const batch = this.pool.batches.get(id);
+    return engine.finishTimeOf(this.pool, batch, engine.tellingJob(batch), this.now);
   }
 
   drowse(...names) {

@@ -104,7 +104,7 @@ export class Prospects {
       if (chance < HOPELESS) continue;
       starts += free;
       jobsPerSecond += (free * chance * berths.speed) / this.runTime.medianSeconds;
-      if (starts >= 1) best = Math.min(best, cost + (PRICE_OF_DELAY * Math.max(jobs - starts, 0)) / jobsPerSecond);
+      if (starts > 0) best = Math.min(best, cost + (PRICE_OF_DELAY * Math.max(jobs - starts, 0)) / jobsPerSecond);
     }
     return best;
   }

@@ -44,8 +44,8 @@ export function estimateRunTime({
     : logOf(first === "walltime" ? walltimeSeconds / 2 : assumedSeconds);
   const { jobs = 0, logSum = 0 } = pace ?? {};
   const spread = spreadOf(pace, spreadOf(earlierPace, USUAL_SPREAD));
-  // A guess is worth so many finished jobs, and less once there are some, since it may be of something else altogether.
-  const weight = (spread / DOUBTS[first]) ** 2 / (1 + jobs) ** 2;
+  // A guess is worth so many finished jobs. Once there are some, an earlier batch counts for less, and the others for nothing.
+  const weight = jobs > 0 && first !== "earlier-batch" ? 0 : (spread / DOUBTS[first]) ** 2 / (1 + jobs) ** 2;
   let mean = (logSum + weight * guess) / (jobs + weight);
   // The first to finish are the shortest. Each that has outlasted most of them counts for what it is likely to take.
   for (let round = 0; round < 8; round++) {

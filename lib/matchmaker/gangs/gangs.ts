@@ -60,8 +60,9 @@ export class Gangs {
     let freeCores = freeCoresOf(hosts);
     const passedOver = new Set<Lane>();
     for (const job of this.inTurn(passedOver, now)) {
-      const isHopeless =
-        this.reservations.size === groups.size && (job.lane.shape.outline.gang?.spec.count ?? 0) > freeCores;
+      const isAllReserved = this.reservations.size === groups.size;
+      if (isAllReserved && (freeCores <= 0 || !this.allowsBackfill)) return;
+      const isHopeless = isAllReserved && (job.lane.shape.outline.gang?.spec.count ?? 0) > freeCores;
       const placement = isHopeless ? undefined : this.start(job, fieldsOf(job), now);
       const held = this.reservationOf(job.id);
       if (placement) {

@@ -12,8 +12,6 @@ import type { Plan } from "./plan";
 import { sizeOfGroup } from "./template";
 import { readListOf, readSources, type Source } from "./transfers";
 
-export { checkGang };
-
 export function checkSize(plan: Plan): void {
   const rows = plan.template.groups.reduce((sum, { table }) => sum + (table?.rows.length ?? 1), 0);
   const sizes: [number, number, string][] = [

@@ -1,15 +1,11 @@
-import type { Run } from "@/lib/store";
-import { once } from "node:events";
-import { join } from "node:path";
-import { Worker } from "node:worker_threads";
 import * as engine from "@/lib/engine";
-import { Refusal, type RoomRecord, SLOT_MS } from "@/lib/model";
-import { comparePolicies, type PoolHistory, type StageBatch } from "@/lib/sim";
+import { Refusal, SLOT_MS } from "@/lib/model";
+import type { PoolHistory, StageBatch } from "@/lib/sim";
+import type { Run } from "@/lib/store";
+import { aside } from "../aside";
 import { type Call, timeText, type UseCase } from "./use-case";
 
 const MOST_JOBS = 30_000;
-/** Under the time after which a client or a proxy would give up. */
-const MOST_MS = 240_000;
 
 let isComparing = false;
 
@@ -20,28 +16,11 @@ export const comparePolicy: UseCase<"comparePolicy"> = async (call, { room: name
   isComparing = true;
   try {
     const history = await historyOf(call, lastDays);
-    return { from: timeText(history.from), ...(await simulate(call, history, changed)) };
+    return { from: timeText(history.from), ...(await aside(call, (tasks) => tasks.comparePolicies(history, changed))) };
   } finally {
     isComparing = false;
   }
 };
-
-async function simulate(
-  { packageFolder }: Call,
-  history: PoolHistory,
-  changed: RoomRecord,
-): Promise<ReturnType<typeof comparePolicies>> {
-  const worker = new Worker(join(packageFolder, "dist", "comparison-worker.js"), { workerData: { history, changed } });
-  const signal = AbortSignal.timeout(MOST_MS);
-  worker.unref();
-  try {
-    return ((await once(worker, "message", { signal })) as [ReturnType<typeof comparePolicies>])[0];
-  } catch (error) {
-    throw signal.aborted ? new Refusal("too-large", "The simulation took too long. Compare fewer days.") : error;
-  } finally {
-    await worker.terminate();
-  }
-}
 
 async function historyOf({ store, loop: { pool } }: Call, days: number): Promise<PoolHistory> {
   const now = Date.now();

@@ -12,10 +12,12 @@ const present = (timetable: Timetable): ReplyOf<"getTimetable"> => ({
 export const getTimetable: UseCase<"getTimetable"> = ({ loop }, { room }) =>
   Promise.resolve(present(engine.roomNamed(loop.pool, room).timetable));
 
-export const setTimetable: UseCase<"setTimetable"> = async ({ loop, run }, { room: name, source, ...given }) => {
+export const setTimetable: UseCase<"setTimetable"> = async (call, { room: name, source, ...given }) => {
+  const { loop, run } = call;
   const room = engine.roomNamed(loop.pool, name);
   const read =
-    source && classesIn("url" in source ? await fetchTimetable(source.url) : source.text, room, source.location);
+    source &&
+    (await classesIn(call, "url" in source ? await fetchTimetable(source.url) : source.text, room, source.location));
   const feed = source && "url" in source ? { ...source, fault: null } : null;
   const fromSource = source === undefined ? {} : { feed, ...(read ? takenFrom(read) : { dated: [] }) };
   const timetable = await run((pool) => engine.onSetTimetable(pool, { name, ...fromSource, ...given }));

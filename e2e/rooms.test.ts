@@ -1,0 +1,130 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { expect, onTestFinished, test } from "vitest";
+import { addSimulatedRoom, simulatedBatch } from "@/scripts/demo/simulated-pc";
+import { sharedPool } from "./testing/fixtures";
+
+let pool;
+sharedPool(async (started) => {
+  pool = started;
+  await pool.ok([
+    "room",
+    "set",
+    "Lab 1",
+    "--time-zone",
+    "UTC",
+    "--busy-watts",
+    "3600",
+    "--idle-watts",
+    "0",
+    "--asleep-watts",
+    "0",
+    "--price",
+    "2",
+  ]);
+  await addSimulatedRoom(pool.api, { room: "Lab 1" }, { prefix: "pc", count: 2, cpus: 2 });
+  await pool.api.call("submitBatch", { template: simulatedBatch("Scan", 8, { "MY.SimulatedSeconds": 0.2 }) });
+  await pool.ok(["wait", "1"]);
+});
+
+const YEAR = new Date().getUTCFullYear() + 1;
+const calendar = (day) =>
+  `BEGIN:VCALENDAR\r\nVERSION:2.0\r\nBEGIN:VEVENT\r\nUID:1\r\nSUMMARY:Statistics\r\nDTSTART:${YEAR}01${day}T090000Z\r\nDURATION:PT1H\r\nRRULE:FREQ=WEEKLY;COUNT=2\r\nEND:VEVENT\r\nEND:VCALENDAR\r\n`;
+
+test("a timetable comes from a CSV file and from options, and shows in the room's outlook", async () => {
+  const cwd = pool.project({
+    "t.csv": "\ufeffRoom;Day;Start;End\r\nLab 2;Tue;9:00;10:00\r\nLab 1;Monday;9:00;11:00\r\n",
+  });
+  await pool.ok(["room", "set", "Lab 2", "--policy", "classroom", "--time-zone", "Asia/Kolkata"]);
+  expect(
+    await pool.json(["room", "timetable", "Lab 2", "t.csv", "--open", "sat 22:00-02:00", "--reboot", "4:00"], { cwd }),
+  ).toEqual({
+    weekly: [{ day: 2, from: 540, to: 600 }],
+    dated: [],
+    openingHours: [
+      { day: 6, from: 1_320, to: 1_440 },
+      { day: 0, from: 0, to: 120 },
+    ],
+    rebootMinute: 240,
+    feed: null,
+  });
+  expect((await pool.cli(["room", "timetable", "Lab 2", "t.csv", "--location", "Gym"], { cwd })).stderr).toMatch(
+    /Gym.*Lab 1/s,
+  );
+  const { hours } = await pool.api.call("getOutlook", { room: "Lab 2", minutes: 60 });
+  expect(
+    hours
+      .filter(({ day, chance }) => day === 2 && chance < 0.5)
+      .map(({ hour }) => hour)
+      .sort(),
+  ).toEqual([4, 9]);
+});
+
+test("a feed is read again when the portal starts, and one that fails keeps its classes and is reported", async () => {
+  let body = calendar("07");
+  const server = createServer((_, response) => response.writeHead(body ? 200 : 404).end(body)).listen(0, "127.0.0.1");
+  onTestFinished(() => server.close());
+  await once(server, "listening");
+  const starts = async () =>
+    (await pool.api.call("getTimetable", { room: "Lab 1" })).dated.map(({ from }) => from.slice(5, 16));
+  await pool.ok(["room", "timetable", "Lab 1", `http://127.0.0.1:${server.address().port}/secret.ics`]);
+  expect(await starts()).toEqual(["01-07T09:00", "01-14T09:00"]);
+  expect(JSON.stringify(await pool.api.call("listAudits", {}))).not.toContain("secret");
+  body = "";
+  await pool.portal.kill("SIGTERM");
+  await pool.serve();
+  await expect
+    .poll(async () => (await pool.api.call("listConcerns", {})).concerns.map(({ cause }) => cause))
+    .toContain("The timetable of Lab 1 is out of date. The feed could not be read: it answered 404.");
+  expect(await starts()).toEqual(["01-07T09:00", "01-14T09:00"]);
+});
+
+test("the ledger has the jobs' energy after a restart, and shows a user only their own", async () => {
+  const seconds = (await pool.json(["history", "1"])).reduce((sum, ad) => sum + ad.RemoteWallClockTime, 0);
+  const { rows } = await pool.json(["energy", "--by", "batch"]);
+  expect(rows[0]).toMatchObject({
+    key: "1",
+    energy: { usefulKWh: expect.closeTo(seconds / 2_000, 8), cost: expect.closeTo(seconds / 1_000, 8) },
+  });
+  expect((await pool.cli(["energy", "--csv"])).stdout).toMatch(
+    /room,useful_kwh,evicted_kwh,idle_kwh,asleep_kwh,kwh,cost,carbon_kg,saved_kwh,.*\r\nLab 1,0\.000\d+,0,/,
+  );
+  expect((await (await pool.user("bo")).api.call("getEnergy", { from: "2020-01-01", to: "2100-01-01" })).rows).toEqual(
+    [],
+  );
+});
+
+test("the history exports as a trace that the simulator plays", async () => {
+  const cwd = pool.project({ "pool.swf": (await pool.cli(["trace"])).stdout });
+  expect(await pool.json(["simulate", "--swf", "pool.swf", "--cores", "4"], { cwd })).toMatchObject({
+    jobs: 8,
+    skippedJobs: 0,
+  });
+  expect(await pool.api.call("getWorkload", { from: "2020-01-01", to: "2100-01-01" })).toMatchObject({
+    jobs: 8,
+    bySize: [{ label: "1", jobs: 8 }],
+  });
+});
+
+test("a policy is compared on the pool's history, and is not applied", async () => {
+  const { today, changed } = await pool.api.call("comparePolicy", { room: "Lab 1", lastDays: 1, start: "false" });
+  expect([today, changed]).toMatchObject([
+    { jobs: 8, unfinishedJobs: 0 },
+    { jobs: 8, unfinishedJobs: 8, kWh: 0 },
+  ]);
+  expect((await pool.json(["room", "list"]))[0].policy.start).toBeUndefined();
+});
+
+test("a description and a batch each have a finish time", async () => {
+  await addSimulatedRoom(pool.api, { room: "Lab 3" }, { prefix: "new", count: 2, cpus: 2 });
+  const cwd = pool.project({
+    "job.sub":
+      "executable = true\ntransfer_executable = false\n+SimulatedSeconds = 900\nrequest_walltime = 20 min\nqueue 4",
+  });
+  expect((await pool.cli(["when", "job.sub"], { cwd })).stdout).toMatch(
+    /^Estimated to finish in \d+ min to \d+ min\. .* about 10 min, going by its time limit\.\n$/,
+  );
+  const { batch } = await pool.json(["submit", "job.sub"], { cwd });
+  expect((await pool.cli(["q", String(batch)])).stderr).toContain("Estimated to finish in");
+  expect(await pool.json(["when", "1"])).toMatchObject({ range: null, obstacle: "it has finished" });
+});
