@@ -54,14 +54,15 @@ test("an admin makes a room, enrols a PC, tests a policy on it, and drains, move
   await expect(page.getByRole("table", { name: "Enrolment tokens" })).toBeHidden();
 
   await page.getByRole("radio", { name: "Night" }).check();
-  const bar = await page.getByRole("group", { name: "Office hours" }).locator("[data-day=Saturday]").boundingBox();
+  const officeHours = page.getByRole("group", { name: "Office hours" });
+  const bar = await officeHours.locator("[data-day=Saturday]").boundingBox();
   await page.mouse.move(bar.x + (bar.width * 6.2) / 24, bar.y + 5);
   await page.mouse.down();
   await page.mouse.move(bar.x + (bar.width * 11.7) / 24, bar.y + 5);
   await page.mouse.up();
-  await expect(field(page, "Saturday")).toHaveValue("06:00-12:00");
+  await expect(field(officeHours, "Saturday")).toHaveValue("06:00-12:00");
   for (const day of ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"])
-    await fill(page, { [day]: "0-24" });
+    await fill(officeHours, { [day]: "0-24" });
   await expect(trial).toContainText("0 of 1 machine would take a job now");
   expect((await pool.api.call("listRooms", {})).rooms[0].policy.preset).toBe("dedicated");
   await expectAccessible(page);

@@ -1,14 +1,14 @@
 // `npm run bench [NAME...]`. Each figure is printed beside a floor from the same run.
 
-import { campus } from "./campus";
-import { trace } from "./trace";
 import { availableParallelism, cpus } from "node:os";
 import { ThrowawayPool } from "../throwaway-pool";
+import { campus } from "./campus";
 import { gangs } from "./gangs";
 import { idleAgent } from "./idle-agent";
 import { matlabCalls } from "./matlab";
 import { ownersReturn } from "./owners-return";
 import { pages } from "./pages";
+import { trace } from "./trace";
 import { upload } from "./upload";
 
 const BENCHMARKS: Record<string, (pool: ThrowawayPool) => Promise<void> | void> = {
