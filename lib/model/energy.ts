@@ -83,6 +83,7 @@ export const totalEnergy = (parts: Energy[]): Energy =>
   Object.fromEntries(ENERGY_FIGURES.map((name) => [name, parts.reduce((sum, part) => sum + part[name], 0)])) as Energy;
 
 export function formatKWh(kWh: number): string {
-  const [amount, unit] = kWh >= 1000 ? [kWh / 1000, "MWh"] : kWh >= 1 || kWh === 0 ? [kWh, "kWh"] : [kWh * 1000, "Wh"];
+  if (kWh === 0) return "0";
+  const [amount, unit] = kWh >= 1000 ? [kWh / 1000, "MWh"] : kWh >= 1 ? [kWh, "kWh"] : [kWh * 1000, "Wh"];
   return `${amount.toLocaleString("en-GB", { maximumSignificantDigits: 3, maximumFractionDigits: 2, roundingPriority: "lessPrecision" })} ${unit}`;
 }
