@@ -74,6 +74,7 @@ test("knowing a file's hash does not give it to another user", async () => {
 });
 
 test("replies match their schemas", async () => {
+  const always = { from: "2000-01-01", to: "2100-01-01" };
   const requests = {
     getBatch: { batch: first.batch },
     getJob: { job: `${first.id}.0` },
@@ -81,7 +82,12 @@ test("replies match their schemas", async () => {
     listJobs: { ads: true },
     getTemplate: { batch: first.batch },
     listEvents: { batch: first.batch },
-    getUsage: { from: "2000-01-01", to: "2100-01-01" },
+    getUsage: always,
+    getEnergy: always,
+    getWorkload: always,
+    getTimetable: { room: "lab" },
+    getOutlook: { room: "lab" },
+    getFinishTime: { batch: first.batch },
     getMachine: { machine: "pc" },
     mapJobs: { batch: first.batch },
     getHistograms: { batch: first.batch },

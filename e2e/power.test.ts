@@ -45,7 +45,7 @@ test.skipIf(lacks("root", "ip"))(
     });
     expect((await pool.run(bashJob("true", 'requirements = Machine == "sleeper"'))).code).toBe(0);
     const packet = readFileSync(join(firmware, "packet"));
-    expect([packet.length, packet.toString("hex")]).toEqual([102, "ffffffffffff" + "02000000000b".repeat(16)]);
+    expect([packet.length, packet.toString("hex")]).toEqual([102, "ffffffffffff" + MAC.replaceAll(":", "").repeat(16)]);
   },
 );
 
