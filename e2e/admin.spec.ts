@@ -80,7 +80,8 @@ test("an admin makes a room, enrols a PC, tests a policy on it, and drains, move
   await expect(classes.getByLabel("Tuesday")).toHaveValue("00:00-02:00");
   await classes.getByLabel("Sunday").fill("0-1");
   await press(page, "Save the timetable");
-  await expect(page.getByRole("img", { name: /^Sunday, from midnight: \d %, 100 %/ })).toBeVisible();
+  // The office never closes, so no hour is safe.
+  await expect(page.getByRole("img", { name: /^Sunday, from midnight: 0 % with a class, 0 %,/ })).toBeVisible();
 
   await pool.api.call("setRoom", { room: "Servers" });
   await pool.submit(bashJob("true"));
@@ -106,6 +107,8 @@ test("an admin makes a room, enrols a PC, tests a policy on it, and drains, move
     "Revoke machine",
     ...Array(4).fill("Set machine"),
     "Set room",
+    "Set timetable",
+    "Set timetable",
     "Set room",
     "End enrolment",
     "Create enrolment",

@@ -53,12 +53,9 @@ function Day({ name, hours }: { name: string; hours: ReplyOf<"getOutlook">["hour
   const inOrder = [...new Map(hours.map((each) => [each.hour, each])).values()].sort(
     (one, other) => one.hour - other.hour,
   );
+  const spoken = inOrder.map(({ chance, hasClass }) => percent(chance) + (hasClass ? " with a class" : ""));
   return (
-    <div
-      role="img"
-      aria-label={`${name}, from midnight: ${inOrder.map(({ chance }) => percent(chance)).join(", ")}`}
-      className={ROW}
-    >
+    <div role="img" aria-label={`${name}, from midnight: ${spoken.join(", ")}`} className={ROW}>
       <span>{name.slice(0, 3)}</span>
       {inOrder.map(({ hour, chance, arrivalsPerHour, hasClass }) => (
         <span
