@@ -51,6 +51,8 @@ test("a timetable comes from a CSV file and from options, and shows in the room'
   expect((await pool.cli(["room", "timetable", "Lab 2", "t.csv", "--location", "Gym"], { cwd })).stderr).toMatch(
     /Gym.*Lab 1/s,
   );
+  const old = pool.project({ "old.csv": Buffer.from("Room,Day,Time\nHörsaal,Mon,9-11", "latin1") });
+  expect((await pool.cli(["room", "timetable", "Lab 2", "old.csv"], { cwd: old })).stderr).toContain("not UTF-8 text");
   const { hours } = await pool.api.call("getOutlook", { room: "Lab 2", minutes: 60 });
   expect(
     hours
@@ -58,6 +60,21 @@ test("a timetable comes from a CSV file and from options, and shows in the room'
       .map(({ hour }) => hour)
       .sort(),
   ).toEqual([4, 9]);
+});
+
+test("the history exports as a trace that the simulator plays, with a job that ran twice in it once", async () => {
+  await pool.ok(["rerun", "1.0"]);
+  await expect.poll(() => pool.counts(1)).toMatchObject({ succeeded: 8 });
+  expect((await pool.api.call("getJob", { job: "1.0" })).attempts).toHaveLength(2);
+  const cwd = pool.project({ "pool.swf": (await pool.cli(["trace"])).stdout });
+  expect(await pool.json(["simulate", "--swf", "pool.swf", "--cores", "4"], { cwd })).toMatchObject({
+    jobs: 8,
+    skippedJobs: 0,
+  });
+  expect(await pool.api.call("getWorkload", { from: "2020-01-01", to: "2100-01-01" })).toMatchObject({
+    jobs: 8,
+    bySize: [{ label: "1", jobs: 8 }],
+  });
 });
 
 test("a feed is read again when the portal starts, and one that fails keeps its classes and is reported", async () => {
@@ -69,6 +86,14 @@ test("a feed is read again when the portal starts, and one that fails keeps its 
     (await pool.api.call("getTimetable", { room: "Lab 1" })).dated.map(({ from }) => from.slice(5, 16));
   await pool.ok(["room", "timetable", "Lab 1", `http://127.0.0.1:${server.address().port}/secret.ics`]);
   expect(await starts()).toEqual(["01-07T09:00", "01-14T09:00"]);
+  const signedIn = await pool.cli([
+    "room",
+    "timetable",
+    "Lab 1",
+    `http://u:secret@127.0.0.1:${server.address().port}/`,
+  ]);
+  expect(signedIn.stderr).toContain("cannot hold a password");
+  expect(signedIn.stderr).not.toContain("secret");
   expect(JSON.stringify(await pool.api.call("listAudits", {}))).not.toContain("secret");
   body = "";
   await pool.portal.kill("SIGTERM");
@@ -92,18 +117,6 @@ test("the ledger has the jobs' energy after a restart, and shows a user only the
   expect((await (await pool.user("bo")).api.call("getEnergy", { from: "2020-01-01", to: "2100-01-01" })).rows).toEqual(
     [],
   );
-});
-
-test("the history exports as a trace that the simulator plays", async () => {
-  const cwd = pool.project({ "pool.swf": (await pool.cli(["trace"])).stdout });
-  expect(await pool.json(["simulate", "--swf", "pool.swf", "--cores", "4"], { cwd })).toMatchObject({
-    jobs: 8,
-    skippedJobs: 0,
-  });
-  expect(await pool.api.call("getWorkload", { from: "2020-01-01", to: "2100-01-01" })).toMatchObject({
-    jobs: 8,
-    bySize: [{ label: "1", jobs: 8 }],
-  });
 });
 
 test("a policy is compared on the pool's history, and is not applied", async () => {

@@ -49,7 +49,7 @@ export function TimetableSource({
         <FormDialog
           trigger={<Button icon={CalendarPlus}>Import a file</Button>}
           title="Import a timetable"
-          description="It replaces the room's classes. Only their times are kept."
+          description="It replaces the room's dated classes, and the weekly ones if it has any. Only their times are kept."
           action="Import"
           onValues={async (values) =>
             take({ text: file ? await textOfTableFile(file, file.name) : "", location: values.location || null })

@@ -2,19 +2,33 @@ import { InvalidArgumentError } from "commander";
 import { type Period, timeOfDay } from "@/lib/model";
 
 export function hours(text: string): [number, number] {
-  const [, ...parts] = /^(\d\d?)(?:[:.]([0-5]\d))? *[-–] *(\d\d?)(?:[:.]([0-5]\d))?$/.exec(text.trim()) ?? [];
+  const [, ...parts] = /^(\d\d?)(?:[:.]([0-5]\d))? *(?:[-–]|to) *(\d\d?)(?:[:.]([0-5]\d))?$/.exec(text.trim()) ?? [];
   const minutesAt = (position: number): number => Number(parts[position]) * 60 + Number(parts[position + 1] ?? 0);
   if (!(minutesAt(0) <= 1_440 && minutesAt(2) <= 1_440))
     throw new InvalidArgumentError("Expected hours such as 08:30-18:00.");
-  return [minutesAt(0), minutesAt(2)];
+  const [from, to] = [minutesAt(0), minutesAt(2)];
+  // 22-2 and 08:00-02:00 run through the night, but 9-5 more likely lacks its "pm".
+  if (to < from && from < 13 * 60 && !parts[2]?.startsWith("0"))
+    throw new InvalidArgumentError(
+      "The end is before the start. Use the 24-hour clock, as in 09:00-17:00 or 08:00-02:00.",
+    );
+  return [from, to];
 }
 
 const DAYS = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
 
 export function days(text: string): number[] {
-  const chosen = text.split(",").flatMap((range) => {
-    const [from = -1, to = from] = range.split("-").map((day) => DAYS.indexOf(day.trim().slice(0, 3).toLowerCase()));
-    if (from < 0 || to < 0) throw new InvalidArgumentError("Expected days such as mon-fri or mon,wed,sat.");
+  const ranges = text
+    .toLowerCase()
+    .replace(/\s*[-–]\s*|\s+to\s+/g, "-")
+    .trim()
+    .split(/(?:[\s,]|\band\b)+/);
+  const chosen = ranges.flatMap((range) => {
+    const [from = -1, to = from, ...more] = range
+      .split("-")
+      .map((day) => (/^[a-z]+$/.test(day) ? DAYS.indexOf(day.slice(0, 3)) : -1));
+    if (from < 0 || to < 0 || more.length > 0)
+      throw new InvalidArgumentError("Expected days such as mon-fri or mon,wed,sat.");
     return Array.from({ length: ((to - from + 7) % 7) + 1 }, (_, offset) => (from + offset) % 7);
   });
   return [...new Set(chosen)];
@@ -26,10 +40,11 @@ export function periods(text: string): Period[] {
     .split(";")
     .filter((part) => part.trim())
     .flatMap((part) => {
-      const [, which, when] = /^\s*([a-z ,-]+?)\s+(\d.*)$/i.exec(part) ?? [];
+      const [, which, when] = /^\s*([a-z ,–-]+?)\s+(\d.*)$/i.exec(part) ?? [];
       if (!which || !when)
         throw new InvalidArgumentError('Expected days and hours, such as "mon-fri 08:00-21:00; sat 10:00-16:00".');
       const [from, to] = hours(when);
+      if (from === to) throw new InvalidArgumentError("The end is the same as the start. A whole day is 00:00-24:00.");
       const parts = days(which).flatMap((day) =>
         from < to
           ? [{ day, from, to }]

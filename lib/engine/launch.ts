@@ -12,6 +12,7 @@ import { moveJob } from "./jobs";
 import { machineNamed } from "./machines";
 import type { Pool } from "./pool";
 import { viewOf } from "./queueing";
+import { remember } from "./safeguards/watch";
 import type { Job } from "./state";
 
 /** Gives a queued job an attempt, or a running one a second. Throws a refusal, before any change, if its settings make no sense. */
@@ -68,7 +69,7 @@ export function assign(
   pool.journal.rows.jobs.add(job.record);
   pool.journal.rows.attempts.add(record);
   settleShare(pool, owner, now).firstUsedAt ??= now;
-  job.batch.placedAt = now;
+  remember(pool, job.batch, { waitingSince: now });
   for (const { id, machine, node } of addAttempt(pool, record, job, limits)) {
     const order = orders[node.number];
     if (order) pool.tell(machine, { type: "launch", id, owner, resources: node.resources, order });

@@ -29,8 +29,6 @@ export interface Batch {
   /** Open jobs that have rows. */
   jobs: Map<number, Job>;
   watch?: Watch;
-  /** When one of its jobs last got a machine. It is not committed. */
-  placedAt?: Instant;
 }
 
 /** What the safeguards have seen of a batch. It is not committed, so after a restart they start counting again. */

@@ -2,6 +2,7 @@ import type { Instant, JobState, RowlessStatus, Target } from "@/lib/model";
 import { abort } from "./attempts";
 import { materialise, moveJob, moveRowless, stateAt } from "./jobs";
 import type { Pool } from "./pool";
+import { remember } from "./safeguards/watch";
 
 /** A batch, one of its jobs, or several. */
 export interface Selection extends Target {
@@ -42,5 +43,6 @@ export function steer(
     else abort(pool, job, to.reason, now);
     moveJob(pool, job, to, now, cause);
   }
+  if (to.state === "queued" && rowless + jobs.length > 0) remember(pool, batch, { waitingSince: now });
   return rowless + jobs.length;
 }

@@ -1,4 +1,13 @@
-import { type ClassAd, type Context, isTrue, printExpr, references } from "@/lib/classad";
+import {
+  type ClassAd,
+  compile,
+  type Compiled,
+  conjuncts,
+  type Context,
+  isTrue,
+  printExpr,
+  references,
+} from "@/lib/classad";
 import { type Resources, VOLATILE_ATTRIBUTES } from "@/lib/model";
 import type { Reservation } from "./gangs/reservation";
 
@@ -50,6 +59,17 @@ export class Offer {
     const admits = isTrue(this.ad.evaluate("Requirements", job, context));
     if (!admits && this.jobAttributesRead().length === 0) this.refusal = { context, free: this.free };
     return admits;
+  }
+
+  /** The clauses of START whose answer to a job does not change with the clock, the owner or the load. */
+  lastingTerms(): Compiled[] {
+    const start = this.ad.get("Start");
+    return (start ? conjuncts(start) : [])
+      .filter((clause) => {
+        const { my, bare, impure, opaque } = references(clause);
+        return !impure && !opaque && this.classify([...my, ...bare]) !== null;
+      })
+      .map((clause) => compile(clause));
   }
 
   /** The job attributes that this machine's expressions may read. */

@@ -1,4 +1,4 @@
-import { ClassAd, conjuncts, type Context, type Expr, isTrue, toNumber, type Value } from "@/lib/classad";
+import { ClassAd, conjuncts, type Context, evaluate, type Expr, isTrue, toNumber, type Value } from "@/lib/classad";
 import {
   fits,
   type Gang,
@@ -144,6 +144,10 @@ export class Shape {
     const needs = this.fixedNeeds ?? needsFrom(this.requests.map((request) => request.valueOn(offer, context)));
     if (!needs || !fits(needs, free)) return undefined;
     return this.clauses.every((clause) => isTrue(clause.valueOn(offer, context))) ? needs : undefined;
+  }
+
+  isAlwaysRefusedBy(offer: Offer, context: Context): boolean {
+    return offer.lastingTerms().some((term) => !isTrue(evaluate(term, offer.ad, this.ad, context)));
   }
 
   /** How much the machine's room would like a job of this shape. */

@@ -64,6 +64,8 @@ export interface BatchMemo {
   /** Of the jobs that have succeeded. */
   succeeded?: { jobs: number; seconds: number };
   pace?: Pace;
+  /** When one of its jobs last got a machine, or was released or rerun. */
+  waitingSince?: Instant;
   /** That of the user's last batch of this name, at submission. */
   earlierPace?: Pace;
 }

@@ -11,6 +11,9 @@ export async function fetchTimetable(address: string): Promise<string> {
   const url = address.trim().replace(/^webcal:/i, "https:");
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url))
     throw invalid("A feed's address starts with https://, http:// or webcal://.");
+  const { username, password } = new URL(url);
+  if (username || password)
+    throw invalid("A feed's address cannot hold a password. Use a link that needs no signing in.");
   const chunks: Uint8Array[] = [];
   try {
     const response = await fetch(url, { signal: AbortSignal.timeout(FETCH_MS) });

@@ -1,7 +1,7 @@
 import type { Instant } from "@/lib/model";
 import { Prisma, type PrismaClient } from "./generated/client";
 
-/** An attempt in which a job ran to its end. */
+/** The last attempt in which a job ran to its end. */
 export interface Run {
   batchId: number;
   index: number;
@@ -44,6 +44,8 @@ export function listRuns(prisma: PrismaClient, { from, to, limit, after, latestF
           min(machine) FILTER (WHERE node.number = 0) AS machine, min(room) FILTER (WHERE node.number = 0) AS room
         FROM "AttemptNode" node WHERE (node."batchId", node.index, node.attempt) = (run."batchId", run.index, run.number)) size
     WHERE run.state = 'finished' AND run."startedAt" IS NOT NULL
+      AND NOT EXISTS (SELECT FROM "Attempt" later
+        WHERE (later."batchId", later.index) = (run."batchId", run.index) AND later.number > run.number AND later.state = 'finished')
       AND batch."submittedAt" >= to_timestamp(${from / 1000}::float8) AND batch."submittedAt" < to_timestamp(${to / 1000}::float8)
       ${after ? Prisma.sql`AND (run."batchId", run.index, run.number) > (${after.batchId}, ${after.index}, ${after.number})` : Prisma.empty}
     ORDER BY run."batchId" ${order}, run.index ${order}, run.number ${order} LIMIT ${limit}`;

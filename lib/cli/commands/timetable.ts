@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { Command } from "commander";
-import { formatCount, type Period, timeOfDay } from "@/lib/model";
+import { textOfTableFile } from "@/lib/formats";
+import { formatCount, invalid, type Period, timeOfDay } from "@/lib/model";
 import type { ReplyOf } from "@/lib/protocol";
 import { connect } from "../connection";
 import { print, localTime, printJson, tell } from "../terminal";
@@ -18,7 +19,7 @@ interface Options {
 export const timetable = new Command("timetable")
   .description("see or change when a room has classes, is open and restarts")
   .argument("<name>")
-  .argument("[file-or-url]", "iCalendar or CSV; an address is read again every hour")
+  .argument("[file-or-url]", "iCalendar, CSV or xlsx; an address is read again every hour")
   .option("--location <name>", "only the classes there, if it is of several rooms")
   .option("--classes <periods>", 'every week, such as "mon,thu 09:00-11:00; fri 14:00-15:00"', periods)
   .option("--open <periods>", "opening hours in the same form, or always", (text) =>
@@ -30,12 +31,19 @@ export const timetable = new Command("timetable")
   .option("--clear", "drop all its classes, and its feed")
   .option("--json", "print JSON")
   .action(async (room: string, from: string | undefined, { location, classes, open, reboot, clear, json }: Options) => {
+    if (clear && from) throw invalid("--clear takes no file. Clear the timetable first, and then import.");
+    if (location !== undefined && !from) throw invalid("--location chooses from a file or a feed, and none is given.");
     const change = {
-      weekly: classes ?? (clear && !from ? [] : undefined),
+      weekly: classes ?? (clear ? [] : undefined),
       openingHours: open === "always" ? null : open,
       rebootMinute: reboot === "none" ? null : reboot,
       source: from
-        ? { location, ...(/^\w+:\/\//.test(from) ? { url: from } : { text: await readFile(from, "utf8") }) }
+        ? {
+            location,
+            ...(/^\w+:\/\//.test(from)
+              ? { url: from }
+              : { text: await textOfTableFile(new Blob([await readFile(from)]), from) }),
+          }
         : clear
           ? null
           : undefined,

@@ -32,10 +32,7 @@ export interface Places {
 
 /** Where jobs of this shape could run, sooner or later: on the machines that are on, or asleep. */
 export function capacityFor(pool: Pool, shape: Shape, now: Instant): Capacity {
-  const kept = pool.knowledge.places.get(shape);
-  const places = kept && Math.abs(now - kept.madeAt) < PLACES_LIFE_MS ? kept : placesFor(pool, shape, now);
-  pool.knowledge.places.set(shape, places);
-  const { rooms, coresPerJob } = places;
+  const { rooms, coresPerJob } = placesOf(pool, shape, now);
   const total = (key: "count" | "speed" | "watts"): number =>
     [...rooms.values()].reduce((all, sum) => all + sum[key], 0);
   const wattsPerCore = total("watts") / total("count") || 1;
@@ -54,6 +51,13 @@ export function capacityFor(pool: Pool, shape: Shape, now: Instant): Capacity {
   return { byRoom, speed: total("speed") / total("count") || 1, wattsPerCore, coresPerJob };
 }
 
+export function placesOf(pool: Pool, shape: Shape, now: Instant): Places {
+  const kept = pool.knowledge.places.get(shape);
+  const places = kept && Math.abs(now - kept.madeAt) < PLACES_LIFE_MS ? kept : placesFor(pool, shape, now);
+  pool.knowledge.places.set(shape, places);
+  return places;
+}
+
 function placesFor(pool: Pool, shape: Shape, now: Instant): Places {
   const context = pool.contextAt(now);
   const places: Places = { madeAt: now, coresPerJob: 1, rooms: new Map() };
@@ -70,7 +74,7 @@ function placesFor(pool: Pool, shape: Shape, now: Instant): Places {
       cpus: Math.min(record.resources.cpus, terms.get(room)?.maxCores ?? Infinity),
     };
     const needs = shape.ownDemandOn(offer, context, usable);
-    if (!needs) continue;
+    if (!needs || (room.policy.start !== undefined && shape.isAlwaysRefusedBy(offer, context))) continue;
     const [count, sum] = [timesIn(usable, needs) / size, places.rooms.get(room) ?? { count: 0, speed: 0, watts: 0 }];
     places.rooms.set(room, {
       count: sum.count + count,
@@ -121,14 +125,4 @@ function addOccupants(pool: Pool, byRoom: Map<string, Berths>, coresPerJob: numb
     groups.get(berths)?.set(key, group);
     group.count += node.resources.cpus / coresPerJob;
   }
-}
-
-/** Each user's work, in seconds of a job at this speed: what is queued, and this part of what is running. */
-export function workByUser(pool: Pool, speed: number, partOfRunning: number): Map<string, number> {
-  const work = new Map<string, number>();
-  for (const { record } of pool.batches.values()) {
-    const jobs = record.counts.queued + record.counts.active * partOfRunning;
-    if (jobs > 0) work.set(record.owner, (work.get(record.owner) ?? 0) + jobs * roughSecondsOf(record, speed));
-  }
-  return work;
 }

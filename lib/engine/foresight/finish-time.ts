@@ -10,6 +10,7 @@ import {
 } from "@/lib/matchmaker";
 import {
   checkRunnable,
+  formatCount,
   type Instant,
   type JobView,
   Plan,
@@ -22,9 +23,10 @@ import { roomOf } from "../machines";
 import { Pool } from "../pool";
 import { standingOf } from "../queueing";
 import type { Attempt, Batch } from "../state";
-import { type Capacity, capacityFor, workByUser } from "./berths";
+import { type Capacity, capacityFor, placesOf } from "./berths";
 import { isAware } from "./judges";
-import { attemptsOf, roughSecondsOf, runTimeOf, secondsRunBy } from "./run-times";
+import { queuedLanes, workByUser, workIn } from "./rivals";
+import { attemptsOf, runTimeOf, secondsRunBy } from "./run-times";
 
 /** For the hand-over of a job, and for a PC to wake. */
 const START_SECONDS = { awake: 0.2, asleep: 45 };
@@ -58,7 +60,9 @@ export function finishTimeOf(
     Math.min(mostAtOnce, Math.max(0, ...Array.from(capacity.byRoom.values(), ({ count }) => count))) < 1
   )
     return without("no machine that is on or asleep can run its jobs");
-  const work = workByUser(pool, capacity.speed, 0.5);
+  const stranded = strandedJobs(pool, record.id, now);
+  if (stranded > 0) return without(`no machine that is on or asleep can run ${formatCount(stranded)} of its jobs`);
+  const work = workByUser(pool, capacity, 0.5, now);
   work.delete(record.owner);
   const situation: Situation = {
     batchId: record.id,
@@ -68,13 +72,13 @@ export function finishTimeOf(
     losesWork: !shape.savesState,
     waiting:
       record.counts.queued > 0
-        ? record.counts.queued + Math.round(secondsAhead(pool, job, capacity) / known.runSeconds)
+        ? record.counts.queued + Math.round(secondsAhead(pool, job, capacity, now) / known.runSeconds)
         : 0,
     running: attemptsOf(batch).map((attempt) => ({
       berths: berthsOf(pool, attempt, capacity, now),
       seconds: secondsRunBy(attempt, now),
     })),
-    rivalSeconds: Array.from(work.values(), (seconds) => seconds / capacity.coresPerJob),
+    rivalSeconds: [...work.values()],
     mostAtOnce,
     startSeconds:
       START_SECONDS[
@@ -121,17 +125,22 @@ function mostAtOnceOf(
 }
 
 /** The user's own queued work that has its turn first. */
-function secondsAhead(pool: Pool, job: JobView, { speed }: Capacity): number {
+function secondsAhead(pool: Pool, job: JobView, capacity: Capacity, now: Instant): number {
   const { priority } = standingOf(pool, job);
   const isAhead = (lane: Lane): boolean =>
     lane.batchId !== job.batch.id &&
     (lane.priority === priority ? lane.batchId < job.batch.id : lane.priority > priority);
-  return (pool.matchmaker.queue.byOwner.get(job.batch.owner) ?? [])
-    .filter(isAhead)
-    .reduce((sum, { batchId, indices }) => {
-      const other = pool.batches.get(batchId);
-      return sum + (other ? indices.size * roughSecondsOf(other.record, speed) : 0);
-    }, 0);
+  return queuedLanes(pool)
+    .filter((lane) => lane.shape.outline.owner === job.batch.owner && isAhead(lane))
+    .reduce((sum, lane) => sum + workIn(pool, lane, capacity, now), 0);
+}
+
+/** Of a batch whose jobs differ, those that have nowhere to run. */
+function strandedJobs(pool: Pool, batchId: number, now: Instant): number {
+  return pool.matchmaker.queue
+    .lanesOf(batchId)
+    .filter(({ shape }) => placesOf(pool, shape, now).rooms.size === 0)
+    .reduce((sum, { indices }) => sum + indices.size, 0);
 }
 
 /** A job may be running where no other could now start. */

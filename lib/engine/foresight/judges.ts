@@ -5,7 +5,8 @@ import type { BatchRecord, Instant } from "@/lib/model";
 import { machineNamed, roomOf } from "../machines";
 import { Pool } from "../pool";
 import type { Machine } from "../state";
-import { type Capacity, capacityFor, wattsPerCore, workByUser } from "./berths";
+import { type Capacity, capacityFor, wattsPerCore } from "./berths";
+import { workByUser } from "./rivals";
 import { roughSecondsOf, runTimeOf } from "./run-times";
 import { WARNING_MS } from "./warnings";
 
@@ -126,14 +127,14 @@ export function verdictOn(pool: Pool, lane: Lane, now: Instant): Verdict {
   const runTime = runTimeOf(batch, shape, speed, now);
   const medianSeconds = Math.min(runTime.medianSeconds, shape.savesState ? WORTHWHILE_SECONDS * speed : Infinity);
   const prospects = new Prospects([...byRoom.values()], { ...runTime, medianSeconds });
-  const opening = prospects.bestOpening(now, Math.max(jobsBefore(pool, batch.record, speed), queued));
+  const opening = prospects.bestOpening(now, Math.max(jobsBefore(pool, batch.record, capacity, now), queued));
   // The only way to learn the run time is to run some, so the best room always takes them.
   if (runTime.basis === "assumed" && batch.record.counts.active === 0)
     opening.tolerance = Math.max(
       opening.tolerance,
       (1 + HARMLESS) * (prospects.choicesAt(now).find(({ free }) => free >= 0.5)?.cost ?? 0),
     );
-  const waitedMs = now - (batch.placedAt ?? batch.record.submittedAt);
+  const waitedMs = now - (batch.record.memo.waitingSince ?? batch.record.submittedAt);
   const verdict = {
     madeAt: now,
     finished,
@@ -149,10 +150,10 @@ export function verdictOn(pool: Pool, lane: Lane, now: Instant): Verdict {
 }
 
 /** The work that fair share lets be done before the last of this user's, in jobs of this batch. */
-function jobsBefore(pool: Pool, batch: BatchRecord, speed: number): number {
-  const work = workByUser(pool, speed, 0);
+function jobsBefore(pool: Pool, batch: BatchRecord, capacity: Capacity, now: Instant): number {
+  const work = workByUser(pool, capacity, 0, now);
   return (
     [...work.values()].reduce((sum, seconds) => sum + Math.min(seconds, work.get(batch.owner) ?? 0), 0) /
-    roughSecondsOf(batch, speed)
+    roughSecondsOf(batch, capacity.speed)
   );
 }

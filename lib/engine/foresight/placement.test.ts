@@ -56,6 +56,22 @@ describe("before a class", () => {
     expect(pool.sense("t", { signedInUsers: 1 }).wait(60).sense("t", {}).wait(10).running).toEqual({ "2.0": "t" });
   });
 
+  test("the class's own minute is named", () => {
+    const timetable = { weekly: [{ day: MONDAY, from: 13 * 60 + 10, to: 14 * 60 }] };
+    const pool = teach(campus({ taught: { machines: [pc("t")], timetable } }), "x", 120).submit(
+      "batch_name = x\nqueue",
+    );
+    expect(pool.why("2.0").summary).toContain("a class starts at Mon 13:10");
+  });
+
+  test("a week on hold is not a week of waiting, after a restart either", () => {
+    const pool = waiting("hold = true")
+      .wait(7 * 24 * 60)
+      .steer(engine.onRelease, "2");
+    expect(pool.running).toEqual({});
+    expect(pool.restart().hello("t").wait(15).running).toEqual({});
+  });
+
   test("its finish time counts the class", () => {
     const pool = waiting();
     const { range, basis } = pool.finishTime(2);
@@ -190,6 +206,28 @@ describe("a finish time", () => {
     expect(
       hoursLeft(taught(pc("a", { cpus: 4 })).do(engine.onSetShare, { user: "amara", maxCores: 1 }), 1),
     ).toBeGreaterThan(33);
+  });
+
+  test("leaves out queued work that cannot use the same machines", () => {
+    const pool = taught(pc("a", { cpus: 4 }));
+    const before = hoursLeft(pool, 1);
+    expect(hoursLeft(pool.submit("request_gpus = 1\nqueue 1000", { owner: "bo" }), 1)).toBe(before);
+    expect(hoursLeft(pool.submit("request_gpus = 1\npriority = 5\nqueue 1000"), 1)).toBe(before);
+  });
+
+  test("counts the cores of the work ahead", () => {
+    const pool = teach(poolOf(pc("a", { cpus: 8 })), "x", 60).submit("batch_name = x\nrequest_cpus = 8\nqueue 20");
+    expect(hoursLeft(pool.start("2.0").submit("batch_name = x\nqueue 8"), 3)).toBeGreaterThan(19);
+  });
+
+  test("is withheld if a room's START can never take the jobs, or if some of them have no machine", () => {
+    const keptFor = (user) =>
+      campus({ lab: { machines: [pc("a")], start: `KeyboardIdle < 0 && TARGET.Owner == "${user}"` } }).submit("queue");
+    expect(keptFor("bo").finishTime(1).obstacle).toBe("no machine that is on or asleep can run its jobs");
+    expect(keptFor("amara").finishTime(1).obstacle).toBeNull();
+    expect(poolOf(pc("a")).submit("queue 9\nrequest_gpus = 1\nqueue 5").finishTime(1).obstacle).toBe(
+      "no machine that is on or asleep can run 5 of its jobs",
+    );
   });
 
   test("holds for ten million jobs too, and is withheld for jobs that cannot run", () => {

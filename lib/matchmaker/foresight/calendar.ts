@@ -22,6 +22,8 @@ export interface CalendarSlot {
   use: RoomUse;
   /** Set if no job can last through it. */
   stop: "reboot" | "office hours" | undefined;
+  /** How far into it the stop or the class begins. */
+  minutesIn: number;
 }
 
 export type RoomPlan = Pick<RoomRecord, "policy" | "timeZone" | "timetable">;
@@ -29,11 +31,11 @@ export type RoomPlan = Pick<RoomRecord, "policy" | "timeZone" | "timetable">;
 /** `from` is on a quarter-hour. A class that covers any part of a slot takes all of it. */
 export function calendarOf({ policy, timeZone, timetable }: RoomPlan, from: Instant, slots: number): CalendarSlot[] {
   const { weekly, dated, openingHours, rebootMinute } = timetable;
-  const [classes, starts] = [slotsIn(weekly), slotsIn(startsOf(weekly))];
+  const [classes, starts] = [slotsIn(weekly), startsOf(weekly)];
   const open = openingHours && slotsIn(openingHours);
-  const office = slotsIn(
-    policy.preset === "night" && policy.preempt === undefined ? scheduleOf(policyOptions(policy)) : [],
-  );
+  const officeHours =
+    policy.preset === "night" && policy.preempt === undefined ? scheduleOf(policyOptions(policy)) : [];
+  const [office, officeStarts] = [slotsIn(officeHours), startsOf(officeHours)];
   const datedUses = usesOfDated(dated, from, slots);
   const rebootSlot = Math.floor((rebootMinute ?? NaN) / SLOT_MINUTES);
   return slotsOfWeek(timeZone, from, slots).map((ofWeek, slot) => {
@@ -45,15 +47,16 @@ export function calendarOf({ policy, timeZone, timetable }: RoomPlan, from: Inst
           ? "closed"
           : "open";
     const isReboot = ofWeek % (SLOTS_PER_WEEK / 7) === rebootSlot;
-    return {
-      ofWeek,
-      use: datedUses.get(slot) ?? weeklyUse,
-      stop: isReboot ? "reboot" : office.has(ofWeek) ? "office hours" : undefined,
-    };
+    const { use, minutesIn } = datedUses.get(slot) ?? { use: weeklyUse, minutesIn: starts.get(ofWeek) ?? 0 };
+    if (isReboot) return { ofWeek, use, stop: "reboot", minutesIn: (rebootMinute ?? 0) % SLOT_MINUTES };
+    if (office.has(ofWeek)) return { ofWeek, use, stop: "office hours", minutesIn: officeStarts.get(ofWeek) ?? 0 };
+    return { ofWeek, use, stop: undefined, minutesIn };
   });
 }
 
-const startsOf = (periods: Period[]): Period[] => periods.map(({ day, from }) => ({ day, from, to: from + 1 }));
+/** The slots in which the periods start, and how many minutes into each. */
+const startsOf = (periods: Period[]): Map<number, number> =>
+  new Map(periods.map(({ day, from }) => [Math.floor((day * DAY_MINUTES + from) / SLOT_MINUTES), from % SLOT_MINUTES]));
 
 function slotsIn(periods: Period[]): Set<number> {
   const slots = new Set<number>();
@@ -63,11 +66,14 @@ function slotsIn(periods: Period[]): Set<number> {
   return slots;
 }
 
-function usesOfDated(dated: Span[], from: Instant, slots: number): Map<number, RoomUse> {
-  const uses = new Map<number, RoomUse>();
+type SlotUse = Pick<CalendarSlot, "use" | "minutesIn">;
+
+function usesOfDated(dated: Span[], from: Instant, slots: number): Map<number, SlotUse> {
+  const uses = new Map<number, SlotUse>();
   for (const span of dated) {
     const [first, end] = [Math.floor((span.from - from) / SLOT_MS), Math.min((span.to - from) / SLOT_MS, slots)];
-    for (let slot = Math.max(first, 0); slot < end; slot++) uses.set(slot, slot === first ? "class-start" : "class");
+    for (let slot = Math.max(first, 0); slot < end; slot++) uses.set(slot, { use: "class", minutesIn: 0 });
+    if (first >= 0 && first < end) uses.set(first, { use: "class-start", minutesIn: (span.from % SLOT_MS) / 60_000 });
   }
   return uses;
 }

@@ -75,7 +75,7 @@ export class Outlook {
   }
 
   slotAt(at: Instant): CalendarSlot {
-    return this.calendar[this.indexOf(at)] ?? { ofWeek: 0, use: "open", stop: undefined };
+    return this.calendar[this.indexOf(at)] ?? { ofWeek: 0, use: "open", stop: undefined, minutesIn: 0 };
   }
 
   /** As far as they matter to jobs. */
@@ -107,12 +107,12 @@ export class Outlook {
     return end;
   }
 
-  /** The first thing after `start`, and up to `end`, that the timetable says will stop jobs. A class that has proved empty does not. */
+  /** The first thing after `start`, and up to the slot of `end`, that the timetable says will stop jobs. A class that has proved empty does not. */
   nextStop(start: Instant, end: Instant): { at: Instant; cause: "class" | "reboot" | "office hours" } | undefined {
     for (let at = endOfSlot(start); at <= Math.min(end, start + SLOTS * SLOT_MS); at += SLOT_MS) {
-      const { use, stop } = this.slotAt(at);
-      if (stop) return { at, cause: stop };
-      if (this.yields && use === "class-start" && this.visitsAt(at).arrivalsPerHour > 1) return { at, cause: "class" };
+      const { use, stop, minutesIn } = this.slotAt(at);
+      const isClass = this.yields && use === "class-start" && this.visitsAt(at).arrivalsPerHour > 1;
+      if (stop || isClass) return { at: at + minutesIn * 60_000, cause: stop ?? "class" };
     }
     return undefined;
   }

@@ -25,6 +25,9 @@ export const setTimetable: UseCase<"setTimetable"> = async (call, { room: name, 
     ...present(timetable),
     notices: [
       ...(read?.notices ?? []),
+      ...(read?.weekly.length === 0 && !given.weekly && timetable.weekly.length > 0
+        ? ["It has no weekly classes, so those of the room stay as they were."]
+        : []),
       ...(yieldsToOwners(room.policy) || !(read ?? given.weekly?.length)
         ? []
         : [`Jobs in a ${room.policy.preset} room do not make way for people, so its classes change nothing.`]),

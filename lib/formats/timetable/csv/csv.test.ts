@@ -23,6 +23,10 @@ test.each([
   expect(read(text)).toEqual({ weekly: [{ day: 1, from: 540, to: 810 }], dated: [], notices: [] });
 });
 
+test.each(["Day,Time\nTue,7:00-9:00 PM", "Day,Start,End\nTue,7:00,9:00 PM"])("%j is in the evening", (text) => {
+  expect(read(text).weekly).toEqual([{ day: 2, from: 19 * 60, to: 21 * 60 }]);
+});
+
 test("a class may be on several days, and is split at midnight", () => {
   expect(read("Day,Time\nSat,22:00-02:00\nTue-Wed/Fri,1-3pm").weekly).toEqual([
     { day: 0, from: 0, to: 120 },

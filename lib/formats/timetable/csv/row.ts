@@ -3,7 +3,7 @@ import type { Bookings } from "../bookings";
 import { DAY, midnightOf, MINUTE, type WallTime, weekdayOf, type Zone } from "../wall-time";
 import type { Cells } from "./columns";
 import { type DateCell, type DateOrder, daysIn, readingsOf } from "./dates";
-import { type DateAndTime, dateAndTimeIn, durationIn, endsOf, minuteIn } from "./times";
+import { type DateAndTime, dateAndTimeIn, durationIn, endsOf, minuteIn, startBefore } from "./times";
 
 export interface Row {
   number: number;
@@ -38,7 +38,7 @@ interface Texts {
 /** With no day of the week, "Start date" and "End date" are those of a single class, as calendars export them. */
 function textsOf({ cells }: Row): Texts {
   const [from, to] = endsOf(cells.time) ?? [cells.start || cells.time, cells.end];
-  const [start, end] = [dateAndTimeIn(from), dateAndTimeIn(to)];
+  const [start, end] = [dateAndTimeIn(startBefore(from, to)), dateAndTimeIn(to)];
   const days = daysIn(cells.day);
   const [first, last] = [withoutTime(cells.firstDate), withoutTime(cells.lastDate)];
   const date = start.date || withoutTime(cells.date) || (days ? "" : withoutTime(cells.day));

@@ -20,13 +20,16 @@ export function minuteIn(text: string): number | undefined {
   return minute <= 2 * NOON ? minute : undefined;
 }
 
-/** The two ends of `09:00-11:00`. In `1-3pm` the start is in the afternoon too, and in `11-1pm` it is not. */
+/** The two ends of `09:00-11:00`. */
 export function endsOf(text: string): [string, string] | undefined {
   const [start, end, ...more] = text.split(/ ?[-–—] ?| to /i);
-  if (!start || !end || more.length > 0) return undefined;
-  const [inAfternoon, endMinute] = [minuteIn(`${start}pm`), minuteIn(end)];
-  const sharesHalf = /p/i.test(end) && inAfternoon !== undefined && inAfternoon < (endMinute ?? 0);
-  return [sharesHalf ? `${start}pm` : start, end];
+  return start && end && more.length === 0 ? [start, end] : undefined;
+}
+
+/** From `1` to `3pm` the start is in the afternoon too. From `11` to `1pm` it is not. */
+export function startBefore(start: string, end: string): string {
+  const inAfternoon = /p/i.test(end) ? minuteIn(`${start}pm`) : undefined;
+  return inAfternoon !== undefined && inAfternoon < (minuteIn(end) ?? 0) ? `${start}pm` : start;
 }
 
 export interface DateAndTime {

@@ -68,7 +68,7 @@ export const foresight = {
           .nullable()
           .optional()
           .describe(
-            "An iCalendar or CSV file, or the address of one that is read every hour. It replaces the classes. Null drops the dated ones, and the feed.",
+            "An iCalendar or CSV file, or the address of one that is read every hour. It replaces the dated classes, and the weekly ones if it has any. Null drops the dated ones, and the feed.",
           ),
       }),
     response: timetable.extend({ notices: z.array(z.string()) }),
