@@ -123,7 +123,8 @@ test("nothing starves: a job too long for any gap starts, as does one whose only
   };
   const pool = campus({
     busy: { machines: [pc("b")], timetable: daily },
-    shut: { machines: [pc("s")], start: "false" },
+    // It could come true for all that the scheduler knows, so the room looks worth waiting for.
+    shut: { machines: [pc("s")], start: "KeyboardIdle < 0" },
   });
   expect(teach(pool, "x", 600).submit("batch_name = x\nqueue").wait(30).running).toEqual({});
   expect(pool.wait(24 * 60).running).toEqual({ "2.0": "b" });
