@@ -43,8 +43,7 @@ export function checkInvariants(pool: Pool): void {
     const own = [...pool.attempts.values()].filter(({ job }) => job.batch.record.owner === owner);
     check(pool.matchmaker.shares.coresOf(owner) === total(own).cpus, `the cores of ${owner} are miscounted`);
   }
-  const { byOwner, gangsByOwner } = pool.matchmaker.queue;
-  for (const lane of [...byOwner.values(), ...gangsByOwner.values()].flat()) {
+  for (const lane of pool.matchmaker.queue.allLanes()) {
     check(
       pool.batches.has(lane.batchId) && lane.indices.size > 0,
       `batch ${lane.batchId} has a lane with nothing to run`,

@@ -25,6 +25,7 @@ export class Offer {
   reservation: Reservation | undefined;
   private readonly classes = new WeakMap<Projection, string | null>();
   private read: string[] | undefined;
+  private lasting: Compiled[] | undefined;
   private refusal: { context: Context; free: Resources } | undefined;
 
   constructor(
@@ -64,12 +65,12 @@ export class Offer {
   /** The clauses of START whose answer to a job does not change with the clock, the owner or the load. */
   lastingTerms(): Compiled[] {
     const start = this.ad.get("Start");
-    return (start ? conjuncts(start) : [])
+    return (this.lasting ??= (start ? conjuncts(start) : [])
       .filter((clause) => {
         const { my, bare, impure, opaque } = references(clause);
         return !impure && !opaque && this.classify([...my, ...bare]) !== null;
       })
-      .map((clause) => compile(clause));
+      .map((clause) => compile(clause)));
   }
 
   /** The job attributes that this machine's expressions may read. */

@@ -40,6 +40,14 @@ export class Queue {
     if (entry.outline.gang) this.gangChanges++;
   }
 
+  allLanes(): Lane[] {
+    return [...this.byOwner.values(), ...this.gangsByOwner.values()].flat();
+  }
+
+  lanesOwnedBy(owner: string): Lane[] {
+    return [...(this.byOwner.get(owner) ?? []), ...(this.gangsByOwner.get(owner) ?? [])];
+  }
+
   lanesOf(batchId: number): Lane[] {
     return [...(this.byBatch.get(batchId)?.values() ?? [])];
   }

@@ -25,7 +25,7 @@ import { standingOf } from "../queueing";
 import type { Attempt, Batch } from "../state";
 import { type Capacity, capacityFor, placesOf } from "./berths";
 import { isAware } from "./judges";
-import { queuedLanes, workByUser, workIn } from "./rivals";
+import { openWorkByUser, workIn } from "./rivals";
 import { attemptsOf, runTimeOf, secondsRunBy } from "./run-times";
 
 /** For the hand-over of a job, and for a PC to wake. */
@@ -62,7 +62,7 @@ export function finishTimeOf(
     return without("no machine that is on or asleep can run its jobs");
   const stranded = strandedJobs(pool, record.id, now);
   if (stranded > 0) return without(`no machine that is on or asleep can run ${formatCount(stranded)} of its jobs`);
-  const work = workByUser(pool, capacity, 0.5, now);
+  const work = openWorkByUser(pool, capacity, now);
   work.delete(record.owner);
   const situation: Situation = {
     batchId: record.id,
@@ -130,8 +130,9 @@ function secondsAhead(pool: Pool, job: JobView, capacity: Capacity, now: Instant
   const isAhead = (lane: Lane): boolean =>
     lane.batchId !== job.batch.id &&
     (lane.priority === priority ? lane.batchId < job.batch.id : lane.priority > priority);
-  return queuedLanes(pool)
-    .filter((lane) => lane.shape.outline.owner === job.batch.owner && isAhead(lane))
+  return pool.matchmaker.queue
+    .lanesOwnedBy(job.batch.owner)
+    .filter(isAhead)
     .reduce((sum, lane) => sum + workIn(pool, lane, capacity, now), 0);
 }
 

@@ -6,7 +6,7 @@ import { machineNamed, roomOf } from "../machines";
 import { Pool } from "../pool";
 import type { Machine } from "../state";
 import { type Capacity, capacityFor, wattsPerCore } from "./berths";
-import { workByUser } from "./rivals";
+import { queuedWorkByUser } from "./rivals";
 import { roughSecondsOf, runTimeOf } from "./run-times";
 import { WARNING_MS } from "./warnings";
 
@@ -84,10 +84,7 @@ function costOn(pool: Pool, lane: Lane, machine: Machine, now: Instant): number 
   if (lane.shape.savesState && outlook.nextStop(now, now + WARNING_MS)) return Infinity;
   const verdict = verdictOn(pool, lane, now);
   const prospect = prospectOn(pool, verdict, machine, now);
-  const berths = verdict.capacity.byRoom.get(machine.record.room);
-  // A room is taken or left as a whole, so a safe machine is not refused for being a little slower than its neighbours.
-  const roomCost = berths ? verdict.prospects.prospectIn(berths, now).cost : Infinity;
-  if (!isAcceptable(lane, verdict, prospect, roomCost)) return Infinity;
+  if (!isAcceptable(lane, verdict, prospect, machine.record.room, now)) return Infinity;
   const safety = outlook.oddsOf(now, LONG_GAP.seconds).chance;
   // A job of unknown length may be a long one.
   return (
@@ -97,16 +94,19 @@ function costOn(pool: Pool, lane: Lane, machine: Machine, now: Instant): number 
 
 function isAcceptable(
   { shape }: Lane,
-  { opening, waitedMs, usualSeconds }: Verdict,
+  { opening, waitedMs, usualSeconds, capacity, prospects }: Verdict,
   { cost, wastedSeconds }: Prospect,
-  roomCost: number,
+  room: string,
+  now: Instant,
 ): boolean {
   if (cost <= opening.tolerance || shape.startsAnywhere || waitedMs >= PATIENCE_MS) return true;
+  const isSafe = wastedSeconds <= HARMLESS * usualSeconds;
+  if (!isSafe) return false;
   // A safe machine is passed over for a more efficient one only while that works out, and never against a user's Rank.
-  return (
-    wastedSeconds <= HARMLESS * usualSeconds &&
-    (roomCost <= opening.tolerance || shape.rank !== undefined || waitedMs >= usualSeconds * 1000)
-  );
+  if (shape.rank !== undefined || waitedMs >= usualSeconds * 1000) return true;
+  // A room is taken or left as a whole, so a safe machine is not refused for being a little slower than its neighbours.
+  const berths = capacity.byRoom.get(room);
+  return berths !== undefined && prospects.prospectIn(berths, now).cost <= opening.tolerance;
 }
 
 export function verdictOn(pool: Pool, lane: Lane, now: Instant): Verdict {
@@ -151,7 +151,7 @@ export function verdictOn(pool: Pool, lane: Lane, now: Instant): Verdict {
 
 /** The work that fair share lets be done before the last of this user's, in jobs of this batch. */
 function jobsBefore(pool: Pool, batch: BatchRecord, capacity: Capacity, now: Instant): number {
-  const work = workByUser(pool, capacity, 0, now);
+  const work = queuedWorkByUser(pool, capacity, now);
   return (
     [...work.values()].reduce((sum, seconds) => sum + Math.min(seconds, work.get(batch.owner) ?? 0), 0) /
     roughSecondsOf(batch, capacity.speed)
