@@ -63,7 +63,8 @@ test("an agent falls back from an update that does not start, says so, and does 
   expect((await pool.run(bashJob("true"))).code).toBe(0);
   expect(agent.stderr.match(/Trying/g)).toHaveLength(1);
   await pool.ok(["room", "update", "unlucky"]);
-  await expect.poll(() => pool.machine("unlucky")).toMatchObject({ link: "online", version: VERSION });
+  // Stopping it at once tends to catch the update before it has reported to the agent that started it.
+  await expect.poll(() => pool.machine("unlucky"), { interval: 1 }).toMatchObject({ link: "online", version: VERSION });
   expect((await agent.kill()).code).toBe(0);
 });
 

@@ -23,8 +23,9 @@ export async function run(options: RunOptions): Promise<number> {
   await serveControl(parts.folder, (request) => agent.obey(request)).catch((error: unknown) =>
     log(`The owner's commands will not reach this agent: ${messageOf(error)}`),
   );
-  // An earlier bundle that is trying this one waits to hear that it works.
-  agent.link.once("online", () => process.connected && process.send?.("connected"));
+  // An earlier bundle that is trying this one waits to hear that it works. If it has just closed the channel, the
+  // error goes to the callback, and "disconnect" stops this one in good order.
+  agent.link.once("online", () => process.send?.("connected", () => undefined));
   const stopped = untilStopped(agent, options.exitWhenOffline);
   agent.start();
   const update = await stopped.finally(() => agent.stop());
