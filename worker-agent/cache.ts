@@ -26,7 +26,9 @@ async function writeChecked(bytes: Readable, file: string, hash: string, mode: n
       yield chunk;
     }
   }
-  await pipeline(bytes, hashed, createWriteStream(file, { mode }));
+  const target = createWriteStream(file, { mode });
+  // A source that fails at once outruns the opening, which would make the file after the clean-up has removed it.
+  await pipeline(bytes, hashed, target).finally(() => new Promise((closed) => target.close(closed)));
   if (digest.digest("hex") !== hash) throw new Damaged("An input does not match its hash.");
 }
 

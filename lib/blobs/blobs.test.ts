@@ -34,7 +34,8 @@ test("an upload that is wrong, too large or cut short leaves nothing", async () 
   }
   await expect(blobs.put(chunks("one tw0"), { hash: HASH })).rejects.toThrow("does not match its hash");
   await expect(blobs.put(chunks("one", " two"), { limitBytes: 6 })).rejects.toThrow("at most 6 B");
-  await expect(blobs.put(cutShort())).rejects.toThrow("The link broke");
+  // Often, since the link has to break while the draft is still being opened.
+  for (let round = 0; round < 500; round++) await expect(blobs.put(cutShort())).rejects.toThrow("The link broke");
   expect(files()).toEqual([]);
 });
 

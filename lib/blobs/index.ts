@@ -105,7 +105,9 @@ async function receive(source: AsyncIterable<Uint8Array>, path: string, limitByt
       yield chunk;
     }
   }
-  await pipeline(counted, createWriteStream(path, { flush: true, mode: 0o600 }));
+  const file = createWriteStream(path, { flush: true, mode: 0o600 });
+  // A source that fails at once outruns the opening, which would make the file after the clean-up has removed it.
+  await pipeline(counted, file).finally(() => new Promise((closed) => file.close(closed)));
   return { hash: digest.digest("hex"), sizeBytes };
 }
 

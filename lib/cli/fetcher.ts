@@ -185,11 +185,10 @@ export class Fetcher {
   /** Written aside and then moved, so that a file is never seen in part, and a link in its place is not followed. */
   private async write(output: Output, path: string): Promise<void> {
     const draft = join(dirname(path), `.gleaner-${randomUUID()}`);
+    const file = createWriteStream(draft, { flags: "wx", mode: output.executable ? 0o777 : 0o666 });
     try {
-      await pipeline(
-        bytesOf(this.client, output),
-        createWriteStream(draft, { flags: "wx", mode: output.executable ? 0o777 : 0o666 }),
-      );
+      // A download that fails at once outruns the opening, which would make the draft after it has been removed.
+      await pipeline(bytesOf(this.client, output), file).finally(() => new Promise((closed) => file.close(closed)));
       // So that a later change shows, and is not overwritten in silence by the next fetch.
       if (this.finishedAt < Date.now()) await utimes(draft, new Date(), new Date(this.finishedAt));
       await rename(draft, path);
