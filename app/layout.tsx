@@ -12,6 +12,7 @@ export default function RootLayout({ children }: { children: ReactNode }): React
   return (
     <html lang="en-GB">
       <body>
+        <noscript>Gleaner needs JavaScript.</noscript>
         <Queries>{children}</Queries>
       </body>
     </html>

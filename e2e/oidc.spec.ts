@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { expect } from "@playwright/test";
 import { press, test as withPool } from "./testing/browser";
 import { startOidc } from "./testing/campus";
@@ -39,8 +40,12 @@ test("campus sign-in makes the account, maps groups to the role, and takes over 
     (url) => url.hostname !== "127.0.0.1",
     (route) => route.abort(),
   );
+  // On a slow link a page arrives well before its scripts, and a click must not get lost in between.
+  let isSlow = true;
+  await page.route("**/_next/static/**/*.js", (route) => setTimeout(isSlow ? 500 : 0).then(() => route.continue()));
   await signInAtCampus(page, "one");
   await expect(page.getByText("Signed in as amara, an admin")).toBeVisible();
+  isSlow = false;
 
   people.one = { preferred_username: "renamed", groups: ["research"] };
   await signInAtCampus(page, "one");

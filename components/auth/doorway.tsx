@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { WhenAlive } from "../kit/when-alive";
 
 /** The frame of the pages that come before signing in. */
 export function Doorway({ title, children }: { title: string; children: ReactNode }): ReactNode {
@@ -6,7 +7,7 @@ export function Doorway({ title, children }: { title: string; children: ReactNod
     <main className="mx-auto mt-[14vh] max-w-sm px-4">
       <img src="/icon.svg" alt="" width={36} height={36} />
       <h1 className="mt-4 mb-5 text-xl font-semibold tracking-tight">{title}</h1>
-      {children}
+      <WhenAlive>{children}</WhenAlive>
     </main>
   );
 }

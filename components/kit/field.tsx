@@ -125,7 +125,7 @@ export function Form({
 }: { onValues: (values: Partial<Record<string, string>>) => void } & ComponentProps<"form">): ReactNode {
   return (
     <form
-      // If it is sent before the page's script has loaded, a password must not end up in the address.
+      // Should the browser ever send it itself, a password must not end up in the address.
       method="post"
       onSubmit={(event) => {
         event.preventDefault();

@@ -23,6 +23,7 @@ import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { Button } from "@/components/kit/button";
 import { PageHeader } from "@/components/kit/layout";
+import { WhenAlive } from "@/components/kit/when-alive";
 import type { User } from "@/lib/protocol";
 import { ConnectionNotice } from "./connection";
 import { SignedIn } from "./signed-in";
@@ -81,20 +82,24 @@ export function Shell({ user, children }: { user: User; children: ReactNode }): 
           {isAdmin && <p className="mt-5 mb-1 px-2.5 text-xs font-medium text-muted max-lg:hidden">Administration</p>}
           {isAdmin && FOR_ADMINS.map((section) => <SectionLink key={section.href} section={section} path={path} />)}
         </nav>
-        <div className="flex items-center justify-between gap-1 border-line py-2 pr-2 pl-4 max-lg:ml-auto lg:border-t">
+        <div className="flex min-h-12 items-center justify-between gap-1 border-line py-2 pr-2 pl-4 max-lg:ml-auto lg:border-t">
           <span className="max-w-32 truncate text-muted">{user.name}</span>
-          <Button
-            tone="quiet"
-            icon={LogOut}
-            aria-label="Sign out"
-            title="Sign out"
-            onClick={() => void signOut({ redirect: false }).then(() => location.assign("/sign-in"))}
-          />
+          <WhenAlive>
+            <Button
+              tone="quiet"
+              icon={LogOut}
+              aria-label="Sign out"
+              title="Sign out"
+              onClick={() => void signOut({ redirect: false }).then(() => location.assign("/sign-in"))}
+            />
+          </WhenAlive>
         </div>
       </header>
       <main id="page" className="lg:pl-52">
         <div className="mx-auto max-w-7xl space-y-4 px-4 py-5 lg:px-8">
-          {isBarred ? <PageHeader title="For admins" detail="Only an admin can see this page." /> : children}
+          <WhenAlive>
+            {isBarred ? <PageHeader title="For admins" detail="Only an admin can see this page." /> : children}
+          </WhenAlive>
         </div>
       </main>
       <ConnectionNotice />

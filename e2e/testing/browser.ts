@@ -37,10 +37,7 @@ export async function enter(page, path, name = "admin") {
   });
   await page.context().addCookies([{ name: "next-auth.session-token", value, domain: "127.0.0.1", path: "/" }]);
   await page.goto(path);
-  // Until its script has run, a page drops what is typed into it. The heartbeat shows that it has.
-  await page.waitForFunction(() =>
-    performance.getEntriesByType("resource").some(({ name }) => name.endsWith("/api/v1/me")),
-  );
+  await expect(page.getByRole("button", { name: "Sign out" })).toBeVisible();
 }
 
 export const press = (within, name) => within.getByRole("button", { name, exact: true }).click();
