@@ -1,8 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { createWriteStream, existsSync, type Stats } from "node:fs";
-import { chmod, copyFile, lstat, mkdir, realpath, rename, rm, utimes } from "node:fs/promises";
+import { existsSync, type Stats } from "node:fs";
+import { chmod, copyFile, lstat, mkdir, realpath, rename, rm, utimes, writeFile } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
-import { pipeline } from "node:stream/promises";
 import pLimit from "p-limit";
 import { ApiError, type Client } from "@/lib/client";
 import { countOf, type Instant, isConfined, layoutPath, messageOf, someOf } from "@/lib/model";
@@ -185,10 +184,8 @@ export class Fetcher {
   /** Written aside and then moved, so that a file is never seen in part, and a link in its place is not followed. */
   private async write(output: Output, path: string): Promise<void> {
     const draft = join(dirname(path), `.gleaner-${randomUUID()}`);
-    const file = createWriteStream(draft, { flags: "wx", mode: output.executable ? 0o777 : 0o666 });
     try {
-      // A download that fails at once outruns the opening, which would make the draft after it has been removed.
-      await pipeline(bytesOf(this.client, output), file).finally(() => new Promise((closed) => file.close(closed)));
+      await writeFile(draft, bytesOf(this.client, output), { flag: "wx", mode: output.executable ? 0o777 : 0o666 });
       // So that a later change shows, and is not overwritten in silence by the next fetch.
       if (this.finishedAt < Date.now()) await utimes(draft, new Date(), new Date(this.finishedAt));
       await rename(draft, path);
