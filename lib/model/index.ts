@@ -57,3 +57,5 @@ export * from "./energy";
 export * from "./habits";
 export * from "./workload";
 export * from "./template/gang-checks";
+export * from "./sites";
+export * from "./software";
