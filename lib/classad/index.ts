@@ -2,6 +2,7 @@ export { type AdTexts, ClassAd, evaluate, rankOf, symmetricMatch } from "./ad";
 export { compile } from "./compile";
 export type { Context } from "./evaluation";
 export { problemsIn } from "./functions";
+export { softwareParts } from "./functions/software";
 export { adToJson, evaluateToJson, type Json, printTypedJson, type TypedJson } from "./json";
 export { CLASSAD_LIMITS } from "./limits";
 export { isAttributeName, parseExpr } from "./parse";

@@ -137,6 +137,8 @@ function machineAttributeIn(job: ClassAd, expr: Expr): string | undefined {
 /** One line for each attribute that the expression reads and no machine has. */
 export function unknownAttributes(job: ClassAd, expr: Expr, machines: Offer[]): string[] {
   const namesIn = (part: Expr): string[] => {
+    // A pool in which no machine lists software is usual, and no slip.
+    if (part.kind === "call" && /^hasSoftware$/i.test(part.name)) return [];
     const name = machineAttributeIn(job, part);
     return name ? [name] : childrenOf(part).flatMap(namesIn);
   };

@@ -9,6 +9,7 @@ import { CONVERSION_FUNCTIONS } from "./conversion";
 import { LIST_FUNCTIONS } from "./lists";
 import { MATH_FUNCTIONS } from "./math";
 import { PATTERN_FUNCTIONS, problemInPattern } from "./patterns";
+import { SOFTWARE_FUNCTIONS } from "./software";
 import { STRING_LIST_FUNCTIONS } from "./string-lists";
 import { STRING_FUNCTIONS } from "./strings";
 import { TIME_FUNCTIONS } from "./times";
@@ -22,6 +23,7 @@ const BUILTINS = new Map<string, Builtin>(
     ...LIST_FUNCTIONS,
     ...MATH_FUNCTIONS,
     ...PATTERN_FUNCTIONS,
+    ...SOFTWARE_FUNCTIONS,
     ...STRING_FUNCTIONS,
     ...STRING_LIST_FUNCTIONS,
     ...TIME_FUNCTIONS,
