@@ -123,6 +123,14 @@ test("a dropped submit file opens in the editor, which marks its fault; a short 
   );
   await submit(page, "2 jobs");
   expect(await printedBy(pool, 3)).toEqual(["first", "second"]);
+
+  await enter(page, "/submit");
+  const xrsl = '&(executable = "go")\n(arguments = "a b")\n(wallTime = "soon")\n';
+  await field(page, "Files").setInputFiles(filesOf({ go: `#!/bin/bash\n${ECHO}`, "grid.txt": xrsl }));
+  await expect(page.locator(".cm-line:has(.cm-lintRange-error)")).toHaveText('(wallTime = "soon")');
+  await page.getByRole("textbox", { name: "Description" }).fill(xrsl.replace("soon", "5"));
+  await submit(page, "1 job");
+  expect(await printedBy(pool, 4)).toEqual(["[a b]"]);
 });
 
 test("a zip with a DAG in it runs as a workflow, with a graph; one that escapes is refused", async ({ page }) => {

@@ -25,7 +25,7 @@ import {
 } from "@/lib/model";
 import { previewOf, type Prospect, prospectOf } from "./preview";
 
-const USUAL_ENDINGS = /\.(dag|sub|submit|condor|job)$/i;
+const USUAL_ENDINGS = /\.(dag|sub|submit|condor|job|xrsl|rsl)$/i;
 const MOST_LOOKED_AT = 40;
 const SMALL_BYTES = 64 * 1024;
 
@@ -46,7 +46,7 @@ export async function findDescriptions(set: FileSet): Promise<string[]> {
       return {
         path,
         text,
-        kind: kindOfDescription(path, text) ?? (/\.(sub|submit)$/i.test(path) ? "jobs" : undefined),
+        kind: kindOfDescription(path, text) ?? (/\.(sub|submit|xrsl)$/i.test(path) ? "jobs" : undefined),
       };
     },
   );

@@ -19,7 +19,8 @@ const THEME = EditorView.theme({
 });
 
 const marks = new MatchDecorator({
-  regexp: /(^\s*#.*)|(\$+\w*\([^()]*\))|^\s*(?:[+\w.]+(?=\s*=)|queue\b|[A-Z][A-Z_-]+\b)/g,
+  regexp:
+    /(^\s*#.*|(?<!\S)\(\*.*?\*\))|(\$+\w*\([^()]*\))|(?<=(?:^|[&|)])\s*\()\w+(?=\s*[<>!]?=)|^\s*(?:[+\w.]+(?=\s*=)|queue\b|[A-Z][A-Z_-]+\b)/g,
   decoration: ([, comment, macro]) =>
     Decoration.mark({ class: comment ? "text-muted" : macro ? "text-rest" : "text-accent" }),
 });

@@ -59,7 +59,7 @@ function Submission({ copy }: { copy?: BatchCopy }): ReactNode {
       <FileDrop
         label="Files"
         set={set}
-        hint="Your program and its data. An HTCondor submit file or DAG among them is used as it is."
+        hint="Your program and its data. An HTCondor submit file, a DAG or an xRSL file among them is used as it is."
       />
     </Card>
   );

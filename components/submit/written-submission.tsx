@@ -45,7 +45,7 @@ function remarksOn(path: string, messages: string[], severity: Remark["severity"
   });
 }
 
-/** A submit file, a DAG file or a short description, in an editor. */
+/** A submit file, a DAG file, a short description or xRSL, in an editor. */
 export function WrittenSubmission({ set, found, environment, edits, onEdit, filesCard }: Props): ReactNode {
   const { paths } = useFileSet(set);
   const [chosen = "", setChosen] = useState<string>();
@@ -79,7 +79,7 @@ export function WrittenSubmission({ set, found, environment, edits, onEdit, file
       send={(key, seed) => sendWritten({ set, path, text: text ?? "", environment }, key, seed)}
     >
       {filesCard}
-      <Card title={path} aside="A submit file, a DAG or a short description">
+      <Card title={path} aside="A submit file, a DAG, a short description or xRSL">
         {found.length > 1 && (
           <SelectField label="Which to submit" value={path} onChange={({ target }) => setChosen(target.value)}>
             {found.map((each) => (

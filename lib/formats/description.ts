@@ -23,6 +23,7 @@ import { glob } from "./submit/glob";
 import { noticesOnKeys } from "./submit/notices";
 import { type Additions, parseSubmitFile, type Surroundings } from "./submit/parser";
 import { shortKeyOf } from "./submit/short";
+import { isXrsl } from "./xrsl/syntax";
 
 export interface Description {
   template: Template;
@@ -74,6 +75,7 @@ export function readUnchecked(path: string, surroundings: Surroundings, addition
   for (const job of sampledJobs(plan)) readJobSpec(job);
   const sources = sourcesOf(plan, parsed.isShort ? shortKeyOf : undefined)
     .filter((source) => !isUrl(source.path))
+    .map((source) => ({ ...source, ...parsed.places?.get(source.path) }))
     .flatMap((source) => variantsOf(source, surroundings.folder));
   const { template, environment } = parsed;
   return { template, environment, plan, sources, notices: [...parsed.notices, ...noticesOnKeys(parsed)] };
@@ -95,9 +97,10 @@ function checkInitialFolder(job: JobSettings, folder: Folder): void {
     throw job.refusal("initialdir", `there is no folder ${path}`);
 }
 
-/** Whether a file that was dropped among others is a DAG, a submit file or a short description. */
+/** Whether a file that was dropped among others is a DAG, a submit file, a short description or xRSL. */
 export function kindOfDescription(path: string, text: string): "workflow" | "jobs" | undefined {
   if (runnerFor(path) !== "upload" || text.startsWith("#!") || text.includes("\0")) return undefined;
+  if (isXrsl(text)) return /\(\s*["'“]?executable["'”]?\s*=/i.test(text) ? "jobs" : undefined;
   if (isDag(text))
     return /^\s*(job|node|subdag|splice|include)\s/im.test(text) && !/\.(csv|tsv|md|txt|log)$/i.test(path)
       ? "workflow"

@@ -2,7 +2,7 @@ import type { FileEntry, FileTree } from "./file-tree";
 import { formatCount, LIMITS } from "./limits";
 import { baseName, isConfined, isUrl, normalise } from "./paths";
 import type { JobSettings } from "./template/job-settings";
-import { readInitialFolder, readRemaps, readSources, type Source } from "./template/transfers";
+import { readInitialFolder, readListOf, readRemaps, readSources, type Source } from "./template/transfers";
 import { nameInUrl } from "./urls";
 
 export interface UrlInput {
@@ -24,11 +24,14 @@ export function inputsOf(job: JobSettings, files: FileTree): Inputs {
   const remapped = (name: string): string => remaps.get(name) ?? name;
   const nameOf = (path: string): string => remapped(isUrl(path) ? nameInUrl(path) : baseName(path));
   const [inputs, urls] = [new Map<string, FileEntry>(), [] as UrlInput[]];
+  const marked = new Set(readListOf(job, "executable_inputs"));
   for (const source of readSources(job)) {
-    const executable = source.key === "executable";
-    if (isUrl(source.path)) urls.push({ url: source.path, path: nameOf(source.path), executable });
+    const isProgram = (path: string): boolean => source.key === "executable" || marked.has(path);
+    if (isUrl(source.path))
+      urls.push({ url: source.path, path: nameOf(source.path), executable: isProgram(nameOf(source.path)) });
     for (const entry of isUrl(source.path) ? [] : entriesOf(job, source, files)) {
       const path = remapped(entry.path);
+      const executable = isProgram(path);
       const rival = inputs.get(path);
       if (rival && contentOf(rival) !== contentOf(entry))
         throw job.refusal(source.key, `two different inputs would both be called ${path} in the job's folder`);

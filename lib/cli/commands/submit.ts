@@ -26,7 +26,7 @@ interface Options extends WorkflowOptions {
 }
 
 export const submit = new Command("submit")
-  .description("queue an HTCondor submit file, a DAG file or a short description")
+  .description("queue an HTCondor submit file, a DAG file, a short description or xRSL")
   .argument("<file>")
   .argument("[name=value...]", "macros, as if at the top of the file", (text: string, all: Setting[] = []) => [
     ...all,

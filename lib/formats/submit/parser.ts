@@ -19,6 +19,8 @@ import {
   type Template,
 } from "@/lib/model";
 import { type Folder, readText, subFolder } from "../folder";
+import { type Places, readXrsl } from "../xrsl/reader";
+import { isXrsl } from "../xrsl/syntax";
 import { conditionHolds, Conditions } from "./conditions";
 import { type Line, LineReader, valueWithoutComment, withoutComment } from "./lines";
 import { parseQueue } from "./queue";
@@ -51,6 +53,8 @@ export interface Additions {
 export interface ParsedDescription {
   template: Template;
   isShort: boolean;
+  /** Where an xRSL description names its inputs. */
+  places?: Places;
   notices: string[];
   /** Macros that were used up while reading, in lower case. */
   usedMacros: Set<string>;
@@ -75,6 +79,7 @@ class SubmitParser {
   private pending = new Map<string, Setting>();
   private characters = 0;
   private short: ReturnType<typeof shortDescription>;
+  private places: Places | undefined;
 
   private readonly folder: Folder;
   private readonly variablesRead: Record<string, string> = {};
@@ -90,7 +95,8 @@ class SubmitParser {
   parse(path: string): ParsedDescription {
     const { text = readText(this.folder, path), before = [], directory } = this.additions;
     for (const setting of before) this.set(setting);
-    this.readText(text, path, 0);
+    if (isXrsl(text)) this.readXrsl(text, path);
+    else this.readText(text, path, 0);
     if (this.groups.length === 0) this.queueWithoutLine(path);
     else if (this.additions.queue !== undefined)
       throw invalid("it has a queue line, so none can be given on the command line", path);
@@ -110,10 +116,23 @@ class SubmitParser {
         groups: this.groups,
       },
       isShort: this.short !== undefined,
+      places: this.places,
       notices: this.notices,
       usedMacros: new Set([...this.usedMacros, ...before.map(({ key }) => key.toLowerCase())]),
       environment: { ...this.inherited, ...this.variablesRead },
     };
+  }
+
+  private readXrsl(text: string, path: string): void {
+    const { before = [], after = [] } = this.additions;
+    this.charge(text.length, path);
+    const { jobs, notices, places } = readXrsl(path, text, this.folder, before);
+    for (const settings of jobs) {
+      for (const setting of [...settings, ...after]) this.set(setting);
+      this.queue({ copies: 1 });
+    }
+    for (const notice of notices) this.notices.push(notice);
+    this.places = places;
   }
 
   private queueWithoutLine(path: string): void {
