@@ -26,6 +26,13 @@ const FROM_DEBIAN = {
   "mpicc.mpich": "libmpich-dev",
   Rscript: "r-base-core",
   "systemd-analyze": "systemd",
+  slurmctld: "slurmctld",
+  slurmd: "slurmd",
+  sbatch: "slurm-client",
+  munged: "munge",
+  sshd: "openssh-server",
+  ssh: "openssh-client",
+  "gm-jobs": "nordugrid-arc-arex",
 };
 /**
  * Those that Debian lacks: how to ask conda-forge for each, and the folder that it comes in.

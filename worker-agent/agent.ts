@@ -45,7 +45,7 @@ export interface Parts {
 }
 
 /** Joins the agent's parts: one tick drives them all, and each message goes to those that it concerns. */
-export class Agent extends EventEmitter<{ update: [update: AgentUpdate] }> {
+export class Agent extends EventEmitter<{ update: [update: AgentUpdate]; expired: [] }> {
   readonly link: Link;
   readonly attempts: Attempts;
   readonly updater: Updater;
@@ -115,6 +115,7 @@ export class Agent extends EventEmitter<{ update: [update: AgentUpdate] }> {
     if (Date.now() - this.tickedAt > LONGEST_TICK_MS) sleeper.noteWaking();
     this.tickedAt = Date.now();
     watch.sample(attempts.isIdle ? undefined : attempts.cpuSeconds);
+    if (this.secondsLeft === 0) attempts.evictAll("Its machine's time was up");
     attempts.enforcePolicy();
     sleeper.tick();
     const isUnattended = sleeper.isUnattended(watch.sensed.senses.keyboardIdleSeconds) && this.roomSleeps();
@@ -122,6 +123,12 @@ export class Agent extends EventEmitter<{ update: [update: AgentUpdate] }> {
     if (this.link.online) this.report();
     this.timer = setTimeout(() => this.tick(), attempts.isIdle ? TICK_MS.idle : TICK_MS.working);
     if (updater.ready && attempts.isIdle && this.link.online) this.emit("update", updater.ready);
+    if (this.secondsLeft === 0 && attempts.isIdle) this.emit("expired");
+  }
+
+  private get secondsLeft(): number | undefined {
+    const { deadline } = this.parts.options;
+    return deadline && Math.max(deadline - Date.now(), 0) / 1000;
   }
 
   private receive(message: ToAgent): void {
@@ -170,6 +177,7 @@ export class Agent extends EventEmitter<{ update: [update: AgentUpdate] }> {
       addresses: ownAddresses(localAddress),
       faults: (this.reportedFaults = this.faults()),
       bundle: OWN_BUNDLE,
+      secondsLeft: this.secondsLeft,
       attempts: this.attempts.list(),
     };
   }

@@ -104,6 +104,10 @@ export class Attempts {
     }
   }
 
+  evictAll(reason: string): void {
+    for (const { attempt } of this.all.values()) if (attempt.isLive) attempt.evict(reason);
+  }
+
   /** Kills the jobs. Saved results stay for the next start. */
   async close(): Promise<void> {
     this.closed = true;

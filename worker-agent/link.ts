@@ -19,7 +19,7 @@ import type { PortalHttp } from "./portal-http";
 interface Events {
   message: [message: ToAgent];
   online: [];
-
+  retired: [];
   fatal: [error: Fatal];
 }
 
@@ -120,6 +120,7 @@ export class Link extends EventEmitter<Events> {
   private onClose(code: number, cause: string): void {
     this.online = false;
     if (this.closed) return;
+    if (code === CLOSE_CODES.retired) return void this.emit("retired");
     if (code === CLOSE_CODES.revoked)
       return void this.emit("fatal", new Fatal(NOT_ADMITTED, AGENT_EXIT_CODES.notAdmitted));
     if (code === CLOSE_CODES.superseded) {

@@ -19,7 +19,9 @@ export async function run(options: RunOptions): Promise<number> {
   const parts = await gather(options);
   const agent = new Agent(parts);
   await agent.attempts.recover();
-  if (options.enrol !== undefined) await enrol(parts.portal, options.enrol, options.name);
+  // Between two tries it waits for up to ten seconds.
+  const mostFailures = (options.exitWhenOffline ?? Infinity) / 5;
+  if (options.enrol !== undefined) await enrol(parts.portal, options.enrol, options.name, mostFailures);
   await serveControl(parts.folder, (request) => agent.obey(request)).catch((error: unknown) =>
     log(`The owner's commands will not reach this agent: ${messageOf(error)}`),
   );
@@ -58,6 +60,12 @@ function untilStopped(agent: Agent, offlineSeconds: number | undefined): Promise
     for (const signal of STOP_SIGNALS) process.on(signal, () => resolve(undefined));
     if (process.send && !process.connected) resolve(undefined);
     agent.once("update", resolve);
+    const leave = (why: string) => (): void => {
+      log(why);
+      resolve(undefined);
+    };
+    agent.once("expired", leave("The deadline has come, so the agent leaves."));
+    link.once("retired", leave("The portal has no more work for this pilot, so the agent leaves."));
     link.on("fatal", reject);
     if (offlineSeconds === undefined) return;
     let idleSeconds = 0;

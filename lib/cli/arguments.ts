@@ -1,5 +1,5 @@
 import { InvalidArgumentError } from "commander";
-import { parseTarget, type Target } from "@/lib/model";
+import { bytesIn, parseTarget, type Target } from "@/lib/model";
 
 export function target(text: string): Target {
   const parsed = parseTarget(text);
@@ -28,3 +28,25 @@ export function amount(text: string): number {
   if (!/^\d+(\.\d+)?$/.test(text)) throw new InvalidArgumentError("Expected a number such as 5 or 0.5.");
   return Number(text);
 }
+
+export const orNone =
+  <Value>(read: (text: string) => Value) =>
+  (text: string): Value | "none" =>
+    text.trim().toLowerCase() === "none" ? "none" : read(text);
+
+export function mebibytes(text: string): number {
+  const bytes = /[a-z]/i.test(text) ? bytesIn(text, 1) : undefined;
+  if (!bytes) throw new InvalidArgumentError("Expected a size with its unit, such as 4GB.");
+  return Math.ceil(bytes / 1024 ** 2);
+}
+
+/** In any letter case, since people write InfiniBand and Slurm. */
+export function oneOf(choices: readonly string[]): (text: string) => string {
+  return (text) => {
+    const choice = choices.find((each) => each === text.trim().toLowerCase());
+    if (!choice) throw new InvalidArgumentError(`Expected one of ${choices.join(", ")}.`);
+    return choice;
+  };
+}
+
+export const names = (text: string): string[] => text.split(/[\s,]+/).filter(Boolean);

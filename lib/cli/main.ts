@@ -16,6 +16,7 @@ import { serve } from "./commands/serve";
 import { config, group, limit, share } from "./commands/shares";
 import { shims } from "./commands/shims";
 import { simulate } from "./commands/simulate";
+import { site } from "./commands/site";
 import { status } from "./commands/status";
 import { hold, release, rerun, rm } from "./commands/steer";
 import { submit } from "./commands/submit";
@@ -53,7 +54,7 @@ for (const command of [
 ]) {
   program.addCommand(command.helpGroup("For users:"));
 }
-for (const command of [serve, room, enrol, machine, revoke, user, share, group, limit, config, trace, simulate])
+for (const command of [serve, room, site, enrol, machine, revoke, user, share, group, limit, config, trace, simulate])
   program.addCommand(command.helpGroup("For admins:"));
 
 // A reader such as `head` may have seen enough.

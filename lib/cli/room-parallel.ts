@@ -1,26 +1,9 @@
 // The options of `gleaner room set` that concern parallel jobs.
 
-import { type Command, InvalidArgumentError, Option } from "commander";
-import { bytesIn, LIMITS, NETWORKS, type ParallelTerms } from "@/lib/model";
-import { amount, wholeNumber } from "./arguments";
-
-const orNone =
-  <Value>(read: (text: string) => Value) =>
-  (text: string): Value | "none" =>
-    text.trim().toLowerCase() === "none" ? "none" : read(text);
-
-function mebibytes(text: string): number {
-  const bytes = /[a-z]/i.test(text) ? bytesIn(text, 1) : undefined;
-  if (!bytes) throw new InvalidArgumentError("Expected a size such as 4GB, or none.");
-  return Math.ceil(bytes / 1024 ** 2);
-}
-
-/** People write InfiniBand and RoCE. */
-function network(text: string): string {
-  const kind = NETWORKS.find((each) => each === text.trim().toLowerCase());
-  if (!kind) throw new InvalidArgumentError(`Expected one of ${NETWORKS.join(", ")}.`);
-  return kind;
-}
+import { type Command, Option } from "commander";
+import { LIMITS, NETWORKS, type ParallelTerms } from "@/lib/model";
+import { amount, mebibytes, oneOf, orNone, wholeNumber } from "./arguments";
+import { addOptions, valuesOf } from "./option-table";
 
 const ranks = wholeNumber(1, LIMITS.ranksPerJob);
 const sizes = (text: string): number[] =>
@@ -37,7 +20,7 @@ const OPTIONS: Record<keyof ParallelTerms, Option> = {
   group: new Option("--network-group <name>", "a job stays inside one; none for the room's name").argParser(
     orNone(String),
   ),
-  network: new Option("--network <kind>", "between its machines").choices(NETWORKS).argParser(network),
+  network: new Option("--network <kind>", "between its machines").choices(NETWORKS).argParser(oneOf(NETWORKS)),
   gigabits: new Option("--network-gigabits <number>", "its bandwidth").argParser(amount),
   maxRanks: new Option("--max-ranks <count>", "for one job, or none").argParser(orNone(ranks)),
   sizes: new Option("--rank-counts <list>", "the only sizes of job, such as 8,16,32, or none").argParser(sizes),
@@ -55,15 +38,7 @@ const OPTIONS: Record<keyof ParallelTerms, Option> = {
 
 export function addParallelOptions(command: Command): void {
   command.optionsGroup("Parallel jobs:");
-  for (const option of Object.values(OPTIONS)) {
-    command.addOption(option);
-    if (option.isBoolean()) command.option(`--no-${option.name()}`);
-  }
+  addOptions(command, OPTIONS);
 }
 
-export function parallelIn(given: Record<string, unknown>): Partial<ParallelTerms> {
-  const values = Object.entries(OPTIONS).map(([key, option]) => [key, given[option.attributeName()]] as const);
-  return Object.fromEntries(
-    values.flatMap(([key, value]) => (value === undefined ? [] : [[key, value === "none" ? null : value]])),
-  );
-}
+export const parallelIn = (given: Record<string, unknown>): Partial<ParallelTerms> => valuesOf(OPTIONS, given);

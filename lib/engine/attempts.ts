@@ -17,6 +17,7 @@ import { note, noteForLog } from "./events";
 import { moveJob } from "./jobs";
 import { reoffer, takesWork } from "./machines";
 import type { Pool } from "./pool";
+import { creditPilots, noteOutlasting } from "./sites/work";
 import type { Attempt, Job, LiveGang, Machine } from "./state";
 
 /** Gives an attempt for each of the record's nodes. */
@@ -116,6 +117,8 @@ export function cutShort(
     record.lostSeconds = lostSeconds;
     job.record.runSeconds += ran;
     pool.ledger.addRun(attempt, ran, lostSeconds, now);
+    creditPilots(pool, attempt, ran - lostSeconds, false);
+    if (state !== "aborted") noteOutlasting(pool, attempt, lostSeconds, now);
     // To a log's reader, a job with an attempt left has not been interrupted.
     if (!job.copy) note(pool, job.record, { kind: "interrupted", reason, lostSeconds }, now);
   }

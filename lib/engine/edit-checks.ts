@@ -31,6 +31,7 @@ const FIXED = [
   "JobNotification",
   "NotifyUser",
   "TightlyCoupled",
+  "GridResource",
 ];
 
 /** The attributes that are numbers, each with its least value. */
@@ -65,6 +66,7 @@ export function checkedEdit(name: string, text: string): [string, string] {
     throw invalid("a single quote is not closed", standard);
   if (standard === "ConcurrencyLimits" && !limitsIn(textIn(standard, expr)))
     throw invalid("expected names such as matlab, or matlab:2", standard);
+  if (standard === "RunAt") textIn(standard, expr);
   checkNumber(standard, expr, text);
   return [standard, text];
 }

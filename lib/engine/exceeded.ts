@@ -1,4 +1,4 @@
-import { survey } from "@/lib/matchmaker";
+import { mayRunAt, survey, workersFor } from "@/lib/matchmaker";
 import {
   type AttemptEnd,
   formatBytes,
@@ -14,8 +14,9 @@ import { noteForLog } from "./events";
 import { moveJob } from "./jobs";
 import { Pool } from "./pool";
 import { memberMachines } from "./queries";
-import { viewOf } from "./queueing";
+import { standingOf, viewOf } from "./queueing";
 import { noteSafeguard } from "./safeguards/watch";
+import { paperOffers } from "./sites/paper";
 import type { Attempt } from "./state";
 
 const SIZES = {
@@ -39,12 +40,7 @@ export function onExceeded(
 
   const { request, amount, unitBytes } = SIZES[limit];
   const [had, used] = [node.resources[amount], Math.ceil(usedBytes / unitBytes)];
-  const members = memberMachines(pool);
-  const { suiting } = survey(jobAd(viewOf(job)), job.batch.record.owner, [...members.keys()], pool.contextAt(now));
-  const largest = suiting.reduce(
-    (most, offer) => Math.max(most, members.get(offer)?.record.resources[amount] ?? 0),
-    had,
-  );
+  const largest = Math.max(largestFor(pool, attempt, amount, now), had);
   const view = viewOf(job);
   const [isGrown, allowed] =
     limit === "memory"
@@ -69,4 +65,19 @@ export function onExceeded(
     now,
   );
   moveJob(pool, job, { state: "queued" }, now);
+}
+
+/** The most that the job could be given, on campus or at a site. */
+function largestFor(pool: Pool, { job, node }: Attempt, amount: "memoryMiB" | "diskKiB", now: Instant): number {
+  const [view, { owner }, members] = [viewOf(job), job.batch.record, memberMachines(pool)];
+  const shape = pool.matchmaker.shapeOf(standingOf(pool, view).outline);
+  const offers = [...members.keys(), ...paperOffers(pool, owner, false, now)].filter(({ posting }) =>
+    mayRunAt(shape, posting?.siteNames),
+  );
+  return survey(jobAd(view), owner, offers, pool.contextAt(now)).suiting.reduce((most, offer) => {
+    const { posting } = offer;
+    const allowed =
+      posting && amount === "memoryMiB" ? workersFor(posting, node.resources.cpus) * posting.workerMemoryMiB : Infinity;
+    return Math.max(most, Math.min((members.get(offer)?.record.resources ?? offer.free)[amount], allowed));
+  }, 0);
 }

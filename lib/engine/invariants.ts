@@ -13,7 +13,7 @@ import {
 import { stateAt } from "./jobs";
 import { takesWork } from "./machines";
 import type { Pool } from "./pool";
-import type { Attempt, Batch, Machine, Workflow } from "./state";
+import type { Attempt, Batch, Machine, Pilot, Workflow } from "./state";
 
 function check(holds: boolean, fault: string): void {
   if (!holds) throw new Error(`Invariant broken: ${fault}.`);
@@ -28,6 +28,7 @@ export function checkInvariants(pool: Pool): void {
   }
   for (const workflow of pool.workflows.values()) checkWorkflow(workflow);
   for (const machine of pool.machines.values()) checkMachine(pool, machine);
+  for (const pilot of pool.pilots.values()) checkPilot(pool, pilot);
   for (const attempt of pool.attempts.values()) {
     check(
       [attempt.job.attempt?.record, attempt.job.copy?.record].includes(attempt.record) &&
@@ -113,6 +114,20 @@ function checkMachine(pool: Pool, machine: Machine): void {
   check(
     machine.offer !== undefined && pool.matchmaker.isOpen(machine.offer) === takesWork(machine),
     `the matchmaker is wrong about whether ${name} takes work`,
+  );
+}
+
+function checkPilot(pool: Pool, pilot: Pilot): void {
+  const { record, site, machines } = pilot;
+  const own = [...pool.machines.values()].filter((machine) => machine.record.pilotId === record.id);
+  check(record.state !== "ended" && site.pilots.has(pilot), `pilot ${record.id} is in memory but not at its site`);
+  check(
+    own.length === machines.size && own.length <= record.shape.nodes,
+    `pilot ${record.id} miscounts its machines, or has more than it asked for`,
+  );
+  check(
+    record.state !== "leaving" || (machines.size === 0 && record.tokenHash === null),
+    `pilot ${record.id} has left, but can still work`,
   );
 }
 

@@ -18,7 +18,7 @@ export type Order =
   | { type: "sleep"; alarmSeconds?: number }
   | { type: "wake"; adapter: Adapter }
   | ({ type: "update" } & AgentUpdate)
-  | { type: "dismiss"; cause: "superseded" | "revoked" };
+  | { type: "dismiss"; cause: "superseded" | "revoked" | "retired" };
 
 /** Something to tell an agent, but only once the changes that led to it are committed. */
 export interface Effect {
@@ -47,6 +47,10 @@ const noRows = (): Rows => ({
   audits: new Set(),
   habits: new Set(),
   ledger: new Set(),
+  sites: new Set(),
+  pilots: new Set(),
+  pilotScripts: new Set(),
+  departures: new Set(),
 });
 
 const copies = <Row>(rows: Set<Row>): Row[] => Array.from(rows, (row) => ({ ...row }));
@@ -80,6 +84,10 @@ export class Journal {
       audits: [...rows.audits],
       habits: [...rows.habits],
       ledger: [...rows.ledger],
+      sites: copies(rows.sites),
+      pilots: copies(rows.pilots),
+      pilotScripts: [...rows.pilotScripts],
+      departures: [...rows.departures],
     };
     return { changes, effects };
   }

@@ -11,6 +11,7 @@ export class Ledger {
   addRun(attempt: Attempt, runSeconds: number, lostSeconds: number, now: Instant): void {
     const { id, owner } = attempt.job.batch.record;
     for (const { node, machine } of attempt.gang?.members ?? [attempt]) {
+      if (machine.pilot) continue; // A site's energy is not the campus's, and is not known.
       const entry = this.entryFor(node.room, now, id, owner);
       const hoursPerSecond = node.resources.cpus / Math.max(machine.record.resources.cpus, node.resources.cpus) / 3600;
       entry.usefulHours += (runSeconds - lostSeconds) * hoursPerSecond;

@@ -16,6 +16,8 @@ import { addAttempt } from "./attempts";
 import { addMachine } from "./machines";
 import { Pool, type PoolSettings, submissionKeyOf } from "./pool";
 import { enqueueBatch, viewOf } from "./queueing";
+import { addPilot } from "./sites/pilots";
+import { roomOfSite } from "./sites/terms";
 import type { Batch, Workflow } from "./state";
 import { attachNodes, fileOutput } from "./workflows/nodes";
 
@@ -25,12 +27,13 @@ const LEAST_GRACE_MS = 15_000;
 /** Carries on from what was committed. Machines with attempts get a whole lease, as the silence was the portal's. */
 export function loadPool(snapshot: Snapshot, settings: PoolSettings, now: Instant): Pool {
   const pool = new Pool(settings);
-  pool.lastBatchId = snapshot.lastBatchId;
+  Object.assign(pool, { lastBatchId: snapshot.lastBatchId, lastPilotId: snapshot.lastPilotId, loadedAt: now });
   pool.matchmaker.shares.rules = { ...USUAL_RULES, ...snapshot.rules };
   for (const share of snapshot.shares) pool.matchmaker.shares.records.set(share.user, share);
   for (const room of snapshot.rooms) pool.rooms.set(room.name, room);
   for (const habits of snapshot.habits) pool.knowledge.habits.set(habits.room, habits);
   for (const enrolment of snapshot.enrolments) pool.enrolments.set(enrolment.tokenHash, enrolment);
+  loadSites(pool, snapshot);
   for (const record of snapshot.machines) addMachine(pool, record);
   for (const record of snapshot.keyedBatches)
     pool.keyedBatches.set(submissionKeyOf(record.owner, record.submissionKey ?? ""), record);
@@ -78,5 +81,14 @@ function loadBatches(pool: Pool, snapshot: Snapshot): void {
   for (const record of snapshot.jobs) {
     const batch = pool.batches.get(record.batchId);
     batch?.jobs.set(record.index, { record, batch, attempt: undefined });
+  }
+}
+
+function loadSites(pool: Pool, { sites, pilots }: Snapshot): void {
+  for (const record of sites)
+    pool.sites.set(record.name, { record, room: roomOfSite(record), pilots: new Set(), outage: null });
+  for (const record of pilots) {
+    const site = pool.sites.get(record.site);
+    if (site) addPilot(pool, site, record);
   }
 }

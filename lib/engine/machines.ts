@@ -1,4 +1,4 @@
-import { toNumber } from "@/lib/classad";
+import { type AdTexts, toNumber } from "@/lib/classad";
 import { Offer } from "@/lib/matchmaker";
 import {
   machineAd,
@@ -15,6 +15,7 @@ import {
 } from "@/lib/model";
 import type { Pool } from "./pool";
 import { enqueueBatch } from "./queueing";
+import { attributesAt, postingAt } from "./sites/terms";
 import type { Machine } from "./state";
 
 export function addMachine(pool: Pool, record: MachineRecord): Machine {
@@ -33,15 +34,18 @@ export function addMachine(pool: Pool, record: MachineRecord): Machine {
     faults: NO_FAULTS,
     bundle: null,
     addresses: [],
+    pilot: pool.pilots.get(record.pilotId ?? 0),
+    endsAt: undefined,
   };
+  machine.pilot?.machines.add(machine);
   pool.machines.set(record.name, machine);
   if (record.credentialHash) pool.machinesByCredential.set(record.credentialHash, machine);
   advertise(pool, machine);
   return machine;
 }
 
-export function roomOf(pool: Pool, { record }: Machine): RoomRecord {
-  const room = pool.rooms.get(record.room);
+export function roomOf(pool: Pool, { record, pilot }: Machine): RoomRecord {
+  const room = pilot?.site.room ?? pool.rooms.get(record.room);
   if (!room) throw new Error(`Machine ${record.name} is in ${record.room}, which is not a room.`);
   return room;
 }
@@ -68,6 +72,12 @@ export function termsOf(pool: Pool, { name, policy, timeZone, parallel }: RoomRe
   );
   return { name, policy, timeZone, parallel, members: members.map(({ user }) => user) };
 }
+
+/** With those that sites are to their machines. */
+export const allRooms = ({ rooms, sites }: Pool): RoomRecord[] => [
+  ...rooms.values(),
+  ...Array.from(sites.values(), ({ room }) => room),
+];
 
 export const machinesIn = (pool: Pool, room: string): Machine[] =>
   [...pool.machines.values()].filter(({ record }) => record.room === room);
@@ -96,11 +106,11 @@ export function conditionOf({ link, sensed, record, free, attempts, activitySinc
 
 /** Rebuilds the machine's ad, after a change to the machine or to its room. */
 export function advertise(pool: Pool, machine: Machine): void {
-  const { record } = machine;
+  const { record, pilot } = machine;
   if (machine.offer) pool.matchmaker.closeOffer(machine.offer);
   pool.knowledge.forgetPlaces();
   const terms = termsOf(pool, roomOf(pool, machine));
-  const ad = machineAd(record, terms, () => conditionOf(machine));
+  const ad = machineAd({ ...record, attributes: attributesOf(machine) }, terms, () => conditionOf(machine));
   const kiloflops = toNumber(ad.evaluate("KFlops", undefined, { nowSeconds: 0 }));
   // Two digits, so that machines which differ only by the noise of measuring are judged once.
   machine.speed = kiloflops > 0 && kiloflops < Infinity ? Number((kiloflops / 1e6).toPrecision(2)) : 1;
@@ -108,12 +118,21 @@ export function advertise(pool: Pool, machine: Machine): void {
     record.name,
     ad,
     machine,
-    record.isolation === "none" ? record.enrolledBy : undefined,
+    pilot?.record.user ?? (record.isolation === "none" ? record.enrolledBy : undefined),
     usersOf(terms.policy, terms.members),
+    // A site that is disabled takes no more jobs.
+    pilot && postingAt(pilot.site.record, pilot.record, pilot.site.record.settings.isEnabled ? (machine.endsAt ?? 0) : 0),
   );
   machine.free = [...machine.attempts].reduce((free, attempt) => minus(free, attempt.node.resources), record.resources);
   if (pool.matchmaker.learnFrom(machine.offer)) for (const batch of pool.batches.values()) enqueueBatch(pool, batch);
   reoffer(pool, machine);
+}
+
+/** A gang stays within one pilot. */
+function attributesOf({ record: { attributes }, pilot }: Machine): AdTexts {
+  if (!pilot) return attributes;
+  const { id, site } = pilot.record;
+  return { ...attributesAt(pilot.site.record, attributes), PilotId: String(id), ParallelSchedulingGroup: `"${site}-${id}"` };
 }
 
 export function takesWork({ link, record, restsUntil, free, attempts }: Machine): boolean {

@@ -4,7 +4,7 @@ import type { BatchRecord, EnrolmentRecord, Instant, PoolRules, RoomRecord, Work
 import { Knowledge } from "./foresight/knowledge";
 import { Journal, type Order } from "./journal";
 import { Ledger } from "./ledger";
-import type { Attempt, Batch, Machine, Sender, Workflow } from "./state";
+import type { Attempt, Batch, Machine, Pilot, Sender, Site, Workflow } from "./state";
 
 export interface PoolSettings {
   /** How long the attempts of a machine that is cut off are waited for. */
@@ -22,6 +22,9 @@ export class Pool {
   readonly enrolments = new Map<string, EnrolmentRecord>();
   readonly machines = new Map<string, Machine>();
   readonly machinesByCredential = new Map<string, Machine>();
+  readonly sites = new Map<string, Site>();
+  /** Those that have not ended, the oldest first. */
+  readonly pilots = new Map<number, Pilot>();
   readonly batches = new Map<number, Batch>();
   /** Those that have open nodes. */
   readonly workflows = new Map<number, Workflow>();
@@ -37,6 +40,8 @@ export class Pool {
   readonly knowledge = new Knowledge();
   readonly ledger = new Ledger();
   lastBatchId = 0;
+  lastPilotId = 0;
+  loadedAt: Instant = 0;
   reconsideredAt: Instant = 0;
   /** When each wake-up of the last minute began. */
   recentWakes: Instant[] = [];

@@ -72,10 +72,10 @@ export function inputHashesOf(pool: Pool, { job, machine, node }: Attempt, now: 
   );
 }
 
-/** The machines that a job could ever be given: those that have said hello and have not been revoked. */
+/** The campus's machines that a job could ever be given: those that have said hello and have not been revoked. */
 export function memberMachines(pool: Pool): Map<Offer, Machine> {
   const members = [...pool.machines.values()].filter(
-    ({ record }) => record.credentialHash !== null && record.version !== "",
+    ({ record, pilot }) => record.credentialHash !== null && record.version !== "" && !pilot,
   );
   return new Map(members.flatMap((machine) => (machine.offer ? [[machine.offer, machine]] : [])));
 }

@@ -12,10 +12,13 @@ import type {
   LinkState,
   MachineRecord,
   NodeRecord,
+  PilotRecord,
   Plan,
   RangeSet,
   Resources,
+  RoomRecord,
   Sensed,
+  SiteRecord,
   WorkflowDefinition,
 } from "@/lib/model";
 
@@ -110,6 +113,26 @@ export interface Machine {
   bundle: string | null;
   /** Where other machines can reach it, the best first. */
   addresses: string[];
+  /** The pilot that brought it, and when its jobs must have ended, as of its latest hello. */
+  pilot: Pilot | undefined;
+  endsAt: Instant | undefined;
+}
+
+export interface Site {
+  record: SiteRecord;
+  room: RoomRecord;
+  /** Those that have not ended, the oldest first. */
+  pilots: Set<Pilot>;
+  /** Why its scheduler did not answer when it was last asked. */
+  outage: string | null;
+}
+
+export interface Pilot {
+  record: PilotRecord;
+  site: Site;
+  machines: Set<Machine>;
+  /** Since when its scheduler has listed it as running. */
+  seenRunningAt: Instant | undefined;
 }
 
 /** Who sent a message. */

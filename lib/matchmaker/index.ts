@@ -1,10 +1,12 @@
 export { unknownAttributes } from "./conditions";
 export type { GangPlacement } from "./gangs/gangs";
 export { type Host, type Stay, stayOf, type Tenant } from "./gangs/host";
-export { coresIn, fieldsOver, layOut, type NodeFit } from "./gangs/layout";
+export { coresIn, fieldsFor, fieldsOver, layOut, type NodeFit } from "./gangs/layout";
 export type { Reservation } from "./gangs/reservation";
 export { type Budget, Matchmaker, type Placement, USUAL_BUDGET } from "./matchmaker";
 export { Offer } from "./offer";
+export { Allowance, fill, type PaperMachine } from "./paper";
+export { leastStayMs, mayRunAt, type Posting, workersFor } from "./posting";
 export type { Entry, Lane } from "./queue";
 export { limitsOf, needsFrom, outlineOf, rankFrom, Shape } from "./shape";
 export type { LimitUse } from "./shares";

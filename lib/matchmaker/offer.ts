@@ -10,6 +10,7 @@ import {
 } from "@/lib/classad";
 import { type Resources, VOLATILE_ATTRIBUTES } from "@/lib/model";
 import type { Reservation } from "./gangs/reservation";
+import type { Posting } from "./posting";
 
 /** The machine attributes that some expression reads, in lower case. */
 export type Projection = readonly string[];
@@ -36,6 +37,8 @@ export class Offer {
     readonly onlyOwner: string | undefined,
     /** Set if its room is kept for these users. START enforces that; this is for explanations. */
     readonly keptFor?: string[],
+    /** Set for a pilot's machine. */
+    readonly posting?: Posting,
   ) {}
 
   /** Whether its room prefers some jobs to others. */

@@ -7,13 +7,16 @@ import {
   jobAttributeNames,
   type JobView,
   limitsIn,
+  PARALLEL_UNIVERSE,
   readGang,
   REQUEST_NAMES,
   type Resources,
+  runAtIn,
   soundAttribute,
 } from "@/lib/model";
 import { type Stay, stayOf } from "./gangs/host";
 import { EVERY_ATTRIBUTE, type Offer } from "./offer";
+import { needsUnder, type Wishes } from "./posting";
 import { emptyReach, keyOfJobSide, reachAttribute } from "./reach";
 import type { LimitUse } from "./shares";
 import type { Term, Terms } from "./terms";
@@ -40,6 +43,9 @@ const MATCHING_KEYS = [
   "successcheckpointexitcode",
   "whentotransferoutput",
   "startanywhere",
+  "jobuniverse",
+  "runat",
+  "outlastedseconds",
   ...REQUEST_NAMES.map((name) => name.toLowerCase()),
 ];
 
@@ -82,7 +88,7 @@ export function needsFrom(requests: Value[]): Resources | undefined {
   return { cpus: Math.max(cpus, 1), memoryMiB, diskKiB, gpus };
 }
 
-export class Shape {
+export class Shape implements Wishes {
   /** No machine that was open at this count of the matchmaker's would take it. */
   refusedUpTo = -1;
   /** No sleeping machine would take it, so it is not tried on them again until then. */
@@ -96,6 +102,9 @@ export class Shape {
   readonly savesState: boolean;
   /** Its user would rather it took its chance than waited for a better gap. */
   readonly startsAnywhere: boolean;
+  readonly runAt: string | undefined;
+  readonly isParallel: boolean;
+  readonly outlastedMs: number;
   private readonly ad = new ClassAd();
   private readonly clauses: Term[];
   private readonly requests: Term[];
@@ -117,6 +126,9 @@ export class Shape {
     this.savesState =
       read("SuccessCheckpointExitCode") !== undefined || read("WhenToTransferOutput") === "ON_EXIT_OR_EVICT";
     this.startsAnywhere = read("StartAnywhere") === true;
+    this.runAt = runAtIn(read("RunAt"));
+    this.isParallel = read("JobUniverse") === BigInt(PARALLEL_UNIVERSE);
+    this.outlastedMs = (toNumber(read("OutlastedSeconds")) || 0) * 1000;
     this.parts =
       outline.gang?.parts.map((part) => ({ shape: new Shape(part.outline, terms), count: part.count })) ?? [];
     this.requests = requests.map((request) => terms.of(request, this.ad));
@@ -141,9 +153,14 @@ export class Shape {
   ownDemandOn(offer: Offer, context: Context, free: Resources): Resources | undefined {
     if (offer.onlyOwner !== undefined && offer.onlyOwner !== this.outline.owner) return undefined;
     if (this.outline.avoided.includes(offer.name)) return undefined;
-    const needs = this.fixedNeeds ?? needsFrom(this.requests.map((request) => request.valueOn(offer, context)));
+    const asked = this.askedOf(offer, context);
+    const needs = asked && needsUnder(offer.posting, this, asked, context.nowSeconds * 1000);
     if (!needs || !fits(needs, free)) return undefined;
     return this.clauses.every((clause) => isTrue(clause.valueOn(offer, context))) ? needs : undefined;
+  }
+
+  askedOf(offer: Offer, context: Context): Resources | undefined {
+    return this.fixedNeeds ?? needsFrom(this.requests.map((request) => request.valueOn(offer, context)));
   }
 
   isAlwaysRefusedBy(offer: Offer, context: Context): boolean {

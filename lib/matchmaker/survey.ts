@@ -9,7 +9,7 @@ export interface Survey {
   /** Those that meet all of the job's conditions, busy or not. */
   suiting: Offer[];
   /** If there are none, the condition that is most to blame. */
-  obstacle?: { sentence: string; isPassing: boolean };
+  obstacle?: { sentence: string; condition: string; cause: string | undefined; isPassing: boolean };
 }
 
 /** Tries a job on every machine the slow way, to say in words what matching only decides. */
@@ -30,19 +30,18 @@ export function survey(job: ClassAd, owner: string, machines: Offer[], context: 
   for (const { condition, on } of tried) {
     const next = left.filter((machine) => on.has(machine));
     if (next.length === 0 && left.length > 0) {
-      const sentence = sentenceOn(condition, left, left.length === machines.length);
-      return { conditions, suiting: [], obstacle: { sentence, isPassing: condition.isPassing } };
+      const [{ text, isPassing }, cause] = [condition, condition.complaint(left)];
+      const sentence = sentenceOn(condition, cause, left.length, left.length === machines.length);
+      return { conditions, suiting: [], obstacle: { sentence, condition: text, cause, isPassing } };
     }
     left = next;
   }
   return { conditions, suiting: left };
 }
 
-function sentenceOn({ text, complaint, isPassing }: Condition, machines: Offer[], areAll: boolean): string {
-  const count = machines.length;
+function sentenceOn({ text, isPassing }: Condition, cause: string | undefined, count: number, areAll: boolean): string {
   const which = count === 1 ? "the only machine" : `all ${formatCount(count)} machines`;
   const ruledOut = areAll ? which : `${which} that ${count === 1 ? "meets" : "meet"} the other conditions`;
-  const cause = complaint(machines);
   const sentence = `${text} rules out ${ruledOut}${isPassing ? " for now" : ""}${cause ? `: ${cause}` : ""}`;
   return sentence.endsWith("?") ? sentence : `${sentence}.`;
 }

@@ -1,19 +1,12 @@
 import type { Context } from "@/lib/classad";
-import { fits, minus, type Resources } from "@/lib/model";
 import { Matchmaker } from "./matchmaker";
 import { Offer } from "./offer";
+import { Allowance, fill, type PaperMachine } from "./paper";
 import { cheapestFirst, type Judges } from "./pass";
-import { Shape } from "./shape";
-import { Shares } from "./shares";
 
 /** Machines looked at in one round. */
 const MOST_WORK = 200_000;
 const RETRY_MS = 30_000;
-
-interface Prospect {
-  offer: Offer;
-  free: Resources;
-}
 
 /**
  * The sleepers that the queue has work for, up to `most`. The queue is first laid, on paper, over the machines that are
@@ -29,7 +22,7 @@ export function worthWaking(
 ): Offer[] {
   const now = context.nowSeconds * 1000;
   const prospects = new Map(
-    [...coming, ...sleepers].map((offer): [Offer, Prospect] => [offer, { offer, free: offer.free }]),
+    [...coming, ...sleepers].map((offer): [Offer, PaperMachine] => [offer, { offer, free: offer.free }]),
   );
   const [asleep, chosen, allowance] = [new Set(sleepers), new Set<Offer>(), new Allowance(shares)];
   let work = 0;
@@ -52,36 +45,3 @@ export function worthWaking(
   return [...chosen];
 }
 
-/** Gives how many of the jobs the machine would take. */
-function fill(prospect: Prospect, shape: Shape, jobs: number, allowance: Allowance, context: Context): number {
-  const needs = shape.needsOn(prospect.offer, context, prospect.free);
-  let placed = 0;
-  for (; needs && placed < jobs && fits(needs, prospect.free) && allowance.take(shape, needs.cpus); placed++)
-    prospect.free = minus(prospect.free, needs);
-  return placed;
-}
-
-/** What the limits on users, groups and licences leave, as jobs are placed on paper. */
-class Allowance {
-  private readonly taken = new Map<string, number>();
-
-  constructor(private readonly shares: Shares) {}
-
-  take({ outline: { owner }, limits }: Shape, cpus: number): boolean {
-    const { own, group } = this.shares.roomFor(owner);
-    const claims = [
-      { key: `user ${owner}`, amount: cpus, room: own },
-      { key: `group ${this.shares.groupOf(owner)?.name}`, amount: cpus, room: group },
-      ...this.shares.rules.limits
-        .filter(({ name }) => limits.has(name))
-        .map(({ name, count }) => ({
-          key: `limit ${name}`,
-          amount: limits.get(name) ?? 0,
-          room: count - this.shares.inUse(name),
-        })),
-    ].map((claim) => ({ ...claim, total: (this.taken.get(claim.key) ?? 0) + claim.amount }));
-    if (claims.some(({ total, room }) => total > room)) return false;
-    for (const { key, total } of claims) this.taken.set(key, total);
-    return true;
-  }
-}

@@ -11,6 +11,8 @@ export interface Needs {
   /** After this long, a job is stopped and held. */
   minutes: number | null;
   retries: number;
+  /** `campus`, or the name of a site. */
+  runAt?: string;
   /** For an MPI job. The cores and the memory are then those of each rank. */
   ranks?: Ranks;
 }

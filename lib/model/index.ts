@@ -59,3 +59,4 @@ export * from "./workload";
 export * from "./template/gang-checks";
 export * from "./sites";
 export * from "./software";
+export * from "./template/run-at";

@@ -20,6 +20,7 @@ export const LIMITS = {
   valueCharacters: 256 * KiB,
   ranksPerJob: 100_000,
   nodesPerJob: 2_000,
+  pilotsPerSite: 2_000,
   /** The files and attributes that a parallel job's nodes share. */
   sharedBytes: 2 * MiB,
   classesPerRoom: 20_000,

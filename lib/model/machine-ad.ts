@@ -1,4 +1,4 @@
-import { type AdTexts, ClassAd, type Compiled, type Context, parseExpr, type Scalar } from "@/lib/classad";
+import { type AdTexts, ClassAd, type Compiled, type Context, parseExpr, printScalar, type Scalar } from "@/lib/classad";
 import { clockIn } from "./clock";
 import type { Instant } from "./ids";
 import { PARALLEL_UNIVERSE } from "./job-ad";
@@ -8,6 +8,7 @@ import type { RoomTerms } from "./records";
 import type { Resources } from "./resources";
 import { idleSecondsAt, ownerStateAt, type Sensed } from "./senses";
 import type { AdminState, Isolation, LinkState } from "./states";
+import { constantIn } from "./template/expressions";
 
 export interface MachineFacts {
   name: string;
@@ -126,6 +127,14 @@ export function frozen(ad: ClassAd, context: Context): ClassAd {
   const copy = new ClassAd(ad);
   for (const name of Object.keys(LIVE)) copy.setValue(name, ad.evaluate(name, undefined, context) as Scalar);
   return copy;
+}
+
+/** From `NAME=VALUE`. A value that is not a number, a truth or a quoted text is taken as text, since shells eat quotes. */
+export function attributeIn(text: string): AdTexts | undefined {
+  const [, name, value = ""] = /^([A-Za-z]\w*)\s*=\s*([^]*)$/.exec(text) ?? [];
+  const constant = constantIn(value);
+  const isScalar = ["bigint", "number", "boolean", "string"].includes(typeof constant);
+  return name ? { [name]: printScalar(isScalar ? (constant as Scalar) : value) } : undefined;
 }
 
 /** What agents advertise when they find the software. A pool may have none of it, and a slip is still worth correcting. */

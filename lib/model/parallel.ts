@@ -90,13 +90,13 @@ const anyOf = (counts: number[]): string =>
   new Intl.ListFormat("en-GB", { type: "disjunction" }).format(counts.map(formatCount));
 
 /** Why a room will never take the gang, given the memory of one of its ranks. Each of HTCondor's nodes counts as a rank. */
-export function objectionToGang(terms: GangTerms, gang: Gang, rankMemoryMiB: number): string | undefined {
+export function objectionToGang(terms: GangTerms, gang: Gang, rankMemoryMiB: number, place = `the room ${terms.room}`): string | undefined {
   const { maxRanks, sizes, maxRankMemoryMiB, maxNodeMemoryMiB } = terms;
   const noun = gang.kind === "ranks" ? "rank" : "node";
   const perNode = gang.kind === "ranks" && gang.perNode !== "fit" ? gang.perNode : 1;
   const beyond = (asked: string, allowed: string): string =>
-    `the job asks for ${asked}, and the room ${terms.room} allows ${allowed}`;
-  if (!terms.accepts) return `the room ${terms.room} takes no parallel jobs`;
+    `the job asks for ${asked}, and ${place} allows ${allowed}`;
+  if (!terms.accepts) return `${place} takes no parallel jobs`;
   if (maxRanks !== null && gang.count > maxRanks) return beyond(countOf(gang.count, noun), formatCount(maxRanks));
   if (sizes.length > 0 && !sizes.includes(gang.count)) return beyond(countOf(gang.count, noun), anyOf(sizes));
   if (maxRankMemoryMiB !== null && rankMemoryMiB > maxRankMemoryMiB)

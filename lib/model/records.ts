@@ -12,6 +12,7 @@ import type { Adapter } from "./power";
 import type { Resources } from "./resources";
 import type { PoolRules, ShareRecord } from "./rules";
 import type { SharedStore } from "./shared-store";
+import type { PilotRecord, PilotScript, SiteRecord } from "./sites";
 import type { AdminState, AttemptState, Isolation, JobCounts } from "./states";
 import type { Template } from "./template/template";
 import type { Timetable } from "./timetable";
@@ -68,6 +69,8 @@ export interface BatchMemo {
   waitingSince?: Instant;
   /** That of the user's last batch of this name, at submission. */
   earlierPace?: Pace;
+  /** The longest that one of its jobs had run when its pilot's time was up. */
+  outlastedSeconds?: number;
 }
 
 /** A workflow has a record of this kind too. Its size and counts are then of its nodes. */
@@ -201,7 +204,9 @@ export interface OutputRecord extends Product {
 
 export interface MachineRecord {
   name: string;
+  /** For a pilot's machine, the name of its site. */
   room: string;
+  pilotId: number | null;
   /** Null once revoked. */
   credentialHash: string | null;
   enrolledBy: string;
@@ -285,6 +290,11 @@ export interface Changes {
   audits: AuditRecord[];
   habits: HabitsRecord[];
   ledger: LedgerEntry[];
+  sites: SiteRecord[];
+  pilots: PilotRecord[];
+  pilotScripts: PilotScript[];
+  /** The names of machines whose rows are dropped, since their pilots have left. */
+  departures: string[];
 }
 
 export interface StoredBatch {
@@ -304,6 +314,9 @@ export interface StoredWorkflow {
 /** What a portal needs to carry on. Finished work is left in the database. */
 export interface Snapshot {
   lastBatchId: number;
+  lastPilotId: number;
+  sites: SiteRecord[];
+  pilots: PilotRecord[];
   rooms: RoomRecord[];
   enrolments: EnrolmentRecord[];
   machines: MachineRecord[];

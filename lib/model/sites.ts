@@ -2,7 +2,9 @@
 
 import type { AdTexts } from "@/lib/classad";
 import type { Instant } from "./ids";
+import { countOf } from "./limits";
 import type { NETWORKS } from "./parallel";
+import { invalid } from "./refusal";
 import type { Isolation } from "./states";
 
 export const SITE_KINDS = ["slurm", "torque", "pbspro", "sge", "htcondor", "arc"] as const;
@@ -132,7 +134,7 @@ export interface SiteRecord {
   /** What its latest agent found, which is a better guide to the next than the settings alone. */
   seen: { attributes: AdTexts; isolation: Isolation; diskKiB: number } | null;
   /** Until a pilot has worked again. No pilot is sent before `retryAt`. */
-  trouble: { message: string; failures: number; retryAt: Instant } | null;
+  trouble: { message: string; failures: number; at: Instant; retryAt: Instant } | null;
   /** It is kept, unseen and without its secrets, for the pilots that name it. */
   isRemoved: boolean;
 }
@@ -203,3 +205,30 @@ export const tagOf = ({ tagPrefix }: SiteRecord, pilotId: number): string => `${
 
 /** How long a pilot's agents may run jobs. The rest of its time is for saving their state and leaving. */
 export const workingSeconds = (minutes: number): number => minutes * 60 - Math.min(minutes * 6, 120);
+
+export const workersOf = ({ workersPerNode, coresPerNode }: SiteSettings): number => workersPerNode ?? coresPerNode;
+
+export function checkShape(settings: SiteSettings): void {
+  const { coresPerNode, wholeNodes, maxCores } = settings;
+  if (coresPerNode % workersOf(settings) !== 0)
+    throw invalid(`${countOf(workersOf(settings), "worker")} cannot share ${countOf(coresPerNode, "core")} equally.`);
+  if (wholeNodes && (maxCores ?? Infinity) < coresPerNode)
+    throw invalid(`The limit of ${countOf(maxCores ?? 0, "core")} is less than one whole node.`);
+}
+
+/** One whole node, for as long as the site allows. */
+export function largestShape(settings: SiteSettings): PilotShape {
+  const { coresPerNode, nodeMemoryMiB, maxRankMemoryMiB, walltimeMinutes, wholeNodes } = settings;
+  return {
+    nodes: 1,
+    coresPerNode,
+    workersPerNode: workersOf(settings),
+    nodeMemoryMiB: Math.min(nodeMemoryMiB, (maxRankMemoryMiB ?? Infinity) * workersOf(settings)),
+    minutes: walltimeMinutes,
+    wholeNodes,
+  };
+}
+
+/** The same for settings that reach the same scheduler, as the same account. */
+export const schedulerOf = ({ kind, access }: SiteSettings): string =>
+  [kind, access.by, access.by === "ssh" && [access.user, access.host], access.by === "rest" && access.url].join();

@@ -19,7 +19,7 @@ import {
   VERDICTS,
   type WorkOrder,
 } from "@/lib/model";
-import { confinedPath, count, exit, fileEntry, hash, machineName, resources, room, text } from "./common";
+import { confinedPath, count, exit, fileEntry, hash, machineAttributes, machineName, resources, room, text } from "./common";
 
 export const AGENT_PROTOCOL = 1;
 
@@ -33,8 +33,8 @@ export const AGENT_PATHS = {
   output: (id: string, blob: string): string => `/agent/v1/attempts/${id}/outputs/${blob}`,
 };
 
-/** WebSocket close codes. */
-export const CLOSE_CODES = { leaving: 4000, superseded: 4001, revoked: 4002, refused: 4003 } as const;
+/** WebSocket close codes. A pilot's agent is `retired` when it is no longer wanted. */
+export const CLOSE_CODES = { leaving: 4000, superseded: 4001, revoked: 4002, refused: 4003, retired: 4004 } as const;
 
 /** The portal pings this often. Either side takes three missed pings for a dead link. */
 export const PING_MS = 10_000;
@@ -124,9 +124,7 @@ export const fromAgent = z.discriminatedUnion("type", [
     version: text(64).min(1),
     capabilities: z.array(text(64)).max(100),
     resources,
-    attributes: z
-      .record(z.string().regex(/^[A-Za-z]\w{0,127}$/), text(4_096))
-      .refine((ad) => Object.keys(ad).length <= 1_000, "has over 1,000 attributes"),
+    attributes: machineAttributes,
     isolation: z.enum(ISOLATIONS),
     senses: senses.optional(),
     adapter: adapter.optional(),
@@ -138,6 +136,8 @@ export const fromAgent = z.discriminatedUnion("type", [
       .array(z.union([z.ipv4(), z.ipv6()]))
       .max(10)
       .optional(),
+    /** Until its deadline, if it has one. */
+    secondsLeft: seconds.optional(),
     attempts: z.array(z.object({ id, phase: z.enum(ATTEMPT_PHASES) })).max(100_000),
   }),
   z.object({ type: z.literal("progress"), id, phase: z.enum(ATTEMPT_PHASES).exclude(["ended"]) }),

@@ -62,6 +62,10 @@ export const resources = z.object({
   gpus: count.max(1_000),
 }) satisfies z.ZodType<Resources>;
 
+export const machineAttributes = z
+  .record(z.string().regex(/^[A-Za-z]\w{0,127}$/), text(4_096))
+  .refine((ad) => Object.keys(ad).length <= 1_000, "has over 1,000 attributes");
+
 export const exit = z.union([z.object({ code: z.int() }), z.object({ signal: z.int() })]);
 
 const amount = z.number().min(0).max(1_000_000);

@@ -16,6 +16,7 @@ import { listen } from "./http";
 import { startLocalAgent } from "./local-agent";
 import { Mailer, type MailSettings } from "./mailer";
 import { MatlabRuns } from "./matlab/runs";
+import { PilotKeeper } from "./pilot-keeper";
 import { Plans } from "./plans";
 import { ResultChecker } from "./result-checker";
 import { ResumableUploads } from "./resumable-uploads";
@@ -77,6 +78,7 @@ export async function startPortal(options: PortalOptions): Promise<RunningPortal
     async stop() {
       await stopAgent?.();
       stopTimers();
+      services.keeper.stop();
       listening.close();
       await services.loop.run((pool) => [onSaveLedger(pool), onSaveHabits(pool)]);
       await services.sampler.flush();
@@ -110,6 +112,7 @@ async function assemble(
     sampler: new Sampler(loop, store),
     checker: new ResultChecker(parts),
     matlab: new MatlabRuns(parts),
+    keeper: new PilotKeeper(parts),
   };
   await services.sampler.resume(Date.now());
   new StepReader(services);
@@ -124,7 +127,7 @@ async function assemble(
 }
 
 function startTimers(services: Services): () => void {
-  const { loop, store, sampler, uploads, log } = services;
+  const { loop, store, sampler, uploads, keeper, log } = services;
   const every = (ms: number, work: () => Promise<unknown>): NodeJS.Timeout =>
     setInterval(() => void work().catch((error: unknown) => log.error(error)), ms);
   let hasWritten = true;
@@ -136,6 +139,7 @@ function startTimers(services: Services): () => void {
   };
   const timers = [
     setInterval(() => loop.post(onTick), 1_000),
+    setInterval(() => keeper.tick(Date.now()), 1_000),
     every(READING_MS, () => sampler.read(Date.now())),
     every(60 * UPKEEP_MS, () => refreshFeeds(services)),
     every(UPKEEP_MS, upkeep),

@@ -8,6 +8,7 @@ import type { CommitLoop } from "./commit-loop";
 import { LiveStreams } from "./gateway/live-streams";
 import { Mailer } from "./mailer";
 import { MatlabRuns } from "./matlab/runs";
+import type { PilotKeeper } from "./pilot-keeper";
 import type { Plans } from "./plans";
 import { ResultChecker } from "./result-checker";
 import { ResumableUploads } from "./resumable-uploads";
@@ -28,6 +29,7 @@ export interface Services {
   sampler: Sampler;
   checker: ResultChecker;
   matlab: MatlabRuns;
+  keeper: PilotKeeper;
   log: Logger;
   /** Where the package is installed. */
   packageFolder: string;

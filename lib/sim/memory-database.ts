@@ -16,9 +16,11 @@ import {
   type NodeRecord,
   noJobs,
   type OutputRecord,
+  type PilotRecord,
   type PoolRules,
   type RoomRecord,
   type ShareRecord,
+  type SiteRecord,
   type Snapshot,
   type StoredBatch,
   type StoredWorkflow,
@@ -36,6 +38,8 @@ export class MemoryDatabase {
   readonly mails: MailRecord[] = [];
   readonly ledger: LedgerEntry[] = [];
   readonly nodes = new Map<string, NodeRecord>();
+  readonly pilots = new Map<number, PilotRecord>();
+  private readonly sites = new Map<string, SiteRecord>();
   private rules: Partial<PoolRules> = {};
   private readonly shares = new Map<string, ShareRecord>();
   private readonly habits = new Map<string, HabitsRecord>();
@@ -51,6 +55,9 @@ export class MemoryDatabase {
     for (const room of changes.rooms) this.rooms.set(room.name, room);
     for (const enrolment of changes.enrolments) this.enrolments.set(enrolment.tokenHash, enrolment);
     for (const machine of changes.machines) this.machines.set(machine.name, machine);
+    for (const name of changes.departures) this.machines.delete(name);
+    for (const site of changes.sites) this.sites.set(site.name, site);
+    for (const pilot of changes.pilots) this.pilots.set(pilot.id, pilot);
     for (const batch of changes.batches) this.batches.set(batch.id, batch);
     for (const contents of changes.contents) this.contents.set(contents.batchId, contents);
     for (const job of changes.jobs) this.jobs.set(jobIdOf(job), job);
@@ -74,6 +81,9 @@ export class MemoryDatabase {
     const open = batches.filter(({ finishedAt }) => finishedAt === null);
     return structuredClone({
       lastBatchId: Math.max(0, ...this.batches.keys()),
+      lastPilotId: Math.max(0, ...this.pilots.keys()),
+      sites: [...this.sites.values()],
+      pilots: [...this.pilots.values()].filter(({ state }) => state !== "ended"),
       rooms: [...this.rooms.values()],
       enrolments: [...this.enrolments.values()],
       machines: [...this.machines.values()],

@@ -10,6 +10,7 @@ import {
   writeMachine,
   writeNodes,
   writeOutput,
+  writePilot,
   writeShare,
 } from "./rows";
 
@@ -27,6 +28,9 @@ function writesFor(changes: Changes): Write[] {
     { table: "Room", key: ["name"], rows: changes.rooms },
     { table: "Enrolment", key: ["tokenHash"], rows: changes.enrolments.map(writeEnrolment) },
     { table: "Machine", key: ["name"], rows: changes.machines.map(writeMachine) },
+    { table: "Site", key: ["name"], rows: changes.sites },
+    { table: "Pilot", key: ["id"], rows: changes.pilots.map(writePilot) },
+    { table: "PilotScript", key: ["pilotId"], rows: changes.pilotScripts },
     { table: "Batch", key: ["id"], rows: changes.batches.map(writeBatch) },
     {
       table: "BatchTemplate",
@@ -76,6 +80,7 @@ export async function commit(prisma: PrismaClient, epoch: number, changes: Chang
     .filter(({ rows }) => rows.length > 0)
     .map(insertFor);
   if (changes.discards.length > 0) inserts.push(discardOutputs(changes.discards));
+  if (changes.departures.length > 0) inserts.push(dropMachines(changes.departures));
   const fence = Prisma.sql`fence AS (SELECT 1 AS held FROM "Portal" WHERE epoch = ${epoch} FOR SHARE)`;
   const held = await prisma.$queryRaw<unknown[]>`WITH ${Prisma.join([fence, ...inserts])} SELECT held FROM fence`;
   if (held.length === 0) throw new Error("Another portal has taken over this database.");
@@ -87,6 +92,11 @@ function discardOutputs(jobs: Changes["discards"]): Prisma.Sql {
     USING fence, jsonb_to_recordset(${JSON.stringify(jobs)}::text::jsonb) AS job("batchId" int, index int)
     WHERE output."batchId" = job."batchId" AND output.index = job.index)`;
 }
+
+const dropMachines = (names: string[]): Prisma.Sql =>
+  Prisma.sql`departures AS (DELETE FROM "Machine" machine
+    USING fence, jsonb_array_elements_text(${JSON.stringify(names)}::text::jsonb) AS gone(name)
+    WHERE machine.name = gone.name)`;
 
 function insertFor({ table, key, sums, rows }: Write): Prisma.Sql {
   const names = Object.keys(rows[0] ?? {});

@@ -37,3 +37,4 @@ export async function openStore({
 }
 export type { Stretch } from "./job-map";
 export type { Run } from "./runs";
+export type { SiteFigures } from "./pilots";

@@ -19,8 +19,10 @@ import {
   readMachine,
   readNode,
   readOutput,
+  readPilot,
   readRoom,
   readShare,
+  readSite,
 } from "./rows";
 
 const IS_OPEN = { finishedAt: null };
@@ -29,6 +31,9 @@ export async function load(prisma: PrismaClient, now: Instant): Promise<Snapshot
   const keyed = { submissionKey: { not: null }, submittedAt: { gt: new Date(now - SUBMISSION_KEY_LIFE_MS) } };
   return {
     lastBatchId: (await prisma.batch.aggregate({ _max: { id: true } }))._max.id ?? 0,
+    lastPilotId: (await prisma.pilot.aggregate({ _max: { id: true } }))._max.id ?? 0,
+    sites: (await prisma.site.findMany()).map(readSite),
+    pilots: (await prisma.pilot.findMany({ where: { state: { not: "ended" } }, orderBy: { id: "asc" } })).map(readPilot),
     rooms: (await prisma.room.findMany()).map(readRoom),
     enrolments: (
       await prisma.enrolment.findMany({ where: { usesLeft: { gt: 0 }, expiresAt: { gt: new Date(now) } } })

@@ -1,5 +1,3 @@
-import * as ledger from "./ledger";
-import * as runs from "./runs";
 import { randomBytes } from "node:crypto";
 import type { Changes } from "@/lib/model";
 import * as accounts from "./accounts";
@@ -14,10 +12,13 @@ import * as history from "./history";
 import * as jobFigures from "./job-figures";
 import * as jobMap from "./job-map";
 import * as jobs from "./jobs";
+import * as ledger from "./ledger";
 import * as loading from "./load";
 import * as matlabRuns from "./matlab-runs";
+import * as pilots from "./pilots";
 import { openPostgres } from "./postgres";
 import * as reports from "./reports";
+import * as runs from "./runs";
 
 const QUERIES = {
   ...accounts,
@@ -33,6 +34,7 @@ const QUERIES = {
   ...loading,
   ...ledger,
   ...runs,
+  ...pilots,
 };
 
 type WithoutClient<Query> = Query extends (prisma: PrismaClient, ...args: infer Args) => infer Result

@@ -179,3 +179,27 @@ export function writeShare(record: Model.ShareRecord): Written<Row.Share> {
 export function readShare(row: Row.Share): Model.ShareRecord {
   return { ...row, firstUsedAt: instantOf(row.firstUsedAt), countedAt: row.countedAt.getTime() };
 }
+
+export const readSite = (row: Row.Site): Model.SiteRecord => row as unknown as Model.SiteRecord;
+
+export function writePilot(record: Model.PilotRecord): Written<Row.Pilot> {
+  return {
+    ...record,
+    recordedAt: dateOf(record.recordedAt),
+    submittedAt: dateOf(record.submittedAt),
+    startedAt: dateOf(record.startedAt),
+    endedAt: dateOf(record.endedAt),
+  };
+}
+
+export function readPilot(row: Row.Pilot): Model.PilotRecord {
+  return {
+    ...row,
+    state: row.state as Model.PilotState,
+    shape: row.shape as unknown as Model.PilotShape,
+    recordedAt: row.recordedAt.getTime(),
+    submittedAt: instantOf(row.submittedAt),
+    startedAt: instantOf(row.startedAt),
+    endedAt: instantOf(row.endedAt),
+  };
+}

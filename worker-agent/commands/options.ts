@@ -3,13 +3,18 @@ import { readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { type AdTexts, printScalar, type Scalar } from "@/lib/classad";
-import { bytesIn, constantIn } from "@/lib/model";
+import type { AdTexts } from "@/lib/classad";
+import { attributeIn, bytesIn, type Instant } from "@/lib/model";
 import { codeOf } from "../errors";
 
 export function positive(text: string): number {
   if (!/^[1-9]\d{0,4}$/.test(text)) throw new InvalidArgumentError("Expected a whole number from 1.");
   return Number(text);
+}
+
+export function unixTime(text: string): Instant {
+  if (!/^\d{10}$/.test(text)) throw new InvalidArgumentError("Expected seconds since 1970, as date +%s prints them.");
+  return Number(text) * 1000;
 }
 
 function size(text: string): number {
@@ -24,17 +29,10 @@ function address(text: string): string {
   return new URL(text).href.replace(/\/+$/, "");
 }
 
-/** A value that is not a number, a truth or a quoted text is taken as text, since shells eat quotes. */
 function addAttribute(text: string, attributes: AdTexts): AdTexts {
-  const [, name, value = ""] = /^([A-Za-z]\w*)\s*=\s*([^]*)$/.exec(text) ?? [];
-  if (!name) throw new InvalidArgumentError("Expected NAME=VALUE.");
-  const constant = constantIn(value);
-  return {
-    ...attributes,
-    [name]: printScalar(
-      ["bigint", "number", "boolean", "string"].includes(typeof constant) ? (constant as Scalar) : value,
-    ),
-  };
+  const attribute = attributeIn(text);
+  if (!attribute) throw new InvalidArgumentError("Expected NAME=VALUE.");
+  return { ...attributes, ...attribute };
 }
 
 const addFolder = (folder: string, folders: string[]): string[] => [...folders, resolve(folder)];
@@ -147,5 +145,6 @@ export function flagsFor({
 export interface RunOptions extends MachineOptions {
   dir: string;
   exitWhenOffline?: number;
+  deadline?: Instant;
   service?: boolean;
 }

@@ -1,6 +1,6 @@
 import { Command, Option } from "commander";
 import { run } from "../run";
-import { positive, type RunOptions, withMachineOptions } from "./options";
+import { positive, type RunOptions, unixTime, withMachineOptions } from "./options";
 
 export const runCommand = withMachineOptions(new Command("run").description("run in the foreground"))
   .addOption(
@@ -12,6 +12,11 @@ export const runCommand = withMachineOptions(new Command("run").description("run
     new Option("--exit-when-offline <seconds>", "stop when idle with the portal away this long")
       .env("GLEANER_EXIT_WHEN_OFFLINE")
       .argParser(positive),
+  )
+  .addOption(
+    new Option("--deadline <seconds>", "evict all jobs and stop at this time, in seconds since 1970")
+      .env("GLEANER_DEADLINE")
+      .argParser(unixTime),
   )
   .option("--service", "exit after an update, for a service manager to start the agent again")
   .action(async (options: RunOptions) => process.exit(await run(options)));

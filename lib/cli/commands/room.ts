@@ -16,7 +16,7 @@ import {
   SLEEP_DEPTHS,
 } from "@/lib/model";
 import type { RequestOf } from "@/lib/protocol";
-import { amount, wholeNumber } from "../arguments";
+import { amount, names, wholeNumber } from "../arguments";
 import { connect } from "../connection";
 import { addParallelOptions, parallelIn } from "../room-parallel";
 import { print, printJson, printTable, tell } from "../terminal";
@@ -34,8 +34,6 @@ type Options = Partial<PolicyExpressions> &
     timeZone?: string;
     json?: boolean;
   };
-
-const names = (text: string): string[] => text.split(/[\s,]+/).filter(Boolean);
 
 function changeIn({ policy: preset, timeZone, hours, maxCores, ...rest }: Options): Omit<RequestOf<"setRoom">, "room"> {
   const {

@@ -18,6 +18,7 @@ import { keepOutputs, outputsOf, outputsOfGang } from "../outputs";
 import type { Pool } from "../pool";
 import { viewOf } from "../queueing";
 import { watchFailure, watchSuccess } from "../safeguards/outcomes";
+import { creditPilots } from "../sites/work";
 import type { Attempt, Exited, Sender } from "../state";
 import { noticesOnReplacing, repeatIfClashing } from "../workflows/clashes";
 
@@ -75,6 +76,7 @@ function exited(pool: Pool, attempt: Attempt, end: Exited, now: Instant): void {
   advance(pool, attempt, "uploading", now);
   endAttempt(pool, attempt, "finished", reason ?? null, now);
   pool.ledger.addRun(attempt, usage.runSeconds, 0, now);
+  creditPilots(pool, attempt, usage.runSeconds, true);
   Object.assign(record, {
     faults: 0,
     lastExit: exit,

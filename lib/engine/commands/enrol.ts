@@ -2,6 +2,7 @@ import { type Instant, type MachineRecord, NO_RESOURCES, Refusal } from "@/lib/m
 import { loseAttempts } from "../attempts";
 import { addMachine, advertise } from "../machines";
 import type { Pool } from "../pool";
+import { admitAgent, pilotOfToken } from "../sites/agents";
 
 export interface Enrol {
   tokenHash: string;
@@ -14,6 +15,12 @@ export interface Enrol {
 export function onEnrol(pool: Pool, { tokenHash, name, credentialHash }: Enrol, now: Instant): MachineRecord {
   const repeated = pool.machinesByCredential.get(credentialHash);
   if (repeated) return repeated.record;
+  const pilot = pilotOfToken(pool, tokenHash);
+  if (pilot) {
+    const { id, site, user } = pilot.record;
+    const enrolledBy = user ?? pilot.site.record.createdBy;
+    return join(pool, { name: admitAgent(pool, pilot), room: site, pilotId: id, credentialHash, enrolledBy }, now);
+  }
   const enrolment = pool.enrolments.get(tokenHash);
   if (!enrolment || enrolment.usesLeft < 1 || enrolment.expiresAt <= now) {
     throw new Refusal(
@@ -22,21 +29,20 @@ export function onEnrol(pool: Pool, { tokenHash, name, credentialHash }: Enrol, 
     );
   }
   const known = pool.machines.get(name);
-  if (known?.link.state === "online")
+  if (known?.link.state === "online" || known?.pilot)
     throw new Refusal("conflict", `A machine called ${name} is already connected. Choose another --name.`);
 
   enrolment.usesLeft--;
   pool.journal.rows.enrolments.add(enrolment);
-  const membership = {
-    name,
-    room: enrolment.room,
-    credentialHash,
-    enrolledBy: enrolment.createdBy,
-    sleep: null,
-    lastSeenAt: now,
-  };
+  return join(pool, { name, room: enrolment.room, pilotId: null, credentialHash, enrolledBy: enrolment.createdBy }, now);
+}
+
+type Joining = Pick<MachineRecord, "name" | "room" | "pilotId" | "enrolledBy"> & { credentialHash: string };
+
+function join(pool: Pool, joining: Joining, now: Instant): MachineRecord {
+  const membership = { ...joining, sleep: null, lastSeenAt: now };
   const machine =
-    known ??
+    pool.machines.get(joining.name) ??
     addMachine(pool, {
       ...membership,
       admin: "enabled",
@@ -51,10 +57,11 @@ export function onEnrol(pool: Pool, { tokenHash, name, credentialHash }: Enrol, 
     });
   loseAttempts(pool, machine, "The machine was enrolled afresh", now);
   pool.machinesByCredential.delete(machine.record.credentialHash ?? "");
-  pool.machinesByCredential.set(credentialHash, machine);
+  pool.machinesByCredential.set(joining.credentialHash, machine);
   Object.assign(machine.record, membership);
   machine.link = { state: "offline" };
   advertise(pool, machine);
+  pool.journal.rows.departures.delete(joining.name);
   pool.journal.rows.machines.add(machine.record);
   return machine.record;
 }

@@ -1,4 +1,4 @@
-import { ClassAd, ClassAdSyntaxError, references } from "@/lib/classad";
+import { type AdTexts, ClassAd, ClassAdSyntaxError, references } from "@/lib/classad";
 import {
   type Adapter,
   type AgentFaults,
@@ -17,6 +17,7 @@ import { noteSenses } from "../foresight/watch";
 import { notePhase } from "../gangs/progress";
 import { advertise, reoffer, roomOf, termsOf, vacateAll } from "../machines";
 import type { Pool } from "../pool";
+import { notePilotHello } from "../sites/agents";
 import type { Connection, Machine } from "../state";
 import { offerUpdate } from "./update-room";
 
@@ -28,6 +29,8 @@ export interface Hello extends Omit<MachineFacts, "name"> {
   faults?: AgentFaults;
   bundle?: string;
   addresses?: string[];
+  /** Until its deadline. */
+  secondsLeft?: number;
   /** Everything that the agent is running or has in its spool. */
   attempts: { id: string; phase: AttemptPhase }[];
 }
@@ -40,7 +43,7 @@ export function onHello(pool: Pool, hello: Hello, now: Instant): void {
     if (machine.link.connection === hello.connection) return;
     throw new Refusal("conflict", "The machine has a newer connection.");
   }
-  checkAttributes(hello);
+  checkConstants(hello.attributes, "machine's");
 
   pool.tell(machine, { type: "dismiss", cause: "superseded" });
   noteSenses(pool, machine, hello.senses ?? UNSENSED, now);
@@ -53,13 +56,14 @@ export function onHello(pool: Pool, hello: Hello, now: Instant): void {
   if (machine.link.state === "waking") machine.wokenAt = now;
   machine.link = { state: "online", connection: hello.connection };
   pool.journal.rows.machines.add(machine.record);
+  notePilotHello(pool, machine, hello.secondsLeft, now);
   const listed = new Set(hello.attempts.map(({ id }) => id));
   for (const attempt of [...machine.attempts]) {
     if (!listed.has(attempt.id)) interrupt(pool, attempt, "lost", "The agent came back without it", now);
   }
   const verdicts = hello.attempts.map(({ id, phase }) => ({ id, verdict: judge(pool, machine, id, phase, now) }));
   // Most hellos follow a sleep, and the ad is as it was.
-  if (hasChanged) advertise(pool, machine);
+  if (hasChanged || machine.pilot) advertise(pool, machine);
   else reoffer(pool, machine);
   const { name, enrolledBy } = machine.record;
   pool.tell(machine, { type: "welcome", name, room: termsOf(pool, roomOf(pool, machine)), enrolledBy, verdicts });
@@ -77,14 +81,14 @@ function judge(pool: Pool, machine: Machine, id: string, phase: AttemptPhase, no
 }
 
 /** Only constants: an attribute that read each job's would let one machine split the whole queue into single jobs. */
-function checkAttributes({ attributes }: Hello): void {
+export function checkConstants(attributes: AdTexts, whose: string): void {
   try {
     for (const { name, expr } of ClassAd.fromTexts(attributes).all()) {
       const { my, target, bare, opaque } = references(expr);
       if (opaque || my.size + target.size + bare.size > 0)
-        throw invalid(`The machine's attribute ${name} is not a constant.`);
+        throw invalid(`The ${whose} attribute ${name} is not a constant.`);
     }
   } catch (error) {
-    throw error instanceof ClassAdSyntaxError ? invalid(`The machine's ad is faulty: ${error.message}`) : error;
+    throw error instanceof ClassAdSyntaxError ? invalid(`The ${whose} ad is faulty: ${error.message}`) : error;
   }
 }

@@ -1,4 +1,4 @@
-import type { AdminState, RoomRecord } from "@/lib/model";
+import { type AdminState, Refusal, type RoomRecord } from "@/lib/model";
 import { advertise, machineNamed, reoffer, roomNamed, termsOf, vacateAll } from "../machines";
 import { Pool } from "../pool";
 import type { Machine } from "../state";
@@ -14,6 +14,7 @@ export interface MachineChange {
 /** A machine that is draining finishes its jobs and takes no more. One that is disabled evicts them. */
 export function onSetMachine(pool: Pool, { name, admin, reason, room }: MachineChange): void {
   const machine = machineNamed(pool, name);
+  if (room !== undefined && machine.pilot) throw new Refusal("conflict", `${name} is a pilot's, so it has no room.`);
   if (room !== undefined) move(pool, machine, roomNamed(pool, room));
   if (admin) Object.assign(machine.record, { admin, adminReason: admin === "enabled" ? null : (reason ?? null) });
   if (admin === "enabled") machine.record.setAside = null;

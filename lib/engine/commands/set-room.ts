@@ -27,6 +27,8 @@ export interface RoomChange extends Partial<Policy> {
 
 /** Creates or changes a room, and pushes its policy to the agents in it. */
 export function onSetRoom(pool: Pool, change: RoomChange & { usualTimeZone: string }): RoomTerms {
+  if (pool.sites.get(change.name)?.record.isRemoved === false)
+    throw new Refusal("conflict", `${change.name} is a site. Change it with: gleaner site set ${change.name}`);
   const known = pool.rooms.get(change.name);
   const room: RoomRecord =
     known && !known.isRemoved
@@ -64,15 +66,19 @@ export function changedTerms(
   for (const name of POLICY_EXPRESSIONS) policy[name] = checked(name, change[name] ?? kept[name]);
   const timeZone = change.timeZone ?? room.timeZone;
   if (!isTimeZone(timeZone)) throw invalid(`${quoted(timeZone)} is not a time zone. Use a name such as Europe/London.`);
-  const unknown = groups?.find((group) => !pool.rules.groups.some(({ name }) => name === group));
-  if (unknown !== undefined)
-    throw new Refusal("not-found", `There is no group ${unknown}. Create it with: gleaner group set ${unknown}`);
+  checkGroups(pool, groups ?? []);
   return {
     policy,
     timeZone,
     parallel: { ...room.parallel, ...change.parallel },
     energy: checkedEnergy({ ...room.energy, ...change.energy }),
   };
+}
+
+export function checkGroups(pool: Pool, groups: string[]): void {
+  const unknown = groups.find((group) => !pool.rules.groups.some(({ name }) => name === group));
+  if (unknown !== undefined)
+    throw new Refusal("not-found", `There is no group ${unknown}. Create it with: gleaner group set ${unknown}`);
 }
 
 function checked(name: string, text: string | undefined): string | undefined {

@@ -1,6 +1,6 @@
 import { type Instant, policyOptions, type PoolRules, Refusal, type ShareTerms } from "@/lib/model";
 import { settleShare } from "../attempts";
-import { pushPolicy } from "../machines";
+import { allRooms, pushPolicy } from "../machines";
 import { Pool } from "../pool";
 
 /** What is left out stays as it is. */
@@ -29,7 +29,7 @@ export function onSetShare(pool: Pool, { user, ...terms }: { user: string } & Pa
   Object.assign(settleShare(pool, user, now), withoutUndefined(terms));
   pool.matchmaker.shares.regroup();
   if (terms.group === undefined) return;
-  for (const room of pool.rooms.values()) if (policyOptions(room.policy).groups.length > 0) pushPolicy(pool, room);
+  for (const room of allRooms(pool)) if (policyOptions(room.policy).groups.length > 0) pushPolicy(pool, room);
 }
 
 const withoutUndefined = <Fields extends object>(fields: Fields): Partial<Fields> =>

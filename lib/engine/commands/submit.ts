@@ -30,7 +30,7 @@ import {
 } from "@/lib/model";
 import { allowanceOf } from "../allowance";
 import { noteSteering } from "../events";
-import { checkRoomsAllow } from "../explain/gang";
+import { checkHasPlace } from "../explain/gang";
 import { materialise, moveJob } from "../jobs";
 import { type Pool, submissionKeyOf } from "../pool";
 import { rowlessStanding } from "../queueing";
@@ -60,9 +60,10 @@ export function onSubmit(pool: Pool, submission: Submission, now: Instant): Batc
   const record = newBatchRecord(submission, plan, usual, now);
   record.memo = pool.knowledge.memoFor(record);
   const entries = queueEntries(pool, record, plan);
-  for (const { outline, from } of new Map(entries.map((entry) => [entry.outline, entry])).values())
-    if (outline.gang)
-      checkRoomsAllow(pool, { batch: record, settings: plan.job(from), record: rowlessRecord(record, from) }, now);
+  for (const { outline, from } of new Map(entries.map((entry) => [entry.outline, entry])).values()) {
+    if (!outline.gang && !outline.attributes.has("runat")) continue;
+    checkHasPlace(pool, { batch: record, settings: plan.job(from), record: rowlessRecord(record, from) }, now);
+  }
 
   const batch: Batch = { record, plan, files, rowless: RangeSet.of(0, plan.jobs), jobs: new Map() };
   pool.lastBatchId = record.id;

@@ -11,6 +11,8 @@ import { followWake, giveUpOn } from "../power/wake-up";
 import { endOldAvoidance } from "../safeguards/failing-machines";
 import { probeIfDue } from "../safeguards/set-aside";
 import { copyStragglers } from "../safeguards/stragglers";
+import { sendPilots } from "../sites/demand";
+import { followPilots } from "../sites/follow";
 
 export const RECONSIDER_MS = 5_000;
 
@@ -39,6 +41,8 @@ export function onTick(pool: Pool, now: Instant): void {
   watchRooms(pool, now);
   saveBeforeStops(pool, now);
   wakeForQueue(pool, now);
+  followPilots(pool, now);
+  sendPilots(pool, now);
   displaceByRank(pool, now);
   for (const batch of pool.batches.values()) {
     endOldAvoidance(pool, batch, now);

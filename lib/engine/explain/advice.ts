@@ -16,9 +16,10 @@ import {
 import { newBatchRecord, queueEntries } from "../commands/submit";
 import { Pool } from "../pool";
 import { memberMachines } from "../queries";
-import { adviceOnGang, checkRoomsAllow } from "./gang";
+import { adviceOnGang, checkHasPlace } from "./gang";
 import { situationOf } from "./job";
 import { ceilingBelow } from "./limits";
+import { prospectsAtSites } from "./sites";
 
 const MOST_SHAPES = 10;
 
@@ -54,21 +55,28 @@ export function adviseOn(pool: Pool, owner: string, template: Template, now: Ins
 }
 
 function adviseOnJob(pool: Pool, job: JobView, now: Instant): Advice {
-  checkRoomsAllow(pool, job, now);
+  checkHasPlace(pool, job, now);
+  const { isBound, waits, objections } = prospectsAtSites(pool, job, now);
   const [ad, members, context] = [jobAd(job), memberMachines(pool), pool.contextAt(now)];
-  const offers = [...members.keys()];
+  const offers = isBound ? [] : [...members.keys()];
   const at = (key: string, text: string): string => invalid(text, job.settings.placeOf(key)).message;
   const { suiting, obstacle } = survey(ad, job.batch.owner, offers, context);
 
-  const warnings = offers.length === 0 ? ["The pool has no machines yet, so the jobs will wait."] : [];
-  if (obstacle && !obstacle.isPassing)
+  const [warnings, hasSite] = [[] as string[], waits.length > 0];
+  if (offers.length === 0 && !hasSite)
+    warnings.push(
+      isBound
+        ? `The jobs will wait, because ${objections.join("; ")}.`
+        : `The pool has no machines yet, so the jobs will wait${objections.map((each) => `; ${each}`).join("")}.`,
+    );
+  if (obstacle && !obstacle.isPassing && !hasSite)
     warnings.push(
       at(
         /^request_\w+/.exec(obstacle.sentence)?.[0] ?? "requirements",
         `${obstacle.sentence} Such jobs will wait until a machine suits them.`,
       ),
     );
-  for (const key of offers.length === 0 ? [] : ["requirements", "rank"]) {
+  for (const key of offers.length === 0 || hasSite ? [] : ["requirements", "rank"]) {
     const expr = ad.get(key);
     const slips = (expr ? unknownAttributes(ad, expr, offers) : []).filter(
       (slip) => !obstacle?.sentence.includes(slip),
@@ -81,7 +89,7 @@ function adviseOnJob(pool: Pool, job: JobView, now: Instant): Advice {
   }
   const ceiling = ceilingBelow(pool, job.batch.owner, ad, context);
   if (ceiling) warnings.push(at(ceiling.key, ceiling.sentence));
-  const ofGang = !ceiling && isGang(job.settings) && suiting.length > 0 && adviceOnGang(pool, job, now);
+  const ofGang = !ceiling && !hasSite && isGang(job.settings) && suiting.length > 0 && adviceOnGang(pool, job, now);
   if (ofGang) warnings.push(ofGang);
   const free = suiting
     .flatMap((offer) => members.get(offer) ?? [])

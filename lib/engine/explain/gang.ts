@@ -18,6 +18,7 @@ import type { Pool } from "../pool";
 import { memberMachines } from "../queries";
 import { standingOf } from "../queueing";
 import { coreCeilingBelow } from "./limits";
+import { checkSiteIsKnown, prospectsAtSites } from "./sites";
 
 export interface Gathering {
   cores: number;
@@ -47,10 +48,15 @@ function objectionOfRooms(pool: Pool, job: JobView, now: Instant): string | unde
   return undefined;
 }
 
-export function checkRoomsAllow(pool: Pool, job: JobView, now: Instant): void {
+/** Refuses a job that names no known site, and a gang that every room's limits rule out and no site can take. */
+export function checkHasPlace(pool: Pool, job: JobView, now: Instant): void {
+  checkSiteIsKnown(pool, job, now);
   const objection = objectionOfRooms(pool, job, now);
-  if (objection)
-    throw invalid(objection, job.settings.placeOf("request_ranks") ?? job.settings.placeOf("machine_count"));
+  if (!objection) return;
+  const { isBound, waits, objections } = prospectsAtSites(pool, job, now);
+  if (isBound || waits.length > 0) return;
+  const place = job.settings.placeOf("request_ranks") ?? job.settings.placeOf("machine_count");
+  throw invalid([objection, ...objections].join("; "), place);
 }
 
 const fieldsOf = (pool: Pool, job: JobView, hosts: Host[], now: Instant): ReturnType<typeof fieldsOver> =>

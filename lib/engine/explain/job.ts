@@ -20,6 +20,7 @@ import type { Machine } from "../state";
 import { type Gathering, whyGangWaits } from "./gang";
 import { heldBackFrom } from "./gaps";
 import { ceilingBelow, limitInTheWay } from "./limits";
+import { prospectsAtSites } from "./sites";
 
 export interface Explanation {
   /** One plain sentence. */
@@ -61,7 +62,29 @@ function machinesOf(pool: Pool, { record }: JobView): string | undefined {
   return nodes && someOf([...new Set(nodes.map(({ machine }) => machine))], 5);
 }
 
-function whyWaiting(pool: Pool, job: JobView, now: Instant): Omit<Explanation, "summary"> & { cause: string } {
+type Wait = Omit<Explanation, "summary"> & { cause: string };
+
+/** The campus has the headline, unless only a site can run the job. */
+function whyWaiting(pool: Pool, job: JobView, now: Instant): Wait {
+  const { isBound, waits, objections } = prospectsAtSites(pool, job, now);
+  const sentence = (text: string): string => `${text.charAt(0).toUpperCase()}${text.slice(1).replace(/([^?])$/, "$1.")}`;
+  const onCampus = isBound ? undefined : whyWaitingOnCampus(pool, job, now);
+  const isHopeless = !onCampus || /^cannot run|has no machines/.test(onCampus.cause);
+  if (onCampus && (!isHopeless || waits.length === 0))
+    return { ...onCampus, details: [...onCampus.details, ...[...waits, ...objections].map(sentence)] };
+  if (waits.length === 0) return { cause: `cannot run, because ${objections.join("; ")}.`, details: [] };
+  const [ad, context] = [jobAd(job), pool.contextAt(now)];
+  const ceiling = ceilingBelow(pool, job.batch.owner, ad, context);
+  const limit = ceiling?.sentence ?? limitInTheWay(pool, job, ad, context);
+  return {
+    cause: limit
+      ? `${ceiling ? "cannot run" : "is waiting"}, because ${limit}.`
+      : `is waiting for a site: ${waits.join("; ")}.`,
+    details: [...(onCampus && !ceiling ? [`On campus it ${onCampus.cause}`] : []), ...objections.map(sentence)],
+  };
+}
+
+function whyWaitingOnCampus(pool: Pool, job: JobView, now: Instant): Wait {
   const [ad, members, context] = [jobAd(job), memberMachines(pool), pool.contextAt(now)];
   if (members.size === 0)
     return {

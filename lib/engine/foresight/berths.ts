@@ -8,7 +8,7 @@ import {
   type RoomRecord,
   USUAL_ENERGY,
 } from "@/lib/model";
-import { roomOf } from "../machines";
+import { allRooms, roomOf } from "../machines";
 import { Pool } from "../pool";
 import type { Machine } from "../state";
 import { roughSecondsOf, secondsRunBy } from "./run-times";
@@ -62,7 +62,7 @@ function placesFor(pool: Pool, shape: Shape, now: Instant): Places {
   const context = pool.contextAt(now);
   const places: Places = { madeAt: now, coresPerJob: 1, rooms: new Map() };
   const terms = new Map(
-    Array.from(pool.rooms.values(), (room) => [room, { ...gangTermsOf(room), ...policyOptions(room.policy) }]),
+    allRooms(pool).map((room) => [room, { ...gangTermsOf(room), ...policyOptions(room.policy) }]),
   );
   const size = shape.outline.gang?.spec.count ?? 1;
   for (const machine of pool.machines.values()) {

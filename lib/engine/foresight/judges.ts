@@ -4,6 +4,7 @@ import { HARMLESS, type Judge, type Judges, type Lane, type Opening, type Prospe
 import type { BatchRecord, Instant } from "@/lib/model";
 import { machineNamed, roomOf } from "../machines";
 import { Pool } from "../pool";
+import { judgeWithPilots } from "../sites/time-needed";
 import type { Machine } from "../state";
 import { type Capacity, capacityFor, wattsPerCore } from "./berths";
 import { queuedWorkByUser } from "./rivals";
@@ -37,11 +38,16 @@ export interface Verdict {
 
 /** The judges are good for one pass. */
 export function judgesOf(pool: Pool, now: Instant): Judges {
-  if (pool.matchmaker.queue.byOwner.size === 0 || !isAware(pool, now)) return () => undefined;
+  if (pool.matchmaker.queue.byOwner.size === 0) return () => undefined;
+  const [aware, hasPilots] = [isAware(pool, now), pool.pilots.size > 0];
+  if (!aware && !hasPilots) return () => undefined;
   if (pool.knowledge.seer) return pool.knowledge.seer(now);
   const judges = new Map<Lane, Judge | undefined>();
   return (lane) => {
-    if (!judges.has(lane)) judges.set(lane, judgeFor(pool, lane, now));
+    if (!judges.has(lane)) {
+      const onCampus = aware ? judgeFor(pool, lane, now) : undefined;
+      judges.set(lane, hasPilots ? judgeWithPilots(pool, lane, onCampus, now) : onCampus);
+    }
     return judges.get(lane);
   };
 }

@@ -1,6 +1,6 @@
 import { type Host, stayOf, type Tenant } from "@/lib/matchmaker";
 import { gangTermsOf, type Instant, jobValue, policyOptions } from "@/lib/model";
-import { roomOf } from "../machines";
+import { allRooms, roomOf } from "../machines";
 import type { Pool } from "../pool";
 import { subnetsAwake } from "../power/wake-up";
 import { viewOf } from "../queueing";
@@ -19,7 +19,7 @@ export function hostsOf(pool: Pool, now: Instant): Host[] {
 
 export function asHosts(pool: Pool, machines: Machine[]): Host[] {
   const rooms = new Map(
-    Array.from(pool.rooms.values(), (room) => [room, { terms: gangTermsOf(room), ...policyOptions(room.policy) }]),
+    allRooms(pool).map((room) => [room, { terms: gangTermsOf(room), ...policyOptions(room.policy) }]),
   );
   return machines.flatMap((machine): Host[] => {
     const [{ offer, record, attempts }, room] = [machine, rooms.get(roomOf(pool, machine))];

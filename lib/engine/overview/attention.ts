@@ -1,10 +1,12 @@
 import { survey } from "@/lib/matchmaker";
 import { type Hold, type Instant, jobAd } from "@/lib/model";
 import { tellingJob } from "../explain/batch";
+import { prospectsAtSites } from "../explain/sites";
 import { isTrouble } from "../jobs";
 import { Pool } from "../pool";
 import { FAILURES_BEFORE_FLAG, powerFaultOf, subnetsAwake } from "../power/wake-up";
 import { memberMachines } from "../queries";
+import { troublesOfSite } from "../sites/report";
 import type { Machine } from "../state";
 
 /** Something that will not mend by itself. */
@@ -32,7 +34,7 @@ export function findConcerns(pool: Pool, now: Instant): Concern[] {
     }
   }
   const ofMachines = [...byCause.values()].sort((one, other) => other.machines.length - one.machines.length);
-  return [...ofMachines, ...failedFeeds(pool), ...unrunnableBatches(pool, now), ...heldBatches(pool)];
+  return [...ofMachines, ...failedFeeds(pool), ...troubledSites(pool), ...unrunnableBatches(pool, now), ...heldBatches(pool)];
 }
 
 function* troublesOf(
@@ -82,13 +84,23 @@ function failedFeeds(pool: Pool): Concern[] {
   );
 }
 
+function troubledSites(pool: Pool): Concern[] {
+  return [...pool.sites.values()].flatMap((site) =>
+    troublesOfSite(site).map((each) => ({ ...each, machines: [], batch: null })),
+  );
+}
+
 function unrunnableBatches(pool: Pool, now: Instant): Concern[] {
   const stuck = [...pool.batches.values()].filter(({ record: { counts } }) => counts.queued > 0 && counts.active === 0);
   const [offers, context] = [[...memberMachines(pool).keys()], pool.contextAt(now)];
   return stuck.slice(0, MOST_SURVEYED).flatMap((batch) => {
     const [{ id, owner }, job] = [batch.record, tellingJob(batch)];
-    const obstacle = job && survey(jobAd(job), owner, offers, context).obstacle;
-    if (!obstacle || obstacle.isPassing) return [];
+    if (!job) return [];
+    const { isBound, waits, objections } = prospectsAtSites(pool, job, now);
+    const obstacle = isBound
+      ? { sentence: objections.join("; "), isPassing: false }
+      : survey(jobAd(job), owner, offers, context).obstacle;
+    if (!obstacle || obstacle.isPassing || waits.length > 0) return [];
     const cause = `Batch ${id} of ${owner} cannot run, because ${obstacle.sentence.replace(/\.$/, "")}`;
     return { cause, action: "Change what its jobs need, or add a machine that suits them.", machines: [], batch: id };
   });

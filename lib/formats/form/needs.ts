@@ -2,14 +2,14 @@ import { bytesIn, invalid, LIMITS, MPIS, type Needs, pointed, secondsIn } from "
 import { countIn } from "./values";
 
 export type NeedsTexts = Record<
-  "cpus" | "memory" | "disk" | "gpus" | "system" | "time" | "retries" | "ranks" | "ranksPerNode" | "nodes" | "mpi",
+  "cpus" | "memory" | "disk" | "gpus" | "system" | "time" | "retries" | "runAt" | "ranks" | "ranksPerNode" | "nodes" | "mpi",
   string
 >;
 
 export const sizeText = (mebibytes: number): string =>
   mebibytes % 1_024 === 0 ? `${mebibytes / 1_024} GB` : `${mebibytes} MB`;
 
-export function textsOfNeeds({ cpus, memoryMiB, diskMiB, gpus, system, minutes, retries, ranks }: Needs): NeedsTexts {
+export function textsOfNeeds({ cpus, memoryMiB, diskMiB, gpus, system, minutes, retries, runAt, ranks }: Needs): NeedsTexts {
   const time = minutes === null ? "" : minutes % 60 === 0 ? `${minutes / 60} h` : `${minutes} min`;
   return {
     cpus: String(cpus),
@@ -19,6 +19,7 @@ export function textsOfNeeds({ cpus, memoryMiB, diskMiB, gpus, system, minutes, 
     system,
     time,
     retries: String(retries),
+    runAt: runAt ?? "",
     ranks: String(ranks?.count ?? ""),
     ranksPerNode: typeof ranks?.perNode === "number" ? String(ranks.perNode) : "",
     nodes: ranks?.wholeNodes ? "whole" : "packed",
@@ -60,6 +61,7 @@ export function needsIn(texts: NeedsTexts): Needs {
     system: system === "linux" || system === "windows" ? system : "any",
     minutes: minutesIn(time),
     retries: countIn(retries, "Retries", 0, 100),
+    runAt: texts.runAt || undefined,
     ranks: ranksIn(texts),
   };
 }

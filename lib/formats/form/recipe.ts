@@ -132,6 +132,7 @@ function requestsOf({ runner, needs }: Recipe): Record<string, string | undefine
     request_gpus: needs.gpus > 0 ? String(needs.gpus) : undefined,
     requirements: [INTERPRETERS[runner]?.requires, system].filter(Boolean).join(" && "),
     allowed_execute_duration: needs.minutes === null ? undefined : String(Math.ceil(needs.minutes * 60)),
+    run_at: needs.runAt && literally(needs.runAt),
     max_retries: needs.retries > 0 ? String(needs.retries) : undefined,
   };
 }

@@ -8,6 +8,7 @@ import { SAFEGUARDS } from "../safeguards";
 import { isGang, readTightCoupling } from "./gang";
 import type { JobSettings } from "./job-settings";
 import { bytesIn } from "./requests";
+import { readRunAt } from "./run-at";
 import { readListOf } from "./transfers";
 
 type Reader = (job: JobSettings) => Scalar | Expr;
@@ -62,6 +63,8 @@ export const POLICY_ATTRIBUTES: Record<string, Reader> = {
   AllowedJobDuration: (job) => readWalltime(job) ?? seconds("allowed_job_duration")(job),
   AcceptsEviction: (job) => job.boolean("accepts_eviction") ?? (savesState(job) || undefined),
   TightlyCoupled: readTightCoupling,
+  RunAt: readRunAt,
+  GridResource: (job) => job.text("grid_resource"),
   AllowedExecuteDuration: seconds("allowed_execute_duration"),
   JobMaxVacateTime: seconds("job_max_vacate_time"),
   SuccessCheckpointExitCode: integer("checkpoint_exit_code"),

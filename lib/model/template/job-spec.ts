@@ -17,7 +17,7 @@ import {
 
 /** One job, fully expanded. A field is `undefined` where the description is silent. */
 export interface JobSpec {
-  universe: "vanilla" | "parallel" | undefined;
+  universe: "vanilla" | "parallel" | "grid" | undefined;
   machineCount: number | undefined;
   executable: Executable;
   arguments: string[] | undefined;
@@ -77,8 +77,8 @@ export const readBatchName = (job: JobSettings): string | undefined =>
 
 function readUniverse(job: JobSettings): JobSpec["universe"] {
   const universe = job.text("universe")?.toLowerCase();
-  if (universe === undefined || universe === "vanilla" || universe === "parallel") return universe;
-  throw job.refusal("universe", `the ${quoted(universe)} universe is not supported; use vanilla or parallel`);
+  if (universe === undefined || universe === "vanilla" || universe === "parallel" || universe === "grid") return universe;
+  throw job.refusal("universe", `the ${quoted(universe)} universe is not supported; use vanilla, parallel or grid`);
 }
 
 function checkTransferMode(job: JobSettings): void {

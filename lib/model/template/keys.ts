@@ -32,6 +32,7 @@ const SUPPORTED: Record<string, string[]> = {
   log: ["userlog"],
   getenv: ["get_env"],
   transfer_input_remaps: [],
+  executable_inputs: [],
   preserve_relative_paths: [],
   retry_until: [],
   success_exit_code: [],
@@ -60,6 +61,8 @@ const SUPPORTED: Record<string, string[]> = {
   whole_nodes: [],
   node_coupling: [],
   accepts_eviction: [],
+  run_at: [],
+  grid_resource: [],
   ...Object.fromEntries(Object.values(SAFEGUARDS).map(({ key }) => [key, []])),
 };
 
@@ -82,7 +85,7 @@ export const UNSUPPORTED_KEYS = new Set(
     container_image container_service_names container_target_dir cron_day_of_month cron_day_of_week cron_hour cron_minute
     cron_month cuda_version deferral_time docker_image docker_network_type ec2_ami_id encrypt_execute_directory
     encrypt_input_files encrypt_output_files file_remaps gce_image gpus_maximum_capability gpus_minimum_capability
-    gpus_minimum_memory gpus_minimum_runtime grid_resource interactive jar_files java_vm_args manifest manifest_dir
+    gpus_minimum_memory gpus_minimum_runtime interactive jar_files java_vm_args manifest manifest_dir
     mount_under_scratch my.containerimage my.dockerimage my.postcmd my.precmd my.singularityimage noop_job
     output_destination output_directory public_input_files remote_initialdir require_gpus retry_request_memory
     scitokens_file shell skip_if_dataflow stack_size transfer_plugins use_oauth_services use_scitokens use_x509userproxy

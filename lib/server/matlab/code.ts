@@ -1,6 +1,7 @@
 import { text } from "node:stream/consumers";
 import pLimit from "p-limit";
-import { type Machine, memberMachines, type Pool } from "@/lib/engine";
+import type { ClassAd } from "@/lib/classad";
+import { memberMachines, paperOffers, type Pool } from "@/lib/engine";
 import { type CheckedRun, checkRun, isMatlabCode, MATLAB_LICENCES, offersAmong } from "@/lib/formats";
 import { type FileEntry, formatBytes, formatCount, type MatlabOffer, type MatlabRun, Refusal } from "@/lib/model";
 import type { Services } from "../services";
@@ -25,16 +26,17 @@ export async function readRun(
   return checkRun(settings, new Map(sources), filePaths(files));
 }
 
-/** The machines that would take this user's jobs. */
-export function hostsFor(pool: Pool, owner: string): Machine[] {
-  return [...memberMachines(pool)].flatMap(([{ onlyOwner = owner, keptFor }, machine]) =>
-    onlyOwner === owner && (keptFor?.includes(owner) ?? true) && machine.record.admin === "enabled" ? machine : [],
-  );
+/** The ads of the machines that would take this user's jobs, with one node for each site. */
+export function hostsFor(pool: Pool, owner: string): ClassAd[] {
+  const onCampus = [...memberMachines(pool)].flatMap(([offer, { record }]) => (record.admin === "enabled" ? offer : []));
+  return [...onCampus, ...paperOffers(pool, owner, false, Date.now())]
+    .filter(({ onlyOwner = owner, keptFor }) => onlyOwner === owner && (keptFor?.includes(owner) ?? true))
+    .map(({ ad }) => ad);
 }
 
 export function matlabOffers(pool: Pool, owner: string): MatlabOffer[] {
-  const hosts = hostsFor(pool, owner).map(({ offer }) => {
-    const read = (name: string): unknown => offer?.ad.evaluate(name, undefined, { nowSeconds: 0 });
+  const hosts = hostsFor(pool, owner).map((ad) => {
+    const read = (name: string): unknown => ad.evaluate(name, undefined, { nowSeconds: 0 });
     const textOf = (name: string): string => [read(name)].filter((value) => typeof value === "string").join();
     const compiles = read("HasMatlabCompiler") === true ? textOf("MatlabRelease") : undefined;
     return {

@@ -1,33 +1,35 @@
-import * as comparisons from "./comparisons";
-import * as energy from "./energy";
-import * as finishTimes from "./finish-times";
-import * as timetables from "./timetables";
-import * as workload from "./workload";
 import type { OperationName, User } from "@/lib/protocol";
 import type { UseCaseInput, UseCaseReply } from "../facade";
 import type { Services } from "../services";
 import * as applications from "./applications";
 import * as archive from "./archive";
 import * as batches from "./batches";
+import * as comparisons from "./comparisons";
 import * as copies from "./copies";
+import * as energy from "./energy";
 import * as examples from "./examples";
 import * as explain from "./explain";
 import * as figures from "./figures";
+import * as finishTimes from "./finish-times";
 import * as jobs from "./jobs";
 import * as machines from "./machines";
 import * as matlab from "./matlab";
 import * as outputs from "./outputs";
+import * as pilots from "./pilots";
 import * as reports from "./reports";
 import * as rerun from "./rerun";
 import * as rooms from "./rooms";
 import * as shares from "./shares";
+import * as sites from "./sites";
 import * as steer from "./steer";
 import * as streams from "./streams";
 import * as submit from "./submit";
+import * as timetables from "./timetables";
 import * as uploads from "./uploads";
 import { callOf, type UseCase } from "./use-case";
 import * as users from "./users";
 import * as workflows from "./workflows";
+import * as workload from "./workload";
 
 /** One for each operation of the API. */
 const useCases: { [Name in OperationName]: UseCase<Name> } = {
@@ -57,6 +59,8 @@ const useCases: { [Name in OperationName]: UseCase<Name> } = {
   ...finishTimes,
   ...timetables,
   ...workload,
+  ...sites,
+  ...pilots,
 };
 
 /** The input must have been checked against the schema of this same operation. */

@@ -88,6 +88,7 @@ CREATE TABLE "Enrolment" (
 CREATE TABLE "Machine" (
     "name" TEXT NOT NULL,
     "room" TEXT NOT NULL,
+    "pilotId" INTEGER,
     "credentialHash" TEXT,
     "enrolledBy" TEXT NOT NULL,
     "admin" TEXT NOT NULL,
@@ -103,6 +104,51 @@ CREATE TABLE "Machine" (
     "lastSeenAt" TIMESTAMPTZ(3) NOT NULL,
 
     CONSTRAINT "Machine_pkey" PRIMARY KEY ("name")
+);
+
+-- CreateTable
+CREATE TABLE "Site" (
+    "name" TEXT NOT NULL,
+    "settings" JSONB NOT NULL,
+    "secrets" JSONB NOT NULL,
+    "tagPrefix" TEXT NOT NULL,
+    "createdBy" TEXT NOT NULL,
+    "seen" JSONB,
+    "trouble" JSONB,
+    "isRemoved" BOOLEAN NOT NULL,
+
+    CONSTRAINT "Site_pkey" PRIMARY KEY ("name")
+);
+
+-- CreateTable
+CREATE TABLE "Pilot" (
+    "id" INTEGER NOT NULL,
+    "site" TEXT NOT NULL,
+    "state" TEXT NOT NULL,
+    "shape" JSONB NOT NULL,
+    "isForGangs" BOOLEAN NOT NULL,
+    "user" TEXT,
+    "tokenHash" TEXT,
+    "agents" INTEGER NOT NULL,
+    "schedulerId" TEXT,
+    "note" TEXT,
+    "hasFailed" BOOLEAN NOT NULL,
+    "jobs" INTEGER NOT NULL,
+    "usefulCoreSeconds" DOUBLE PRECISION NOT NULL,
+    "recordedAt" TIMESTAMPTZ(3) NOT NULL,
+    "submittedAt" TIMESTAMPTZ(3),
+    "startedAt" TIMESTAMPTZ(3),
+    "endedAt" TIMESTAMPTZ(3),
+
+    CONSTRAINT "Pilot_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "PilotScript" (
+    "pilotId" INTEGER NOT NULL,
+    "text" TEXT NOT NULL,
+
+    CONSTRAINT "PilotScript_pkey" PRIMARY KEY ("pilotId")
 );
 
 -- CreateTable
@@ -367,6 +413,15 @@ CREATE UNIQUE INDEX "ApiToken_secretHash_key" ON "ApiToken"("secretHash");
 CREATE INDEX "ApiToken_userName_idx" ON "ApiToken"("userName");
 
 -- CreateIndex
+CREATE INDEX "Pilot_site_id_idx" ON "Pilot"("site", "id");
+
+-- CreateIndex
+CREATE INDEX "Pilot_state_idx" ON "Pilot"("state");
+
+-- CreateIndex
+CREATE INDEX "Pilot_endedAt_idx" ON "Pilot"("endedAt");
+
+-- CreateIndex
 CREATE INDEX "Batch_workflowId_idx" ON "Batch"("workflowId");
 
 -- CreateIndex
@@ -424,7 +479,10 @@ ALTER TABLE "Upload" ADD CONSTRAINT "Upload_userName_fkey" FOREIGN KEY ("userNam
 ALTER TABLE "Enrolment" ADD CONSTRAINT "Enrolment_room_fkey" FOREIGN KEY ("room") REFERENCES "Room"("name") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
-ALTER TABLE "Machine" ADD CONSTRAINT "Machine_room_fkey" FOREIGN KEY ("room") REFERENCES "Room"("name") ON DELETE RESTRICT ON UPDATE CASCADE;
+ALTER TABLE "Pilot" ADD CONSTRAINT "Pilot_site_fkey" FOREIGN KEY ("site") REFERENCES "Site"("name") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "PilotScript" ADD CONSTRAINT "PilotScript_pilotId_fkey" FOREIGN KEY ("pilotId") REFERENCES "Pilot"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "Batch" ADD CONSTRAINT "Batch_owner_fkey" FOREIGN KEY ("owner") REFERENCES "User"("name") ON DELETE RESTRICT ON UPDATE CASCADE;

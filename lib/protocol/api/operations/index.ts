@@ -1,15 +1,16 @@
 // Every route under /api/v1. The routes, the client and the OpenAPI document are all made from this table.
 
-import { energy } from "./energy";
-import { foresight } from "./foresight";
 import type { z } from "zod";
 import { accounts } from "./accounts";
 import { applications } from "./applications";
 import { batches } from "./batches";
+import { energy } from "./energy";
+import { foresight } from "./foresight";
 import { jobs } from "./jobs";
 import { matlab } from "./matlab";
 import { pool } from "./pool";
 import { reports } from "./reports";
+import { sites } from "./sites";
 import { submitting } from "./submitting";
 
 export type { Operation } from "./parts";
@@ -25,6 +26,7 @@ export const operations = {
   ...matlab,
   ...foresight,
   ...energy,
+  ...sites,
 };
 
 export type Operations = typeof operations;

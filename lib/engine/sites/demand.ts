@@ -1,0 +1,159 @@
+// Which pilots the queue is worth. It is laid, on paper, over what is already coming, and the rest over new pilots.
+
+import { Allowance, coresIn, fill, type Lane, type PaperMachine, rankFrom } from "@/lib/matchmaker";
+import { type BatchRecord, type Instant, jobIdOf } from "@/lib/model";
+import { roughSecondsOf } from "../foresight/run-times";
+import type { Pool } from "../pool";
+import type { Batch, Pilot, Site } from "../state";
+import { type Draft, Drafts } from "./drafts";
+import { Fitter } from "./fit";
+import { largestPlan, type PilotPlan, sitesInUse, speedOf } from "./paper";
+import { isPending, isWanted, retirePilot } from "./pilots";
+
+/** Pairs of a lane and a machine that are looked at in one round. */
+const MOST_WORK = 200_000;
+/** Jobs that are shorter than this share a worker, since a pilot costs its site about as much to start. */
+const WORTHWHILE_SECONDS = 10 * 60;
+
+export function sendPilots(pool: Pool, now: Instant): void {
+  if (sitesInUse(pool).length > 0 && !pool.matchmaker.unfinished) new Round(pool, now).run();
+}
+
+/** Since when the job has been queued. */
+export const queuedSince = ({ record, jobs }: Batch, index: number): Instant =>
+  jobs.get(index)?.record.changedAt ?? record.memo.rowlessSince ?? record.submittedAt;
+
+class Round {
+  private readonly fitter: Fitter;
+  private readonly drafts: Drafts;
+  private readonly allowance: Allowance;
+  /** Machines that will take work without a new pilot, each with the pilot that brings it. */
+  private readonly coming: { node: PaperMachine; pilot: Pilot | undefined }[] = [];
+  /** Pilots for which no work has been found so far. */
+  private readonly unclaimed: Set<Pilot>;
+  private work = 0;
+
+  constructor(
+    private readonly pool: Pool,
+    private readonly now: Instant,
+  ) {
+    this.fitter = new Fitter(pool, now);
+    this.drafts = new Drafts(pool, this.fitter);
+    this.allowance = new Allowance(pool.matchmaker.shares);
+    this.unclaimed = new Set([...pool.pilots.values()].filter(isWanted));
+  }
+
+  run(): void {
+    const { pool, now } = this;
+    const { queue, shares } = pool.matchmaker;
+    const owners = [...new Set([...queue.gangsByOwner.keys(), ...queue.byOwner.keys()])];
+    if (queue.byOwner.size > 0) this.findComing();
+    for (const owner of owners.sort((one, other) => shares.compare(one, other, now)))
+      for (const lane of queue.lanesOwnedBy(owner)) {
+        const batch = pool.batches.get(lane.batchId);
+        if (!batch || this.work > MOST_WORK) continue;
+        if (lane.shape.outline.gang) this.layGangs(lane, batch);
+        else this.laySerial(lane, batch);
+      }
+    this.drafts.recordSerial();
+    if (this.work > MOST_WORK) return;
+    for (const pilot of this.unclaimed)
+      if (isPending(pilot)) retirePilot(pool, pilot, "Its work had gone before it started", now);
+  }
+
+  private findComing(): void {
+    for (const { offer, link } of this.pool.machines.values())
+      if (offer && link.state === "waking") this.coming.push({ node: { offer, free: offer.free }, pilot: undefined });
+    // Those that have been queued longest get the work, so that the newest are withdrawn.
+    for (const pilot of this.unclaimed) {
+      if (pilot.record.isForGangs) continue;
+      const paper = this.fitter.offerOf(pilot.site, pilot.record);
+      const there = [...pilot.machines].filter(({ link }) => link.state !== "offline");
+      const absent = Array.from({ length: pilot.record.shape.nodes - there.length }, () => paper);
+      for (const offer of [...there.flatMap((machine) => machine.offer ?? []), ...absent])
+        if (offer.free.cpus > 0) this.coming.push({ node: { offer, free: offer.free }, pilot });
+    }
+  }
+
+  private laySerial(lane: Lane, batch: Batch): void {
+    const [work, { drafts, fitter }] = [{ batch: batch.record, shape: lane.shape }, this];
+    const sites = this.sitesFor(lane, batch);
+    const wanted = this.workersWanted(lane, batch, sites[0]);
+    let left = wanted;
+    const lay = (node: PaperMachine): number => {
+      const placed = left > 0 ? fill(node, lane.shape, left, this.allowance, this.pool.contextAt(this.now)) : 0;
+      left -= placed;
+      this.work++;
+      return placed;
+    };
+    for (const { node, pilot } of this.coming) {
+      const endsAt = node.offer.posting?.endsAt ?? Infinity;
+      const isInTime = !pilot || this.now + fitter.likelyMs(pilot.site, pilot.record, work) <= endsAt;
+      if (isInTime && lay(node) > 0 && pilot) this.unclaimed.delete(pilot);
+    }
+    const used = new Set<Draft>();
+    for (const site of sites) {
+      for (const draft of drafts.all.filter((each) => each.site === site && fitter.layoutOn(site, each.plan, work)))
+        for (const node of draft.nodes) if (lay(node) > 0) used.add(draft);
+      for (let next; left > 0 && (next = drafts.nodeFor(site, work)) && lay(next.node) > 0; next.keep())
+        used.add(next.draft);
+    }
+    const isOneTurn = left === 0 && wanted === lane.indices.size;
+    for (const draft of used) {
+      draft.works.add(work);
+      draft.longestMs = Math.max(draft.longestMs, isOneTurn ? lane.shape.stay.walltimeMs : Infinity);
+    }
+  }
+
+  /** One for each job, unless they are short. Workers that are already on the batch will then take some too. */
+  private workersWanted({ indices }: Lane, { record, jobs }: Batch, site: Site | undefined): number {
+    const jobsEach = Math.floor(WORTHWHILE_SECONDS / roughSecondsOf(record, this.speedAt(site, record)));
+    if (jobsEach <= 1) return indices.size;
+    const atWork = [...jobs.values()].filter(({ attempt }) => attempt?.machine.pilot).length;
+    return Math.max(Math.ceil((indices.size + atWork) / jobsEach) - atWork, 0);
+  }
+
+  private speedAt(site: Site | undefined, { owner }: BatchRecord): number {
+    return site ? speedOf(this.pool, this.fitter.offerOf(site, largestPlan(site, owner, false))) : 1;
+  }
+
+  private layGangs(lane: Lane, batch: Batch): void {
+    const [work, { drafts, fitter }] = [{ batch: batch.record, shape: lane.shape }, this];
+    const first = jobIdOf({ batchId: lane.batchId, index: lane.indices.first ?? 0 });
+    const isWaking = this.pool.matchmaker.gangs.reservationOf(first)?.forecast.gathered.isWhole === true;
+    let left = lane.indices.size - Number(isWaking);
+    const takes = (site: Site, plan: PilotPlan): boolean => {
+      const nodes = left > 0 ? fitter.layoutOn(site, plan, work) : undefined;
+      this.work += plan.shape.nodes;
+      return nodes !== undefined && this.allowance.take(lane.shape, coresIn(nodes));
+    };
+    for (const pilot of this.unclaimed) {
+      if (!pilot.record.isForGangs || isWhole(pilot) || !takes(pilot.site, pilot.record)) continue;
+      this.unclaimed.delete(pilot);
+      left--;
+    }
+    for (const site of left > 0 ? this.sitesFor(lane, batch) : []) {
+      const plan = fitter.planForGang(site, work);
+      this.work += lane.shape.outline.gang?.spec.count ?? 0;
+      for (; plan && drafts.hasRoomFor(site, plan) && takes(site, plan); left--) drafts.recordForGang(site, plan);
+    }
+  }
+
+  /** Those for which the lane has waited long enough: by the job's Rank, and then those with the fewest pilots waiting. */
+  private sitesFor({ shape, indices }: Lane, batch: Batch): Site[] {
+    const waitedMs = this.now - queuedSince(batch, indices.first ?? 0);
+    const rankOf = (site: Site): number => {
+      const offer = this.fitter.offerOf(site, largestPlan(site, batch.record.owner, shape.isParallel));
+      return rankFrom(shape.rank?.valueOn(offer, this.pool.contextAt(this.now)));
+    };
+    return sitesInUse(this.pool)
+      .filter(({ record }) => waitedMs >= record.settings.waitMinutes * 60_000)
+      .map((site) => ({ site, rank: rankOf(site), waiting: [...site.pilots].filter(isPending).length }))
+      .sort((one, other) => other.rank - one.rank || one.waiting - other.waiting)
+      .map(({ site }) => site);
+  }
+}
+
+/** A gang that such a pilot could take would already be on it. */
+const isWhole = ({ machines, record }: Pilot): boolean =>
+  [...machines].filter(({ link }) => link.state !== "offline").length === record.shape.nodes;

@@ -1,0 +1,56 @@
+// What happens to a pilot only because time has passed.
+
+import { countOf, formatSeconds, type Instant } from "@/lib/model";
+import type { Pool } from "../pool";
+import type { Pilot } from "../state";
+import { hasWorkFor } from "./fit";
+import { changePilot, failPilot, isPending, retirePilot } from "./pilots";
+
+/** From a pilot's start until all of its agents must have enrolled. */
+export const JOIN_MS = 10 * 60_000;
+/** Its token lives for no longer. */
+const LONGEST_QUEUE_MS = 48 * 3_600_000;
+
+export function followPilots(pool: Pool, now: Instant): void {
+  for (const pilot of [...pool.pilots.values()]) {
+    if (isPending(pilot)) followWaiting(pool, pilot, now);
+    else if (pilot.record.state === "running") followRunning(pool, pilot, now);
+  }
+}
+
+function followWaiting(pool: Pool, pilot: Pilot, now: Instant): void {
+  if (now - (pilot.seenRunningAt ?? now) >= JOIN_MS)
+    failPilot(pool, pilot, `It ran for ${formatSeconds(JOIN_MS / 1000)}, and no agent reached the portal`, now);
+  else if (now - pilot.record.recordedAt >= LONGEST_QUEUE_MS)
+    retirePilot(pool, pilot, "It had not started after two days", now);
+}
+
+function followRunning(pool: Pool, pilot: Pilot, now: Instant): void {
+  const [{ record, site }, machines] = [pilot, [...pilot.machines]];
+  const [startedAt, { settings, trouble }] = [record.startedAt ?? now, site.record];
+  const isBusy = machines.some(({ attempts }) => attempts.size > 0);
+  if (record.tokenHash !== null && now - startedAt >= JOIN_MS) changePilot(pool, pilot, { tokenHash: null });
+  if (trouble && (isBusy || record.jobs > 0) && record.recordedAt >= trouble.at) {
+    site.record.trouble = null;
+    pool.journal.rows.sites.add(site.record);
+  }
+  if (isBusy) return;
+
+  if (!settings.isEnabled) return retirePilot(pool, pilot, "Its site was disabled", now);
+  if (isOutOfTime(pilot, now)) return retirePilot(pool, pilot, "Its time was up", now);
+  const absent = record.shape.nodes - machines.filter((machine) => machine.record.version !== "").length;
+  if (absent > 0 && record.isForGangs) {
+    if (now - startedAt < JOIN_MS) return;
+    return failPilot(pool, pilot, `No agent came from ${absent} of its ${countOf(record.shape.nodes, "node")}`, now);
+  }
+  const idleSince = machines.reduce((last, { activitySince }) => Math.max(last, activitySince), startedAt);
+  // Its agents need a moment to connect again after the portal has been away.
+  const isAway = machines.some(({ link }) => link.state !== "online") && now - pool.loadedAt < pool.settings.leaseMs;
+  if (isAway || now - idleSince < settings.idleMinutes * 60_000) return;
+  if (record.jobs === 0 && idleSince <= startedAt + JOIN_MS && hasWorkFor(pool, pilot, now))
+    return failPilot(pool, pilot, "It finished no job, though there was work that its site's settings say it suits", now);
+  retirePilot(pool, pilot, "It had nothing left to do", now);
+}
+
+export const isOutOfTime = ({ machines }: Pilot, now: Instant): boolean =>
+  [...machines].some(({ endsAt = Infinity }) => endsAt <= now);

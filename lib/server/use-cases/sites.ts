@@ -1,0 +1,102 @@
+import { randomInt } from "node:crypto";
+import * as engine from "@/lib/engine";
+import {
+  invalid,
+  largestShape,
+  schedulerOf,
+  SITE_SECRETS,
+  type SiteSettings,
+  tagOf,
+  USUAL_MEMORY_PER_CORE_MIB,
+  USUAL_SITE,
+  usersOf,
+} from "@/lib/model";
+import type { ReplyOf } from "@/lib/protocol";
+import { checkRequestTerms, checkSecrets, hostKeyIn, openScheduler } from "@/lib/sites";
+import type { SiteFigures } from "@/lib/store";
+import { byName, type Call, type UseCase } from "./use-case";
+
+const WEEK_MS = 7 * 24 * 3_600_000;
+
+function summarise(site: engine.Site, figures: SiteFigures[]): ReplyOf<"listSites">["sites"][number] {
+  const { name, settings } = site.record;
+  const { kind, isEnabled, coresPerNode, nodeMemoryMiB, software } = settings;
+  const own = figures.find((each) => each.site === name);
+  const { started = 0, failed = 0, jobs = 0, medianQueueSeconds = null } = own ?? {};
+  const usefulShare = own?.grantedCoreSeconds ? Math.min(own.usefulCoreSeconds / own.grantedCoreSeconds, 1) : null;
+  return {
+    ...{ name, kind, isEnabled, coresPerNode, nodeMemoryMiB, software },
+    pilots: engine.countPilots(site),
+    week: { started, failed, jobs, medianQueueSeconds, usefulShare },
+    troubles: engine.troublesOfSite(site),
+  };
+}
+
+export const listSites: UseCase<"listSites"> = async ({ loop: { pool }, store, caller }) => {
+  const all = [...pool.sites.values()].filter(({ record }) => !record.isRemoved);
+  const figures = all.length > 0 ? await store.siteFigures(Date.now() - WEEK_MS) : [];
+  const mayUse = ({ room }: engine.Site): boolean =>
+    usersOf(room.policy, engine.termsOf(pool, room).members)?.includes(caller.name) ?? true;
+  const sites =
+    caller.role === "admin"
+      ? all.map((site) => summarise(site, figures))
+      : all.filter(mayUse).map((site) => ({ ...summarise(site, figures), troubles: [] }));
+  return { sites: sites.sort(byName) };
+};
+
+async function present({ store }: Call, site: engine.Site): Promise<ReplyOf<"getSite">> {
+  const { settings, secrets } = site.record;
+  return {
+    ...summarise(site, await store.siteFigures(Date.now() - WEEK_MS)),
+    settings,
+    secrets: SITE_SECRETS.filter((name) => secrets[name] !== undefined),
+  };
+}
+
+export const getSite: UseCase<"getSite"> = (call, { site }) => present(call, engine.siteNamed(call.loop.pool, site));
+
+export const setSite: UseCase<"setSite"> = async (call, { site: name, secrets: given, ...change }) => {
+  const site = await call.run((pool, now) => {
+    const record = pool.sites.get(name)?.record;
+    const known = record?.isRemoved === false ? record : undefined;
+    const settings = settingsAfter(known?.settings, change);
+    // Or whoever can change a site could have its token sent to a server of their own.
+    const kept = known && schedulerOf(known.settings) === schedulerOf(settings) ? known.secrets : {};
+    const secrets = settings.access.by === "local" ? {} : Object.values(given ?? {}).some(Boolean) ? given : kept;
+    checkRequestTerms(settings);
+    checkSecrets(settings.access, secrets ?? {});
+    const tagPrefix = `gl${randomInt(36 ** 5, 36 ** 6).toString(36)}-`;
+    return engine.onSetSite(pool, { name, settings, secrets: secrets ?? {}, tagPrefix, createdBy: call.caller.name }, now);
+  });
+  call.keeper.visitSoon(site);
+  return present(call, site);
+};
+
+function settingsAfter(known: SiteSettings | undefined, change: Partial<SiteSettings>): SiteSettings {
+  const { kind, portalUrl, coresPerNode, ...rest } = { ...USUAL_SITE, ...known, ...change };
+  if (!kind || !portalUrl || !coresPerNode)
+    throw invalid("A new site needs its kind, its cores per node, and the portal's address as its nodes reach it.");
+  const { access, nodeMemoryMiB = coresPerNode * USUAL_MEMORY_PER_CORE_MIB } = rest;
+  return {
+    ...{ ...rest, kind, coresPerNode, nodeMemoryMiB },
+    portalUrl: portalUrl.replace(/\/+$/, ""),
+    access: access.by === "ssh" ? { ...access, hostKey: hostKeyIn(access.hostKey) } : access,
+  };
+}
+
+export const removeSite: UseCase<"removeSite"> = async ({ run }, { site }) => {
+  await run((pool, now) => engine.onRemoveSite(pool, { name: site }, now));
+  return {};
+};
+
+export const testSite: UseCase<"testSite"> = async ({ loop, run, keeper }, { site: name }) => {
+  const site = engine.siteNamed(loop.pool, name);
+  const { settings, secrets } = site.record;
+  const shape = { ...largestShape(settings), nodes: settings.nodesPerPilot };
+  const checks = await openScheduler(settings, secrets).check({ tag: tagOf(site.record, 0), shape });
+  if (checks.every(({ isPassed }) => isPassed)) {
+    await run((pool, now) => engine.onSiteProven(pool, { name }, now));
+    keeper.visitSoon(site);
+  }
+  return { checks };
+};

@@ -1,0 +1,30 @@
+import type { SiteKind, SiteSecrets, SiteSettings } from "@/lib/model";
+import { arcScheduler } from "./arc";
+import { batchScheduler, type BatchSystem } from "./batch-system";
+import { discreet } from "./discreet";
+import { htcondor } from "./htcondor";
+import { pbspro, torque } from "./pbs";
+import type { PilotRequest, Scheduler } from "./scheduler";
+import { sge } from "./sge";
+import { openShell } from "./shell";
+import { slurm } from "./slurm";
+import { renderXrsl } from "./xrsl";
+
+export { checkSecrets, hostKeyIn } from "./keys";
+export type { PilotRequest, Scheduler, SiteCheck } from "./scheduler";
+export { checkRequestTerms } from "./terms";
+
+const BATCH_SYSTEMS: Record<Exclude<SiteKind, "arc">, BatchSystem> = { slurm, torque, pbspro, sge, htcondor };
+
+/** For settings that `checkRequestTerms` has passed. */
+export function openScheduler(settings: SiteSettings, secrets: SiteSecrets): Scheduler {
+  const scheduler =
+    settings.kind === "arc"
+      ? arcScheduler(settings, secrets)
+      : batchScheduler(BATCH_SYSTEMS[settings.kind], settings, openShell(settings, secrets));
+  return discreet(scheduler, secrets);
+}
+
+/** All that is submitted for a pilot, as one text in the scheduler's own language. */
+export const renderPilot = (settings: SiteSettings, request: PilotRequest): string =>
+  settings.kind === "arc" ? renderXrsl(settings, request) : BATCH_SYSTEMS[settings.kind].render(settings, request);

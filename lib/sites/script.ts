@@ -1,0 +1,126 @@
+// The POSIX shell script that a pilot's job runs. Its variables start with `pilot_`, since the admin's lines share them.
+
+import { type PilotShape, type SiteSettings, workingSeconds } from "@/lib/model";
+import type { PilotRequest } from "./scheduler";
+import { shellWord } from "./words";
+
+/** Its name in the job's folder, where the job's other nodes find it. */
+export const SCRIPT_FILE = "pilot.sh";
+export const OUTPUT_FILE = "output";
+
+export const tokenWord = ({ token }: PilotRequest): string => shellWord(token ?? "ENROLMENT_TOKEN");
+
+export interface ScriptParts {
+  /** Comment lines that the scheduler reads. */
+  directives?: string[];
+  /** A shell word that gives the job's folder. */
+  folder: string;
+  /** A shell word that gives the enrolment token. */
+  token: string;
+  /** Shell lines that start an agent on each node. See `launch.ts`. */
+  launch: string;
+}
+
+export function pilotScript(settings: SiteSettings, shape: PilotShape, parts: ScriptParts): string {
+  return `${["#!/bin/sh", ...(parts.directives ?? [])].join("\n")}
+exec 2>&1 </dev/null
+
+${SUPERVISION}
+
+${agentFunction(settings, shape, parts.token)}
+
+if [ "$1" = --node ]; then
+  pilot_folder=$(dirname "$0") pilot_deadline=$2
+  pilot_agent "\${3:-\${SLURM_CPUS_ON_NODE:-${shape.coresPerNode}}}"
+  exit
+fi
+
+pilot_deadline=$(($(date +%s) + ${workingSeconds(shape.minutes)}))
+pilot_folder=${parts.folder}
+${parts.launch}
+`;
+}
+
+/** A shell runs a trap only between commands, so all that takes time runs in the background and is waited for. */
+const SUPERVISION = `pilot_fail() {
+  echo "gleaner pilot on $(uname -n): $1"
+  exit 1
+}
+
+pilot_start() {
+  "$@" &
+  pilot_children="$pilot_children $!"
+}
+
+pilot_stop() {
+  pilot_stopped=yes
+  kill -TERM $pilot_children 2>/dev/null
+}
+
+# Waits for all that was started, and fails if any of it did.
+pilot_wait() {
+  pilot_status=0
+  for pilot_child in $pilot_children; do
+    until
+      pilot_interrupted=
+      wait "$pilot_child"
+      pilot_code=$?
+      [ -z "$pilot_interrupted" ] || ! kill -0 "$pilot_child" 2>/dev/null
+    do :; done
+    [ "$pilot_code" = 0 ] || pilot_status=$pilot_code
+  done
+  pilot_children=
+  return "$pilot_status"
+}
+
+pilot_children= pilot_stopped=
+trap 'pilot_interrupted=yes; pilot_stop' TERM INT HUP`;
+
+const IS_NEW_ENOUGH = `var v = process.versions.node.split("."); process.exit(v[0] * 1000 + +v[1] < 20019 ? 1 : 0)`;
+
+const DOWNLOAD = `
+    const [url, file] = process.argv.slice(1);
+    const download = async () => {
+      const reply = await fetch(url, { signal: AbortSignal.timeout(60000) });
+      if (!reply.ok) throw new Error("status " + reply.status);
+      await fs.promises.writeFile(file, reply.body);
+    };
+    const attempt = (left) => download().catch((error) => {
+      if (left > 0) return setTimeout(attempt, 2000, left - 1);
+      console.log("gleaner pilot on " + os.hostname() + ": cannot download " + url + ": " +
+        (error.cause?.message || error.cause?.code || error.message));
+      process.exitCode = 1;
+    });
+    attempt(2);`;
+
+/** Memory may be granted by the slot, so a node with fewer cores than were asked for offers less of it. */
+function agentFunction(settings: SiteSettings, shape: PilotShape, token: string): string {
+  const portal = settings.portalUrl.replace(/\/+$/, "");
+  const shares = settings.sharedFolders.map((folder) => ` --share ${shellWord(folder)}`).join("");
+  return `pilot_setup() {
+${[...settings.nodeSetup, "  :"].join("\n")}
+}
+
+# Runs this node's agent, with so many cores.
+pilot_agent() {
+  pilot_cores=$1 pilot_memory=${shape.nodeMemoryMiB}
+  [ "$pilot_cores" -ge ${shape.coresPerNode} ] || pilot_memory=$((pilot_memory * pilot_cores / ${shape.coresPerNode}))
+  pilot_setup
+  set +eux
+  command -v node >/dev/null ||
+    pilot_fail "there is no node on the path. The site's node setup must provide Node.js 20.19 or later."
+  node -e '${IS_NEW_ENOUGH}' ||
+    pilot_fail "Node.js 20.19 or later is needed, and this is $(node --version)."
+  pilot_scratch=$(mktemp -d "\${TMPDIR:-/tmp}/gleaner-pilot.XXXXXX") || pilot_fail "cannot make a scratch folder."
+  trap 'cd /; chmod -R u+rwX "$pilot_scratch"; rm -rf "$pilot_scratch"' EXIT
+  pilot_start env \${GLEANER_CA:+"NODE_EXTRA_CA_CERTS=$GLEANER_CA"} node -e '${DOWNLOAD}
+  ' ${shellWord(`${portal}/agent/v1/gleaner-agent.cjs`)} "$pilot_scratch/gleaner-agent.cjs"
+  pilot_wait && [ -z "$pilot_stopped" ] || exit 1
+  GLEANER_ENROL=${token}
+  export GLEANER_ENROL
+  pilot_start node "$pilot_scratch/gleaner-agent.cjs" run --portal ${shellWord(portal)} --dir "$pilot_scratch/agent" \\
+    --cpus "$pilot_cores" --memory "\${pilot_memory}MB" --gpus '' --no-updates --exit-when-offline 300 \\
+    --deadline "$pilot_deadline"${shares}
+  pilot_wait
+}`;
+}
