@@ -26,6 +26,7 @@ export interface MachineReport
     Omit<MachineRecord, "attributes" | "credentialHash" | "sleep" | "failedWakes" | "setAside"> {
   owner: OwnerState;
   isSetAside: boolean;
+  pilotId: number | null;
   sensorFault: string | null;
   powerFault: string | null;
   updateFault: string | null;
@@ -49,6 +50,7 @@ export function reportMachines(pool: Pool, now: Instant, machines = [...pool.mac
       attempts,
       owner: link === "online" ? ownerStateAt(sensed, now) : "away",
       isSetAside: setAside !== null,
+      pilotId: machine.pilot?.record.id ?? null,
       sensorFault: sensed.senses.fault,
       powerFault: powerFaultOf(machine, awake),
       updateFault: machine.faults.update,

@@ -147,7 +147,8 @@ export type Output = z.infer<typeof output>;
 
 export const machine = z.object({
   name: z.string(),
-  room: z.string(),
+  room: z.string().describe("For a pilot's machine, its site."),
+  pilotId: z.int().nullable().describe("The pilot that has brought it."),
   link: z.enum(LINK_STATES),
   owner: z.enum(OWNER_STATES),
   admin: z.enum(ADMIN_STATES),
