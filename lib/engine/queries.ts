@@ -50,7 +50,6 @@ export function reportMachines(pool: Pool, now: Instant, machines = [...pool.mac
       attempts,
       owner: link === "online" ? ownerStateAt(sensed, now) : "away",
       isSetAside: setAside !== null,
-      pilotId: machine.pilot?.record.id ?? null,
       sensorFault: sensed.senses.fault,
       powerFault: powerFaultOf(machine, awake),
       updateFault: machine.faults.update,
