@@ -14,6 +14,8 @@ const VALUES = {
   "[application]": "python",
   "[machine]": "lib-01",
   "[room]": "Library",
+  "[site]": "hpc",
+  "[pilot]": "1",
 };
 
 /** Read from the folders, so that a new page is checked without being listed. */
@@ -35,6 +37,11 @@ test("axe finds no serious fault on any page, light and wide or dark and narrow,
     }),
   });
   await pool.ok(["matlab", "f.m", "--jobs", "2", "--runtime", "octave"], { cwd: pool.project({ "f.m": "x = 1;" }) });
+  const loginSetup = [`export HOME='${pool.folder}'`, "squeue() { :; }", "sbatch() { echo 'Invalid account'; false; }"];
+  const site = { kind: "slurm", coresPerNode: 4, portalUrl: pool.url, waitMinutes: 0, loginSetup };
+  await pool.api.call("setSite", { site: "hpc", ...site });
+  await pool.submit({ "job.sub": "executable = /bin/true\ntransfer_executable = false\nrun_at = hpc\nqueue" });
+  await expect.poll(async () => (await pool.api.call("listSites", {})).sites[0].week.failed).toBe(1);
   await enter(page, "/");
   expect(PAGES).toContain("/rooms/Library");
   for (const path of [...PAGES, "/no-such-page"]) {

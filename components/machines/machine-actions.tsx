@@ -1,7 +1,7 @@
 import { ArrowRightLeft, Ban, Hourglass, Play, ShieldOff, Sunrise } from "lucide-react";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
-import { Button } from "@/components/kit/button";
+import { Button, LinkButton } from "@/components/kit/button";
 import { Confirm } from "@/components/kit/confirm";
 import { Problem } from "@/components/kit/feedback";
 import { SelectField, TextField } from "@/components/kit/field";
@@ -15,7 +15,7 @@ const TAKING_OUT = {
 };
 
 export function MachineActions({
-  machine: { name, admin, link, room, isSetAside },
+  machine: { name, admin, link, room, isSetAside, pilotId },
 }: {
   machine: WholeMachine;
 }): ReactNode {
@@ -26,6 +26,8 @@ export function MachineActions({
     () => api.call("revokeMachine", { machine: name }),
     () => router.push("/machines"),
   );
+  // It comes and goes with its pilot.
+  if (pilotId !== null) return <LinkButton href={`/pilots/${pilotId}`}>Its pilot</LinkButton>;
   const takeOut = (state: keyof typeof TAKING_OUT): ReactNode => {
     const { verb, icon, description } = TAKING_OUT[state];
     return (

@@ -32,7 +32,10 @@ export function MachinePage({ name }: { name: string }): ReactNode {
             title={name}
             detail={
               <>
-                In <TextLink href={roomPage(machine.room)}>{machine.room}</TextLink>{" "}
+                In{" "}
+                <TextLink href={machine.pilotId === null ? roomPage(machine.room) : `/sites/${machine.room}`}>
+                  {machine.room}
+                </TextLink>{" "}
                 {machine.ad.Simulated === true && <Badge>Simulated</Badge>}
               </>
             }

@@ -6,6 +6,7 @@ import { LinkButton } from "@/components/kit/button";
 import { Empty, Loaded, Notice } from "@/components/kit/feedback";
 import { Card, PageHeader } from "@/components/kit/layout";
 import { useIsAdmin } from "@/components/shell/signed-in";
+import { SiteTable, useSites } from "@/components/sites/site-table";
 import { useApi } from "@/lib/client/hooks";
 import { formatCount } from "@/lib/model";
 import { Concerns } from "./concerns";
@@ -15,6 +16,7 @@ import { RoomGrid } from "./room-grid";
 
 export function Dashboard(): ReactNode {
   const [query, isAdmin] = [useOverview(), useIsAdmin()];
+  const sites = useSites().data?.sites ?? [];
   return (
     <>
       <PageHeader title="Pool">
@@ -27,7 +29,7 @@ export function Dashboard(): ReactNode {
       <Loaded query={query}>
         {({ rooms }) => {
           const machines = rooms.flatMap((room) => room.machines);
-          if (machines.length === 0)
+          if (machines.length + sites.length === 0)
             return (
               <Card>
                 <Empty icon={Monitor} title="No machines yet">
@@ -46,6 +48,11 @@ export function Dashboard(): ReactNode {
               <Totals machines={machines} />
               {isAdmin && <Concerns />}
               <RoomGrid rooms={rooms.filter((room) => room.machines.length > 0)} />
+              {sites.length > 0 && (
+                <Card title="Sites" flush>
+                  <SiteTable sites={sites} />
+                </Card>
+              )}
               {isAdmin && <PoolCharts />}
             </>
           );

@@ -7,15 +7,8 @@ import { outcomeOf } from "@/components/kit/outcome";
 import { api, useChange } from "@/lib/client/hooks";
 import { countIn, mebibytesIn, sizeText } from "@/lib/formats";
 import { gangTermsOf, LIMITS, NETWORKS, type ParallelTerms, type RoomTerms, USUAL_PARALLEL } from "@/lib/model";
+import { NetworkFields } from "./network-fields";
 import { amountIn } from "./policy-draft";
-
-const NETWORK_LABELS: Record<ParallelTerms["network"], string> = {
-  ethernet: "Ethernet",
-  infiniband: "InfiniBand",
-  "omni-path": "Omni-Path",
-  roce: "RoCE",
-  slingshot: "Slingshot",
-};
 
 type Switch = "overridesOwner" | "wholeNodes";
 type Draft = Record<Exclude<keyof ParallelTerms, Switch>, string> & Record<Switch, boolean>;
@@ -76,14 +69,7 @@ export function ParallelEditor({ room }: { room: RoomTerms }): ReactNode {
           <option value="true">Are taken</option>
           <option value="false">Are not taken</option>
         </SelectField>
-        <SelectField label="Network" {...bound("network")}>
-          {NETWORKS.map((each) => (
-            <option key={each} value={each}>
-              {NETWORK_LABELS[each]}
-            </option>
-          ))}
-        </SelectField>
-        <TextField label="Bandwidth in Gbit/s" inputMode="decimal" {...bound("gigabits")} />
+        <NetworkFields network={bound("network")} gigabits={bound("gigabits")} />
         {terms.isFast && (
           <TextField
             label="Longest serial job"

@@ -14,6 +14,7 @@ import {
   Monitor,
   Scale,
   ScrollText,
+  Server,
   SquareFunction,
   UsersRound,
 } from "lucide-react";
@@ -47,6 +48,7 @@ const FOR_ALL: Section[] = [
 const FOR_ADMINS: Section[] = [
   { label: "Machines", href: "/machines", icon: Monitor },
   { label: "Rooms", href: "/rooms", icon: DoorOpen },
+  { label: "Sites", href: "/sites", icon: Server, covers: /^\/(add-site|pilots)/ },
   { label: "Users", href: "/users", icon: UsersRound },
   { label: "Shares", href: "/shares", icon: Scale },
   { label: "Usage", href: "/usage", icon: ChartColumn },

@@ -20,7 +20,8 @@ export function AccessFields({ by, bound, kept }: Props): ReactNode {
       {...bound(key)}
     />
   );
-  if (by === "local") return <p className="text-muted">Its commands run on the portal&apos;s machine, as the portal&apos;s user.</p>;
+  if (by === "local")
+    return <p className="text-muted">Its commands run on the portal&apos;s machine, as the portal&apos;s user.</p>;
   if (by === "rest")
     return (
       <>

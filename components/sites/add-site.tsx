@@ -28,7 +28,13 @@ export function AddSite(): ReactNode {
               router.push(`/sites/${(await api.call("setSite", { site: name.trim(), ...change })).name}`);
             }}
           >
-            <TextField label="Name" maxLength={32} required value={name} onChange={({ target }) => setName(target.value)} />
+            <TextField
+              label="Name"
+              maxLength={32}
+              required
+              value={name}
+              onChange={({ target }) => setName(target.value)}
+            />
           </SiteEditor>
         )}
       </Loaded>

@@ -20,7 +20,9 @@ export function SiteList(): ReactNode {
           {({ sites }) =>
             sites.length === 0 ? (
               <Empty icon={Server} title="No sites yet">
-                <p className="text-muted">Add a Slurm, PBS, Grid Engine, HTCondor or ARC site on which you have an account.</p>
+                <p className="text-muted">
+                  Add a Slurm, PBS, Grid Engine, HTCondor or ARC site on which you have an account.
+                </p>
               </Empty>
             ) : (
               <SiteTable sites={sites} />

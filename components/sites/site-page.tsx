@@ -38,7 +38,10 @@ export function SitePage({ name }: { name: string }): ReactNode {
             <Button icon={Stethoscope} disabled={test.isPending} onClick={() => test.mutate({ site: name })}>
               {test.isPending ? "Testing…" : "Test"}
             </Button>
-            <Button icon={isEnabled ? Pause : Play} onClick={() => toggle.mutate({ site: name, isEnabled: !isEnabled })}>
+            <Button
+              icon={isEnabled ? Pause : Play}
+              onClick={() => toggle.mutate({ site: name, isEnabled: !isEnabled })}
+            >
               {isEnabled ? "Disable" : "Enable"}
             </Button>
             <Confirm

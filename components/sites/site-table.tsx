@@ -40,7 +40,9 @@ const COLUMNS: Column<SiteSummary>[] = [
   { heading: "Useful share", cell: ({ week }) => formatShare(week.usefulShare), numeric: true, minor: true },
   {
     heading: "Failed",
-    cell: ({ week }) => <span className={week.failed > 0 ? "font-medium text-bad" : ""}>{formatCount(week.failed)}</span>,
+    cell: ({ week }) => (
+      <span className={week.failed > 0 ? "font-medium text-bad" : ""}>{formatCount(week.failed)}</span>
+    ),
     numeric: true,
   },
 ];

@@ -1,7 +1,9 @@
 import { type ReactNode, useState } from "react";
-import { binding, SelectField, TextField } from "@/components/kit/field";
+import { binding, type Bound, SelectField, TextField } from "@/components/kit/field";
 import { More } from "@/components/kit/layout";
+import { useSites } from "@/components/sites/site-table";
 import type { NeedsTexts } from "@/lib/formats";
+import { CAMPUS } from "@/lib/model";
 
 export function NeedsFields({
   needs,
@@ -30,6 +32,7 @@ export function NeedsFields({
           <option value="linux">Linux</option>
           <option value="windows">Windows</option>
         </SelectField>
+        <WhereField {...bound("runAt")} />
       </div>
       <More label="Disk, GPUs, time limit and retries">
         <div className="grid grid-cols-2 gap-4 sm:grid-cols-4">
@@ -62,5 +65,23 @@ export function NeedsFields({
         </More>
       )}
     </>
+  );
+}
+
+/** A pool without sites has nothing to choose from. A site that a saved form names stays in sight after it has gone. */
+function WhereField(bound: Bound): ReactNode {
+  const sites = useSites().data?.sites.map(({ name }) => name) ?? [];
+  const names = new Set([...sites, bound.value].filter((name) => name !== "" && name !== CAMPUS));
+  if (names.size === 0 && bound.value === "") return null;
+  return (
+    <SelectField label="Where" {...bound}>
+      <option value="">Wherever there is room</option>
+      <option value={CAMPUS}>Only on campus</option>
+      {[...names].map((name) => (
+        <option key={name} value={name}>
+          Only at {name}
+        </option>
+      ))}
+    </SelectField>
   );
 }

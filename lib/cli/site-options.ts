@@ -36,7 +36,11 @@ function addAttribute(text: string, attributes: AdTexts = {}): AdTexts {
 const REQUEST: Options = {
   kind: new Option("--kind <scheduler>").choices(SITE_KINDS).argParser(oneOf(SITE_KINDS)),
   coresPerNode: option("--cores-per-node <count>", "of one node", cores),
-  workersPerNode: option("--workers-per-node <count>", "jobs or ranks on a node; none for one to a core", orNone(cores)),
+  workersPerNode: option(
+    "--workers-per-node <count>",
+    "jobs or ranks on a node; none for one to a core",
+    orNone(cores),
+  ),
   nodeMemoryMiB: option("--memory-per-node <size>", "(at first: 2GB for each core)", mebibytes),
   wholeNodes: new Option("--whole-nodes", "it hands out whole nodes, and does not pack jobs"),
   walltimeMinutes: option("--walltime-minutes <count>", "the most that a pilot asks for (at first: 240)", many),
@@ -91,7 +95,9 @@ function login(text: string): Reach["ssh"] {
   return { user, host: host.replace(/^\[|\]$/g, ""), port: Number(port) };
 }
 
-interface Reach extends Partial<Record<"hostKey" | "sshKey" | "url" | "ca" | "certificate" | "key" | "token", string>> {
+export interface Reach extends Partial<
+  Record<"hostKey" | "sshKey" | "url" | "ca" | "certificate" | "key" | "token", string>
+> {
   local?: true;
   ssh?: { user: string; host: string; port: number };
 }

@@ -19,7 +19,18 @@ import {
   VERDICTS,
   type WorkOrder,
 } from "@/lib/model";
-import { confinedPath, count, exit, fileEntry, hash, machineAttributes, machineName, resources, room, text } from "./common";
+import {
+  confinedPath,
+  count,
+  exit,
+  fileEntry,
+  hash,
+  machineAttributes,
+  machineName,
+  resources,
+  room,
+  text,
+} from "./common";
 
 export const AGENT_PROTOCOL = 1;
 

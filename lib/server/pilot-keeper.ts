@@ -83,7 +83,8 @@ export class PilotKeeper {
     const chores = await loop.run((pool, now) => engine.onSiteListing(pool, { name, listed }, now));
     // The next list shows whatever is still there, and it is then tried again.
     const shrug = (error: unknown): undefined => void log.warn({ site: name }, brief(error));
-    for (const { schedulerId } of [...chores.cancel, ...chores.strays]) await scheduler.cancel(schedulerId).catch(shrug);
+    for (const { schedulerId } of [...chores.cancel, ...chores.strays])
+      await scheduler.cancel(schedulerId).catch(shrug);
     for (const stray of chores.strays) await scheduler.collect(stray).catch(shrug);
     for (const { id, tag, schedulerId } of chores.gone) {
       const words = schedulerId === null ? undefined : await scheduler.collect({ schedulerId, tag }).catch(shrug);

@@ -54,7 +54,11 @@ export function attributeFor({ key, value }: Setting): [string, string] {
   if (known === "request_walltime") return [name, String(readWalltime(job))];
   // `Arguments="a b"` is the attribute, whose value is an expression.
   const isArguments = known === "arguments" && (key === known || !value.startsWith('"'));
-  const text = isArguments ? joinWords(readArguments(job) ?? []) : key === "concurrency_limits" || (known === "run_at" && !value.startsWith('"')) ? value : undefined;
+  const text = isArguments
+    ? joinWords(readArguments(job) ?? [])
+    : key === "concurrency_limits" || (known === "run_at" && !value.startsWith('"'))
+      ? value
+      : undefined;
   return [name, text === undefined ? value : printExpr({ kind: "literal", value: text }, "submit")];
 }
 

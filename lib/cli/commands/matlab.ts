@@ -34,6 +34,7 @@ interface Options {
   collate?: string;
   cpus: string;
   memory: string;
+  runAt?: string;
   name?: string;
   wait?: boolean;
   json?: boolean;
@@ -74,6 +75,7 @@ export const matlab = new Command("matlab")
   .option("--collate <file>", "a function that is given all the results at the end")
   .option("--cpus <count>", "for each call", "1")
   .option("--memory <size>", "for each call", "1 GB")
+  .option("--run-at <place>", "campus, or the name of a site (default: wherever there is room)")
   .option("--name <text>")
   .option("--wait", "then wait, and write results.csv and results.mat here")
   .option("--json", "print JSON")
@@ -139,7 +141,12 @@ async function runOf(
     firstIndex: options.firstIndex,
     seed: options.seed ?? randomInt(2 ** 32),
     pack: options.pack,
-    needs: needsIn({ ...textsOfNeeds(USUAL_NEEDS), cpus: options.cpus, memory: options.memory }),
+    needs: needsIn({
+      ...textsOfNeeds(USUAL_NEEDS),
+      cpus: options.cpus,
+      memory: options.memory,
+      runAt: options.runAt ?? "",
+    }),
     collate,
     isTrial: false,
   };

@@ -12,7 +12,7 @@ import {
 } from "@/lib/model";
 import { wholeNumber } from "../arguments";
 import { connect } from "../connection";
-import { accessIn, addRequestOptions, addSiteOptions, secretsIn, settingsIn } from "../site-options";
+import { accessIn, addRequestOptions, addSiteOptions, type Reach, secretsIn, settingsIn } from "../site-options";
 import { print, printJson, printTable, tell } from "../terminal";
 
 type Options = Record<string, unknown> & { json?: boolean };
@@ -26,7 +26,7 @@ const set = site
   .description("add or change a site")
   .argument("<name>")
   .option("--json", "print JSON")
-  .action(async (name: string, given: Options) => {
+  .action(async (name: string, given: Options & Reach) => {
     const [client, change] = [connect(), settingsIn(given)];
     const isKnown = (await client.call("listSites", {})).sites.some((each) => each.name === name.toLowerCase());
     const known = isKnown ? (await client.call("getSite", { site: name })).settings : undefined;
@@ -161,7 +161,9 @@ async function scriptOf(pilot: number): Promise<string> {
 function completed({ kind, coresPerNode, access, ...rest }: Partial<SiteSettings>): SiteSettings {
   if (!kind || !coresPerNode) throw invalid("Give --kind and --cores-per-node, or the name of a site.");
   const isArc = kind === "arc";
-  const standIn = isArc ? ({ by: "rest", url: "https://ce.example.edu/arex", authority: null } as const) : USUAL_SITE.access;
+  const standIn = isArc
+    ? ({ by: "rest", url: "https://ce.example.edu/arex", authority: null } as const)
+    : USUAL_SITE.access;
   return {
     ...USUAL_SITE,
     portalUrl: "https://portal.example.edu",

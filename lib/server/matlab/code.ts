@@ -28,7 +28,9 @@ export async function readRun(
 
 /** The ads of the machines that would take this user's jobs, with one node for each site. */
 export function hostsFor(pool: Pool, owner: string): ClassAd[] {
-  const onCampus = [...memberMachines(pool)].flatMap(([offer, { record }]) => (record.admin === "enabled" ? offer : []));
+  const onCampus = [...memberMachines(pool)].flatMap(([offer, { record }]) =>
+    record.admin === "enabled" ? offer : [],
+  );
   return [...onCampus, ...paperOffers(pool, owner, false, Date.now())]
     .filter(({ onlyOwner = owner, keptFor }) => onlyOwner === owner && (keptFor?.includes(owner) ?? true))
     .map(({ ad }) => ad);

@@ -64,7 +64,10 @@ export class MatlabRuns {
     const outputs = await store.listOutputs({ batchId: job.batchId, withContent: false, limit: 1_000 });
     // The driver moves what a call writes at the top of the folder. Anywhere else, the next call would write over it.
     const isPackable = entry && outputs.every(({ role, path }) => role !== "file" || /^(call-1\/|gleaner_)/.test(path));
-    const cores = hostsFor(loop.pool, run.owner).reduce((sum, ad) => sum + Number(ad.evaluate("Cpus", undefined, { nowSeconds: 0 })), 0);
+    const cores = hostsFor(loop.pool, run.owner).reduce(
+      (sum, ad) => sum + Number(ad.evaluate("Cpus", undefined, { nowSeconds: 0 })),
+      0,
+    );
     const callSeconds = call?.seconds ?? runSeconds;
     const callBytes = [...(call?.sizes.values() ?? [])].reduce((sum, size) => sum + size, 0);
     const pack = isPackable

@@ -66,7 +66,11 @@ export const setSite: UseCase<"setSite"> = async (call, { site: name, secrets: g
     checkRequestTerms(settings);
     checkSecrets(settings.access, secrets ?? {});
     const tagPrefix = `gl${randomInt(36 ** 5, 36 ** 6).toString(36)}-`;
-    return engine.onSetSite(pool, { name, settings, secrets: secrets ?? {}, tagPrefix, createdBy: call.caller.name }, now);
+    return engine.onSetSite(
+      pool,
+      { name, settings, secrets: secrets ?? {}, tagPrefix, createdBy: call.caller.name },
+      now,
+    );
   });
   call.keeper.visitSoon(site);
   return present(call, site);
