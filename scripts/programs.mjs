@@ -33,6 +33,7 @@ const FROM_DEBIAN = {
   sshd: "openssh-server",
   ssh: "openssh-client",
   "gm-jobs": "nordugrid-arc-arex",
+  arched: "nordugrid-arc-hed",
 };
 /**
  * Those that Debian lacks: how to ask conda-forge for each, and the folder that it comes in.
