@@ -34,7 +34,18 @@ export { loadPool, restoreBatch } from "./load";
 export { conditionOf, machineNamed, roomNamed, takesWork, termsOf } from "./machines";
 export type { Pool, PoolSettings } from "./pool";
 export { inputHashesOf, type MachineReport, reportMachines, stepFactsOf } from "./queries";
-export type { Attempt, Batch, Connection, Machine, Pilot, Sender, Site, Workflow, WorkflowFile, WorkflowNode } from "./state";
+export type {
+  Attempt,
+  Batch,
+  Connection,
+  Machine,
+  Pilot,
+  Sender,
+  Site,
+  Workflow,
+  WorkflowFile,
+  WorkflowNode,
+} from "./state";
 
 export { onEndEnrolments } from "./commands/end-enrolments";
 export { onRemoveRoom } from "./commands/remove-room";

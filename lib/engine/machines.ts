@@ -121,7 +121,8 @@ export function advertise(pool: Pool, machine: Machine): void {
     pilot?.record.user ?? (record.isolation === "none" ? record.enrolledBy : undefined),
     usersOf(terms.policy, terms.members),
     // A site that is disabled takes no more jobs.
-    pilot && postingAt(pilot.site.record, pilot.record, pilot.site.record.settings.isEnabled ? (machine.endsAt ?? 0) : 0),
+    pilot &&
+      postingAt(pilot.site.record, pilot.record, pilot.site.record.settings.isEnabled ? (machine.endsAt ?? 0) : 0),
   );
   machine.free = [...machine.attempts].reduce((free, attempt) => minus(free, attempt.node.resources), record.resources);
   if (pool.matchmaker.learnFrom(machine.offer)) for (const batch of pool.batches.values()) enqueueBatch(pool, batch);
@@ -132,7 +133,11 @@ export function advertise(pool: Pool, machine: Machine): void {
 function attributesOf({ record: { attributes }, pilot }: Machine): AdTexts {
   if (!pilot) return attributes;
   const { id, site } = pilot.record;
-  return { ...attributesAt(pilot.site.record, attributes), PilotId: String(id), ParallelSchedulingGroup: `"${site}-${id}"` };
+  return {
+    ...attributesAt(pilot.site.record, attributes),
+    PilotId: String(id),
+    ParallelSchedulingGroup: `"${site}-${id}"`,
+  };
 }
 
 export function takesWork({ link, record, restsUntil, free, attempts }: Machine): boolean {

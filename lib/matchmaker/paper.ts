@@ -12,7 +12,13 @@ export interface PaperMachine {
 }
 
 /** Gives how many of the jobs the machine would take. */
-export function fill(machine: PaperMachine, shape: Shape, jobs: number, allowance: Allowance, context: Context): number {
+export function fill(
+  machine: PaperMachine,
+  shape: Shape,
+  jobs: number,
+  allowance: Allowance,
+  context: Context,
+): number {
   const needs = shape.needsOn(machine.offer, context, machine.free);
   let placed = 0;
   for (; needs && placed < jobs && fits(needs, machine.free) && allowance.take(shape, needs.cpus); placed++)

@@ -44,4 +44,3 @@ export function worthWaking(
   }
   return [...chosen];
 }
-

@@ -60,7 +60,8 @@ const FACTS: Record<string, Reader> = {
   User: ({ batch }) => batch.owner,
   QDate: ({ batch }) => seconds(batch.submittedAt),
   TotalSubmitProcs: ({ batch }) => integer(batch.size),
-  JobUniverse: ({ settings }) => (isGang(settings) ? BigInt(PARALLEL_UNIVERSE) : settings.text("grid_resource") ? 9n : 5n),
+  JobUniverse: ({ settings }) =>
+    isGang(settings) ? BigInt(PARALLEL_UNIVERSE) : settings.text("grid_resource") ? 9n : 5n,
   MinHosts: (job) => sizeOfGang(job, "nodes"),
   MaxHosts: (job) => sizeOfGang(job, "nodes"),
   RequestRanks: (job) => sizeOfGang(job, "ranks"),

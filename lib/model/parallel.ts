@@ -90,7 +90,12 @@ const anyOf = (counts: number[]): string =>
   new Intl.ListFormat("en-GB", { type: "disjunction" }).format(counts.map(formatCount));
 
 /** Why a room will never take the gang, given the memory of one of its ranks. Each of HTCondor's nodes counts as a rank. */
-export function objectionToGang(terms: GangTerms, gang: Gang, rankMemoryMiB: number, place = `the room ${terms.room}`): string | undefined {
+export function objectionToGang(
+  terms: GangTerms,
+  gang: Gang,
+  rankMemoryMiB: number,
+  place = `the room ${terms.room}`,
+): string | undefined {
   const { maxRanks, sizes, maxRankMemoryMiB, maxNodeMemoryMiB } = terms;
   const noun = gang.kind === "ranks" ? "rank" : "node";
   const perNode = gang.kind === "ranks" && gang.perNode !== "fit" ? gang.perNode : 1;

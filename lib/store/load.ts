@@ -33,7 +33,9 @@ export async function load(prisma: PrismaClient, now: Instant): Promise<Snapshot
     lastBatchId: (await prisma.batch.aggregate({ _max: { id: true } }))._max.id ?? 0,
     lastPilotId: (await prisma.pilot.aggregate({ _max: { id: true } }))._max.id ?? 0,
     sites: (await prisma.site.findMany()).map(readSite),
-    pilots: (await prisma.pilot.findMany({ where: { state: { not: "ended" } }, orderBy: { id: "asc" } })).map(readPilot),
+    pilots: (await prisma.pilot.findMany({ where: { state: { not: "ended" } }, orderBy: { id: "asc" } })).map(
+      readPilot,
+    ),
     rooms: (await prisma.room.findMany()).map(readRoom),
     enrolments: (
       await prisma.enrolment.findMany({ where: { usesLeft: { gt: 0 }, expiresAt: { gt: new Date(now) } } })

@@ -34,7 +34,11 @@ export function onEnrol(pool: Pool, { tokenHash, name, credentialHash }: Enrol, 
 
   enrolment.usesLeft--;
   pool.journal.rows.enrolments.add(enrolment);
-  return join(pool, { name, room: enrolment.room, pilotId: null, credentialHash, enrolledBy: enrolment.createdBy }, now);
+  return join(
+    pool,
+    { name, room: enrolment.room, pilotId: null, credentialHash, enrolledBy: enrolment.createdBy },
+    now,
+  );
 }
 
 type Joining = Pick<MachineRecord, "name" | "room" | "pilotId" | "enrolledBy"> & { credentialHash: string };

@@ -67,7 +67,8 @@ type Wait = Omit<Explanation, "summary"> & { cause: string };
 /** The campus has the headline, unless only a site can run the job. */
 function whyWaiting(pool: Pool, job: JobView, now: Instant): Wait {
   const { isBound, waits, objections } = prospectsAtSites(pool, job, now);
-  const sentence = (text: string): string => `${text.charAt(0).toUpperCase()}${text.slice(1).replace(/([^?])$/, "$1.")}`;
+  const sentence = (text: string): string =>
+    `${text.charAt(0).toUpperCase()}${text.slice(1).replace(/([^?])$/, "$1.")}`;
   const onCampus = isBound ? undefined : whyWaitingOnCampus(pool, job, now);
   const isHopeless = !onCampus || /^cannot run|has no machines/.test(onCampus.cause);
   if (onCampus && (!isHopeless || waits.length === 0))

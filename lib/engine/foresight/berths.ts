@@ -61,9 +61,7 @@ export function placesOf(pool: Pool, shape: Shape, now: Instant): Places {
 function placesFor(pool: Pool, shape: Shape, now: Instant): Places {
   const context = pool.contextAt(now);
   const places: Places = { madeAt: now, coresPerJob: 1, rooms: new Map() };
-  const terms = new Map(
-    allRooms(pool).map((room) => [room, { ...gangTermsOf(room), ...policyOptions(room.policy) }]),
-  );
+  const terms = new Map(allRooms(pool).map((room) => [room, { ...gangTermsOf(room), ...policyOptions(room.policy) }]));
   const size = shape.outline.gang?.spec.count ?? 1;
   for (const machine of pool.machines.values()) {
     const [{ offer, record, link, speed }, room] = [machine, roomOf(pool, machine)];

@@ -34,7 +34,13 @@ export function findConcerns(pool: Pool, now: Instant): Concern[] {
     }
   }
   const ofMachines = [...byCause.values()].sort((one, other) => other.machines.length - one.machines.length);
-  return [...ofMachines, ...failedFeeds(pool), ...troubledSites(pool), ...unrunnableBatches(pool, now), ...heldBatches(pool)];
+  return [
+    ...ofMachines,
+    ...failedFeeds(pool),
+    ...troubledSites(pool),
+    ...unrunnableBatches(pool, now),
+    ...heldBatches(pool),
+  ];
 }
 
 function* troublesOf(

@@ -1,7 +1,15 @@
 // Whether a pilot could run a job, and how large it would have to be.
 
 import { Allowance, fieldsFor, layOut, type NodeFit, type Offer, type Shape } from "@/lib/matchmaker";
-import { type BatchRecord, type Instant, largestShape, LIMITS, type PilotShape, type Resources, workersOf } from "@/lib/model";
+import {
+  type BatchRecord,
+  type Instant,
+  largestShape,
+  LIMITS,
+  type PilotShape,
+  type Resources,
+  workersOf,
+} from "@/lib/model";
 import type { Pool } from "../pool";
 import type { Pilot, Site } from "../state";
 import { largestPlan, paperHosts, paperOffer, type PilotPlan, speedOf, usableSeconds } from "./paper";
@@ -62,8 +70,12 @@ export class Fitter {
   sized(site: Site, largest: PilotPlan, used: Resources[], longestMs: number, works: Work[]): PilotPlan {
     const minutes = Math.min(Math.ceil(longestMs / 60_000) + SPARE_MINUTES, largest.shape.minutes);
     const whole = { ...largest.shape, nodes: used.length };
-    const shapes = [{ ...whole, ...(!whole.wholeNodes && trimmed(site, used)), minutes }, { ...whole, minutes }];
-    const suits = (shape: PilotShape): boolean => works.every((work) => this.layoutOn(site, { ...largest, shape }, work));
+    const shapes = [
+      { ...whole, ...(!whole.wholeNodes && trimmed(site, used)), minutes },
+      { ...whole, minutes },
+    ];
+    const suits = (shape: PilotShape): boolean =>
+      works.every((work) => this.layoutOn(site, { ...largest, shape }, work));
     return { ...largest, shape: shapes.find(suits) ?? whole };
   }
 

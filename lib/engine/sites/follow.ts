@@ -48,7 +48,12 @@ function followRunning(pool: Pool, pilot: Pilot, now: Instant): void {
   const isAway = machines.some(({ link }) => link.state !== "online") && now - pool.loadedAt < pool.settings.leaseMs;
   if (isAway || now - idleSince < settings.idleMinutes * 60_000) return;
   if (record.jobs === 0 && idleSince <= startedAt + JOIN_MS && hasWorkFor(pool, pilot, now))
-    return failPilot(pool, pilot, "It finished no job, though there was work that its site's settings say it suits", now);
+    return failPilot(
+      pool,
+      pilot,
+      "It finished no job, though there was work that its site's settings say it suits",
+      now,
+    );
   retirePilot(pool, pilot, "It had nothing left to do", now);
 }
 

@@ -44,7 +44,13 @@ export const largestPlan = ({ record: { settings } }: Site, owner: string, isFor
 export function paperOffer(pool: Pool, { record: site, room }: Site, plan: PilotPlan, now: Instant): Offer {
   const [{ attributes, isolation, diskKiB }, { shape, user }] = [site.seen ?? ASSUMED, plan];
   const free = { cpus: shape.coresPerNode, memoryMiB: shape.nodeMemoryMiB, diskKiB, gpus: 0 };
-  const facts = { name: site.name, resources: free, attributes: attributesAt(site, { ...interpreterAt(site), ...attributes }), isolation, version: "" };
+  const facts = {
+    name: site.name,
+    resources: free,
+    attributes: attributesAt(site, { ...interpreterAt(site), ...attributes }),
+    isolation,
+    version: "",
+  };
   const [terms, sensed] = [termsOf(pool, room), { senses: UNSENSED, at: now }];
   return new Offer(
     site.name,

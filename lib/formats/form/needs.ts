@@ -2,14 +2,35 @@ import { bytesIn, invalid, LIMITS, MPIS, type Needs, pointed, secondsIn } from "
 import { countIn } from "./values";
 
 export type NeedsTexts = Record<
-  "cpus" | "memory" | "disk" | "gpus" | "system" | "time" | "retries" | "runAt" | "ranks" | "ranksPerNode" | "nodes" | "mpi",
+  | "cpus"
+  | "memory"
+  | "disk"
+  | "gpus"
+  | "system"
+  | "time"
+  | "retries"
+  | "runAt"
+  | "ranks"
+  | "ranksPerNode"
+  | "nodes"
+  | "mpi",
   string
 >;
 
 export const sizeText = (mebibytes: number): string =>
   mebibytes % 1_024 === 0 ? `${mebibytes / 1_024} GB` : `${mebibytes} MB`;
 
-export function textsOfNeeds({ cpus, memoryMiB, diskMiB, gpus, system, minutes, retries, runAt, ranks }: Needs): NeedsTexts {
+export function textsOfNeeds({
+  cpus,
+  memoryMiB,
+  diskMiB,
+  gpus,
+  system,
+  minutes,
+  retries,
+  runAt,
+  ranks,
+}: Needs): NeedsTexts {
   const time = minutes === null ? "" : minutes % 60 === 0 ? `${minutes / 60} h` : `${minutes} min`;
   return {
     cpus: String(cpus),

@@ -77,7 +77,8 @@ export const readBatchName = (job: JobSettings): string | undefined =>
 
 function readUniverse(job: JobSettings): JobSpec["universe"] {
   const universe = job.text("universe")?.toLowerCase();
-  if (universe === undefined || universe === "vanilla" || universe === "parallel" || universe === "grid") return universe;
+  if (universe === undefined || universe === "vanilla" || universe === "parallel" || universe === "grid")
+    return universe;
   throw job.refusal("universe", `the ${quoted(universe)} universe is not supported; use vanilla, parallel or grid`);
 }
 
