@@ -6,7 +6,7 @@ import { LinkButton } from "@/components/kit/button";
 import { Empty, Loaded, Notice } from "@/components/kit/feedback";
 import { Card, PageHeader } from "@/components/kit/layout";
 import { useIsAdmin } from "@/components/shell/signed-in";
-import { SiteTable, useSites } from "@/components/sites/site-table";
+import { type SiteSummary, SiteTable, useSites } from "@/components/sites/site-table";
 import { useApi } from "@/lib/client/hooks";
 import { formatCount } from "@/lib/model";
 import { Concerns } from "./concerns";
@@ -45,9 +45,9 @@ export function Dashboard(): ReactNode {
                   include them.
                 </Notice>
               )}
-              <Totals machines={machines} />
+              <Totals machines={machines} sites={sites} />
               {isAdmin && <Concerns />}
-              <RoomGrid rooms={rooms.filter((room) => room.machines.length > 0)} />
+              {machines.length > 0 && <RoomGrid rooms={rooms.filter((room) => room.machines.length > 0)} />}
               {sites.length > 0 && (
                 <Card title="Sites" flush>
                   <SiteTable sites={sites} />
@@ -62,15 +62,17 @@ export function Dashboard(): ReactNode {
   );
 }
 
-function Totals({ machines }: { machines: MachineGlance[] }): ReactNode {
+function Totals({ machines, sites }: { machines: MachineGlance[]; sites: SiteSummary[] }): ReactNode {
   const counts = useApi("getTotals", {}, { everyMs: () => 2_000 }).data?.counts;
   const of = (part: number, whole: number): ReactNode => (
     <>
       {formatCount(part)} <span className="text-sm font-normal text-muted">of {formatCount(whole)}</span>
     </>
   );
+  const total = (key: "cores" | "coresInUse"): number =>
+    sites.reduce((sum, { pilots }) => sum + pilots[key], totalOf(machines, key));
   const figures = {
-    "Cores working": of(totalOf(machines, "coresInUse"), totalOf(machines, "cores")),
+    "Cores working": of(total("coresInUse"), total("cores")),
     "Jobs running": counts ? formatCount(counts.active) : "–",
     "Jobs queued": counts ? formatCount(counts.queued) : "–",
     "PCs asleep": of(countWith(machines, "asleep"), machines.length),

@@ -139,7 +139,7 @@ function PilotsCard({ draft, bound, change }: Part): ReactNode {
         <TextField label="Most cores" placeholder="No limit" inputMode="numeric" {...bound("maxCores")} />
         <TextField label="Only these users" placeholder="Everyone" {...bound("users")} />
         <TextField label="And these groups" {...bound("groups")} />
-        <TextField label="Seconds between looks at its queue" inputMode="numeric" {...bound("pollSeconds")} />
+        <TextField label="Seconds between polls" inputMode="numeric" {...bound("pollSeconds")} />
       </div>
       <CheckField
         label="Trust its users with the site's account"

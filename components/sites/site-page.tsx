@@ -63,8 +63,7 @@ export function SitePage({ name }: { name: string }): ReactNode {
           <Card>
             <Facts
               facts={{
-                "Pilots waiting": formatCount(pilots.waiting),
-                "Pilots running": formatCount(pilots.running),
+                "Pilots running": `${formatCount(pilots.running)} of ${formatCount(pilots.running + pilots.waiting)}`,
                 "Cores working": `${formatCount(pilots.coresInUse)} of ${formatCount(pilots.cores)}`,
                 "Queue time, 7 days": formatDuration(week.medianQueueSeconds),
                 "Useful share, 7 days": formatShare(week.usefulShare),
@@ -78,7 +77,7 @@ export function SitePage({ name }: { name: string }): ReactNode {
             saved={draftOf(settings)}
             kept={secrets}
             action="Save the site"
-            onSave={(change) => api.call("setSite", { site: name, ...change })}
+            onSave={(change) => api.call("setSite", { site: name, ...change }).then(test.reset)}
           />
           <AuditCard target={`site ${name}`} />
         </>
