@@ -29,7 +29,11 @@ function isKnown(job: Fields): boolean {
 
 async function submit(rest: ArcRest, settings: SiteSettings, request: PilotRequest): Promise<string> {
   const headers = { "content-type": "application/rsl" };
-  const reply = await rest.json("jobs?action=new", { method: "POST", body: arcDescription(settings, request), headers });
+  const reply = await rest.json("jobs?action=new", {
+    method: "POST",
+    body: arcDescription(settings, request),
+    headers,
+  });
   const [job = reply] = eachOf(reply.job);
   if (fieldOf(job, "status-code") !== "201") throw new Error(`ARC refused the job: ${fieldOf(job, "reason")}`);
   const id = fieldOf(job, "id");

@@ -10,7 +10,11 @@ const DESCRIPTION_FILE = "pilot.sub";
 
 /** Anybody can read a job's ad, so the script and its token travel as an input file. */
 const script = (settings: SiteSettings, request: PilotRequest): string =>
-  pilotScript(settings, request.shape, { folder: "$PWD", token: tokenWord(request), launch: inHtcondor(request.shape) });
+  pilotScript(settings, request.shape, {
+    folder: "$PWD",
+    token: tokenWord(request),
+    launch: inHtcondor(request.shape),
+  });
 
 /** Only the parallel universe starts its nodes together. By default it would end them all with the first. */
 const universeFor = ({ nodes }: PilotShape): string[] =>
@@ -78,7 +82,9 @@ const textOf = (value: unknown): string | null => (typeof value === "string" ? v
 const [IDLE, REMOVED, COMPLETED, HELD] = [1, 3, 4, 5];
 
 async function list(shell: Shell): Promise<ListedPilot[]> {
-  const reply = await shell.run(`condor_q ${ACCOUNT_NAME} -json -attributes ClusterId,JobBatchName,JobStatus,HoldReason`);
+  const reply = await shell.run(
+    `condor_q ${ACCOUNT_NAME} -json -attributes ClusterId,JobBatchName,JobStatus,HoldReason`,
+  );
   return adsIn("condor_q", reply)
     .filter(({ JobStatus }) => JobStatus !== REMOVED && JobStatus !== COMPLETED)
     .map(({ ClusterId, JobBatchName, JobStatus, HoldReason }) => ({
@@ -91,7 +97,10 @@ async function list(shell: Shell): Promise<ListedPilot[]> {
 
 async function verdict(shell: Shell, id: string): Promise<string | undefined> {
   const attributes = "JobStatus,ExitCode,ExitSignal,RemoveReason";
-  const [ad] = adsIn("condor_history", await shell.run(`condor_history ${id} -limit 1 -json -attributes ${attributes}`));
+  const [ad] = adsIn(
+    "condor_history",
+    await shell.run(`condor_history ${id} -limit 1 -json -attributes ${attributes}`),
+  );
   if (ad?.JobStatus === REMOVED) return `HTCondor: removed, ${textOf(ad.RemoveReason) ?? "with no reason given"}`;
   if (typeof ad?.ExitSignal === "number") return `HTCondor: signal ${ad.ExitSignal}`;
   return typeof ad?.ExitCode === "number" ? `HTCondor: exit code ${ad.ExitCode}` : undefined;
@@ -109,7 +118,7 @@ export const htcondor: BatchSystem = {
   submitCommand: () => `condor_submit -terse ${DESCRIPTION_FILE}`,
   submitted: /^(\d+)\.\d+ - \d+\.\d+$/,
   list,
-  cancel: (shell, id) => shell.run(`condor_rm ${id}`, /Couldn't find|not found|already marked for removal/),
+  cancel: (shell, id) => shell.run(`condor_rm ${id}`, /Couldn't find\/remove all jobs|already marked for removal/),
   verdict,
   versionCommand: "condor_version",
   trial: () => ({ what: "accepts a pilot's request", command: `condor_submit -dry-run ad ${DESCRIPTION_FILE}` }),

@@ -1,15 +1,26 @@
 // Keys and certificates, as admins paste them.
 
-import { createPrivateKey, createPublicKey, X509Certificate } from "node:crypto";
+import { createPrivateKey, type KeyObject, X509Certificate } from "node:crypto";
 import { invalid, type SiteAccess, type SiteSecrets } from "@/lib/model";
 
-/** OpenSSH reads a key only with plain line ends, the last one included. */
-export const tidyPem = (text: string): string => `${text.trim().replace(/\s*\n\s*(?=\S)/g, "\n")}\n`;
+const PEM_BLOCK = /-----BEGIN ([A-Z0-9 ]+)-----([A-Za-z0-9+/=\s]*)-----END \1-----/g;
+
+/**
+ * The text's blocks, laid out afresh. Pasting indents them, changes their line ends or turns those into spaces, and
+ * OpenSSH and OpenSSL read only the plain form.
+ */
+export const tidyPem = (text: string): string =>
+  [...text.matchAll(PEM_BLOCK)]
+    .map(([, label = "", body = ""]) => {
+      const lines = body.replace(/\s/g, "").replace(/.{1,64}/g, "$&\n");
+      return `-----BEGIN ${label}-----\n${lines}-----END ${label}-----\n`;
+    })
+    .join("");
 
 /** SSH's binary form is a run of fields, each after its length. Gives `undefined` if the last is cut short. */
 function fieldsOf(bytes: Buffer): Buffer[] | undefined {
   const fields: Buffer[] = [];
-  for (let at = 0; at < bytes.length; ) {
+  for (let at = 0; at < bytes.length;) {
     const end = at + 4 > bytes.length ? Infinity : at + 4 + bytes.readUInt32BE(at);
     if (end > bytes.length) return undefined;
     fields.push(bytes.subarray(at + 4, end));
@@ -18,27 +29,31 @@ function fieldsOf(bytes: Buffer): Buffer[] | undefined {
   return fields;
 }
 
-const HOST_KEY = /(?:^|\s)(ssh-ed25519|ssh-rsa|ecdsa-sha2-nistp(?:256|384|521))\s+([A-Za-z0-9+/]+=*)(?:\s|$)/;
+const HOST_KEY = /(?<!\S)(ssh-ed25519|ssh-rsa|ecdsa-sha2-nistp(?:256|384|521))\s+([A-Za-z0-9+/]+=*)(?!\S)/g;
 const BEST_FIRST = ["ssh-ed25519", "ecdsa", "ssh-rsa"];
 
 /** Gives "type base64" from a line of `known_hosts` or a `.pub` file, or the best of the keys that ssh-keyscan lists. */
 export function hostKeyIn(text: string): string {
-  const keys = text.split("\n").flatMap((line) => {
-    const [, type, base64 = ""] = /^\s*[#@]/.test(line) ? [] : (HOST_KEY.exec(line) ?? []);
+  // Comments and the lines that mark a key as revoked or as an authority's. ssh-keyscan's own comments may have keys
+  // after them, where pasting has joined the lines.
+  const lines = text.split(/[\r\n]/).filter((line) => !/^\s*(@|#(?! \S+ SSH-))/.test(line));
+  const keys = [...lines.join("\n").matchAll(HOST_KEY)].flatMap(([, type, base64 = ""]) => {
     const fields = fieldsOf(Buffer.from(base64, "base64"));
     const isWhole = fields?.length === (type === "ssh-ed25519" ? 2 : 3) && fields[0]?.toString() === type;
     return isWhole ? [`${type} ${base64}`] : [];
   });
   const [best] = BEST_FIRST.flatMap((type) => keys.filter((key) => key.startsWith(type)));
-  if (!best) throw invalid('The host key must be a whole line as ssh-keyscan prints it, such as "ssh-ed25519 AAAA...".');
+  if (!best)
+    throw invalid('The host key must be a whole line as ssh-keyscan prints it, such as "ssh-ed25519 AAAA...".');
   return best;
 }
 
 export function checkSecrets(access: SiteAccess, { sshKey, certificate, token }: SiteSecrets): void {
-  if (access.by === "ssh") checkSshKey(tidyPem(sshKey ?? ""));
+  if (access.by === "ssh") checkSshKey(sshKey ?? "");
   if (access.by !== "rest") return;
-  if (!certificate?.trim() && !token?.trim()) throw invalid("An ARC site needs a certificate with its key, or a token.");
-  if (certificate?.trim()) checkCertificate(tidyPem(certificate));
+  if (!certificate?.trim() && !token?.trim())
+    throw invalid("An ARC site needs a certificate with its key, or a token.");
+  if (certificate?.trim()) checkCertificate(certificate);
   if (token?.trim() && !/^[\w.~+/-]+=*$/.test(token.trim()))
     throw invalid('The token must be one word, without "Bearer" before it.');
 }
@@ -49,8 +64,8 @@ const hasPassphrase = (what: string): Error => invalid(`${what} has a passphrase
 
 function checkSshKey(pem: string): void {
   if (pem.trim() === "") throw invalid("A site that is reached by ssh needs a private key.");
-  const base64 = OPENSSH_KEY.exec(pem)?.[1];
-  if (base64 === undefined) return checkPemKey(pem, "The ssh key");
+  const base64 = OPENSSH_KEY.exec(tidyPem(pem))?.[1];
+  if (base64 === undefined) return void privateKeyIn(pem, "The ssh key");
   const bytes = Buffer.from(base64, "base64").subarray(OPENSSH_MAGIC.length);
   // The cipher, the key derivation and its options come first, and then a bare count of keys.
   const plain = Buffer.from("\0\0\0\x04none\0\0\0\x04none\0\0\0\0\0\0\0\x01");
@@ -59,10 +74,10 @@ function checkSshKey(pem: string): void {
     throw invalid("The ssh key is damaged. Give the whole of its file.");
 }
 
-function checkPemKey(pem: string, what: string): void {
-  if (/^(-----BEGIN |Proc-Type: 4,)ENCRYPTED/m.test(pem)) throw hasPassphrase(what);
+function privateKeyIn(pem: string, what: string): KeyObject {
+  if (/(-----BEGIN |Proc-Type: 4,)ENCRYPTED/.test(pem)) throw hasPassphrase(what);
   try {
-    createPrivateKey(pem);
+    return createPrivateKey(tidyPem(pem));
   } catch {
     throw invalid(`${what} cannot be read. Give the private key, from its BEGIN line to its END line.`);
   }
@@ -78,7 +93,6 @@ export function certificateIn(pem: string, what: string): X509Certificate {
 
 function checkCertificate(pem: string): void {
   const certificate = certificateIn(pem, "The certificate");
-  checkPemKey(pem, "The certificate's key");
-  if (!certificate.publicKey.equals(createPublicKey(createPrivateKey(pem))))
+  if (!certificate.checkPrivateKey(privateKeyIn(pem, "The certificate's key")))
     throw invalid("The private key is not the certificate's own.");
 }

@@ -80,7 +80,7 @@ function jobsIn(reply: string): Job[] {
 }
 
 const JOB_ID = /^(\d+(\[\d*\])?(\.\S+)?)$/;
-const GONE = /Unknown Job Id|Job has finished/i;
+const GONE = /Unknown Job Id|nonexistent job id|Job has finished/i;
 
 /** A job that is exiting (E) counts as running, since its output has yet to be delivered. */
 function pilotsIn({ id, attributes }: Job): ListedPilot[] {

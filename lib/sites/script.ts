@@ -50,10 +50,10 @@ const SUPERVISION = `pilot_fail() {
 pilot_start() {
   "$@" &
   pilot_children="$pilot_children $!"
+  [ -z "$pilot_stopped" ] || pilot_stop
 }
 
 pilot_stop() {
-  pilot_stopped=yes
   kill -TERM $pilot_children 2>/dev/null
 }
 
@@ -74,7 +74,7 @@ pilot_wait() {
 }
 
 pilot_children= pilot_stopped=
-trap 'pilot_interrupted=yes; pilot_stop' TERM INT HUP`;
+trap 'pilot_interrupted=yes pilot_stopped=yes; pilot_stop' TERM INT HUP`;
 
 const IS_NEW_ENOUGH = `var v = process.versions.node.split("."); process.exit(v[0] * 1000 + +v[1] < 20019 ? 1 : 0)`;
 

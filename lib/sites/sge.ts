@@ -62,8 +62,8 @@ async function list(shell: Shell, tagPrefix: string): Promise<ListedPilot[]> {
 /** Ids come round again, so the last record is the job's. */
 async function verdict(shell: Shell, id: string): Promise<string | undefined> {
   const reply = await shell.run(`qacct -j ${id}`);
-  const [failed, status] = ["failed", "exit_status"].map(
-    (name) => [...reply.matchAll(new RegExp(`^${name} +(.*\\S)`, "gm"))].at(-1)?.[1]?.replace(/\s+/g, " "),
+  const [failed, status] = ["failed", "exit_status"].map((name) =>
+    [...reply.matchAll(new RegExp(`^${name} +(.*\\S)`, "gm"))].at(-1)?.[1]?.replace(/\s+/g, " "),
   );
   return status && `Grid Engine: exit status ${status}${failed && failed !== "0" ? `, failed ${failed}` : ""}`;
 }
@@ -74,7 +74,7 @@ export const sge: BatchSystem = {
   submitCommand: (tag) => `qsub -terse -N ${tag} ${SCRIPT_FILE}`,
   submitted: /^(\d+)$/,
   list,
-  cancel: (shell, id) => shell.run(`qdel ${id}`, /does not exist|already in deletion/),
+  cancel: (shell, id) => shell.run(`qdel ${id}`, /\bjob "?\d+\b.* (does not exist|is already in deletion)/),
   verdict,
   // Its commands have no option for the version, which heads their help.
   versionCommand: '{ help=$(qstat -help) && echo "$help" | sed 1q; }',

@@ -36,7 +36,8 @@ const FINISHED = /^(BOOT_FAIL|CANCELLED|COMPLETED|DEADLINE|FAILED|NODE_FAIL|OUT_
 const WAITING = /^(PENDING|CONFIGURING|REQUEUED|REQUEUE_FED)$/;
 const HELD = /_HOLD$|^SPECIAL_EXIT$/;
 /** Reasons that no waiting will cure. */
-const HOPELESS = /held|^BadConstraints|NeverSatisfied|^Invalid|NotAllowed|^Partition(TimeLimit|Config)|Max\w+Per(Job|Node)/i;
+const HOPELESS =
+  /held|^BadConstraints|NeverSatisfied|^Invalid|NotAllowed|^Partition(TimeLimit|Config)|Max\w+Per(Job|Node)/i;
 
 function pilotsIn(line: string): ListedPilot[] {
   const [, schedulerId, state = "", why = "", tag = ""] = /^(\d\S*?)\|([A-Z_]+)\|([^|]*)\|(.*)$/.exec(line) ?? [];

@@ -30,7 +30,8 @@ export function checkRequestTerms(settings: SiteSettings): void {
   const plain = "must be one word of letters, digits and _ . @ + / -";
   if (queue) insist((kind === "slurm" || kind === "sge" ? NAMES : NAME).test(queue), "The queue", queue, plain);
   if (account) insist(NAME.test(account), "The account", account, plain);
-  if (kind === "sge") insist(/^[\w*][\w.*-]*$/.test(parallelEnvironment), "The environment", parallelEnvironment, plain);
+  if (kind === "sge")
+    insist(/^[\w*][\w.*-]*$/.test(parallelEnvironment), "The environment", parallelEnvironment, plain);
   for (const directive of settings.directives) checkDirective(kind, directive);
   for (const property of settings.properties) checkProperty(kind, property);
   for (const folder of settings.sharedFolders)
@@ -65,16 +66,23 @@ function checkDirective(kind: SiteKind, text: string): void {
   const must = (isRight: boolean, rule: string): void => insist(isRight, "The directive", text, rule);
   const directive = text.trim();
   must(!CONTROL.test(text) && !directive.endsWith("\\"), "must be one line");
-  if (kind === "htcondor") return must(/^\+?[\w.]+\s*=/.test(directive), "must be like key = value");
+  const renames = "would change the name by which a pilot is found";
+  if (kind === "htcondor") {
+    must(/^\+?[\w.]+\s*=/.test(directive), "must be like key = value");
+    return must(!/^(\+|MY\.)?JobBatchName\b/i.test(directive), renames);
+  }
   if (kind === "arc") {
     const bare = directive.replace(/"[^"]*"|'[^']*'/g, "");
     const isClosed = !/["']|\(\*/.test(bare) && bare.split("(").length === bare.split(")").length;
     must(isClosed && /^\(?\s*\w+\s*[!<>]?=/.test(bare), 'must be like (name="value")');
-    return must(!/(^|\()\s*job_?name\b/i.test(bare), "would change the name by which a pilot is found");
+    return must(!/(^|\()\s*job_?name\b/i.test(bare), renames);
   }
   must(directive.startsWith("-"), "must be an option, without #SBATCH, #PBS or #$ before it");
   if (kind === "slurm")
-    must(!/(^|\s)(-M|--clusters?\b(?!-))/.test(directive), "would hide pilots: export SLURM_CLUSTERS in the login setup");
+    must(
+      !/(^|\s)(-M|--clusters?\b(?!-))/.test(directive),
+      "would hide pilots: export SLURM_CLUSTERS in the login setup",
+    );
 }
 
 function checkProperty(kind: SiteKind, property: string): void {
