@@ -50,7 +50,7 @@ export const PROGRAMS = Object.keys({ ...FROM_DEBIAN, ...FROM_CONDA });
 
 /** Debian keeps PostgreSQL's server programs off the path. */
 const POSTGRESQL = "/usr/lib/postgresql";
-const OFF_THE_PATH = ["/usr/lib/wine", "/usr/sbin"];
+const OFF_THE_PATH = ["/usr/lib/wine", "/usr/lib/arc", "/usr/sbin"];
 
 /**
  * @param {string} name

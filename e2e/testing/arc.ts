@@ -57,6 +57,7 @@ const daemon = (folder) => `<ArcConfig xmlns="http://www.nordugrid.org/schemas/A
       <KeyPath>${folder}/host.key</KeyPath>
       <CertificatePath>${folder}/host.pem</CertificatePath>
       <CACertificatesDir>${folder}/authorities</CACertificatesDir>
+      <ClientAuthn>false</ClientAuthn>
     </Component>
     <Component name="http.service" id="http">
       <next id="paths"/>
@@ -98,16 +99,16 @@ const probe = () => {
 };
 probe();`;
 
-/** ARC's script that looks for ended jobs rests for ten seconds between looks. */
+/** ARC looks for ended jobs only every twenty seconds, so its script for that is run again, with shorter rests. */
 const SHORT_SLEEP = `#!/bin/sh
-[ "$1" = 10 ] && set -- 1
-exec /bin/sleep "$@"`;
+exec /bin/sleep 1`;
 
 /** The shell is the namespace's first process. It reaps the jobs, and all that is left there ends with it. */
 const INSIDE = `ip link set lo up
 /usr/lib/arc/arcconfig-parser --config arc.conf --runconfig "$PWD/arex.cfg" --save
 "$1" -e "$2" &
-PATH="$PWD/bin:$PATH" "$0" --foreground --xml-config daemon.xml`;
+while :; do PATH="$PWD/bin:$PATH" /usr/share/arc/scan-fork-job --config "$PWD/arex.cfg" "$PWD/control" || sleep 1; done &
+"$0" --foreground --xml-config daemon.xml`;
 
 async function bridge(from, to) {
   const server = createServer((near) => pipeline(near, connect(to), near, () => {}));

@@ -21,6 +21,13 @@ interface Sending {
 export const eachOf = (value: unknown): Fields[] =>
   [value].flat().filter((each): each is Fields => typeof each === "object" && each !== null);
 
+/** OpenSSL's errors have a plain `reason`, and a host with several addresses fails with only a `code`. */
+function causeOf(error: unknown): string {
+  const { name, reason, code } = error as Partial<Record<string, string>>;
+  if (name === "AbortError") return `no answer within ${CALL_LIMITS.seconds} seconds`;
+  return reason ?? (messageOf(error).trim() || String(code));
+}
+
 export class ArcRest {
   private readonly base: string;
 
@@ -35,9 +42,7 @@ export class ArcRest {
   /** Gives `undefined` if there is no such thing. */
   async find(path: string, sending: Sending = {}): Promise<string | undefined> {
     const { status, message, text } = await this.exchange(path, sending).catch((error: unknown) => {
-      const isLate = error instanceof Error && error.name === "AbortError";
-      const cause = isLate ? `no answer within ${CALL_LIMITS.seconds} seconds` : messageOf(error).trim();
-      throw new Error(`ARC at ${this.access.url} cannot be reached: ${cause}`);
+      throw new Error(`ARC at ${this.access.url} cannot be reached: ${causeOf(error)}`);
     });
     if (status === 404) return undefined;
     if (status >= 200 && status < 300) return text;
