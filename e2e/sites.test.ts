@@ -143,7 +143,7 @@ describe.skipIf(lacks("root", "slurmctld", "slurmd", "sbatch", "munged", "sshd",
   },
 );
 
-test.skipIf(lacks("root", "ip", "arched", "bwrap"))(
+test.skipIf(lacks("root", "ip", "openssl", "gm-jobs", "bwrap"))(
   "a batch completes through a real ARC CE (needs root, ip, ARC and bwrap)",
   async () => {
     const pool = await ownPool();
