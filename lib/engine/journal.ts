@@ -86,7 +86,7 @@ export class Journal {
       ledger: [...rows.ledger],
       sites: copies(rows.sites),
       pilots: copies(rows.pilots),
-      pilotScripts: [...rows.pilotScripts],
+      pilotScripts: [...new Map(Array.from(rows.pilotScripts, (row) => [row.pilotId, row])).values()],
       departures: [...rows.departures],
     };
     return { changes, effects };

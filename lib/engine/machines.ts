@@ -79,13 +79,15 @@ export const allRooms = ({ rooms, sites }: Pool): RoomRecord[] => [
   ...Array.from(sites.values(), ({ room }) => room),
 ];
 
+/** Without pilots' machines, whose site may have the name of a room that was removed. */
 export const machinesIn = (pool: Pool, room: string): Machine[] =>
-  [...pool.machines.values()].filter(({ record }) => record.room === room);
+  [...pool.machines.values()].filter(({ record, pilot }) => record.room === room && !pilot);
 
 /** After a change to the room, or to the members of its groups. */
 export function pushPolicy(pool: Pool, room: RoomRecord): void {
   const terms = termsOf(pool, room);
-  for (const machine of machinesIn(pool, room.name)) {
+  for (const machine of pool.machines.values()) {
+    if (roomOf(pool, machine) !== room) continue;
     advertise(pool, machine);
     pool.tell(machine, { type: "room", room: terms });
   }

@@ -6,7 +6,7 @@ export type { Reservation } from "./gangs/reservation";
 export { type Budget, Matchmaker, type Placement, USUAL_BUDGET } from "./matchmaker";
 export { Offer } from "./offer";
 export { Allowance, fill, type PaperMachine } from "./paper";
-export { leastStayMs, mayRunAt, type Posting, workersFor } from "./posting";
+export { AFTER_OUTLASTING, leastStayMs, mayRunAt, type Posting, workersFor } from "./posting";
 export type { Entry, Lane } from "./queue";
 export { limitsOf, needsFrom, outlineOf, rankFrom, Shape } from "./shape";
 export type { LimitUse } from "./shares";

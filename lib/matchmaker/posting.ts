@@ -24,7 +24,7 @@ export interface Wishes {
 }
 
 /** Enough more that a job which no pilot can finish is soon no longer sent to one. */
-const AFTER_OUTLASTING = 1.25;
+export const AFTER_OUTLASTING = 1.25;
 
 /** The time that a pilot must have left, as far as the job's own ad tells. */
 export const leastStayMs = ({ stay, outlastedMs }: Wishes): number =>

@@ -1,10 +1,10 @@
-import { checkInvariants, type Effect, loadPool, onMatch, type Pool, type PoolSettings } from "@/lib/engine";
+import { type Effect, loadPool, onMatch, type Pool, type PoolSettings } from "@/lib/engine";
 import type { Budget } from "@/lib/matchmaker";
 import type { Changes, Instant } from "@/lib/model";
 import { checkBackfillDelaysNothing, checkGangPlacement } from "./gang-oracle";
-import { insist } from "./insist";
 import { MemoryDatabase } from "./memory-database";
 import { checkNothingCanStart, checkPlacement } from "./oracle";
+import { checkReload } from "./reload";
 
 interface Commit {
   changes: Changes;
@@ -65,36 +65,7 @@ export class VirtualPortal {
     this.pool = loadPool(this.database.load(), this.settings, now);
   }
 
-  /** To be called when everything is committed. */
   checkReload(now: Instant): void {
-    const reloaded = loadPool(this.database.load(), this.settings, now);
-    checkInvariants(reloaded);
-    insist(lasting(reloaded) === lasting(this.pool), "a reload does not reproduce the state");
+    checkReload(this.pool, this.database, now);
   }
-}
-
-/** All of a pool's state but its links, in a fixed order. */
-function lasting(pool: Pool): string {
-  const batches = [...pool.batches.values()];
-  const parts = [
-    pool.lastBatchId,
-    ...pool.rooms.values(),
-    ...pool.enrolments.values(),
-    ...pool.keyedBatches.keys(),
-    pool.rules,
-    ...pool.matchmaker.shares.records.values(),
-    ...[...pool.workflows.values()].map(({ record, nodes, files }) => [
-      record,
-      nodes.map((node) => [node.record, node.batch?.id]),
-      [...files],
-    ]),
-    ...[...pool.machines.values()].map(({ record, free }) => [record, free]),
-    ...batches.map(({ record, rowless }) => [record, rowless.ranges()]),
-    ...batches.flatMap(({ jobs }) => [...jobs.values()].map(({ record }) => record)),
-    ...[...pool.attempts.values()].map(({ record }) => record),
-  ];
-  return parts
-    .map((part) => JSON.stringify(part))
-    .sort()
-    .join("\n");
 }

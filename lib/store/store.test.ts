@@ -5,6 +5,7 @@ import { ROOT, scratchFolder, writeFiles } from "@/e2e/testing/folders";
 import { lacks } from "@/e2e/testing/optional";
 import { query, startPostgres } from "@/e2e/testing/postgres";
 import { onCancel, onEdit, onHold, onSetRules } from "@/lib/engine";
+import { poolWithSite } from "@/lib/engine/testing/site-story";
 import { exited, pc, poolOf } from "@/lib/engine/testing/story";
 import { JOB_STATES } from "@/lib/model";
 import { connect } from "./operations";
@@ -63,6 +64,23 @@ function busyDay() {
     .workflow({ "w.dag": dag });
 }
 
+/** Pilot 1 has come and gone, 2 is running a job, 3 was refused, and 4 has not been submitted. */
+function dayAtSite() {
+  const story = poolWithSite({ directives: ["--comment='é'"] })
+    .submit()
+    .overflow()
+    .start("1.0")
+    .wait(5);
+  story
+    .end("1.0", exited(0, { usage: { runSeconds: 300 } }))
+    .wait(5)
+    .exit(1)
+    .visit();
+  story.submit().wait(5).visit().pass(60).boot(2).submit().wait(5).pass(1);
+  story.scheduler.refusal = "Invalid account";
+  return story.visit().pass(60);
+}
+
 async function replay(story, store) {
   for (const changes of story.commits) await store.commit(changes);
 }
@@ -90,6 +108,28 @@ for (const [name, newLocation, skip] of [
         attempts: sorted(snapshot.attempts, "index"),
       });
       expect(inOrder(loaded)).toEqual(inOrder(story.database.load()));
+    });
+
+    test("so are sites and pilots, without the machines of those that have left", async () => {
+      const [store, story] = [await open(await newLocation()), dayAtSite()];
+      await replay(story, store);
+
+      const [loaded, { sites, pilots, machines }] = [await store.load(story.now), story.database.load()];
+      expect(story.states).toEqual(["ended", "running", "leaving", "recorded"]);
+      expect([loaded.lastPilotId, loaded.sites, loaded.pilots, loaded.machines]).toEqual([4, sites, pilots, machines]);
+      expect(await store.findPilot(1)).toEqual({ record: story.pilot(1), script: "script of 1" });
+      expect(await store.pilotsOf("hpc", 4, 2)).toEqual([story.pilot(3), story.pilot(2)]);
+      expect(await store.siteFigures(0)).toEqual([
+        {
+          site: "hpc",
+          started: 2,
+          failed: 1,
+          jobs: 1,
+          medianQueueSeconds: 30,
+          grantedCoreSeconds: 600,
+          usefulCoreSeconds: 300,
+        },
+      ]);
     });
 
     test("listings make up the jobs without rows, and page by key", async () => {

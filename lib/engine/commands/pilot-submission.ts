@@ -2,7 +2,7 @@
 
 import type { Instant } from "@/lib/model";
 import type { Pool } from "../pool";
-import { changePilot, failPilot } from "../sites/pilots";
+import { changePilot, failPilot, isToBeSubmitted } from "../sites/pilots";
 
 /** Says whether it is still wanted. The token of any earlier try stops working, so only one job can become this pilot. */
 export function onPilotSubmitting(
@@ -11,7 +11,7 @@ export function onPilotSubmitting(
   now: Instant,
 ): boolean {
   const pilot = pool.pilots.get(id);
-  if (pilot?.record.state !== "recorded" || pilot.record.agents > 0) return false;
+  if (!pilot || !isToBeSubmitted(pilot)) return false;
   changePilot(pool, pilot, { tokenHash, submittedAt: now });
   pool.journal.rows.pilotScripts.add({ pilotId: id, text: script });
   return true;

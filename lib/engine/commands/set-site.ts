@@ -57,7 +57,11 @@ export function onSiteProven(pool: Pool, { name }: { name: string }, now: Instan
 }
 
 function checkSite(pool: Pool, { name, settings }: SiteChange, known: Site | undefined): void {
-  if (name === ANYWHERE || name === CAMPUS) throw invalid(`A site cannot be called ${name}, which run_at uses.`);
+  const asRunAt = name.toLowerCase();
+  if ([ANYWHERE, CAMPUS].includes(asRunAt)) throw invalid(`A site cannot be called ${name}, which run_at uses.`);
+  for (const [other, { record }] of pool.sites)
+    if (other !== name && other.toLowerCase() === asRunAt && !record.isRemoved)
+      throw new Refusal("conflict", `There is a site called ${other}, which run_at could not tell from ${name}.`);
   if (pool.rooms.get(name)?.isRemoved === false) throw new Refusal("conflict", `There is a room called ${name}.`);
   checkShape(settings);
   checkGroups(pool, settings.groups);

@@ -1,6 +1,6 @@
 import { type Instant, type ListedPilot, tagOf } from "@/lib/model";
 import type { Pool } from "../pool";
-import { changePilot, failPilot, isPending, siteNamed } from "../sites/pilots";
+import { changePilot, failPilot, isPending, isToBeSubmitted, siteNamed } from "../sites/pilots";
 import type { Pilot } from "../state";
 
 /** What must now be done at the scheduler. */
@@ -26,7 +26,10 @@ export function onSiteListing(
   const site = siteNamed(pool, name);
   site.outage = null;
   const chores: Chores = { submit: [], cancel: [], strays: [], gone: [] };
-  const strays = new Set(listed.filter(({ tag }) => /^\d+$/.test(tag.slice(site.record.tagPrefix.length))));
+  const { tagPrefix } = site.record;
+  const strays = new Set(
+    listed.filter(({ tag }) => tag.startsWith(tagPrefix) && /^\d+$/.test(tag.slice(tagPrefix.length))),
+  );
   for (const pilot of [...site.pilots]) {
     const [{ id, schedulerId, submittedAt }, tag] = [pilot.record, tagOf(site.record, pilot.record.id)];
     const own = listed.findLast((job) => job.tag === tag && (schedulerId ?? job.schedulerId) === job.schedulerId);
@@ -35,7 +38,7 @@ export function onSiteListing(
     if (own && submittedAt !== null) {
       strays.delete(own);
       if (follow(pool, pilot, own, now)) chores.cancel.push(own);
-    } else if (isSettled && pilot.record.state === "recorded") chores.submit.push(id);
+    } else if (isSettled && isToBeSubmitted(pilot)) chores.submit.push(id);
     else if (isSettled && !hasAgentOnline(pilot)) chores.gone.push({ id, tag, schedulerId });
   }
   return { ...chores, strays: [...strays] };

@@ -21,7 +21,7 @@ import {
 import type { Pool } from "../pool";
 import { standingOf } from "../queueing";
 import { queuedSince } from "../sites/demand";
-import { roomAt } from "../sites/drafts";
+import { coresOf, roomAt } from "../sites/drafts";
 import { Fitter, type Work } from "../sites/fit";
 import { largestPlan, type PilotPlan, usableSeconds } from "../sites/paper";
 import { isPending, isWanted } from "../sites/pilots";
@@ -75,7 +75,7 @@ function smallestPlan(fitter: Fitter, site: Site, work: Work): PilotPlan | undef
 }
 
 function limitBelow({ record: { settings } }: Site, { shape }: PilotPlan): string | undefined {
-  const cores = shape.nodes * shape.coresPerNode;
+  const cores = coresOf(shape);
   return cores > (settings.maxCores ?? Infinity)
     ? `may be asked for ${countOf(settings.maxCores ?? 0, "core")} in all, and it needs ${formatCount(cores)} there`
     : undefined;
@@ -119,7 +119,7 @@ function waitAt(pool: Pool, fitter: Fitter, site: Site, job: JobView, work: Work
   const leftMs = (batch ? queuedSince(batch, job.record.index) : now) + settings.waitMinutes * 60_000 - now;
   if (leftMs > 0) return `a pilot is sent to ${name} if it is still waiting in ${formatSeconds(leftMs / 1000)}`;
   const [room, shape] = [roomAt(site, now), smallestPlan(fitter, site, work)?.shape];
-  if (room.pilots < 1 || (shape && room.cores < shape.nodes * shape.coresPerNode))
+  if (room.pilots < 1 || (shape && room.cores < coresOf(shape)))
     return `the site ${name} has all the pilots that it may have now`;
   return suiting.length > 0 ? `the pilots at ${name} are busy` : `a pilot is about to be sent to ${name}`;
 }

@@ -83,7 +83,7 @@ function countMachines(pool: Pool, now: Instant): Count[] {
     const { link, record, free, sensed } = machine;
     if (link.state === "offline" || link.state === "suspect" || !record.credentialHash) continue;
     const count = counts.get(record.room);
-    if (!count) continue;
+    if (!count || machine.pilot) continue;
     count.seen++;
     if (isIdle(machine, count.options, now)) count.idle++;
     if (link.state !== "online") count.asleep++;

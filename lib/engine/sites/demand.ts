@@ -1,12 +1,13 @@
 // Which pilots the queue is worth. It is laid, on paper, over what is already coming, and the rest over new pilots.
 
 import { Allowance, coresIn, fill, type Lane, type PaperMachine, rankFrom } from "@/lib/matchmaker";
-import { type BatchRecord, type Instant, jobIdOf } from "@/lib/model";
-import { roughSecondsOf } from "../foresight/run-times";
+import { type BatchRecord, type Instant, jobIdOf, LIMITS } from "@/lib/model";
+import { attemptsOf, roughSecondsOf } from "../foresight/run-times";
 import type { Pool } from "../pool";
-import type { Batch, Pilot, Site } from "../state";
-import { type Draft, Drafts } from "./drafts";
+import type { Batch, Machine, Pilot, Site } from "../state";
+import { coresOf, type Draft, Drafts } from "./drafts";
 import { Fitter } from "./fit";
+import { isGathering } from "./follow";
 import { largestPlan, type PilotPlan, sitesInUse, speedOf } from "./paper";
 import { isPending, isWanted, retirePilot } from "./pilots";
 
@@ -31,6 +32,7 @@ class Round {
   private readonly coming: { node: PaperMachine; pilot: Pilot | undefined }[] = [];
   /** Pilots for which no work has been found so far. */
   private readonly unclaimed: Set<Pilot>;
+  private readonly workersByBatch = new Map<Batch, number>();
   private work = 0;
 
   constructor(
@@ -49,7 +51,7 @@ class Round {
     const owners = [...new Set([...queue.gangsByOwner.keys(), ...queue.byOwner.keys()])];
     if (queue.byOwner.size > 0) this.findComing();
     for (const owner of owners.sort((one, other) => shares.compare(one, other, now)))
-      for (const lane of queue.lanesOwnedBy(owner)) {
+      for (const lane of [...(queue.gangsByOwner.get(owner) ?? []), ...(queue.byOwner.get(owner) ?? [])]) {
         const batch = pool.batches.get(lane.batchId);
         if (!batch || this.work > MOST_WORK) continue;
         if (lane.shape.outline.gang) this.layGangs(lane, batch);
@@ -69,8 +71,9 @@ class Round {
       if (pilot.record.isForGangs) continue;
       const paper = this.fitter.offerOf(pilot.site, pilot.record);
       const there = [...pilot.machines].filter(({ link }) => link.state !== "offline");
-      const absent = Array.from({ length: pilot.record.shape.nodes - there.length }, () => paper);
-      for (const offer of [...there.flatMap((machine) => machine.offer ?? []), ...absent])
+      const expected = isGathering(this.pool, pilot, this.now) ? pilot.record.shape.nodes - there.length : 0;
+      const absent = Array.from({ length: expected }, () => paper);
+      for (const offer of [...there.filter(isInService).flatMap((machine) => machine.offer ?? []), ...absent])
         if (offer.free.cpus > 0) this.coming.push({ node: { offer, free: offer.free }, pilot });
     }
   }
@@ -87,6 +90,7 @@ class Round {
       return placed;
     };
     for (const { node, pilot } of this.coming) {
+      if (left === 0) break;
       const endsAt = node.offer.posting?.endsAt ?? Infinity;
       const isInTime = !pilot || this.now + fitter.likelyMs(pilot.site, pilot.record, work) <= endsAt;
       if (isInTime && lay(node) > 0 && pilot) this.unclaimed.delete(pilot);
@@ -106,11 +110,21 @@ class Round {
   }
 
   /** One for each job, unless they are short. Workers that are already on the batch will then take some too. */
-  private workersWanted({ indices }: Lane, { record, jobs }: Batch, site: Site | undefined): number {
-    const jobsEach = Math.floor(WORTHWHILE_SECONDS / roughSecondsOf(record, this.speedAt(site, record)));
+  private workersWanted({ indices }: Lane, batch: Batch, site: Site | undefined): number {
+    const jobsEach = Math.floor(WORTHWHILE_SECONDS / roughSecondsOf(batch.record, this.speedAt(site, batch.record)));
     if (jobsEach <= 1) return indices.size;
-    const atWork = [...jobs.values()].filter(({ attempt }) => attempt?.machine.pilot).length;
+    const atWork = this.workersOn(batch);
     return Math.max(Math.ceil((indices.size + atWork) / jobsEach) - atWork, 0);
+  }
+
+  /** Without those whose jobs have turned out not to be short. */
+  private workersOn(batch: Batch): number {
+    const since = this.now - WORTHWHILE_SECONDS * 1000;
+    const workers =
+      this.workersByBatch.get(batch) ??
+      attemptsOf(batch).filter(({ machine, record }) => machine.pilot && record.assignedAt > since).length;
+    this.workersByBatch.set(batch, workers);
+    return workers;
   }
 
   private speedAt(site: Site | undefined, { owner }: BatchRecord): number {
@@ -132,16 +146,28 @@ class Round {
       this.unclaimed.delete(pilot);
       left--;
     }
-    for (const site of left > 0 ? this.sitesFor(lane, batch) : []) {
-      const plan = fitter.planForGang(site, work);
-      this.work += lane.shape.outline.gang?.spec.count ?? 0;
-      for (; plan && drafts.hasRoomFor(site, plan) && takes(site, plan); left--) drafts.recordForGang(site, plan);
-    }
+    const options = left > 0 ? this.plansForGang(lane, batch) : [];
+    for (const { site, plan } of options)
+      for (; drafts.hasRoomFor(site, plan) && takes(site, plan); left--) drafts.recordForGang(site, plan);
+    // Or smaller pilots would take each place that came free, and a gang might never have room.
+    const awaited = options.find(({ site, plan }) => takes(site, plan));
+    if (awaited) drafts.holdBack(awaited.site);
+  }
+
+  /** Those that the sites' limits could ever allow. */
+  private plansForGang(lane: Lane, batch: Batch): { site: Site; plan: PilotPlan }[] {
+    return this.sitesFor(lane, batch).flatMap((site) => {
+      const plan = this.fitter.planForGang(site, { batch: batch.record, shape: lane.shape });
+      this.work += Math.min(lane.shape.outline.gang?.spec.count ?? 0, LIMITS.nodesPerJob);
+      return plan && coresOf(plan.shape) <= (site.record.settings.maxCores ?? Infinity) ? { site, plan } : [];
+    });
   }
 
   /** Those for which the lane has waited long enough: by the job's Rank, and then those with the fewest pilots waiting. */
   private sitesFor({ shape, indices }: Lane, batch: Batch): Site[] {
-    const waitedMs = this.now - queuedSince(batch, indices.first ?? 0);
+    // Its first job may have just come back from an eviction.
+    const [first, last] = [indices.first ?? 0, (indices.ranges().at(-1)?.to ?? 1) - 1];
+    const waitedMs = this.now - Math.min(queuedSince(batch, first), queuedSince(batch, last));
     const rankOf = (site: Site): number => {
       const offer = this.fitter.offerOf(site, largestPlan(site, batch.record.owner, shape.isParallel));
       return rankFrom(shape.rank?.valueOn(offer, this.pool.contextAt(this.now)));
@@ -153,6 +179,8 @@ class Round {
       .map(({ site }) => site);
   }
 }
+
+const isInService = ({ record }: Machine): boolean => record.admin === "enabled" && !record.setAside;
 
 /** A gang that such a pilot could take would already be on it. */
 const isWhole = ({ machines, record }: Pilot): boolean =>

@@ -18,7 +18,7 @@ export interface Draft {
   longestMs: number;
 }
 
-const coresOf = ({ nodes, coresPerNode }: PilotShape): number => nodes * coresPerNode;
+export const coresOf = ({ nodes, coresPerNode }: PilotShape): number => nodes * coresPerNode;
 
 /** How many more pilots, and cores in them, the site may have now. */
 export function roomAt({ record, pilots, outage }: Site, now: Instant): { pilots: number; cores: number } {
@@ -62,6 +62,11 @@ export class Drafts {
   hasRoomFor(site: Site, { shape }: PilotPlan): boolean {
     const { pilots, cores } = this.roomAt(site);
     return pilots >= 1 && cores >= coresOf(shape);
+  }
+
+  /** Nothing that comes later in this round gets a pilot there, so room gathers as those that it has leave. */
+  holdBack(site: Site): void {
+    this.rooms.set(site, { pilots: 0, cores: 0 });
   }
 
   recordForGang(site: Site, plan: PilotPlan): void {

@@ -1,6 +1,6 @@
 // Whether a pilot could run a job, and how large it would have to be.
 
-import { Allowance, fieldsFor, layOut, type NodeFit, type Offer, type Shape } from "@/lib/matchmaker";
+import { Allowance, coresIn, fieldsFor, layOut, type NodeFit, type Offer, type Shape } from "@/lib/matchmaker";
 import {
   type BatchRecord,
   type Instant,
@@ -57,6 +57,7 @@ export class Fitter {
   planForGang(site: Site, work: Work): PilotPlan | undefined {
     const { spec } = work.shape.outline.gang ?? {};
     const largest = largestPlan(site, work.batch.owner, true);
+    if (spec?.wholeNodes) largest.shape.wholeNodes = true;
     const many = { ...largest, shape: { ...largest.shape, nodes: Math.min(spec?.count ?? 1, LIMITS.nodesPerJob) } };
     const nodes = this.layoutOn(site, many, work);
     if (!nodes || !spec) return undefined;
@@ -107,12 +108,13 @@ function trimmed({ record: { settings } }: Site, used: Resources[]): Partial<Pil
   };
 }
 
+/** Of the batches that were there when it started. For later ones it may have too little time left. */
 export function hasWorkFor(pool: Pool, { site, record }: Pilot, now: Instant): boolean {
   const fitter = new Fitter(pool, now);
   return pool.matchmaker.queue.allLanes().some(({ batchId, shape }) => {
     const batch = pool.batches.get(batchId)?.record;
-    const nodes = batch && fitter.layoutOn(site, record, { batch, shape });
-    const cores = nodes?.reduce((sum, { needs }) => sum + needs.cpus, 0);
-    return cores !== undefined && new Allowance(pool.matchmaker.shares).take(shape, cores);
+    if (!batch || batch.submittedAt > (record.startedAt ?? now)) return false;
+    const nodes = fitter.layoutOn(site, record, { batch, shape });
+    return nodes !== undefined && new Allowance(pool.matchmaker.shares).take(shape, coresIn(nodes));
   });
 }

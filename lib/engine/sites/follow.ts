@@ -4,10 +4,11 @@ import { countOf, formatSeconds, type Instant } from "@/lib/model";
 import type { Pool } from "../pool";
 import type { Pilot } from "../state";
 import { hasWorkFor } from "./fit";
+import { usableSeconds } from "./paper";
 import { changePilot, failPilot, isPending, retirePilot } from "./pilots";
 
 /** From a pilot's start until all of its agents must have enrolled. */
-export const JOIN_MS = 10 * 60_000;
+const JOIN_MS = 10 * 60_000;
 /** Its token lives for no longer. */
 const LONGEST_QUEUE_MS = 48 * 3_600_000;
 
@@ -44,8 +45,7 @@ function followRunning(pool: Pool, pilot: Pilot, now: Instant): void {
     return failPilot(pool, pilot, `No agent came from ${absent} of its ${countOf(record.shape.nodes, "node")}`, now);
   }
   const idleSince = machines.reduce((last, { activitySince }) => Math.max(last, activitySince), startedAt);
-  // Its agents need a moment to connect again after the portal has been away.
-  const isAway = machines.some(({ link }) => link.state !== "online") && now - pool.loadedAt < pool.settings.leaseMs;
+  const isAway = machines.some(({ link }) => link.state !== "online") && isJustLoaded(pool, now);
   if (isAway || now - idleSince < settings.idleMinutes * 60_000) return;
   if (record.jobs === 0 && idleSince <= startedAt + JOIN_MS && hasWorkFor(pool, pilot, now))
     return failPilot(
@@ -57,5 +57,15 @@ function followRunning(pool: Pool, pilot: Pilot, now: Instant): void {
   retirePilot(pool, pilot, "It had nothing left to do", now);
 }
 
-export const isOutOfTime = ({ machines }: Pilot, now: Instant): boolean =>
-  [...machines].some(({ endsAt = Infinity }) => endsAt <= now);
+/** An agent that has not said hello since the portal started is taken to have had the least that it could. */
+export function isOutOfTime({ machines, record: { startedAt, shape } }: Pilot, now: Instant): boolean {
+  const earliest = (startedAt ?? Infinity) + usableSeconds(shape.minutes) * 1000;
+  return [...machines].some(({ endsAt = earliest }) => endsAt <= now);
+}
+
+/** Whether those of its agents that are not connected may be there in a moment. */
+export const isGathering = (pool: Pool, { record }: Pilot, now: Instant): boolean =>
+  now - (record.startedAt ?? now) < JOIN_MS || isJustLoaded(pool, now);
+
+/** Agents need a moment to connect again after the portal has been away. */
+const isJustLoaded = ({ loadedAt, settings }: Pool, now: Instant): boolean => now - loadedAt < settings.leaseMs;

@@ -52,6 +52,9 @@ export const isWanted = ({ record: { state } }: Pilot): boolean => state !== "le
 
 export const isPending = ({ record: { state } }: Pilot): boolean => state === "recorded" || state === "queued";
 
+/** An agent that has enrolled shows that an earlier try reached the scheduler. */
+export const isToBeSubmitted = ({ record }: Pilot): boolean => record.state === "recorded" && record.agents === 0;
+
 /** Its token and its agents' credentials end at once. Its scheduler is asked to drop it, if that has heard of it. */
 export function retirePilot(pool: Pool, pilot: Pilot, note: string, now: Instant): void {
   if (!isWanted(pilot)) return;
@@ -66,6 +69,7 @@ export function retirePilot(pool: Pool, pilot: Pilot, note: string, now: Instant
     pool.journal.rows.machines.delete(record);
     pool.journal.rows.departures.add(record.name);
   }
+  if (pilot.machines.size > 0) pool.knowledge.forgetPlaces();
   pilot.machines.clear();
   changePilot(pool, pilot, { state: "leaving", note, tokenHash: null, endedAt: now });
   if (pilot.record.submittedAt === null) forgetPilot(pool, pilot);

@@ -33,6 +33,7 @@ export const attributesAt = ({ name, settings }: SiteRecord, found: AdTexts): Ad
   ...found,
   ...settings.attributes,
   Site: `"${name}"`,
+  NodeCpus: String(settings.coresPerNode),
 });
 
 export function postingAt(

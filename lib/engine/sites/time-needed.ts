@@ -1,6 +1,6 @@
 // Whether a job with no walltime will end before its pilot does.
 
-import { estimateRunTime, type Judge, type Lane, type Shape } from "@/lib/matchmaker";
+import { AFTER_OUTLASTING, estimateRunTime, type Judge, type Lane, type Shape } from "@/lib/matchmaker";
 import type { BatchRecord, Instant } from "@/lib/model";
 import type { Pool } from "../pool";
 
@@ -11,7 +11,7 @@ const NINE_IN_TEN = 1.28;
 export function likelyMs({ memo }: BatchRecord, shape: Shape, speed: number): number {
   const { pace, earlierPace, outlastedSeconds = 0 } = memo;
   if (shape.stay.walltimeMs < Infinity || shape.savesState) return 0;
-  if (!pace && (!earlierPace || outlastedSeconds > 0)) return 1.25 * outlastedSeconds * 1000;
+  if (!pace && (!earlierPace || outlastedSeconds > 0)) return AFTER_OUTLASTING * outlastedSeconds * 1000;
   const { medianSeconds, spread } = estimateRunTime({
     pace,
     earlierPace,

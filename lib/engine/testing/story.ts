@@ -47,7 +47,7 @@ function templateOf(lines, files = []) {
 export const poolOf = (...machines) => new Story().add(...machines);
 
 /** The real engine, one command at a time. After each, it matches, commits and checks the invariants. */
-class Story {
+export class Story {
   now = Date.UTC(2030, 0, 7, 12);
   database = new MemoryDatabase();
   settings = { leaseMs: 30_000, random: seededRandom("story") };
@@ -96,18 +96,23 @@ class Story {
         usesLeft: 1e6,
         expiresAt: Date.UTC(2040),
       });
-    for (const facts of machines) {
-      this.#machines.set(facts.name, { facts });
-      this.do(engine.onEnrol, { tokenHash: room, name: facts.name, credentialHash: facts.name }).hello(facts.name);
-    }
+    for (const facts of machines) this.hello(this.enrol(room, facts));
     return this;
   }
 
-  hello(name, attempts = []) {
+  /** Gives the name that the portal knows it by. */
+  enrol(tokenHash, facts) {
+    const { name } = this.do(engine.onEnrol, { tokenHash, name: facts.name, credentialHash: facts.name }).result;
+    this.#machines.set(name, { facts });
+    return name;
+  }
+
+  hello(name, attempts = [], rest = {}) {
     const machine = Object.assign(this.#machines.get(name), { connection: ++this.#connections });
     return this.do(engine.onHello, {
       ...machine.facts,
-      credentialHash: name,
+      ...rest,
+      credentialHash: machine.facts.name,
       connection: machine.connection,
       attempts,
     });

@@ -71,7 +71,9 @@ function addCores(job: XrslJob, count: number): void {
   if (counted) job.set("request_cpus", count, counted);
   if (memory) job.set("request_memory", `${mebibytesOf(memory) * count} MB`, memory);
   // whole_nodes is for gangs, which only some rooms take. Asking for all of a machine's cores works in any.
-  if (exclusive && isYes(exclusive)) job.set("request_cpus", `max({ ${count}, TARGET.Cpus })`, exclusive);
+  // A pilot may have only a part of its node, and is then too small.
+  if (exclusive && isYes(exclusive))
+    job.set("request_cpus", `max({ ${count}, TARGET.Cpus, TARGET.NodeCpus ?: 1 })`, exclusive);
 }
 
 function addRanks(job: XrslJob, counted: Relation, count: number, layout: Layout | undefined): void {

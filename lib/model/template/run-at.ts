@@ -6,20 +6,20 @@ import type { JobSettings } from "./job-settings";
 
 export const [ANYWHERE, CAMPUS] = ["any", "campus"];
 
-/** The first words of a `grid_resource` for each kind of site, as HTCondor has them. */
-const GRID_TYPES: Record<SiteKind, string> = {
+/** The `grid_resource` for each kind of site, as HTCondor has it. That of ARC always has an address. */
+const GRID_TYPES: Record<SiteKind, string | undefined> = {
   slurm: "batch slurm",
   torque: "batch pbs",
   pbspro: "batch pbs",
   sge: "batch sge",
   htcondor: "batch condor",
-  arc: "arc",
+  arc: undefined,
 };
 
 /** All that a job's `RunAt` may be for it to run there. */
 export function namesOfSite({ name, settings: { kind, access } }: SiteRecord): string[] {
   const host = access.by === "ssh" ? access.host : access.by === "rest" ? hostIn(access.url) : undefined;
-  return [name, GRID_TYPES[kind], ...(host ? [host.toLowerCase()] : [])];
+  return [name, GRID_TYPES[kind], host].flatMap((each) => each?.toLowerCase() ?? []).filter((each) => each !== CAMPUS);
 }
 
 const hostIn = (address: string): string => address.replace(/^\w+:\/\/|^[^/]*@/g, "").replace(/[:/].*$/, "");
