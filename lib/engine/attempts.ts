@@ -117,7 +117,7 @@ export function cutShort(
     record.lostSeconds = lostSeconds;
     job.record.runSeconds += ran;
     pool.ledger.addRun(attempt, ran, lostSeconds, now);
-    creditPilots(pool, attempt, ran - lostSeconds, false);
+    creditPilots(pool, attempt, ran - lostSeconds, false, now);
     if (state !== "aborted") noteOutlasting(pool, attempt, lostSeconds, now);
     // To a log's reader, a job with an attempt left has not been interrupted.
     if (!job.copy) note(pool, job.record, { kind: "interrupted", reason, lostSeconds }, now);

@@ -133,6 +133,8 @@ export interface Pilot {
   machines: Set<Machine>;
   /** Since when its scheduler has listed it as running. */
   seenRunningAt: Instant | undefined;
+  /** When a job last stopped running on it. Those that its agents turn away do not keep it from being idle. */
+  workedAt: Instant | undefined;
 }
 
 /** Who sent a message. */

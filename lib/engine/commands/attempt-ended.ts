@@ -76,7 +76,7 @@ function exited(pool: Pool, attempt: Attempt, end: Exited, now: Instant): void {
   advance(pool, attempt, "uploading", now);
   endAttempt(pool, attempt, "finished", reason ?? null, now);
   pool.ledger.addRun(attempt, usage.runSeconds, 0, now);
-  creditPilots(pool, attempt, usage.runSeconds, true);
+  creditPilots(pool, attempt, usage.runSeconds, true, now);
   Object.assign(record, {
     faults: 0,
     lastExit: exit,

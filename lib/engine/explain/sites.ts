@@ -114,6 +114,7 @@ function waitAt(pool: Pool, fitter: Fitter, site: Site, job: JobView, work: Work
     const reason = pending[0]?.record.note;
     return `${countOf(pending.length, "pilot is", "pilots are")} in the queue at ${name}${reason ? ` (${reason})` : ""}`;
   }
+  if (suiting.some(({ record }) => record.tokenHash !== null)) return `a pilot's nodes are starting at ${name}`;
   if (trouble && now < trouble.retryAt)
     return `a pilot has failed at ${name}, and the next is sent in ${formatSeconds((trouble.retryAt - now) / 1000)}`;
   const leftMs = (batch ? queuedSince(batch, job.record.index) : now) + settings.waitMinutes * 60_000 - now;

@@ -19,6 +19,7 @@ import {
   type Template,
 } from "@/lib/model";
 import { newBatchRecord } from "../commands/submit";
+import { prospectsAtSites } from "../explain/sites";
 import { roomOf } from "../machines";
 import { Pool } from "../pool";
 import { standingOf } from "../queueing";
@@ -59,7 +60,11 @@ export function finishTimeOf(
     record.counts.queued > 0 &&
     Math.min(mostAtOnce, Math.max(0, ...Array.from(capacity.byRoom.values(), ({ count }) => count))) < 1
   )
-    return without("no machine that is on or asleep can run its jobs");
+    return without(
+      prospectsAtSites(pool, job, now).waits.length > 0
+        ? "it depends on when a site starts its pilots"
+        : "no machine that is on or asleep can run its jobs",
+    );
   const stranded = strandedJobs(pool, record.id, now);
   if (stranded > 0) return without(`no machine that is on or asleep can run ${formatCount(stranded)} of its jobs`);
   const work = openWorkByUser(pool, capacity, now);

@@ -162,6 +162,7 @@ describe("why", () => {
       details: [expect.stringMatching("On campus it cannot run")],
     });
     expect(pool.concerns).toEqual([]);
+    expect(pool.finishTime(2).obstacle).toBe("it depends on when a site starts its pilots");
   });
 });
 

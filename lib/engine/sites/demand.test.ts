@@ -91,6 +91,13 @@ describe("pilots are sized", () => {
     expect(pool.running).toHaveProperty(["1.0"]);
   });
 
+  test("afresh for a job that outgrew its pilot's memory", () => {
+    const pool = poolWithSite().submit().overflow().start("1.0");
+    pool.end("1.0", { kind: "exceeded", limit: "memory", usedBytes: 3 * 2 ** 30, reason: "Too much", runSeconds: 5 });
+    expect(pool.wait(5).pilots.map(({ shape }) => shape.nodeMemoryMiB)).toEqual([4_608]);
+    expect(pool.trouble).toBeNull();
+  });
+
   test("by workers, each of which gives its job all its cores", () => {
     const pool = poolWithSite({ workersPerNode: 2, maxPilots: 1 }).submit("queue 3").overflow();
     expect(pool.ordered("launch").map(({ resources }) => resources.cpus)).toEqual([4, 4]);
@@ -189,6 +196,7 @@ describe("a gang", () => {
   test("starts only when all the nodes are there, which no serial job takes meanwhile", () => {
     const pool = poolWithSite(MPI).submit(ranks(16)).wait(5).visit().submit().boot(1, {}, 1).pass(60);
     expect([pool.running, pool.sizes]).toEqual([{}, ["2x8"]]);
+    expect(pool.why("1.0").summary).toMatch("a pilot's nodes are starting at hpc");
     expect(pool.boot(1, {}, 1).layout("1.0")).toBe("hpc-1-0:8 hpc-1-1:8");
   });
 

@@ -74,7 +74,7 @@ class Round {
       const expected = isGathering(this.pool, pilot, this.now) ? pilot.record.shape.nodes - there.length : 0;
       const absent = Array.from({ length: expected }, () => paper);
       for (const offer of [...there.filter(isInService).flatMap((machine) => machine.offer ?? []), ...absent])
-        if (offer.free.cpus > 0) this.coming.push({ node: { offer, free: offer.free }, pilot });
+        this.coming.push({ node: { offer, free: offer.free }, pilot });
     }
   }
 
@@ -91,13 +91,15 @@ class Round {
     };
     for (const { node, pilot } of this.coming) {
       if (left === 0) break;
+      if (!hasCores(node)) continue;
       const endsAt = node.offer.posting?.endsAt ?? Infinity;
       const isInTime = !pilot || this.now + fitter.likelyMs(pilot.site, pilot.record, work) <= endsAt;
       if (isInTime && lay(node) > 0 && pilot) this.unclaimed.delete(pilot);
     }
     const used = new Set<Draft>();
     for (const site of sites) {
-      for (const draft of drafts.all.filter((each) => each.site === site && fitter.layoutOn(site, each.plan, work)))
+      const open = drafts.all.filter((each) => each.site === site && each.nodes.some(hasCores));
+      for (const draft of open.filter(({ plan }) => left > 0 && fitter.layoutOn(site, plan, work)))
         for (const node of draft.nodes) if (lay(node) > 0) used.add(draft);
       for (let next; left > 0 && (next = drafts.nodeFor(site, work)) && lay(next.node) > 0; next.keep())
         used.add(next.draft);
@@ -179,6 +181,8 @@ class Round {
       .map(({ site }) => site);
   }
 }
+
+const hasCores = ({ free }: PaperMachine): boolean => free.cpus > 0;
 
 const isInService = ({ record }: Machine): boolean => record.admin === "enabled" && !record.setAside;
 

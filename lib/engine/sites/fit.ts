@@ -81,7 +81,8 @@ export class Fitter {
   }
 
   private known(site: Site, plan: PilotPlan): { offer: Offer; speed: number } {
-    const key = JSON.stringify([site.record.name, plan.user, plan.isForGangs, { ...plan.shape, nodes: 1 }]);
+    const { coresPerNode, workersPerNode, nodeMemoryMiB, minutes } = plan.shape;
+    const key = `${site.record.name} ${plan.isForGangs} ${coresPerNode} ${workersPerNode} ${nodeMemoryMiB} ${minutes} ${plan.user ?? ""}`;
     let known = this.offers.get(key);
     if (!known) {
       const offer = paperOffer(this.pool, site, plan, this.now);

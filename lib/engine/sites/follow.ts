@@ -29,13 +29,14 @@ function followWaiting(pool: Pool, pilot: Pilot, now: Instant): void {
 function followRunning(pool: Pool, pilot: Pilot, now: Instant): void {
   const [{ record, site }, machines] = [pilot, [...pilot.machines]];
   const [startedAt, { settings, trouble }] = [record.startedAt ?? now, site.record];
-  const isBusy = machines.some(({ attempts }) => attempts.size > 0);
+  const attempts = machines.flatMap((machine) => [...machine.attempts]);
+  const hasWorked = record.jobs > 0 || attempts.some((attempt) => attempt.record.startedAt !== null);
   if (record.tokenHash !== null && now - startedAt >= JOIN_MS) changePilot(pool, pilot, { tokenHash: null });
-  if (trouble && (isBusy || record.jobs > 0) && record.recordedAt >= trouble.at) {
+  if (trouble && hasWorked && record.recordedAt >= trouble.at) {
     site.record.trouble = null;
     pool.journal.rows.sites.add(site.record);
   }
-  if (isBusy) return;
+  if (attempts.length > 0) return;
 
   if (!settings.isEnabled) return retirePilot(pool, pilot, "Its site was disabled", now);
   if (isOutOfTime(pilot, now)) return retirePilot(pool, pilot, "Its time was up", now);
@@ -44,7 +45,7 @@ function followRunning(pool: Pool, pilot: Pilot, now: Instant): void {
     if (now - startedAt < JOIN_MS) return;
     return failPilot(pool, pilot, `No agent came from ${absent} of its ${countOf(record.shape.nodes, "node")}`, now);
   }
-  const idleSince = machines.reduce((last, { activitySince }) => Math.max(last, activitySince), startedAt);
+  const idleSince = pilot.workedAt ?? startedAt;
   const isAway = machines.some(({ link }) => link.state !== "online") && isJustLoaded(pool, now);
   if (isAway || now - idleSince < settings.idleMinutes * 60_000) return;
   if (record.jobs === 0 && idleSince <= startedAt + JOIN_MS && hasWorkFor(pool, pilot, now))

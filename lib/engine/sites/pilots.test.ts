@@ -100,7 +100,7 @@ describe("a failure", () => {
     }
     pool.scheduler.refusal = undefined;
     expect(pool.pass(1).do(onSiteProven, { name: "hpc" }).wait(10).visit().sizes).toEqual(["1x8"]);
-    expect(pool.boot(pool.pilots[0].id).pass(5).sizes).toEqual(["1x8", "1x8", "1x8"]);
+    expect(pool.boot(pool.pilots[0].id).start("1.0").pass(5).sizes).toEqual(["1x8", "1x8", "1x8"]);
     expect(pool.concerns).toEqual([]);
   });
 
@@ -124,6 +124,12 @@ describe("a failure", () => {
   test("is also a pilot that is too small for the work that it was sent for", () => {
     const pool = queued({}, "request_memory = 8 GB\nqueue").boot(1, { memoryMiB: 1_024 }).wait(5);
     expect(pool.trouble.message).toMatch("It finished no job");
+  });
+
+  test("is also a pilot whose agent turns every job away", () => {
+    const pool = queued().boot(1);
+    for (let minute = 0; minute < 5; minute++) pool.end("1.0", { kind: "declined", reason: "No room" }).pass(60);
+    expect(pool.pilot(1)).toMatchObject({ state: "leaving", hasFailed: true });
   });
 
   test("of a running pilot costs its job no retry", () => {

@@ -16,7 +16,7 @@ export function siteNamed(pool: Pool, name: string): Site {
 }
 
 export function addPilot(pool: Pool, site: Site, record: PilotRecord): Pilot {
-  const pilot: Pilot = { record, site, machines: new Set(), seenRunningAt: undefined };
+  const pilot: Pilot = { record, site, machines: new Set(), seenRunningAt: undefined, workedAt: undefined };
   pool.pilots.set(record.id, pilot);
   site.pilots.add(pilot);
   return pilot;

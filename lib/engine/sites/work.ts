@@ -9,10 +9,17 @@ import type { Attempt } from "../state";
 const SLACK_MS = 5_000;
 
 /** The part of its run time that need not be repeated is useful. */
-export function creditPilots(pool: Pool, attempt: Attempt, usefulSeconds: number, hasFinished: boolean): void {
+export function creditPilots(
+  pool: Pool,
+  attempt: Attempt,
+  usefulSeconds: number,
+  hasFinished: boolean,
+  now: Instant,
+): void {
   for (const { machine, node } of attempt.gang?.members ?? [attempt]) {
-    const record = machine.pilot?.record;
-    if (!record) continue;
+    if (!machine.pilot) continue;
+    const { record } = machine.pilot;
+    machine.pilot.workedAt = now;
     record.usefulCoreSeconds += usefulSeconds * node.resources.cpus;
     if (hasFinished && node.number === 0) record.jobs++;
     pool.journal.rows.pilots.add(record);
