@@ -16,7 +16,8 @@ export default defineConfig({
     testTimeout: 180_000,
     hookTimeout: 180_000,
     expect: { poll: { timeout: 90_000, interval: 100 } },
-    maxWorkers: 2,
+    // More than the cores of a small machine, since many tests mostly wait.
+    maxWorkers: 3,
     sequence: { sequencer: InstallFirst },
     reporters: ["default", "./e2e/testing/skipped.ts"],
     projects: [

@@ -16,6 +16,7 @@ const env = {
   PATH: process.env.PATH.split(":")
     .filter((each) => !each.includes("node_modules"))
     .join(":"),
+  NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS,
   npm_config_prefer_offline: "true",
   npm_config_local_prefix: undefined,
 };

@@ -1,10 +1,15 @@
 import { spawn } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** Without the settings of whoever runs the tests, which could point at a real pool or database. */
+/**
+ * Without the settings of whoever runs the tests, which could point at a real pool or database. Reading extra
+ * certificates would add a tenth of a second to every start of Node.
+ */
 const cleanEnvironment = () =>
   Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => !/^(GLEANER_|DATABASE_URL$|PORT$|NODE_ENV$|DISPLAY$)/.test(name)),
+    Object.entries(process.env).filter(
+      ([name]) => !/^(GLEANER_|DATABASE_URL$|PORT$|NODE_ENV$|NODE_EXTRA_CA_CERTS$|DISPLAY$)/.test(name),
+    ),
   );
 
 /** Whatever its room says, no agent of a test can put this machine to sleep. */
