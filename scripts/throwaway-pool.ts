@@ -1,11 +1,12 @@
-import { type ChildProcess, execFile, spawn } from "node:child_process";
+import { type ChildProcess, execFile, spawn, type SpawnOptions } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { Client } from "@/lib/client";
 import { SIGN_IN_PATHS } from "@/lib/protocol";
+import { initPostgres, POSTGRES_READY } from "./postgres";
 import { ROOT } from "./run.mjs";
 
 const [GLEANER, AGENT] = [join(ROOT, "dist", "gleaner.js"), join(ROOT, "dist", "gleaner-agent.cjs")];
@@ -29,16 +30,35 @@ export class ThrowawayPool {
   api = new Client();
   portalPid = 0;
 
+  /** Before `serve`, in place of the embedded database. */
+  async usePostgres(): Promise<void> {
+    const folder = join(this.folder, "postgres");
+    mkdirSync(folder);
+    chmodSync(this.folder, 0o711);
+    const { command, options, urlOf } = initPostgres(folder);
+    await this.start(command, POSTGRES_READY, options);
+    this.env.DATABASE_URL = urlOf("postgres");
+  }
+
   async serve(port = "0"): Promise<void> {
     const data = join(this.folder, "data");
     const flags = ["--port", port, "--data", data, "--no-local-agent"];
+    // For `--cpu-prof` and the like.
+    const nodeFlags = process.env.GLEANER_BENCH_NODE_FLAGS?.split(" ") ?? [];
     ({ said: this.setupUrl, pid: this.portalPid } = await this.start(
-      [process.execPath, GLEANER, "serve", ...flags],
+      [process.execPath, ...nodeFlags, GLEANER, "serve", ...flags],
       /link: (\S+)\n/,
     ));
     this.url = this.env.GLEANER_URL = new URL(this.setupUrl).origin;
     this.env.GLEANER_TOKEN = readFileSync(join(data, "admin.token"), "utf8").trim();
     this.api = new Client({ url: this.url, token: this.env.GLEANER_TOKEN });
+  }
+
+  /** Kills the portal, and starts another on its port and data. */
+  async restart(signal: NodeJS.Signals = "SIGKILL"): Promise<void> {
+    const portal = this.started.find(({ pid }) => pid === this.portalPid);
+    if (portal?.kill(signal)) await once(portal, "exit");
+    await this.serve(new URL(this.url).port);
   }
 
   /** Gives the user's own client. */
@@ -54,8 +74,12 @@ export class ThrowawayPool {
   }
 
   /** Returns once it has printed something, with the first group of the match. */
-  async start([program = "", ...args]: string[], ready: RegExp): Promise<{ pid: number; said: string }> {
-    const child = spawn(program, args, { env: this.env as NodeJS.ProcessEnv });
+  async start(
+    [program = "", ...args]: string[],
+    ready: RegExp,
+    options?: SpawnOptions,
+  ): Promise<{ pid: number; said: string }> {
+    const child = spawn(program, args, { ...options, stdio: "pipe", env: this.env as NodeJS.ProcessEnv });
     this.started.push(child);
     let printed = "";
     return new Promise((resolve, reject) => {

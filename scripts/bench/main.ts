@@ -11,16 +11,27 @@ import { pages } from "./pages";
 import { trace } from "./trace";
 import { upload } from "./upload";
 
-const BENCHMARKS: Record<string, (pool: ThrowawayPool) => Promise<void> | void> = {
+type Benchmark = (pool: ThrowawayPool) => Promise<void> | void;
+
+/** These run on the embedded database and then on PostgreSQL, unless GLEANER_BENCH_DATABASE names one. */
+const ON_BOTH_DATABASES: Record<string, Benchmark> = {};
+
+const ON_A_PORTAL: Record<string, Benchmark> = {
   owner: ownersReturn,
   idle: idleAgent,
   pages,
   upload,
   matlab: matlabCalls,
+};
+
+const ALONE: Record<string, Benchmark> = {
   gangs,
   campus,
   trace,
 };
+
+const BENCHMARKS = { ...ON_BOTH_DATABASES, ...ON_A_PORTAL, ...ALONE };
+const DATABASES = process.env.GLEANER_BENCH_DATABASE?.split(",") ?? ["embedded", "postgresql"];
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.version}`);
@@ -28,11 +39,15 @@ console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${proc
 for (const name of names) {
   const benchmark = BENCHMARKS[name];
   if (!benchmark) throw new Error(`There is no benchmark ${name}. Choose from ${Object.keys(BENCHMARKS).join(", ")}.`);
-  const pool = new ThrowawayPool();
-  try {
-    await pool.serve();
-    await benchmark(pool);
-  } finally {
-    await pool.close();
+  for (const database of name in ON_BOTH_DATABASES ? DATABASES : [undefined]) {
+    console.log(`\n${name}${database ? `, ${database}` : ""}`);
+    const pool = new ThrowawayPool();
+    try {
+      if (database === "postgresql") await pool.usePostgres();
+      if (!(name in ALONE)) await pool.serve();
+      await benchmark(pool);
+    } finally {
+      await pool.close();
+    }
   }
 }
