@@ -2,7 +2,7 @@
 
 import { chmodSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { buildSync } from "esbuild";
+import { build, buildSync } from "esbuild";
 import { carryingKoffi } from "./koffi.mjs";
 import { ROOT, runTool } from "./run.mjs";
 
@@ -17,6 +17,21 @@ const FOR_NODE = { absWorkingDir: ROOT, bundle: true, platform: "node", target: 
 /** ws tries for these, and does without. */
 const OPTIONAL = ["bufferutil", "utf-8-validate"];
 
+/**
+ * Puts the values that a module exports, worked out now, in the place of the module and of all that it imports.
+ * @param {RegExp} filter
+ * @returns {import("esbuild").Plugin}
+ */
+const evaluating = (filter) => ({
+  name: "evaluating",
+  setup: (bundler) =>
+    bundler.onLoad({ filter }, async ({ path }) => {
+      const { outputFiles } = await build({ ...FOR_NODE, entryPoints: [path], format: "esm", write: false });
+      const values = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0]?.text ?? "")}`);
+      return { contents: JSON.stringify({ ...values }), loader: "json" };
+    }),
+});
+
 // `generate` does not use the native engine, but downloads it unless it is told of one.
 runTool("prisma", "build/index.js", ["generate", "--no-hints"], {
   PRISMA_SCHEMA_ENGINE_BINARY: process.execPath,
@@ -26,8 +41,9 @@ runTool("prisma", "build/index.js", ["generate", "--no-hints"], {
 rmSync(DIST, { recursive: true, force: true });
 
 // Prisma and pg are bundled here and kept out of Next's code, where they would leave links that `npm pack` drops.
-buildSync({
+await build({
   ...FOR_NODE,
+  plugins: [evaluating(/lib.client.routes\.ts$/)],
   entryPoints: {
     gleaner: "lib/cli/main.ts",
     "store-worker": "lib/store/worker.ts",

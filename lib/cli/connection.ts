@@ -4,6 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ApiError, Client, type Connection } from "@/lib/client";
 import { portalAddress } from "./arguments";
+import { overHttp } from "./over-http";
 import { tell } from "./terminal";
 
 export const USUAL_DATA_FOLDER = ".gleaner";
@@ -40,14 +41,16 @@ function portalAround(folder: string): Connection | undefined {
   );
 }
 
+export const clientOf = (connection: Connection): Client => new Client(connection, overHttp);
+
 export function connect(): Client {
   const { GLEANER_URL, GLEANER_TOKEN, GLEANER_DATA } = process.env;
   const [givenUrl, givenToken] = [GLEANER_URL && portalAddress(GLEANER_URL), GLEANER_TOKEN?.trim()];
-  if (givenUrl && givenToken) return new Client({ url: givenUrl, token: givenToken });
+  if (givenUrl && givenToken) return clientOf({ url: givenUrl, token: givenToken });
   // A token that was saved goes only to the portal that it was saved for.
   const known = [savedLogin(), GLEANER_DATA ? portalIn(resolve(GLEANER_DATA)) : portalAround(process.cwd())];
   const found = known.find((each) => each && (!givenUrl || each.url === givenUrl));
-  if (found) return new Client({ url: found.url, token: givenToken || found.token });
+  if (found) return clientOf({ url: found.url, token: givenToken || found.token });
   throw new Error(
     givenUrl
       ? `There is no token for ${givenUrl}. Set GLEANER_TOKEN, or run: gleaner login ${givenUrl}`

@@ -1,68 +1,69 @@
 import { Command } from "commander";
 import { messageOf } from "@/lib/model";
-import { VERSION } from "@/lib/protocol";
-import { edit, prio } from "./commands/edit";
-import { enrol } from "./commands/enrol";
-import { evalCommand } from "./commands/eval";
-import { fetchCommand } from "./commands/fetch";
-import { history, q } from "./commands/list";
-import { login } from "./commands/login";
-import { machine } from "./commands/machine";
-import { matlab, results } from "./commands/matlab";
-import { energy, trace } from "./commands/reports";
-import { revoke } from "./commands/revoke";
-import { room } from "./commands/room";
-import { serve } from "./commands/serve";
-import { config, group, limit, share } from "./commands/shares";
-import { shims } from "./commands/shims";
-import { simulate } from "./commands/simulate";
-import { site } from "./commands/site";
-import { status } from "./commands/status";
-import { hold, release, rerun, rm } from "./commands/steer";
-import { submit } from "./commands/submit";
-import { tail } from "./commands/tail";
-import { user } from "./commands/user";
-import { wait } from "./commands/wait";
-import { when } from "./commands/when";
-import { why } from "./commands/why";
-import { runShim } from "./shims";
+import { VERSION } from "@/lib/protocol/version";
 import { tell } from "./terminal";
 
-const program = new Command("gleaner").description("Runs batches of jobs on a campus's idle PCs.").version(VERSION);
-for (const command of [
-  submit,
-  matlab,
-  results,
-  wait,
-  fetchCommand,
-  q,
-  history,
-  why,
-  when,
-  energy,
-  tail,
-  hold,
-  release,
-  rm,
-  rerun,
-  prio,
-  edit,
-  status,
-  evalCommand,
-  shims,
-  login,
-]) {
-  program.addCommand(command.helpGroup("For users:"));
+/** Only the command that is asked for is loaded, since scripts call the CLI thousands of times. */
+const COMMANDS: Record<string, Record<string, () => Promise<Command>>> = {
+  "For users:": {
+    submit: async () => (await import("./commands/submit")).submit,
+    matlab: async () => (await import("./commands/matlab")).matlab,
+    results: async () => (await import("./commands/matlab")).results,
+    wait: async () => (await import("./commands/wait")).wait,
+    fetch: async () => (await import("./commands/fetch")).fetchCommand,
+    q: async () => (await import("./commands/list")).q,
+    history: async () => (await import("./commands/list")).history,
+    why: async () => (await import("./commands/why")).why,
+    when: async () => (await import("./commands/when")).when,
+    energy: async () => (await import("./commands/reports")).energy,
+    tail: async () => (await import("./commands/tail")).tail,
+    hold: async () => (await import("./commands/steer")).hold,
+    release: async () => (await import("./commands/steer")).release,
+    rm: async () => (await import("./commands/steer")).rm,
+    rerun: async () => (await import("./commands/steer")).rerun,
+    prio: async () => (await import("./commands/edit")).prio,
+    edit: async () => (await import("./commands/edit")).edit,
+    status: async () => (await import("./commands/status")).status,
+    eval: async () => (await import("./commands/eval")).evalCommand,
+    shims: async () => (await import("./commands/shims")).shims,
+    login: async () => (await import("./commands/login")).login,
+  },
+  "For admins:": {
+    serve: async () => (await import("./commands/serve")).serve,
+    room: async () => (await import("./commands/room")).room,
+    site: async () => (await import("./commands/site")).site,
+    enrol: async () => (await import("./commands/enrol")).enrol,
+    machine: async () => (await import("./commands/machine")).machine,
+    revoke: async () => (await import("./commands/revoke")).revoke,
+    user: async () => (await import("./commands/user")).user,
+    share: async () => (await import("./commands/shares")).share,
+    group: async () => (await import("./commands/shares")).group,
+    limit: async () => (await import("./commands/shares")).limit,
+    config: async () => (await import("./commands/shares")).config,
+    trace: async () => (await import("./commands/reports")).trace,
+    simulate: async () => (await import("./commands/simulate")).simulate,
+  },
+};
+
+/** Help, and a word that is no command, need them all. */
+async function programFor(word: string | undefined): Promise<Command> {
+  const program = new Command("gleaner").description("Runs batches of jobs on a campus's idle PCs.").version(VERSION);
+  const all = Object.entries(COMMANDS).flatMap(([group, commands]) =>
+    Object.entries(commands).map(([name, load]) => ({ group, name, load })),
+  );
+  const asked = all.find(({ name }) => name === word);
+  for (const { group, load } of asked ? [asked] : all) program.addCommand((await load()).helpGroup(group));
+  return program;
 }
-for (const command of [serve, room, site, enrol, machine, revoke, user, share, group, limit, config, trace, simulate])
-  program.addCommand(command.helpGroup("For admins:"));
 
 // A reader such as `head` may have seen enough.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
 
 try {
+  const [word, ...rest] = process.argv.slice(2);
   // HTCondor's flags have one dash and may be cut short, which Commander cannot parse.
-  await (process.argv[2] === "shim" ? runShim(process.argv.slice(3)) : program.parseAsync());
+  if (word === "shim") await (await import("./shims")).runShim(rest);
+  else await (await programFor(word)).parseAsync();
 } catch (error) {
   tell(messageOf(error));
   process.stderr.write("", () => process.exit(1));

@@ -1,13 +1,7 @@
-import {
-  API_ROOT,
-  type ErrorBody,
-  errorBody,
-  type Operation,
-  type OperationName,
-  operations,
-  type ReplyOf,
-  type RequestOf,
-} from "@/lib/protocol";
+import { messageOf } from "@/lib/model";
+import type { ErrorBody, OperationName, ReplyOf, RequestOf } from "@/lib/protocol";
+import { type Route, ROUTES } from "./routes";
+import { type Answer, type Bytes, type Outgoing, overFetch, type Transport } from "./transport";
 
 export class ApiError extends Error {
   constructor(
@@ -27,7 +21,7 @@ export class ApiError extends Error {
 
 export interface Extras {
   /** The body of an operation that takes bytes. */
-  bytes?: Blob | AsyncIterable<Uint8Array>;
+  bytes?: Bytes;
   signal?: AbortSignal;
 }
 
@@ -38,19 +32,18 @@ export interface Connection {
 }
 
 /** Sorts a request's fields into the path, the query and the body. */
-function encode(operation: Operation, request: unknown): { path: string; json: string | undefined } {
+function encode(route: Route, request: unknown): { path: string; json: string | undefined } {
   const fields = Object.entries(request ?? {}).filter(([, value]) => value !== undefined);
-  const isIn = (part: "params" | "query", name: string): boolean => name in (operation[part]?.shape ?? {});
-  const path = operation.path.replace(/\{(\w+)\}/g, (_, name: string) =>
+  const path = route.path.replace(/\{(\w+)\}/g, (_, name: string) =>
     encodeURIComponent(String(Object.fromEntries(fields)[name])),
   );
   const query = new URLSearchParams(
-    fields.filter(([name]) => isIn("query", name)).map(([name, value]) => [name, String(value)]),
+    fields.filter(([name]) => route.query.includes(name)).map(([name, value]) => [name, String(value)]),
   ).toString();
-  const body = Object.fromEntries(fields.filter(([name]) => !isIn("params", name) && !isIn("query", name)));
+  const body = fields.filter(([name]) => !route.params.includes(name) && !route.query.includes(name));
   return {
-    path: API_ROOT + path + (query && `?${query}`),
-    json: typeof operation.body === "object" ? JSON.stringify(body) : undefined,
+    path: path + (query && `?${query}`),
+    json: route.takesJson ? JSON.stringify(Object.fromEntries(body)) : undefined,
   };
 }
 
@@ -58,14 +51,17 @@ export class Client {
   readonly url: string;
   private readonly token: string | undefined;
 
-  constructor({ url = "", token }: Connection = {}) {
+  constructor(
+    { url = "", token }: Connection = {},
+    private readonly transport: Transport = overFetch,
+  ) {
     this.url = url.replace(/\/+$/, "");
     this.token = token;
   }
 
   /** For a link to a download. */
   urlOf<Name extends OperationName>(name: Name, request: RequestOf<Name>): string {
-    return this.url + encode(operations[name], request).path;
+    return this.url + encode(ROUTES[name], request).path;
   }
 
   async call<Name extends OperationName>(
@@ -73,17 +69,12 @@ export class Client {
     request: RequestOf<Name>,
     extras?: Extras,
   ): Promise<ReplyOf<Name>> {
-    return this.jsonOf(await this.open(name, request, extras));
+    return this.jsonOf(await this.ask(ROUTES[name], request, extras));
   }
 
   /** The raw response, for an operation that answers with bytes. */
-  open<Name extends OperationName>(
-    name: Name,
-    request: RequestOf<Name>,
-    { bytes, signal }: Extras = {},
-  ): Promise<Response> {
-    const { path, json } = encode(operations[name], request);
-    return this.send(path, { method: operations[name].method, body: json ?? (bytes as BodyInit | undefined), signal });
+  async open<Name extends OperationName>(name: Name, request: RequestOf<Name>, extras?: Extras): Promise<Response> {
+    return (await this.ask(ROUTES[name], request, extras)).response();
   }
 
   /** For the public routes, which are not among the operations. */
@@ -91,31 +82,39 @@ export class Client {
     return this.jsonOf(await this.send(path, { method: "POST", body: JSON.stringify(body) }));
   }
 
-  private async send(path: string, init: RequestInit): Promise<Response> {
-    const headers = new Headers(this.token ? { authorization: `Bearer ${this.token}` } : {});
-    if (init.body)
-      headers.set("content-type", typeof init.body === "string" ? "application/json" : "application/octet-stream");
-    // If it might have to follow a redirect, Node keeps a copy of the whole upload in memory.
-    const options = { ...init, headers, duplex: "half", redirect: "error", window: null } as const;
-    const response = await fetch(this.url + path, options).catch((error: unknown) => this.unreachable(error));
-    if (response.ok) return response;
-    const refusal = errorBody.safeParse(await response.json().catch(() => undefined)).data?.error;
-    if (refusal) throw new ApiError(refusal.code, refusal.message);
+  private ask(route: Route, request: unknown, { bytes, signal }: Extras = {}): Promise<Answer> {
+    const { path, json } = encode(route, request);
+    return this.send(path, { method: route.method, body: json ?? bytes, signal });
+  }
+
+  private async send(path: string, request: Omit<Outgoing, "headers">): Promise<Answer> {
+    const headers: Outgoing["headers"] = this.token ? { authorization: `Bearer ${this.token}` } : {};
+    if (request.body)
+      headers["content-type"] = typeof request.body === "string" ? "application/json" : "application/octet-stream";
+    const answer = await this.transport(this.url + path, { ...request, headers }).catch((error: unknown) =>
+      this.unreachable(error),
+    );
+    if (answer.status < 300) return answer;
+    const refusal = ((await answer.json().catch(() => undefined)) as Partial<ErrorBody> | null | undefined)?.error;
+    if (typeof refusal?.code === "string" && typeof refusal.message === "string")
+      throw new ApiError(refusal.code, refusal.message);
     throw new ApiError(
-      response.status >= 500 ? "unreachable" : "internal",
-      `${this.url || "The portal"} answered ${response.status}, and not as a Gleaner portal does.`,
+      answer.status >= 500 ? "unreachable" : "internal",
+      `${this.url || "The portal"} answered ${answer.status}, and not as a Gleaner portal does.`,
     );
   }
 
-  private jsonOf<Reply>(response: Response): Promise<Reply> {
-    return response.json().catch((error: unknown) => this.unreachable(error)) as Promise<Reply>;
+  private jsonOf<Reply>(answer: Answer): Promise<Reply> {
+    return answer.json().catch((error: unknown) => this.unreachable(error)) as Promise<Reply>;
   }
 
   private unreachable(error: unknown): never {
-    const cause = error instanceof Error && error.cause instanceof Error && error.cause.message;
-    throw new ApiError(
-      "unreachable",
-      `Cannot reach the portal${this.url && ` at ${this.url}`}${cause ? ` (${cause})` : ""}.`,
-    );
+    throw new ApiError("unreachable", `Cannot reach the portal${this.url && ` at ${this.url} (${causeOf(error)})`}.`);
   }
+}
+
+/** `fetch` wraps the cause, and a name with several addresses fails once for each. */
+function causeOf(error: unknown): string {
+  if (error instanceof AggregateError) return causeOf(error.errors[0]);
+  return error instanceof Error && error.cause ? causeOf(error.cause) : messageOf(error);
 }

@@ -3,10 +3,9 @@ import { text } from "node:stream/consumers";
 import input from "@inquirer/input";
 import hidden from "@inquirer/password";
 import { Command } from "commander";
-import { Client } from "@/lib/client";
 import { SIGN_IN_PATHS } from "@/lib/protocol";
 import { portalAddress } from "../arguments";
-import { saveLogin } from "../connection";
+import { clientOf, saveLogin } from "../connection";
 import { tell } from "../terminal";
 
 interface Options {
@@ -23,7 +22,7 @@ export const login = new Command("login")
   .option("--token <token>", "use an API token instead of a password")
   .action(async (url: string, options: Options) => {
     const token = options.token?.trim() ?? (await tokenForPassword(url, options));
-    const { name } = await new Client({ url, token }).call("getMe", {});
+    const { name } = await clientOf({ url, token }).call("getMe", {});
     saveLogin({ url, token });
     tell(`Signed in to ${url} as ${name}.`);
   });
@@ -36,7 +35,7 @@ async function tokenForPassword(url: string, { user }: Options): Promise<string>
   const password = process.stdin.isTTY
     ? await hidden({ message: "Password" }, onStandardError)
     : (await text(process.stdin)).replace(/\r?\n$/, "");
-  const { secret } = await new Client({ url }).post<{ secret: string }>(SIGN_IN_PATHS.token, {
+  const { secret } = await clientOf({ url }).post<{ secret: string }>(SIGN_IN_PATHS.token, {
     name,
     password,
     label: `gleaner login on ${hostname()}`.slice(0, 100),
