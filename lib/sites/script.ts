@@ -78,6 +78,7 @@ trap 'pilot_interrupted=yes pilot_stopped=yes; pilot_stop' TERM INT HUP`;
 
 const IS_NEW_ENOUGH = `var v = process.versions.node.split("."); process.exit(v[0] * 1000 + +v[1] < 20019 ? 1 : 0)`;
 
+/** It keeps trying for two minutes, so that a pilot outlives a restart of the portal. */
 const DOWNLOAD = `
     const [url, file] = process.argv.slice(1);
     const download = async () => {
@@ -85,13 +86,13 @@ const DOWNLOAD = `
       if (!reply.ok) throw new Error("status " + reply.status);
       await fs.promises.writeFile(file, reply.body);
     };
-    const attempt = (left) => download().catch((error) => {
-      if (left > 0) return setTimeout(attempt, 2000, left - 1);
+    const attempt = () => download().catch((error) => {
+      if (process.uptime() < 120) return setTimeout(attempt, 1000);
       console.log("gleaner pilot on " + os.hostname() + ": cannot download " + url + ": " +
         (error.cause?.message || error.cause?.code || error.message));
       process.exitCode = 1;
     });
-    attempt(2);`;
+    attempt();`;
 
 /** Memory may be granted by the slot, so a node with fewer cores than were asked for offers less of it. */
 function agentFunction(settings: SiteSettings, shape: PilotShape, token: string): string {
