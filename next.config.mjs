@@ -8,14 +8,4 @@ export default {
   // Loading every route at start-up would take seconds from the scheduler, just as agents are coming back.
   experimental: { preloadEntriesOnStart: false },
   turbopack: { root: import.meta.dirname },
-  headers: () => [
-    {
-      source: "/:path*",
-      headers: [
-        { key: "X-Content-Type-Options", value: "nosniff" },
-        { key: "X-Frame-Options", value: "DENY" },
-        { key: "Referrer-Policy", value: "same-origin" },
-      ],
-    },
-  ],
 };

@@ -42,6 +42,7 @@ export const LIMITS = {
   /** An output up to this size travels in the result message, and is kept in the database. */
   inlineOutputBytes: 8 * KiB,
   inlineBytesPerResult: 128 * KiB,
+  requestsPerUser: 1_000,
   agentMessageBytes: 32 * MiB,
 } as const;
 

@@ -26,5 +26,9 @@ export function setContentPolicy(request: IncomingMessage, response: ServerRespo
   const policy = isData ? FOR_DATA : forPages(randomBytes(16).toString("base64"));
   // Next finds the nonce in the request, and puts it on its scripts.
   request.headers[HEADER] = policy;
-  response.setHeader(HEADER, policy);
+  response
+    .setHeader(HEADER, policy)
+    .setHeader("x-content-type-options", "nosniff")
+    .setHeader("x-frame-options", "DENY")
+    .setHeader("referrer-policy", "same-origin");
 }

@@ -5,7 +5,7 @@ import type { InputOf, OperationName, Operations, ReplyOf, User } from "@/lib/pr
 import type { Accounts } from "./auth/accounts";
 
 export { bearerIn } from "./auth/secrets";
-export { errorReply, parseWith, readJson } from "./json-http";
+export { errorReply, headersOfDownload, headersOfJson, parseWith, readJson } from "./json-http";
 
 export interface Download {
   name: string;
@@ -22,10 +22,20 @@ export type UseCaseReply<Name extends OperationName> = Operations[Name]["respons
   ? Download
   : ReplyOf<Name>;
 
+/** A request of the API, before it is checked. */
+export interface ApiRequest {
+  params: unknown;
+  query: URLSearchParams;
+  /** If it has said. */
+  sizeBytes: number | undefined;
+  body: AsyncIterable<Uint8Array> | null;
+}
+
 export interface Portal {
   accounts: Accounts;
   sessionSecret: string;
-  call(name: OperationName, caller: User, input: unknown): Promise<unknown>;
+  /** Authorises, parses, and calls the operation's use case. */
+  call(name: OperationName, caller: User, request: ApiRequest): Promise<unknown>;
   /** A request of the tus protocol. */
   upload(request: Request, caller: User): Promise<Response>;
   logError(error: unknown): void;

@@ -1,14 +1,14 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
-import next from "next";
-import { invalid, Refusal } from "@/lib/model";
-import { API_ROOT, operations } from "@/lib/protocol";
+import { API_ROOT } from "@/lib/protocol";
+import { answerProgram, routeOf } from "./api/routes";
+import { bearerIn } from "./auth/secrets";
 import { setContentPolicy } from "./content-policy";
 import { CLIENT_ADDRESS_HEADER } from "./facade";
 import { Deliveries } from "./gateway/deliveries";
 import { Links } from "./gateway/links";
 import { AgentRoutes } from "./gateway/routes";
-import { errorReply } from "./json-http";
+import { errorReply, headersOfJson } from "./json-http";
 import { metricsOf } from "./metrics";
 import { PROBE_PATHS } from "./probes";
 import type { Services } from "./services";
@@ -20,24 +20,24 @@ export interface Listening {
   close(): void;
 }
 
-/** Agents and probes are answered here, since Next's router is about 20 times slower. The rest goes to Next. */
+/** Agents, probes and programs with a token are answered here, since Next's router is about 20 times slower. The rest goes to Next. */
 export async function listen(services: Services, host: string, port: number): Promise<Listening> {
   const deliveries = new Deliveries();
-  const [agents, pages, metrics] = [
-    new AgentRoutes(services, deliveries),
-    await startNext(services),
-    metricsOf(services.loop),
-  ];
+  const [agents, pages, metrics] = [new AgentRoutes(services, deliveries), pagesOf(services), metricsOf(services.loop)];
   const route: Handler = async (request, response) => {
     const path = request.url?.split("?")[0] ?? "";
     if (PROBE_PATHS.includes(path))
       return path === "/metrics"
         ? response.setHeader("content-type", metrics.contentType).end(await metrics.metrics())
         : sendJson(response, 200, { status: "ok" });
-    if (path.startsWith(`${API_ROOT}/`)) checkApiPath(request.method, path);
     setContentPolicy(request, response, path);
-    if (!path.startsWith("/agent/")) return pages(request, response);
-    const reply = await agents.handle(request, response);
+    const operation = path.startsWith(`${API_ROOT}/`) ? routeOf(request.method, path) : undefined;
+    const token = bearerIn(request.headers.authorization);
+    const reply = await (operation && token
+      ? answerProgram(operation, token, request, response)
+      : path.startsWith("/agent/")
+        ? agents.handle(request, response)
+        : pages(request, response).then(() => undefined));
     return reply && sendJson(response, 200, reply);
   };
   // A large upload may take hours, so only silence ends a request.
@@ -59,21 +59,10 @@ export async function listen(services: Services, host: string, port: number): Pr
   };
 }
 
-const API_PATHS = Object.values(operations).map(({ method, path }) => ({
-  method,
-  pattern: new RegExp(`^${API_ROOT}${path.replace(/\{\w+\}/g, "[^/]+")}$`),
-}));
-
-/** Next would answer these itself, and not in the one shape of errors. */
-function checkApiPath(method: string | undefined, path: string): void {
-  try {
-    decodeURIComponent(path);
-  } catch {
-    throw invalid("The path has a % that is not an escape.");
-  }
-  const methods: string[] = API_PATHS.filter(({ pattern }) => pattern.test(path)).map((each) => each.method);
-  if (methods.length > 0 && !methods.includes(method === "HEAD" ? "GET" : (method ?? "")))
-    throw new Refusal("not-found", `This route takes ${methods.join(" or ")}, not ${method}.`);
+/** Next takes a second to load, which agents that are coming back after a restart should not wait for. */
+function pagesOf(services: Services): Handler {
+  let started: Promise<Handler> | undefined;
+  return async (request, response) => (await (started ??= startNext(services)))(request, response);
 }
 
 async function startNext({ packageFolder }: Services): Promise<Handler> {
@@ -81,6 +70,7 @@ async function startNext({ packageFolder }: Services): Promise<Handler> {
   process.env.AUTH_TRUST_HOST = "true";
   process.env.NEXT_TELEMETRY_DISABLED = "1";
   // Next closes WebSockets that it does not expect on the server that it is given, so it gets one that never listens.
+  const { default: next } = await import("next");
   const app = next({ dev: false, dir: packageFolder, httpServer: createServer() });
   await app.prepare();
   return app.getRequestHandler();
@@ -96,13 +86,15 @@ async function bind(server: Server, host: string, port: number): Promise<number>
   return typeof address === "object" && address ? address.port : port;
 }
 
-function sendJson(response: ServerResponse, status: number, body: object): void {
-  response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
+function sendJson(response: ServerResponse, status: number, body: unknown): void {
+  response.writeHead(status, headersOfJson(status)).end(JSON.stringify(body));
 }
 
 function sendError({ log }: Services, response: ServerResponse, error: unknown): void {
   const callerLeft = ["ECONNRESET", "ERR_STREAM_PREMATURE_CLOSE"].includes((error as NodeJS.ErrnoException).code ?? "");
   const { status, body } = errorReply(error, (cause) => callerLeft || log.error(cause));
-  if (response.headersSent) response.destroy();
-  else sendJson(response, status, body);
+  if (response.headersSent) return void response.destroy();
+  // What is left of its body is read and dropped, or a caller who is still sending would never see the refusal.
+  response.req.resume();
+  sendJson(response, status, body);
 }

@@ -5,6 +5,7 @@ import pino from "pino";
 import { Blobs } from "@/lib/blobs";
 import { loadPool, onSaveHabits, onSaveLedger, onTick } from "@/lib/engine";
 import { openStore, type Store } from "@/lib/store";
+import { Api } from "./api/perform";
 import { Accounts } from "./auth/accounts";
 import type { CampusSettings } from "./auth/campus-settings";
 import { prepareFirstAdmin } from "./auth/first-admin";
@@ -25,7 +26,6 @@ import type { Services } from "./services";
 import { StepReader } from "./step-reader";
 import { StoredTexts } from "./stored-texts";
 import { refreshFeeds } from "./timetable-feeds";
-import { perform } from "./use-cases";
 
 export interface PortalOptions {
   host: string;
@@ -116,10 +116,11 @@ async function assemble(
   };
   await services.sampler.resume(Date.now());
   new StepReader(services);
+  const api = new Api(services);
   publishPortal({
     accounts,
     sessionSecret: await store.sessionSecret(),
-    call: (name, caller, input) => perform(services, name, caller, input as never),
+    call: (name, caller, request) => api.perform(name, caller, request),
     upload: (request, caller) => services.uploads.handle(request, caller.name),
     logError: (error) => log.error(error),
   });

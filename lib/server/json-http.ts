@@ -1,5 +1,6 @@
 // What the API's routes and the agents' routes have in common.
 
+import contentDisposition from "content-disposition";
 import type * as z from "zod";
 import { formatBytes, invalid, isRefusal, messageOf, Refusal } from "@/lib/model";
 import { describeIssues, type ErrorBody, STATUS_OF_ERROR } from "@/lib/protocol";
@@ -42,3 +43,23 @@ export function errorReply(error: unknown, log: (error: unknown) => void): { sta
     : { code: "internal" as const, message: "The portal went wrong. Its log has the cause." };
   return { status: STATUS_OF_ERROR[code], body: { error: { code, message } } };
 }
+
+export const headersOfJson = (status: number): Record<string, string> => ({
+  "content-type": "application/json",
+  "cache-control": "no-store",
+  ...(status === 401 && { "www-authenticate": "Bearer" }),
+});
+
+/** Always as an attachment of no particular type, so that a job's HTML never runs as a page of the portal. */
+export const headersOfDownload = ({
+  name,
+  sizeBytes,
+}: {
+  name: string;
+  sizeBytes?: number;
+}): Record<string, string> => ({
+  "content-type": "application/octet-stream",
+  "content-disposition": contentDisposition(name, { fallback: name.replace(/[^ -~]/g, "_") }),
+  "cache-control": "no-store",
+  ...(sizeBytes !== undefined && { "content-length": String(sizeBytes) }),
+});

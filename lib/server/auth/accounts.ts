@@ -1,7 +1,9 @@
+import { LRUCache } from "lru-cache";
+import pLimit from "p-limit";
 import type { Logger } from "pino";
 import { RateLimiterMemory, RateLimiterRes } from "rate-limiter-flexible";
 import { countOf, messageOf, Refusal } from "@/lib/model";
-import { type Link, SignInRefusal, type Token, userName } from "@/lib/protocol";
+import { type Link, SignInRefusal, type Token, type User, userName } from "@/lib/protocol";
 import type { Store, StoredUser } from "@/lib/store";
 import { admit, identityInClaims } from "./campus";
 import type { CampusSettings } from "./campus-settings";
@@ -16,6 +18,10 @@ export class Accounts {
   /** Keyed on the address too, so that a stranger's guesses do not lock the user out. */
   private readonly guessesAtName = new RateLimiterMemory({ points: 5, duration: 300 });
   private readonly guessesFromAddress = new RateLimiterMemory({ points: 100, duration: 300 });
+  /** Who holds a token or has a session, so that a request needs no query to find out. Any change to an account empties it. */
+  private readonly known = new LRUCache<string, Promise<StoredUser | undefined>>({ max: 10_000 });
+  /** A flood of wrong tokens must not take the database from those who are known. */
+  private readonly lookUps = pLimit(2);
 
   constructor(
     private readonly store: Store,
@@ -23,12 +29,30 @@ export class Accounts {
     private readonly log: Logger,
   ) {}
 
-  userOfToken(secret: string): Promise<StoredUser | undefined> {
-    return this.store.userOfToken(hashOfSecret(secret));
+  async holderOf(secret: string): Promise<User> {
+    const hash = hashOfSecret(secret);
+    const user = await this.remembered(`token ${hash}`, () => this.store.userOfToken(hash));
+    if (!user) throw new Refusal("unauthenticated", "The API token is wrong, or has been ended.");
+    return { name: user.name, role: user.role };
+  }
+
+  /** Every change to a user's role, sessions or tokens must go through this. */
+  changing<Result>(change: Promise<Result>): Promise<Result> {
+    return change.finally(() => this.known.clear());
+  }
+
+  /** The promise is kept, and not its answer, so that one which was asked before a change is dropped with the rest. */
+  private remembered(key: string, find: () => Promise<StoredUser | undefined>): Promise<StoredUser | undefined> {
+    const kept = this.known.get(key);
+    if (kept) return kept;
+    const [asked, forget] = [this.lookUps(find), (): boolean => this.known.delete(key)];
+    this.known.set(key, asked);
+    asked.then((user) => user ?? forget(), forget);
+    return asked;
   }
 
   async userOfSession(name: string, sessionEpoch: unknown): Promise<StoredUser | undefined> {
-    const user = await this.store.findUser(name);
+    const user = await this.remembered(`user ${name}`, () => this.store.findUser(name));
     return user && !user.isDisabled && user.sessionEpoch === sessionEpoch ? user : undefined;
   }
 
@@ -49,7 +73,7 @@ export class Accounts {
   /** For claims that the campus's OIDC provider has signed. */
   async signInByClaims(claims: Record<string, unknown>): Promise<StoredUser> {
     if (!this.campus.oidc) throw new Refusal("forbidden", "This pool has no campus sign-in.");
-    return admit(this.store, this.campus, identityInClaims(this.campus.oidc, claims));
+    return this.changing(admit(this.store, this.campus, identityInClaims(this.campus.oidc, claims)));
   }
 
   /** An account with a password of its own never needs the directory, so an admin can sign in while that is down. */
@@ -61,7 +85,7 @@ export class Accounts {
       this.log.error(`The directory at ${ldap.url} failed: ${messageOf(error)}`);
       throw new Refusal("busy", "The campus directory is not answering. Try again later, or tell an admin.");
     });
-    return identity && admit(this.store, this.campus, identity);
+    return identity && this.changing(admit(this.store, this.campus, identity));
   }
 
   async newToken(userName: string, label: string): Promise<Token & { secret: string }> {
@@ -83,9 +107,10 @@ export class Accounts {
   /** Gives the user's name. */
   async setPassword(linkSecret: string, password: string): Promise<string> {
     const name = await this.userOfLink(linkSecret);
-    if (!name || !(await this.store.setPasswordByLink(hashOfSecret(linkSecret), await hashPassword(password)))) {
-      throw new Refusal("unauthenticated", DEAD_LINK);
-    }
+    const isSet =
+      name &&
+      (await this.changing(this.store.setPasswordByLink(hashOfSecret(linkSecret), await hashPassword(password))));
+    if (!isSet) throw new Refusal("unauthenticated", DEAD_LINK);
     return name;
   }
 }

@@ -33,7 +33,16 @@ interface Link extends Sender {
   socket: WebSocket;
   credentialHash: string;
   missedPings: number;
+  isRefused?: boolean;
 }
+
+/** A link whose message took longer than this is not read for some times as long. */
+const SLOW_MESSAGE_MS = 10;
+const REST_FOR_EACH_MS = 4;
+/** Nor is one that leaves more than this unread, which would pile up in the portal's memory. */
+const MOST_UNREAD_BYTES = 4 * 1024 ** 2;
+/** An agent has one, and for a while those that broke without a word. */
+const LINKS_PER_MACHINE = 4;
 
 /** The agents' WebSockets: messages become commands, and effects become messages. */
 export class Links {
@@ -41,8 +50,11 @@ export class Links {
     noServer: true,
     maxPayload: LIMITS.agentMessageBytes,
     clientTracking: false,
+    // One message of each link for each turn of the event loop, so that a flood delays only its sender.
+    allowSynchronousEvents: false,
   });
   private readonly links = new Map<Connection, Link>();
+  private readonly byMachine = new Map<string, Link[]>();
   private readonly pings = setInterval(() => this.ping(), PING_MS);
   private connections = 0;
 
@@ -80,29 +92,38 @@ export class Links {
   private accept(link: Link): void {
     const { socket, connection, machine } = link;
     this.links.set(connection, link);
+    const own = [...(this.byMachine.get(machine) ?? []).filter((each) => this.links.has(each.connection)), link];
+    if (own.length > LINKS_PER_MACHINE) own.shift()?.socket.terminate();
+    this.byMachine.set(machine, own);
     socket.on("error", (error) => this.services.log.warn({ machine }, `The link broke: ${error.message}`));
     socket.on("pong", () => (link.missedPings = 0));
+    socket.on("ping", () => pace(socket, 0));
     socket.on("message", (data: Buffer) => {
+      const start = performance.now();
       link.missedPings = 0;
-      try {
-        const message = readMessage(fromAgent, data.toString());
-        if (message) this.receive(link, message);
-      } catch (error) {
-        this.services.log.warn({ machine }, `A message was refused: ${messageOf(error)}`);
-        socket.close(
-          CLOSE_CODES.refused,
-          messageOf(error)
-            .replace(/[^ -~]+/g, " ")
-            .slice(0, 120),
-        );
-      }
+      if (!link.isRefused) this.read(link, data);
+      pace(socket, performance.now() - start);
     });
     socket.on("close", (code) => {
       this.links.delete(connection);
+      if (this.byMachine.get(machine)?.every((each) => !this.links.has(each.connection)))
+        this.byMachine.delete(machine);
       this.services.loop.post((pool, now) =>
         onDisconnect(pool, { machine, connection, leaving: code === CLOSE_CODES.leaving }, now),
       );
     });
+  }
+
+  private read(link: Link, data: Buffer): void {
+    try {
+      const message = readMessage(fromAgent, data.toString());
+      if (message) this.receive(link, message);
+    } catch (error) {
+      const cause = messageOf(error).slice(0, 1_000);
+      link.isRefused = true;
+      this.services.log.warn({ machine: link.machine }, `A message was refused: ${cause}`);
+      link.socket.close(CLOSE_CODES.refused, cause.replace(/[^ -~]+/g, " ").slice(0, 120));
+    }
   }
 
   private receive(link: Link, message: FromAgent): void {
@@ -167,4 +188,14 @@ export class Links {
       else link.socket.ping();
     }
   }
+}
+
+function pace(socket: WebSocket, spentMs: number): void {
+  const isBacklogged = (): boolean => socket.readyState === socket.OPEN && socket.bufferedAmount > MOST_UNREAD_BYTES;
+  if (socket.isPaused || (spentMs < SLOW_MESSAGE_MS && !isBacklogged())) return;
+  socket.pause();
+  const rest = setTimeout(
+    () => (isBacklogged() ? rest.refresh() : socket.resume()),
+    Math.max(spentMs, SLOW_MESSAGE_MS) * REST_FOR_EACH_MS,
+  );
 }

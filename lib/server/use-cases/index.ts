@@ -1,6 +1,4 @@
-import type { OperationName, User } from "@/lib/protocol";
-import type { UseCaseInput, UseCaseReply } from "../facade";
-import type { Services } from "../services";
+import type { OperationName } from "@/lib/protocol";
 import * as applications from "./applications";
 import * as archive from "./archive";
 import * as batches from "./batches";
@@ -26,13 +24,13 @@ import * as streams from "./streams";
 import * as submit from "./submit";
 import * as timetables from "./timetables";
 import * as uploads from "./uploads";
-import { callOf, type UseCase } from "./use-case";
+import type { UseCase } from "./use-case";
 import * as users from "./users";
 import * as workflows from "./workflows";
 import * as workload from "./workload";
 
 /** One for each operation of the API. */
-const useCases: { [Name in OperationName]: UseCase<Name> } = {
+export const useCases: { [Name in OperationName]: UseCase<Name> } = {
   ...batches,
   ...examples,
   ...explain,
@@ -62,17 +60,3 @@ const useCases: { [Name in OperationName]: UseCase<Name> } = {
   ...sites,
   ...pilots,
 };
-
-/** The input must have been checked against the schema of this same operation. */
-export async function perform<Name extends OperationName>(
-  services: Services,
-  name: Name,
-  caller: User,
-  input: UseCaseInput<Name>,
-): Promise<UseCaseReply<Name>> {
-  const call = callOf(services, name, caller, input as object);
-  const reply = await useCases[name](call, input);
-  // Accounts and applications are outside the engine, so their entries follow in a commit of their own.
-  if (call.audit.isPending) await call.run(() => {});
-  return reply;
-}

@@ -13,14 +13,14 @@ export const listUsers: UseCase<"listUsers"> = async ({ store }) => ({
   })),
 });
 
-export const setUser: UseCase<"setUser"> = async ({ store, caller, run }, { user, ...change }) => {
+export const setUser: UseCase<"setUser"> = async ({ store, accounts, caller, run }, { user, ...change }) => {
   if (!(await store.findUser(user))) throw new Refusal("not-found", `There is no user ${user}.`);
   const losesRights = change.isDisabled === true || change.role === "user";
   if (losesRights && user === FIRST_ADMIN)
     throw new Refusal("conflict", `${FIRST_ADMIN} is the way back in when campus sign-in fails, so it stays an admin.`);
   if (losesRights && user === caller.name)
     throw new Refusal("conflict", "Ask another admin to do this to your own account.");
-  await store.changeUser(user, change);
+  await accounts.changing(store.changeUser(user, change));
   if (losesRights) await run((pool) => onEndEnrolments(pool, ({ createdBy }) => createdBy === user));
   return {};
 };
@@ -47,8 +47,8 @@ export const listTokens: UseCase<"listTokens"> = async ({ store, caller }) => ({
 export const createToken: UseCase<"createToken"> = ({ accounts, caller }, { label }) =>
   accounts.newToken(caller.name, label);
 
-export const deleteToken: UseCase<"deleteToken"> = async ({ store, caller }, { token }) => {
-  if (!(await store.deleteToken(caller.name, token)))
+export const deleteToken: UseCase<"deleteToken"> = async ({ store, accounts, caller }, { token }) => {
+  if (!(await accounts.changing(store.deleteToken(caller.name, token))))
     throw new Refusal("not-found", `You have no token numbered ${token}.`);
   return {};
 };
