@@ -28,6 +28,7 @@ export class ThrowawayPool {
   setupUrl = "";
   /** As the admin. */
   api = new Client();
+  token = "";
   portalPid = 0;
 
   /** Before `serve`, in place of the embedded database. */
@@ -50,8 +51,8 @@ export class ThrowawayPool {
       /link: (\S+)\n/,
     ));
     this.url = this.env.GLEANER_URL = new URL(this.setupUrl).origin;
-    this.env.GLEANER_TOKEN = readFileSync(join(data, "admin.token"), "utf8").trim();
-    this.api = new Client({ url: this.url, token: this.env.GLEANER_TOKEN });
+    this.token = this.env.GLEANER_TOKEN = readFileSync(join(data, "admin.token"), "utf8").trim();
+    this.api = new Client({ url: this.url, token: this.token });
   }
 
   /** Kills the portal, and starts another on its port and data. */

@@ -3,18 +3,26 @@
 import { availableParallelism, cpus } from "node:os";
 import { ThrowawayPool } from "../throwaway-pool";
 import { campus } from "./campus";
+import { fleetOf } from "./fleet";
 import { gangs } from "./gangs";
 import { idleAgent } from "./idle-agent";
 import { matlabCalls } from "./matlab";
+import { million } from "./million";
 import { ownersReturn } from "./owners-return";
 import { pages } from "./pages";
+import { submissions } from "./submissions";
 import { trace } from "./trace";
 import { upload } from "./upload";
 
 type Benchmark = (pool: ThrowawayPool) => Promise<void> | void;
 
 /** These run on the embedded database and then on PostgreSQL, unless GLEANER_BENCH_DATABASE names one. */
-const ON_BOTH_DATABASES: Record<string, Benchmark> = {};
+const ON_BOTH_DATABASES: Record<string, Benchmark> = {
+  million,
+  submissions,
+  fleet: (pool) => fleetOf(pool, 5_000),
+  "small-fleet": (pool) => fleetOf(pool, 500),
+};
 
 const ON_A_PORTAL: Record<string, Benchmark> = {
   owner: ownersReturn,

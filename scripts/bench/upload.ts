@@ -1,13 +1,11 @@
-import { existsSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
+import { existsSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { formatBytes, formatSeconds } from "@/lib/model";
 import type { ThrowawayPool } from "../throwaway-pool";
 import { openAsAdmin } from "./browser";
+import { residentMiB } from "./meters";
 
 const [SMALL_BYTES, LARGE_BYTES] = [0.5 * 1024 ** 3, 10 * 1024 ** 3];
-
-const residentMiB = (pid: number | string): number =>
-  Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) / 1024;
 
 /** The most memory that the portal and the browser take while a file is uploaded, beside that for a twentieth of it. */
 export async function upload(pool: ThrowawayPool): Promise<void> {
