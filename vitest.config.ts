@@ -21,7 +21,9 @@ export default defineConfig({
     sequence: { sequencer: InstallFirst },
     reporters: ["default", "./e2e/testing/skipped.ts"],
     projects: [
-      { extends: true, test: { name: "unit", include: ["{lib,worker-agent,components,scripts}/**/*.test.ts"] } },
+      // These share their workers' modules, since loading the engine for each file takes longer than its tests do.
+      { extends: true, test: { name: "unit", include: ["{lib,components,scripts}/**/*.test.ts"], isolate: false } },
+      { extends: true, test: { name: "agent", include: ["worker-agent/**/*.test.ts"] } },
       {
         extends: true,
         test: { name: "e2e", include: ["e2e/**/*.test.ts"], globalSetup: "e2e/testing/blank-database.ts" },
