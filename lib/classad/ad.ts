@@ -1,23 +1,35 @@
+import { LRUCache } from "lru-cache";
 import { compile } from "./compile";
 import { Abandoned, type Context, Evaluation } from "./evaluation";
 import { parseExpr } from "./parse";
 import { printExpr } from "./print";
-import { type Attribute, type Attributes, type Compiled, pair, valueOf } from "./scope";
+import { type Attribute, type Attributes, type Compiled, keyOf, pair, SPECIAL_NAMES, valueOf } from "./scope";
 import { ClassAdSyntaxError, type Expr } from "./syntax";
 import { ERROR, isTrue, type Scalar, toNumber, type Value } from "./value";
 
 /** How ads are sent and stored: each attribute's name and the text of its expression. */
 export type AdTexts = Record<string, string>;
 
+/** A pool's machines have most names and expressions in common, and share them. */
+const SHARED = { maxSize: 1_000_000, sizeCalculation: (_: unknown, text: string): number => text.length + 100 };
+const compiledTexts = new LRUCache<string, Compiled>({ ...SHARED, memoMethod: (text) => compile(parseExpr(text)) });
+const keys = new LRUCache<string, string>({ ...SHARED, memoMethod: keyOf });
+
 /** Named expressions. Names ignore letter case. What an ad lacks, it takes from its `base`. */
 export class ClassAd implements Attributes {
   private readonly own = new Map<string, Attribute>();
+  readonly found: Attributes["found"];
+  isPlain: boolean;
 
-  constructor(private readonly base?: ClassAd) {}
+  constructor(private readonly base?: ClassAd) {
+    // A base or a subclass may come up with any name.
+    this.isPlain = base === undefined && new.target === ClassAd;
+    this.found = this.isPlain ? [] : undefined;
+  }
 
   static fromTexts(texts: AdTexts, base?: ClassAd): ClassAd {
     const ad = new ClassAd(base);
-    for (const [name, text] of Object.entries(texts)) ad.set(name, parseExpr(text));
+    for (const [name, text] of Object.entries(texts)) ad.setText(name, text);
     return ad;
   }
 
@@ -34,8 +46,15 @@ export class ClassAd implements Attributes {
     return this.setCompiled(name, compile(expr));
   }
 
-  setCompiled(name: string, { expr, closure, steps }: Compiled): this {
-    this.own.set(name.toLowerCase(), { name, expr, closure, steps });
+  setText(name: string, text: string): this {
+    return this.setCompiled(name, compiledTexts.memo(text));
+  }
+
+  setCompiled(name: string, { expr, closure, steps, constant }: Compiled): this {
+    const key = keys.memo(name);
+    if (SPECIAL_NAMES.has(key)) this.isPlain = false;
+    if (this.found?.length) this.found.length = 0;
+    this.own.set(key, { name, expr, closure, steps, constant });
     return this;
   }
 
@@ -67,21 +86,34 @@ export class ClassAd implements Attributes {
 }
 
 export function evaluate(compiled: Compiled, my: ClassAd, target: ClassAd | undefined, context: Context): Value {
-  return orAbandoned(ERROR, () => valueOf(compiled, pair(my, target), new Evaluation(context)));
+  try {
+    return valueOf(compiled, pair(my, target), new Evaluation(context));
+  } catch (error) {
+    if (isAbandonment(error)) return ERROR;
+    throw error;
+  }
 }
+
+/** Tall trees that refer to each other can fill the stack before they reach a limit. */
+const isAbandonment = (error: unknown): boolean => error instanceof Abandoned || error instanceof RangeError;
 
 export function orAbandoned<T>(abandoned: T, run: () => T): T {
   try {
     return run();
   } catch (error) {
-    // Tall trees that refer to each other can fill the stack before they reach a limit.
-    if (error instanceof Abandoned || error instanceof RangeError) return abandoned;
+    if (isAbandonment(error)) return abandoned;
     throw error;
   }
 }
 
 export function symmetricMatch(one: ClassAd, other: ClassAd, context: Context): boolean {
-  return isTrue(one.evaluate("Requirements", other, context)) && isTrue(other.evaluate("Requirements", one, context));
+  return accepts(one, other, context) && accepts(other, one, context);
+}
+
+/** Whether its Requirements hold. */
+export function accepts(my: ClassAd, target: ClassAd, context: Context): boolean {
+  const requirements = my.find("requirements");
+  return requirements !== undefined && isTrue(evaluate(requirements, my, target, context));
 }
 
 export function rankOf(my: ClassAd, target: ClassAd, context: Context): number {

@@ -1,6 +1,6 @@
 // HTCondor's strings are UTF-8 bytes: sizes, offsets, order and patterns count bytes, and only ASCII has letter case.
 
-const isAscii = (text: string): boolean => !/[^\0-\x7f]/.test(text);
+export const isAscii = (text: string): boolean => !/[^\0-\x7f]/.test(text);
 
 /** One character for each UTF-8 byte. */
 export function toBytes(text: string): string {
@@ -30,3 +30,13 @@ export function compareBytes(left: string, right: string): -1 | 0 | 1 {
 export function compareIgnoringCase(left: string, right: string): -1 | 0 | 1 {
   return compareBytes(lowerAscii(left), lowerAscii(right));
 }
+
+export function equalsIgnoringCase(left: string, right: string): boolean {
+  if (left === right) return true;
+  if (left.length !== right.length) return false;
+  for (let at = 0; at < left.length; at++)
+    if (lowerCode(left.charCodeAt(at)) !== lowerCode(right.charCodeAt(at))) return false;
+  return true;
+}
+
+const lowerCode = (code: number): number => (code >= 65 && code <= 90 ? code + 32 : code);

@@ -1,35 +1,48 @@
 import type { Closure } from "./evaluation";
 import { compileCall } from "./functions";
 import { BINARY, UNARY } from "./operators";
-import { attributesOf, type Compiled, lookUp, scopeOf, select, subscript, valueOf } from "./scope";
-import { childrenOf, type Expr } from "./syntax";
-import { asCondition, ERROR } from "./value";
+import {
+  attributesOf,
+  type Compiled,
+  keyOf,
+  qualifiedReaderOf,
+  readerOf,
+  scopeOf,
+  select,
+  subscript,
+  valueOf,
+} from "./scope";
+import { shortcutFor } from "./shortcuts";
+import { childrenOf, type Expr, withoutBrackets } from "./syntax";
+import { asCondition, ERROR, listOf } from "./value";
 
 export function compile(expr: Expr): Compiled {
-  return { expr, closure: closureOf(expr), steps: sizeOf(expr) };
+  const constant = expr.kind === "literal" ? expr.value : undefined;
+  return { expr, closure: closureOf(expr), steps: sizeOf(expr), constant };
 }
 
 function sizeOf(expr: Expr): number {
   // Members of lists and ads pay for themselves when they are read.
   if (expr.kind === "list" || expr.kind === "ad") return 1 + childrenOf(expr).length;
-  if (expr.kind === "literal" && typeof expr.value === "string") return 1 + expr.value.length / 100;
+  if (expr.kind === "literal" && typeof expr.value === "string") return 1 + Math.floor(expr.value.length / 100);
   return childrenOf(expr).reduce((size, child) => size + sizeOf(child), 1);
 }
 
 function closureOf(expr: Expr): Closure {
   switch (expr.kind) {
-    case "literal":
-      return () => expr.value;
+    case "literal": {
+      const { value } = expr;
+      return () => value;
+    }
     case "brackets":
       return closureOf(expr.inner);
-    case "name": {
-      const key = expr.name.toLowerCase();
-      return (scope, run) => lookUp(scope, key, run, scope.target);
-    }
+    case "name":
+      return readerOf(keyOf(expr.name));
     case "select": {
       const from = closureOf(expr.from);
-      const key = expr.name.toLowerCase();
-      return (scope, run) => select(from(scope, run), key, run);
+      const key = keyOf(expr.name);
+      const general: Closure = (scope, run) => select(from(scope, run), key, run);
+      return expr.from.kind === "name" ? qualifiedReaderOf(expr.from.name.toLowerCase(), key, general) : general;
     }
     case "subscript": {
       const from = closureOf(expr.from);
@@ -42,11 +55,12 @@ function closureOf(expr: Expr): Closure {
       return (scope, run) => operate(operand(scope, run));
     }
     case "binary": {
+      if (expr.operator === "&&" || expr.operator === "||")
+        return logic(expr.operator === "||", operandsOf(expr, expr.operator).map(closureOf));
       const left = closureOf(expr.left);
       const right = closureOf(expr.right);
-      if (expr.operator === "&&" || expr.operator === "||") return logic(expr.operator === "||", left, right);
       const operate = BINARY[expr.operator];
-      return (scope, run) => operate(left(scope, run), right(scope, run));
+      return shortcutFor(expr.operator, left, right) ?? ((scope, run) => operate(left(scope, run), right(scope, run)));
     }
     case "conditional":
       return conditional(closureOf(expr.test), closureOf(expr.then), closureOf(expr.otherwise));
@@ -59,6 +73,11 @@ function closureOf(expr: Expr): Closure {
       return compileCall(expr.name, expr.args.map(compile), compile);
     case "list": {
       const items = expr.items.map(compile);
+      if (items.every(({ constant }) => constant !== undefined)) {
+        const list = { ...listOf(items.map(({ constant }) => constant)), source: expr };
+        const steps = items.reduce((sum, item) => sum + item.steps, 0);
+        return (_, run) => (run.spend(steps), list);
+      }
       return (scope, run) => ({ type: "list", source: expr, members: items.map((i) => () => valueOf(i, scope, run)) });
     }
     case "ad": {
@@ -68,13 +87,27 @@ function closureOf(expr: Expr): Closure {
   }
 }
 
+/** The parts of a chain such as `a && (b && c)`. How they are grouped makes no difference. */
+function operandsOf(expr: Expr, operator: "&&" | "||"): Expr[] {
+  const [operands, pending]: [Expr[], Expr[]] = [[], [expr]];
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const inner = withoutBrackets(next);
+    if (inner.kind === "binary" && inner.operator === operator) pending.push(inner.right, inner.left);
+    else operands.push(inner);
+  }
+  return operands;
+}
+
 /** Three-valued logic. `decisive` is the value that settles the matter alone: true for `||`, false for `&&`. */
-function logic(decisive: boolean, left: Closure, right: Closure): Closure {
+function logic(decisive: boolean, operands: Closure[]): Closure {
   return (scope, run) => {
-    const first = asCondition(left(scope, run));
-    if (first === decisive || first === ERROR) return first;
-    const second = asCondition(right(scope, run));
-    return second === !decisive ? first : second;
+    let result: boolean | undefined = !decisive;
+    for (const operand of operands) {
+      const condition = asCondition(operand(scope, run));
+      if (condition === undefined) result = undefined;
+      else if (condition === decisive || condition === ERROR) return condition;
+    }
+    return result;
   };
 }
 

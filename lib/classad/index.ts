@@ -1,4 +1,14 @@
-export { type AdTexts, ClassAd, evaluate, rankOf, symmetricMatch } from "./ad";
+export { accepts, type AdTexts, ClassAd, evaluate, rankOf, symmetricMatch } from "./ad";
+export {
+  binaryColumn,
+  type Column,
+  columnTypeOf,
+  conditionalColumn,
+  constantColumn,
+  numberInColumn,
+  unaryColumn,
+  worksOnColumns,
+} from "./columns";
 export { compile } from "./compile";
 export type { Context } from "./evaluation";
 export { problemsIn } from "./functions";

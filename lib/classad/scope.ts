@@ -1,12 +1,14 @@
 import type { Closure, Evaluation } from "./evaluation";
 import type { Expr } from "./syntax";
-import { ERROR, isAd, isList, listOf, membersOf, type Value } from "./value";
+import { ERROR, isAd, isList, listOf, membersOf, type Scalar, type Value } from "./value";
 
 export interface Compiled {
   expr: Expr;
   closure: Closure;
   /** What one run costs: the number of nodes in the tree. */
   steps: number;
+  /** The value of a literal, which is read without running anything. */
+  constant?: Scalar;
 }
 
 export interface Attribute extends Compiled {
@@ -17,6 +19,29 @@ export interface Attributes {
   /** `key` is the name in lower case. */
   find(key: string): Attribute | undefined;
   all(): Attribute[];
+  /** What `find` has given for the names that have numbers, with null for nothing. */
+  readonly found: (Attribute | null | undefined)[] | undefined;
+  /** It is known to have no attribute that would hide one of the special names. */
+  readonly isPlain: boolean;
+}
+
+/** A name in lower case. As a property's name it is interned, so that maps compare it by its address. */
+export const keyOf = (name: string): string => Object.keys({ [name.toLowerCase()]: true })[0] ?? "";
+
+const MOST_NUMBERED = 500;
+const numbers = new Map<string, number>();
+
+/** The first names that expressions read are numbered, since an array is much quicker than a map. Others get -1. */
+function numberOf(key: string): number {
+  if (!numbers.has(key) && numbers.size < MOST_NUMBERED && key.length < 100) numbers.set(key, numbers.size);
+  return numbers.get(key) ?? -1;
+}
+
+function findIn(attributes: Attributes, key: string, number: number): Attribute | null {
+  const { found } = attributes;
+  if (!found || number < 0) return attributes.find(key) ?? null;
+  const known = found[number];
+  return known === undefined ? (found[number] = attributes.find(key) ?? null) : known;
 }
 
 /** An ad in its place, which is also the value of an ad: inside another one, or at the top and facing a target. */
@@ -29,7 +54,7 @@ export interface Scope {
 
 export function attributesOf(list: Attribute[]): Attributes {
   const byKey = new Map(list.map((attribute) => [attribute.name.toLowerCase(), attribute]));
-  return { find: (key) => byKey.get(key), all: () => [...byKey.values()] };
+  return { find: (key) => byKey.get(key), all: () => [...byKey.values()], found: undefined, isPlain: false };
 }
 
 export function scopeOf(attributes: Attributes, parent?: Scope): Scope {
@@ -57,6 +82,10 @@ export const SPECIAL_NAMES = new Map<string, Closure>([
 ]);
 
 export function valueOf(attribute: Compiled, scope: Scope, evaluation: Evaluation): Value {
+  if (attribute.constant !== undefined) {
+    evaluation.spend(attribute.steps);
+    return attribute.constant;
+  }
   const value = evaluation.follow(attribute.closure, attribute.steps, scope);
   if (typeof value === "string") evaluation.spendOnText(value.length);
   return value;
@@ -71,6 +100,34 @@ export function lookUp(start: Scope, key: string, evaluation: Evaluation, target
   const special = SPECIAL_NAMES.get(key);
   if (special) return special(start, evaluation);
   return target && lookUp(target, key, evaluation, undefined);
+}
+
+/** The usual place: in an ad at the top, where `MY` and `TARGET` mean what they say. */
+const isUsual = (scope: Scope): boolean => scope.parent === undefined && scope.attributes.isPlain;
+
+function ownValue(scope: Scope | undefined, key: string, number: number, evaluation: Evaluation): Value {
+  if (!scope) return undefined;
+  const attribute = findIn(scope.attributes, key, number);
+  return attribute ? valueOf(attribute, scope, evaluation) : undefined;
+}
+
+/** Reads a bare name. */
+export function readerOf(key: string): Closure {
+  if (SPECIAL_NAMES.has(key)) return (scope, run) => lookUp(scope, key, run, scope.target);
+  const number = numberOf(key);
+  return (scope, run) => {
+    if (scope.parent) return lookUp(scope, key, run, scope.target);
+    const attribute = findIn(scope.attributes, key, number);
+    return attribute ? valueOf(attribute, scope, run) : ownValue(scope.target, key, number, run);
+  };
+}
+
+/** Reads `MY.name` or `TARGET.name` in one step where it can, and as `general` does elsewhere. */
+export function qualifiedReaderOf(qualifier: string, key: string, general: Closure): Closure {
+  if (SPECIAL_NAMES.has(key) || (qualifier !== "my" && qualifier !== "target")) return general;
+  const [number, isOwn] = [numberOf(key), qualifier === "my"];
+  return (scope, run) =>
+    isUsual(scope) ? ownValue(isOwn ? scope : scope.target, key, number, run) : general(scope, run);
 }
 
 export function select(from: Value, key: string, evaluation: Evaluation): Value {

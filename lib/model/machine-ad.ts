@@ -1,4 +1,4 @@
-import { type AdTexts, ClassAd, type Compiled, type Context, parseExpr, printScalar, type Scalar } from "@/lib/classad";
+import { type AdTexts, ClassAd, type Compiled, type Context, printScalar, type Scalar } from "@/lib/classad";
 import { clockIn } from "./clock";
 import type { Instant } from "./ids";
 import { PARALLEL_UNIVERSE } from "./job-ad";
@@ -100,12 +100,11 @@ export function machineAd(facts: MachineFacts, room: RoomTerms, condition: () =>
   for (const [name, value] of Object.entries(gangAttributes(terms)))
     if (value !== undefined && !(name === "ParallelSchedulingGroup" && ad.get(name))) ad.setValue(name, value);
   const expressions = expressionsIn(room, terms);
-  for (const name of POLICY_EXPRESSIONS)
-    ad.set(name.charAt(0).toUpperCase() + name.slice(1), parseExpr(expressions[name]));
+  for (const name of POLICY_EXPRESSIONS) ad.setText(name.charAt(0).toUpperCase() + name.slice(1), expressions[name]);
   // No policy overrides a pause.
-  return ad.set(
+  return ad.setText(
     "Requirements",
-    parseExpr(`!OwnerPaused && Start${terms.serialMinutes === null ? "" : ` && ${SUITS_FAST_NETWORK}`}`),
+    `!OwnerPaused && Start${terms.serialMinutes === null ? "" : ` && ${SUITS_FAST_NETWORK}`}`,
   );
 }
 

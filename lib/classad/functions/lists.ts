@@ -1,4 +1,5 @@
 import { BINARY } from "../operators";
+import { equal, identical } from "../shortcuts";
 import { asNumeric, ERROR, isAd, isList, membersOf, type Value } from "../value";
 import { type Builtin, type Builtins, eager, strict } from "./builtin";
 
@@ -28,11 +29,11 @@ function summary(summarise: (numbers: Numeric[]) => Value): Builtin {
   });
 }
 
-function membership(operator: "==" | "=?="): (values: Value[]) => Value {
+function membership(compare: (left: Value, right: Value) => Value): (values: Value[]) => Value {
   return ([item, list]) => {
     if (list === undefined) return undefined;
     if (!isList(list) || isList(item) || isAd(item)) return ERROR;
-    return list.members.some((member) => BINARY[operator](member(), item) === true);
+    return list.members.some((member) => compare(member(), item) === true);
   };
 }
 
@@ -62,8 +63,8 @@ export const LIST_FUNCTIONS: Builtins = {
   min: summary(SUMMARIES.min),
   max: summary(SUMMARIES.max),
   avg: summary((numbers) => (numbers.length === 0 ? 0n : BINARY["/"](sum(numbers), numbers.length))),
-  member: strict(2, 2, membership("==")),
-  identicalMember: eager(2, 2, membership("=?=")),
+  member: strict(2, 2, membership(equal)),
+  identicalMember: eager(2, 2, membership(identical)),
   anyCompare: quantifier(true),
   allCompare: quantifier(false),
 };

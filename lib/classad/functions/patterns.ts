@@ -1,19 +1,23 @@
 import { LRUCache } from "lru-cache";
 import { type Matcher, RE2JS } from "re2js";
-import { fromBytes, toBytes } from "../bytes";
+import { fromBytes, isAscii, toBytes } from "../bytes";
 import type { Evaluation } from "../evaluation";
 import { CLASSAD_LIMITS } from "../limits";
 import { ERROR, isList, type Value } from "../value";
 import { allStrings, type Builtin, type Builtins, eager, strict } from "./builtin";
 import { itemsOf } from "./string-lists";
 
-const FLAGS = { i: RE2JS.CASE_INSENSITIVE, m: RE2JS.MULTILINE, s: RE2JS.DOTALL };
-const compiled = new LRUCache<string, RE2JS | string>({ max: 500 });
+const FLAGS = [
+  { letter: "i", flag: RE2JS.CASE_INSENSITIVE },
+  { letter: "m", flag: RE2JS.MULTILINE },
+  { letter: "s", flag: RE2JS.DOTALL },
+];
+const compiled = new LRUCache<string, (RE2JS | string)[]>({ max: 500, memoMethod: () => [] });
 
 /** Bytes above ASCII move to a block of code points without letter case, as they have none in HTCondor. */
 const shift = (text: string, from: RegExp, by: number): string =>
   text.replace(from, (byte) => String.fromCharCode(byte.charCodeAt(0) + by));
-const encode = (text: string): string => shift(toBytes(text), /[\x80-\xff]/g, 0xe000);
+const encode = (text: string): string => (isAscii(text) ? text : shift(toBytes(text), /[\x80-\xff]/g, 0xe000));
 const decode = (text: string): string => fromBytes(shift(text, /[\ue080-\ue0ff]/g, -0xe000));
 
 /** The compiled pattern, or what is wrong with it. */
@@ -21,11 +25,9 @@ function compilePattern(pattern: string, options: string): RE2JS | string {
   if (pattern.length > CLASSAD_LIMITS.patternCharacters)
     return `it has over ${CLASSAD_LIMITS.patternCharacters} characters`;
   const letters = options.toLowerCase();
-  const flags = Object.entries(FLAGS).reduce((all, [letter, flag]) => all | (letters.includes(letter) ? flag : 0), 0);
-  const key = `${flags}/${pattern}`;
-  const result = compiled.get(key) ?? tryCompile(pattern, flags);
-  compiled.set(key, result);
-  return result;
+  const flags = FLAGS.reduce((all, { letter, flag }) => all | (letters.includes(letter) ? flag : 0), 0);
+  const byFlags = compiled.memo(pattern);
+  return (byFlags[flags] ??= tryCompile(pattern, flags));
 }
 
 function tryCompile(pattern: string, flags: number): RE2JS | string {
@@ -44,6 +46,7 @@ export function problemInPattern(pattern: string): string | undefined {
   return typeof result === "string" ? `the pattern "${pattern.slice(0, 80)}" cannot be used: ${result}` : undefined;
 }
 
+/** `test` would be quicker, but lets each cached pattern build up to 8 MB of states. */
 function matcherFor(regexp: RE2JS, text: string, evaluation: Evaluation): Matcher {
   evaluation.spend((regexp.programSize() * (text.length + 1)) / 20);
   return regexp.matcher(encode(text));

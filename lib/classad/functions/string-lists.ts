@@ -8,7 +8,8 @@ import { SUMMARIES } from "./lists";
 
 function piecesOf(text: string, separators: string | undefined, evaluation: Evaluation): string[] {
   evaluation.spend(text.length / 10);
-  const isSeparator = new Set(separators ?? ", ");
+  if (separators === undefined || separators === ", ") return text.match(/[^, \0]+/g) ?? [];
+  const isSeparator = new Set(separators);
   const marked = Array.from(text, (character) => (isSeparator.has(character) ? "\0" : character)).join("");
   return marked.split("\0").filter(Boolean);
 }
@@ -44,9 +45,10 @@ function containment(fold: (text: string) => string, wanted: "item" | "list"): B
     const texts: Value[] = [part ?? "", whole ?? "", separators];
     if (!allStrings(texts)) return ERROR;
     const [partText = "", wholeText = "", separatorText] = texts;
-    const present = new Set(itemsOf(wholeText, separatorText, evaluation).map(fold));
-    const sought = wanted === "item" ? [partText] : itemsOf(partText, separatorText, evaluation);
-    return sought.every((item) => present.has(fold(item)));
+    const items = itemsOf(wholeText, separatorText, evaluation).map(fold);
+    if (wanted === "item") return items.includes(fold(partText));
+    const present = new Set(items);
+    return itemsOf(partText, separatorText, evaluation).every((item) => present.has(fold(item)));
   });
 }
 

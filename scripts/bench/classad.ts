@@ -1,0 +1,37 @@
+import { ClassAd, symmetricMatch } from "@/lib/classad";
+import { formatCount } from "@/lib/model";
+import { NO_LIBRARY, runLibrary, textOfAd } from "./classad-library";
+import { MatchingPool, median, secondsOf, templateOf } from "./matching-pool";
+
+const [JOBS, MACHINES, SECONDS] = [50, 1_000, 3];
+
+/** Symmetric matches a second, with each evaluated afresh, beside HTCondor's library on the same ads. */
+export function classad(): void {
+  const campus = new MatchingPool(1);
+  campus.addMachines(MACHINES);
+  for (let job = 0; job < JOBS; job++) campus.submit(templateOf(campus.rankedJob()), `user${job % 10}`);
+  const texts = { jobs: campus.jobAds().map(textOfAd), machines: campus.machineAds().map(textOfAd) };
+  const [jobs = [], machines = []] = [texts.jobs, texts.machines].map((ads) => ads.map((ad) => ClassAd.parse(ad)));
+
+  const [context, answers] = [{ nowSeconds: Date.now() / 1000 }, new Uint8Array(JOBS * MACHINES)];
+  const matchAll = (): void => {
+    let pair = 0;
+    for (const job of jobs)
+      for (const machine of machines) answers[pair++] = Number(symmetricMatch(job, machine, context));
+  };
+  const rounds: number[] = [];
+  for (const end = performance.now() + SECONDS * 1000; performance.now() < end;) rounds.push(secondsOf(matchAll));
+  const rateOf = (seconds: number): string => formatCount(Math.round(answers.length / seconds / 1000) * 1000);
+  console.log(
+    `${rateOf(median(rounds))} symmetric matches a second, of ${JOBS} jobs with ${formatCount(MACHINES)} machines ` +
+      `of ${machines[0]?.all().length} attributes; ${formatCount(answers.filter(Boolean).length)} pairs match`,
+  );
+
+  const library = runLibrary("match", texts, SECONDS);
+  if (!library) return console.log(NO_LIBRARY);
+  if (library.answers !== answers.join("")) throw new Error("HTCondor's library gives other answers.");
+  console.log(
+    `HTCondor's library gives the same answers at ${rateOf(library.seconds)} a second, ` +
+      `so Gleaner is ${(library.seconds / median(rounds)).toFixed(1)} times as fast`,
+  );
+}
