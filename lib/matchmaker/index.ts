@@ -17,4 +17,4 @@ export { type FinishRange, forecastFinish, type Situation } from "./foresight/fo
 export { endOfSlot, Outlook, type Visits, visitsIn } from "./foresight/outlook";
 export { type Berths, HARMLESS, type Opening, type Prospect, Prospects } from "./foresight/prospects";
 export { drawNormal, estimateRunTime, meanSecondsOf, type RunTime, withRun } from "./foresight/run-time";
-export type { Judge, Judges } from "./pass";
+export type { Judge, Judges } from "./judges";

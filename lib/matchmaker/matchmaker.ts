@@ -1,12 +1,16 @@
+import { LRUCache } from "lru-cache";
 import type { Context } from "@/lib/classad";
-import type { Instant } from "@/lib/model";
 import { type GangPlacement, Gangs } from "./gangs/gangs";
 import type { Host } from "./gangs/host";
+import type { Judge, Judges } from "./judges";
 import type { Offer } from "./offer";
-import { type Fit, type Judges, Pass } from "./pass";
-import { type Lane, Queue } from "./queue";
+import { OpenOffers } from "./open-offers";
+import { compareLanes, type Lane, Queue } from "./queue";
 import { type Outline, Shape } from "./shape";
 import { type LimitUse, Shares } from "./shares";
+import { type Fit, type Search, Shortlist } from "./shortlist";
+import { Terms } from "./terms";
+import { Turn } from "./turn";
 
 export interface Placement extends Fit {
   batchId: number;
@@ -19,23 +23,31 @@ export interface Placement extends Fit {
 /** How much one pass may do before it lets other work through. */
 export interface Budget {
   placements: number;
-  /** Machines looked at. */
+  /** Machines tried. */
   work: number;
 }
 
-export const USUAL_BUDGET: Budget = { placements: 1_000, work: 200_000 };
+export const USUAL_BUDGET: Budget = { placements: 500, work: 20_000 };
 
 export class Matchmaker {
-  readonly queue = new Queue();
+  private readonly open = new OpenOffers();
+  readonly queue = new Queue(new Terms(this.open));
   readonly shares = new Shares();
   readonly gangs = new Gangs(this.queue, this.shares);
   /** The job attributes that any machine's expressions read. Shapes must tell jobs apart by them. */
   readonly readByMachines = new Set<string>();
   /** Whether the last pass stopped for its budget. */
   unfinished = false;
-  private readonly open = new Set<Offer>();
-
-  private openings = 0;
+  private readonly shortlists = new WeakMap<Shape | Lane | Judge, Shortlist>();
+  /** Those with machines on them. Each may list the whole pool, so only so many are kept. */
+  private readonly filledShortlists = new LRUCache<Shortlist, true>({
+    max: 200,
+    dispose: (_, shortlist, reason) => reason === "evict" && shortlist.forget(),
+  });
+  /** The count of openings and lanes at which no job had a machine. */
+  private idleAt = -1;
+  /** The count of openings at the first of the passes that have stopped for their budget. */
+  private searchFrom = 0;
   /** Something has happened that may matter to gangs, beside their own coming and going. */
   private isStirred = false;
   private gangChangesSeen = 0;
@@ -51,7 +63,6 @@ export class Matchmaker {
 
   /** The machine takes work, and may have more to give than before. */
   openOffer(offer: Offer): void {
-    offer.openedAt = ++this.openings;
     this.isStirred = true;
     this.open.add(offer);
     if (offer.hasPreferences) this.choosing.add(offer);
@@ -71,7 +82,7 @@ export class Matchmaker {
   reconsider(): void {
     this.isStirred = true;
     // Starting over in the middle of a long search could keep the last shapes from ever being tried.
-    if (!this.unfinished) for (const offer of this.open) offer.openedAt = ++this.openings;
+    if (!this.unfinished) this.open.reconsider();
   }
 
   /** To be called before `placements`, with the same care. */
@@ -80,7 +91,11 @@ export class Matchmaker {
     if (queue.gangsByOwner.size + gangs.reservations.size === 0) return;
     if (!this.isStirred && this.gangChangesSeen === queue.gangChanges) return;
     const reserved = [...gangs.reservations.values()].flatMap(({ hosts }) => hosts);
-    yield* gangs.placements(hostsOf(), context);
+    for (const placement of gangs.placements(hostsOf(), context)) {
+      yield placement;
+      for (const { offer } of placement.nodes) this.open.noteChange(offer);
+    }
+    for (const { hosts } of gangs.reservations.values()) for (const { offer } of hosts) this.open.noteChange(offer);
     // The jobs that the old reservations turned away may now be let in.
     for (const { offer } of reserved) if (this.open.has(offer)) this.openOffer(offer);
     [this.isStirred, this.gangChangesSeen] = [false, queue.gangChanges];
@@ -92,33 +107,77 @@ export class Matchmaker {
    */
   *placements(context: Context, budget: Budget, judges: Judges): Generator<Placement> {
     yield* this.choices(context, judges);
-    const pass = new Pass(this.open, context);
-    const passedOver = new Set<Lane>();
-    const turns = new Map([...this.queue.byOwner.keys()].map((owner) => [owner, 0]));
+    const { open, queue, shares } = this;
+    if (!this.unfinished) this.searchFrom = open.openings;
     this.unfinished = false;
-    for (let placed = 0; this.open.size > 0 && turns.size > 0;) {
-      const { owner, lane } = this.nextTurn(turns, passedOver, context.nowSeconds * 1000);
-      const room = Math.min(...Object.values(this.shares.roomFor(owner)));
-      if (!lane || room < 1) {
-        turns.delete(owner);
+    if (open.size === 0 || this.idleAt === open.openings + queue.lanesOpened) return;
+    const search: Search = { context, work: 0 };
+    // A limit can ease with no change to any machine, so these are not marked as refused.
+    const limited = new Set<Lane | Shape>();
+    const isSpent = (which: Lane | Shape): boolean => which.refusedUpTo === open.openings || limited.has(which);
+    const lastFirst = (one: Turn, other: Turn): number =>
+      shares.compare(other.owner, one.owner, context.nowSeconds * 1000);
+    const turns = Array.from(queue.byOwner.keys(), (owner) => new Turn(owner, queue, isSpent))
+      .filter((turn) => turn.next())
+      .reverse()
+      .sort(lastFirst);
+    let [placed, isAnyoneCapped] = [0, false];
+    for (let turn = turns.at(-1); turn && open.size > 0; turn = turns.at(-1)) {
+      const [lane, mostCpus] = [turn.next(), this.mostCpusFor(turn.owner)];
+      if (!lane || mostCpus < 1) {
+        isAnyoneCapped ||= lane !== undefined;
+        turns.pop();
         continue;
       }
-      const { shape } = lane;
-      const judge = judges(lane);
-      const fit = this.shares.exhausted(shape.limits) ? "limited" : pass.bestFor(shape, room, judge && { judge, lane });
-      if (fit === "limited") {
-        // A limit can ease with no change to any machine, so the shape is not marked as refused.
-        passedOver.add(lane);
-      } else if (fit) {
-        yield { ...taking(fit, shape, context), batchId: lane.batchId, index: lane.indices.first ?? 0 };
-        pass.notePlacement();
+      const fit = this.fitFor(lane, mostCpus, judges, search, limited);
+      if (fit) {
+        yield { ...taking(fit, lane.shape, context), batchId: lane.batchId, index: lane.indices.first ?? 0 };
+        open.noteChange(fit.offer);
+        turns.sort(lastFirst);
         placed++;
-      } else {
-        (judge ? lane : shape).refusedUpTo = this.openings;
       }
-      this.unfinished = fit !== "limited" && (placed >= budget.placements || pass.work >= budget.work);
+      // What is limited is tried again by the next pass, which would stop at the same place.
+      const hasAdvanced = !limited.has(lane) && !limited.has(lane.shape);
+      this.unfinished = hasAdvanced && (placed >= budget.placements || search.work >= budget.work);
       if (this.unfinished) return;
     }
+    if (limited.size === 0 && !isAnyoneCapped) this.idleAt = open.openings + queue.lanesOpened;
+  }
+
+  /** If there is none, marks the lane or its whole shape as refused, or as limited. */
+  private fitFor(
+    lane: Lane,
+    mostCpus: number,
+    judges: Judges,
+    search: Search,
+    limited: Set<Lane | Shape>,
+  ): Fit | undefined {
+    const { shape, refusedUpTo } = lane;
+    if (this.shares.exhausted(shape.limits) || shape.leastCpus > mostCpus) return void limited.add(shape);
+    const bestFor = (key: Shape | Lane | Judge, judge?: Judge): Fit | "limited" | undefined => {
+      const shortlist = this.shortlists.get(key) ?? new Shortlist(shape, this.open);
+      this.shortlists.set(key, shortlist);
+      const best = shortlist.best(search, mostCpus, judge);
+      if (shortlist.isEmpty) this.filledShortlists.delete(shortlist);
+      else this.filledShortlists.set(shortlist, true);
+      return best;
+    };
+    const { work } = search;
+    const unjudged = bestFor(shape);
+    // A judge takes time to make, so it is asked for only if some machine would do.
+    const judge = typeof unjudged === "object" ? judges(lane) : undefined;
+    const fit = judge ? bestFor(judge.isLasting ? judge : lane, judge) : unjudged;
+    if (typeof fit === "object") return fit;
+    // Were second tries counted, machines that keep coming free could keep a long search from ever reaching its end.
+    if (Math.max(refusedUpTo, shape.refusedUpTo) >= this.searchFrom) search.work = work;
+    if (fit === "limited") limited.add(judge ? lane : shape);
+    else (judge ? lane : shape).refusedUpTo = this.open.openings;
+    return undefined;
+  }
+
+  private mostCpusFor(owner: string): number {
+    const { own, group } = this.shares.roomFor(owner);
+    return Math.min(own, group);
   }
 
   /** For a job that is not in the queue. */
@@ -130,21 +189,26 @@ export class Matchmaker {
   spareFor(outline: Outline, others: string[], context: Context): Omit<Placement, "batchId" | "index"> | undefined {
     const shape = this.shapeOf({ ...outline, avoided: [...outline.avoided, ...others] });
     if (this.shares.exhausted(shape.limits)) return undefined;
-    const fit = new Pass(this.open, context).bestFor(
-      shape,
-      Math.min(...Object.values(this.shares.roomFor(outline.owner))),
-    );
-    return typeof fit === "object" ? taking(fit, shape, context) : undefined;
+    const fit = new Shortlist(shape, this.open).best({ context, work: 0 }, this.mostCpusFor(outline.owner));
+    if (typeof fit !== "object") return undefined;
+    this.open.noteChange(fit.offer);
+    return taking(fit, shape, context);
   }
 
   /** The jobs that a machine ranks above `least` and that their users' limits allow, best first. */
   preferredBy(offer: Offer, least: number, context: Context): { lane: Lane; rank: number; mostCpus: number }[] {
-    return [...this.queue.byOwner]
-      .flatMap(([owner, lanes]) => {
-        const mostCpus = Math.min(...Object.values(this.shares.roomFor(owner)));
-        return lanes.map((lane) => ({ lane, mostCpus, rank: lane.shape.rankedBy(offer, context) }));
-      })
-      .filter(({ lane, rank }) => rank > least && !this.shares.exhausted(lane.shape.limits))
+    return [...this.queue.byOwner.keys()]
+      .flatMap((owner) =>
+        this.queue
+          .leadersOf(owner)
+          .flatMap(({ shape }) => {
+            const rank = shape.rankedBy(offer, context);
+            if (rank <= least || this.shares.exhausted(shape.limits)) return [];
+            const mostCpus = this.mostCpusFor(owner);
+            return this.queue.lanesLike(shape).map((lane) => ({ lane, rank, mostCpus }));
+          })
+          .sort((one, other) => compareLanes(one.lane, other.lane)),
+      )
       .sort((one, other) => other.rank - one.rank);
   }
 
@@ -160,27 +224,11 @@ export class Matchmaker {
           batchId: lane.batchId,
           index: lane.indices.first ?? 0,
         };
+        this.open.noteChange(offer);
         if (this.open.has(offer)) this.choosing.add(offer);
         break;
       }
     }
-  }
-
-  /** `turns` holds how many of each user's lanes are known to have no machine. */
-  private nextTurn(
-    turns: Map<string, number>,
-    passedOver: Set<Lane>,
-    now: Instant,
-  ): { owner: string; lane: Lane | undefined } {
-    const owner = [...turns.keys()].reduce((first, next) => (this.shares.compare(next, first, now) < 0 ? next : first));
-    const lanes = this.queue.byOwner.get(owner) ?? [];
-    const isSpent = (lane: Lane | undefined): boolean =>
-      lane !== undefined &&
-      (Math.max(lane.refusedUpTo, lane.shape.refusedUpTo) === this.openings || passedOver.has(lane));
-    let at = turns.get(owner) ?? 0;
-    while (isSpent(lanes[at])) at++;
-    turns.set(owner, at);
-    return { owner, lane: lanes[at] };
   }
 }
 

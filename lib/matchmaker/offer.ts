@@ -1,30 +1,18 @@
-import {
-  type ClassAd,
-  compile,
-  type Compiled,
-  conjuncts,
-  type Context,
-  isTrue,
-  printExpr,
-  references,
-} from "@/lib/classad";
+import { accepts, type ClassAd, compile, type Compiled, conjuncts, type Context, type Scalar } from "@/lib/classad";
 import { type Resources, VOLATILE_ATTRIBUTES } from "@/lib/model";
 import type { Reservation } from "./gangs/reservation";
 import type { Posting } from "./posting";
-
-/** The machine attributes that some expression reads, in lower case. */
-export type Projection = readonly string[];
+import { referencesOf } from "./reach";
 
 /** Stands for all of a job's attributes, where it cannot be known which ones are read. */
 export const EVERY_ATTRIBUTE = "*";
 
 /** A machine as the matchmaker sees it. A change to its ad makes a new offer. */
 export class Offer {
-  /** When it last became a better prospect, on the matchmaker's own count. */
-  openedAt = 0;
+  /** Its number among the machines that take work, or -1. */
+  slot = -1;
   /** Set while a gang is gathering cores here. */
   reservation: Reservation | undefined;
-  private readonly classes = new WeakMap<Projection, string | null>();
   private read: string[] | undefined;
   private lasting: Compiled[] | undefined;
   private refusal: { context: Context; free: Resources } | undefined;
@@ -50,17 +38,18 @@ export class Offer {
     return this.machine.free;
   }
 
-  /** Machines of one class look the same through the projection. Null if what it shows of this one can change. */
-  classUnder(projection: Projection): string | null {
-    let known = this.classes.get(projection);
-    if (known === undefined) this.classes.set(projection, (known = this.classify(projection)));
-    return known;
+  /** `key` is in lower case. Undefined if it has no such attribute. */
+  lastingAttribute(key: string): { value: Scalar } | "changing" | undefined {
+    const attribute = this.ad.find(key);
+    if (!attribute) return undefined;
+    const { expr, constant } = attribute;
+    return expr.kind !== "literal" || (constant === undefined && VOLATILE_ATTRIBUTES.has(key)) ? "changing" : expr;
   }
 
   /** Whether its policy lets the job start. One that reads nothing of jobs, and says no, is asked only once in a pass. */
   admits(job: ClassAd, context: Context): boolean {
     if (this.refusal?.context === context && this.refusal.free === this.free) return false;
-    const admits = isTrue(this.ad.evaluate("Requirements", job, context));
+    const admits = accepts(this.ad, job, context);
     if (!admits && this.jobAttributesRead().length === 0) this.refusal = { context, free: this.free };
     return admits;
   }
@@ -70,8 +59,8 @@ export class Offer {
     const start = this.ad.get("Start");
     return (this.lasting ??= (start ? conjuncts(start) : [])
       .filter((clause) => {
-        const { my, bare, impure, opaque } = references(clause);
-        return !impure && !opaque && this.classify([...my, ...bare]) !== null;
+        const { my, bare, impure, opaque } = referencesOf(clause);
+        return !impure && !opaque && [...my, ...bare].every((key) => this.lastingAttribute(key) !== "changing");
       })
       .map((clause) => compile(clause)));
   }
@@ -80,18 +69,8 @@ export class Offer {
   jobAttributesRead(): string[] {
     return (this.read ??= this.ad.all().flatMap(({ expr }) => {
       if (expr.kind === "literal") return [];
-      const { target, bare, opaque } = references(expr);
+      const { target, bare, opaque } = referencesOf(expr);
       return opaque ? [EVERY_ATTRIBUTE] : [...target, ...[...bare].filter((key) => !this.ad.find(key))];
     }));
-  }
-
-  private classify(projection: Projection): string | null {
-    const texts: string[] = [];
-    for (const key of projection) {
-      const expr = this.ad.find(key)?.expr;
-      if (VOLATILE_ATTRIBUTES.has(key) || (expr && expr.kind !== "literal")) return null;
-      texts.push(expr ? printExpr(expr) : "");
-    }
-    return texts.join("\n");
   }
 }

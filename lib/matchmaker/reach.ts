@@ -18,6 +18,8 @@ function analysed(expr: Expr): { text: string; found: References } {
 
 export const textOf = (expr: Expr): string => analysed(expr).text;
 
+export const referencesOf = (expr: Expr): References => analysed(expr).found;
+
 export function emptyReach(): Reach {
   return { job: new Map(), machine: new Set(), impure: false, opaque: false };
 }

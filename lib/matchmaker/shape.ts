@@ -137,10 +137,14 @@ export class Shape implements Wishes {
 
   /** What one job would take from the machine, if it can start there now. */
   needsOn(offer: Offer, context: Context, free = offer.free): Resources | undefined {
-    const needs = this.demandOn(offer, context, free);
-    return needs && offer.reservation?.admits(this, [{ offer, needs }], context.nowSeconds * 1000) !== false
-      ? needs
-      : undefined;
+    const needs = this.ownDemandOn(offer, context, free);
+    return needs && this.isAdmittedBy(offer, needs, context) ? needs : undefined;
+  }
+
+  /** By the machine's policy, and by any reservation on it. */
+  isAdmittedBy(offer: Offer, needs: Resources, context: Context): boolean {
+    if (!offer.admits(this.ad, context)) return false;
+    return offer.reservation?.admits(this, [{ offer, needs }], context.nowSeconds * 1000) !== false;
   }
 
   /** The same, if they suit each other and the machine has that much free, whatever is reserved. */
@@ -157,6 +161,21 @@ export class Shape implements Wishes {
     const needs = asked && needsUnder(offer.posting, this, asked, context.nowSeconds * 1000);
     if (!needs || !fits(needs, free)) return undefined;
     return this.clauses.every((clause) => isTrue(clause.valueOn(offer, context))) ? needs : undefined;
+  }
+
+  /** Whether the job's own view of the machine changes only when the machine does. */
+  isStableOn(offer: Offer): boolean {
+    const isStable = (term: Term): boolean => term.isStableOn(offer);
+    return !offer.posting && this.clauses.every(isStable) && (!!this.fixedNeeds || this.requests.every(isStable));
+  }
+
+  /** Leaves out many of the open machines that can never meet its requirements. */
+  sift(slots: number[], context: Context): number[] {
+    return this.clauses.reduce((left, clause) => clause.sift(left, context), slots);
+  }
+
+  get leastCpus(): number {
+    return this.fixedNeeds?.cpus ?? 1;
   }
 
   askedOf(offer: Offer, context: Context): Resources | undefined {

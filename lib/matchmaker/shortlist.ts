@@ -1,98 +1,157 @@
+import TinyQueue from "tinyqueue";
 import type { Context } from "@/lib/classad";
 import type { Resources } from "@/lib/model";
+import type { Judge } from "./judges";
 import type { Offer } from "./offer";
-import type { Lane } from "./queue";
+import type { OpenOffers } from "./open-offers";
 import { rankFrom, type Shape } from "./shape";
-import type { Term } from "./terms";
 
 export interface Fit {
   offer: Offer;
   needs: Resources;
 }
 
-/** What it would cost to start a job on a machine: lower is better, and Infinity holds the job back from it. */
-export type Judge = (offer: Offer) => number;
-/** Undefined where nothing is known that would tell machines apart. */
-export type Judges = (lane: Lane) => Judge | undefined;
-
-interface Ranking {
-  offers: Offer[];
-  /** If not, placing a job can change the order. */
-  stable: boolean;
+/** One pass, and the work that it has done, in machines tried. */
+export interface Search {
+  context: Context;
+  work: number;
 }
 
-/** One pass's search for machines. Machines only fill up during a pass, so no shape tries one twice in vain. */
-export class Pass {
-  /** Machines looked at so far. */
-  work = 0;
-  private readonly rankings = new Map<Term | Judge | undefined, Ranking>();
-  private readonly limited = new Set<Shape>();
-  private readonly cursors = new Map<Shape | Judge, { ranking: Ranking; at: number }>();
+/** From so many machines on, clauses and ranks are worked out for all of them at once. */
+const MANY = 32;
+/** What that takes for a machine, beside trying it. */
+const WORK_IN_BULK = 0.05;
+/** On a reserved machine a job may be evicted, so this is added to its place in the order. */
+const RESERVED = 2 ** 50;
+
+/**
+ * The open machines that have not refused one shape, in its order of preference. It lasts from pass to pass, and takes in
+ * only the machines that have changed meanwhile.
+ */
+export class Shortlist {
+  /** An entry is an index into the arrays below. It is out of date once its machine has changed again. */
+  private entries = new TinyQueue<number>();
+  private slots: number[] = [];
+  private versions: number[] = [];
+  private ranks: number[] = [];
+  private places: number[] = [];
+  /** NaN until a cost is needed, which with a Rank is seldom. */
+  private costs: number[] = [];
+  private judge: Judge | undefined;
+  private version = 0;
+  /** The count of openings at the first refusal that may pass with no change to the machine. */
+  private doubtedAt = Infinity;
+  /** Set if ranks hold for one pass only. */
+  private rankedIn: Context | undefined;
 
   constructor(
-    private readonly open: ReadonlySet<Offer>,
-    private readonly context: Context,
+    private readonly shape: Shape,
+    private readonly open: OpenOffers,
   ) {}
 
-  /** The machine of the highest rank that takes a job of this shape now, or `limited` if only `mostCpus` stands in the way. */
-  bestFor(shape: Shape, mostCpus: number, judged?: { judge: Judge; lane: Lane }): Fit | "limited" | undefined {
-    const refusedUpTo = Math.max(shape.refusedUpTo, judged?.lane.refusedUpTo ?? -1);
-    const ranking = this.rankingBy(shape.rank, judged?.judge, refusedUpTo);
-    const kept = this.cursors.get(judged?.judge ?? shape);
-    const cursor = kept?.ranking === ranking ? kept : { ranking, at: 0 };
-    this.cursors.set(judged?.judge ?? shape, cursor);
-    for (let offer = ranking.offers[cursor.at]; offer; offer = ranking.offers[++cursor.at]) {
-      if (offer.openedAt <= refusedUpTo || !this.open.has(offer)) continue;
-      this.work++;
-      const needs = shape.needsOn(offer, this.context);
-      if (needs && needs.cpus <= mostCpus) return { offer, needs };
-      if (needs) this.limited.add(shape);
+  get isEmpty(): boolean {
+    return this.entries.length === 0;
+  }
+
+  /** The machine of the highest rank that takes a job now, or `limited` if only `mostCpus` stands in the way. */
+  best(search: Search, mostCpus: number, judge?: Judge): Fit | "limited" | undefined {
+    this.update(search, judge);
+    const limited: number[] = [];
+    let fit: Fit | undefined;
+    while (!fit && !this.isEmpty) {
+      const entry = this.entries.peek() ?? 0;
+      const found = this.isCurrent(entry) ? this.tryOn(entry, search) : undefined;
+      if (found && found.needs.cpus <= mostCpus) fit = found;
+      else if (found) limited.push(entry);
+      if (!fit) this.entries.pop();
     }
-    return this.limited.has(shape) ? "limited" : undefined;
+    for (const entry of limited) this.entries.push(entry);
+    if (this.isEmpty) this.dropEntries();
+    return fit ?? (limited.length > 0 ? "limited" : undefined);
   }
 
-  notePlacement(): void {
-    for (const [rank, { stable }] of this.rankings) if (!stable) this.rankings.delete(rank);
+  /** Frees its memory. The next search starts from all the open machines. */
+  forget(): void {
+    this.dropEntries();
+    [this.version, this.doubtedAt] = [0, Infinity];
   }
 
-  /** A judge is one lane's own. */
-  private rankingBy(rank: Term | undefined, judge: Judge | undefined, refusedUpTo: number): Ranking {
-    let ranking = this.rankings.get(judge ?? rank);
-    if (ranking) return ranking;
-    const offers = unreservedFirst(judge ? this.cheapestFirst(judge, refusedUpTo) : this.open);
-    ranking = rank ? this.sortedBy(rank, offers) : { offers, stable: true };
-    this.rankings.set(judge ?? rank, ranking);
-    return ranking;
+  private dropEntries(): void {
+    if (this.slots.length === 0) return;
+    [this.slots, this.versions, this.ranks, this.places, this.costs] = [[], [], [], [], []];
+    [this.entries, this.rankedIn] = [new TinyQueue(), undefined];
   }
 
-  private cheapestFirst(judge: Judge, refusedUpTo: number): Offer[] {
-    const fresh: Offer[] = [];
-    for (const offer of this.open) if (offer.openedAt > refusedUpTo) fresh.push(offer);
-    this.work += fresh.length;
-    return cheapestFirst(fresh, judge);
+  private isCurrent(entry: number): boolean {
+    return this.open.changedAt[this.slots[entry] ?? 0] === this.versions[entry];
   }
 
-  /** The sort is stable, so machines of equal rank keep their order. */
-  private sortedBy(rank: Term, unranked: Offer[]): Ranking {
-    const ranked = unranked.map((offer) => ({ offer, value: rankFrom(rank.valueOn(offer, this.context)) }));
-    this.work += ranked.length;
-    const offers = ranked.sort((one, other) => other.value - one.value).map(({ offer }) => offer);
-    return { offers, stable: offers.every((offer) => rank.isStableOn(offer)) };
+  private tryOn(entry: number, search: Search): Fit | undefined {
+    search.work++;
+    const [offer, isHeldBack] = [this.open.at(this.slots[entry] ?? 0), this.costOf(entry) === Infinity];
+    const needs = isHeldBack ? undefined : this.shape.ownDemandOn(offer, search.context, offer.free);
+    if (needs && this.shape.isAdmittedBy(offer, needs, search.context)) return { offer, needs };
+    if (this.doubtedAt === Infinity && (isHeldBack || needs || !this.shape.isStableOn(offer)))
+      this.doubtedAt = this.open.openings;
+    return undefined;
   }
-}
 
-/** Without those that the job is held back from. */
-export function cheapestFirst(offers: Offer[], judge: Judge): Offer[] {
-  return offers
-    .map((offer) => ({ offer, cost: judge(offer) }))
-    .filter(({ cost }) => cost < Infinity)
-    .sort((one, other) => one.cost - other.cost)
-    .map(({ offer }) => offer);
-}
+  private update(search: Search, judge: Judge | undefined): void {
+    const hasOldRanks = this.rankedIn !== undefined && this.rankedIn !== search.context;
+    const isCluttered = this.slots.length > 4 * this.open.size + 1_000;
+    if (this.doubtedAt < this.open.reconsideredAt || isCluttered || hasOldRanks) this.forget();
+    const added = this.addChanged(search);
+    if (judge === this.judge && added.length <= this.entries.length) {
+      for (const entry of added) this.entries.push(entry);
+      return;
+    }
+    if (judge !== this.judge) this.costs.fill(NaN);
+    this.judge = judge;
+    const all = this.isEmpty ? added : this.entries.data.filter((entry) => this.isCurrent(entry)).concat(added);
+    search.work += all.length * (judge && !this.shape.rank ? 1 : WORK_IN_BULK);
+    this.entries = new TinyQueue(all, this.compare);
+  }
 
-/** On a reserved machine a job may be evicted. */
-function unreservedFirst(offers: Iterable<Offer>): Offer[] {
-  const [plain, reserved]: [Offer[], Offer[]] = [[], []];
-  for (const offer of offers) (offer.reservation ? reserved : plain).push(offer);
-  return reserved.length > 0 ? plain.concat(reserved) : plain;
+  /** Gives their entries. */
+  private addChanged(search: Search): number[] {
+    const { open, shape } = this;
+    let slots = open.since(this.version);
+    this.version = open.version;
+    search.work += slots.length * WORK_IN_BULK;
+    if (slots.length >= MANY) slots = shape.sift(slots, search.context);
+    const ranks = slots.length >= MANY ? shape.rank?.columnAt(slots, search.context).numbers : undefined;
+    return slots.map((slot, at) => {
+      const rank = ranks?.[at] ?? NaN;
+      this.versions.push(open.changedAt[slot] ?? 0);
+      this.ranks.push(Number.isNaN(rank) ? this.rankAt(slot, search) : rank);
+      this.places.push((open.joinedAt[slot] ?? 0) + (open.isReserved[slot] ? RESERVED : 0));
+      this.costs.push(NaN);
+      return this.slots.push(slot) - 1;
+    });
+  }
+
+  private rankAt(slot: number, search: Search): number {
+    const { rank } = this.shape;
+    if (!rank) return 0;
+    const offer = this.open.at(slot);
+    search.work++;
+    if (!this.rankedIn && !rank.isStableOn(offer)) this.rankedIn = search.context;
+    return rankFrom(rank.valueOn(offer, search.context));
+  }
+
+  private costOf(entry: number): number {
+    if (!this.judge) return 0;
+    if (Number.isNaN(this.costs[entry]))
+      this.costs[entry] = this.isCurrent(entry) ? this.judge(this.open.at(this.slots[entry] ?? 0)) : 0;
+    return this.costs[entry] ?? 0;
+  }
+
+  /** By rank, then the unreserved, then by cost, and then whichever has been open for longest. */
+  private readonly compare = (one: number, other: number): number => {
+    // Two infinite ranks or costs differ by NaN, which counts as a tie.
+    const lead = (this.ranks[other] ?? 0) - (this.ranks[one] ?? 0);
+    if (lead) return lead;
+    const gap = (this.places[one] ?? 0) - (this.places[other] ?? 0);
+    return Math.abs(gap) > RESERVED / 2 ? gap : this.costOf(one) - this.costOf(other) || gap;
+  };
 }

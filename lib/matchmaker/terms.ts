@@ -1,53 +1,169 @@
 import { LRUCache } from "lru-cache";
-import { type ClassAd, compile, type Compiled, type Context, evaluate, type Expr, type Value } from "@/lib/classad";
-import type { Offer, Projection } from "./offer";
+import {
+  binaryColumn,
+  childrenOf,
+  type ClassAd,
+  type Column,
+  columnTypeOf,
+  compile,
+  type Compiled,
+  conditionalColumn,
+  constantColumn,
+  type Context,
+  evaluate,
+  type Expr,
+  isTrue,
+  numberInColumn,
+  unaryColumn,
+  type Value,
+  withoutBrackets,
+  worksOnColumns,
+} from "@/lib/classad";
+import type { Offer } from "./offer";
+import type { OpenOffers } from "./open-offers";
+import { NO_CLASS, Projection } from "./projection";
 import { emptyReach, keyOfJobSide, reachExpression, textOf } from "./reach";
 
-/** One clause, rank or request of a job, which is evaluated once for each class of machine. */
+/** With no more classes than this, it is quicker to evaluate an expression for each than to take it apart. */
+const FEW_CLASSES = 200;
+/** A larger expression is not taken apart, since each part is analysed afresh. */
+const MOST_STEPS = 300;
+
+/** One clause, rank or request of a job, or a part of one. It is evaluated once for each class of machine. */
 export class Term {
-  private readonly values = new Map<string, Value>();
+  /** By class. UNDEFINED is kept as null. */
+  private values = new Map<number, NonNullable<Value> | null>();
+  /** By class, as a column has them. Infinity where that is yet to be worked out. */
+  private numbers = new Float64Array(0);
+  private type: Column["type"] | undefined;
+  private generation = 0;
+  private compiledOnce: Compiled | undefined;
+  private parts: (Term | Expr)[] | undefined;
 
   constructor(
-    private readonly compiled: Compiled,
+    private readonly expr: Expr,
     private readonly job: ClassAd,
     /** Absent if no value can be kept. */
     private readonly projection: Projection | undefined,
+    private readonly terms: Terms,
   ) {}
 
+  private get compiled(): Compiled {
+    return (this.compiledOnce ??= compile(this.expr));
+  }
+
   isStableOn(offer: Offer): boolean {
-    return this.projection !== undefined && offer.classUnder(this.projection) !== null;
+    return this.projection !== undefined && this.projection.classOf(offer) !== NO_CLASS;
   }
 
   valueOn(offer: Offer, context: Context): Value {
-    const machineClass = this.projection ? offer.classUnder(this.projection) : null;
-    if (machineClass === null) return evaluate(this.compiled, this.job, offer.ad, context);
+    const machineClass = this.projection?.classOf(offer) ?? NO_CLASS;
+    if (machineClass === NO_CLASS) return evaluate(this.compiled, this.job, offer.ad, context);
+    this.followProjection();
     const kept = this.values.get(machineClass);
-    if (kept !== undefined || this.values.has(machineClass)) return kept;
+    if (kept !== undefined) return kept ?? undefined;
     const value = evaluate(this.compiled, this.job, offer.ad, context);
-    // Classes of machines that have since changed would otherwise pile up.
-    if (this.values.size > 50_000) this.values.clear();
-    this.values.set(machineClass, value);
+    this.values.set(machineClass, value ?? null);
     return value;
   }
+
+  /** Leaves out those open machines on which it is quickly seen that the clause can never hold. */
+  sift(slots: number[], context: Context): number[] {
+    const classes = this.fewClassesAt(slots);
+    if (!classes && (!this.projection || hasCall(this.expr))) return slots;
+    const kept: number[] = [];
+    if (classes) {
+      const holds: boolean[] = [];
+      for (let at = 0; at < slots.length; at++) {
+        const slot = slots[at] ?? 0;
+        const id = classes[at] ?? NO_CLASS;
+        if (id === NO_CLASS || (holds[id] ??= isTrue(this.valueOn(this.terms.open.at(slot), context)))) kept.push(slot);
+      }
+    } else {
+      const { numbers } = this.columnAt(slots, context);
+      for (let at = 0; at < slots.length; at++) if (numbers[at] !== 0) kept.push(slots[at] ?? 0);
+    }
+    return kept;
+  }
+
+  /** Its values on these open machines, where they are numbers that cannot change. */
+  columnAt(slots: number[], context: Context): Column {
+    if (!this.projection) return constantColumn(undefined, slots.length);
+    const expr = withoutBrackets(this.expr);
+    const classes = isOperation(expr) ? this.fewClassesAt(slots) : undefined;
+    if (classes || !isOperation(expr) || (!this.parts && this.compiled.steps > MOST_STEPS))
+      return this.columnByClass(slots, classes ?? this.projection.classesAt(slots), context);
+    this.parts ??= childrenOf(expr).map((part) => (part.kind === "literal" ? part : this.terms.of(part, this.job)));
+    const [first, second, third] = this.parts.map((part) =>
+      part instanceof Term
+        ? part.columnAt(slots, context)
+        : constantColumn(part.kind === "literal" ? part.value : undefined, slots.length),
+    );
+    if (first && second && third) return conditionalColumn(first, second, third);
+    if (first && second && expr.kind === "binary") return binaryColumn(expr.operator, first, second);
+    return first && expr.kind === "unary" ? unaryColumn(expr.operator, first) : constantColumn(undefined, slots.length);
+  }
+
+  /** Only for one attribute, whose classes would be needed anyway. */
+  private fewClassesAt(slots: number[]): Int32Array | undefined {
+    const { projection } = this;
+    if (!projection || projection.keys.length > 1 || projection.classCount > FEW_CLASSES) return undefined;
+    const classes = projection.classesAt(slots);
+    return projection.classCount > FEW_CLASSES ? undefined : classes;
+  }
+
+  private columnByClass(slots: number[], classes: Int32Array, context: Context): Column {
+    this.followProjection();
+    const count = this.projection?.classCount ?? 0;
+    if (this.numbers.length < count) {
+      const longer = new Float64Array(Math.ceil(1.25 * count)).fill(Infinity);
+      longer.set(this.numbers);
+      this.numbers = longer;
+    }
+    const [byClass, numbers] = [this.numbers, new Float64Array(slots.length)];
+    for (let at = 0; at < slots.length; at++) {
+      const id = classes[at] ?? NO_CLASS;
+      if (id !== NO_CLASS && byClass[id] === Infinity) {
+        const value = evaluate(this.compiled, this.job, this.terms.open.at(slots[at] ?? 0).ad, context);
+        byClass[id] = numberInColumn(value, (this.type ??= columnTypeOf(value)));
+      }
+      numbers[at] = id === NO_CLASS ? NaN : (byClass[id] ?? NaN);
+    }
+    return { type: this.type ?? "number", numbers };
+  }
+
+  private followProjection(): void {
+    if (!this.projection || this.generation === this.projection.generation) return;
+    [this.values, this.numbers, this.generation] = [new Map(), new Float64Array(0), this.projection.generation];
+  }
 }
+
+function isOperation(expr: Expr): boolean {
+  if (expr.kind === "call") return expr.args.length === 3 && expr.name.toLowerCase() === "ifthenelse";
+  return expr.kind === "binary" ? worksOnColumns(expr.operator) : expr.kind === "unary" || expr.kind === "conditional";
+}
+
+const hasCall = (expr: Expr): boolean => (expr.kind === "call" && !isOperation(expr)) || childrenOf(expr).some(hasCall);
 
 /** Jobs of different shapes mostly have clauses in common, and then share the work. */
 export class Terms {
   private readonly terms = new LRUCache<string, Term>({ max: 5_000 });
   private readonly projections = new LRUCache<string, Projection>({ max: 1_000 });
 
-  of(expr: Expr, job: ClassAd): Term {
-    const reach = emptyReach();
+  constructor(readonly open: OpenOffers) {}
+
+  of(whole: Expr, job: ClassAd): Term {
+    const [expr, reach] = [withoutBrackets(whole), emptyReach()];
     reachExpression(reach, expr, (key) => job.find(key)?.expr);
-    if (reach.impure || reach.opaque) return new Term(compile(expr), job, undefined);
+    if (reach.impure || reach.opaque) return new Term(expr, job, undefined, this);
     const key = `${textOf(expr)}\n${keyOfJobSide(reach)}`;
-    const term = this.terms.get(key) ?? new Term(compile(expr), job, this.projection([...reach.machine].sort()));
+    const term = this.terms.get(key) ?? new Term(expr, job, this.projection([...reach.machine].sort()), this);
     this.terms.set(key, term);
     return term;
   }
 
   private projection(keys: string[]): Projection {
-    const projection = this.projections.get(keys.join("\n")) ?? keys;
+    const projection = this.projections.get(keys.join("\n")) ?? new Projection(keys, this.open);
     this.projections.set(keys.join("\n"), projection);
     return projection;
   }

@@ -2,7 +2,7 @@ import type { Context } from "@/lib/classad";
 import { Matchmaker } from "./matchmaker";
 import { Offer } from "./offer";
 import { Allowance, fill, type PaperMachine } from "./paper";
-import { cheapestFirst, type Judges } from "./pass";
+import { cheapestFirst, type Judges } from "./judges";
 
 /** Machines looked at in one round. */
 const MOST_WORK = 200_000;

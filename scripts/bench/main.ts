@@ -3,9 +3,11 @@
 import { availableParallelism, cpus } from "node:os";
 import { ThrowawayPool } from "../throwaway-pool";
 import { campus } from "./campus";
+import { classad } from "./classad";
 import { fleetOf } from "./fleet";
 import { gangs } from "./gangs";
 import { idleAgent } from "./idle-agent";
+import { matching } from "./matching";
 import { matlabCalls } from "./matlab";
 import { million } from "./million";
 import { ownersReturn } from "./owners-return";
@@ -33,6 +35,8 @@ const ON_A_PORTAL: Record<string, Benchmark> = {
 };
 
 const ALONE: Record<string, Benchmark> = {
+  classad,
+  matching,
   gangs,
   campus,
   trace,

@@ -71,12 +71,13 @@ export class MatchingPool {
       Mips: this.between(12_000, 45_000),
       has_avx2: this.random() < 0.8,
       Department: this.oneOf("physics", "biology", "library", "engineering", "economics"),
-      Software: SOFTWARE.filter(() => this.random() < 0.4).join(","),
       ...Object.fromEntries(
         ["HasMatlab", "HasPython", "HasR"].flatMap((name) => (this.random() < 0.6 ? [[name, true]] : [])),
       ),
     };
-    return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, JSON.stringify(value)]));
+    const software = SOFTWARE.filter(() => this.random() < 0.4).map((name) => `"${name}"`);
+    const texts = Object.entries(values).map(([name, value]): [string, string] => [name, JSON.stringify(value)]);
+    return { ...Object.fromEntries(texts), Software: `{ ${software.join(", ")} }` };
   }
 
   /** The lines of a submit file, with numbers of its own in its requirements and in its rank. */
@@ -92,7 +93,7 @@ export class MatchingPool {
         "HasPython && has_avx2",
         "GPUs >= 1",
         `Room != "lab${this.between(0, 199)}"`,
-        `member("${this.oneOf("blast", ...SOFTWARE)}", split(Software))`,
+        `member("${this.oneOf("blast", ...SOFTWARE)}", Software)`,
         'regexp("^(Debian|Ubuntu|WINDOWS1)", OpSysAndVer)',
       ),
     ];

@@ -1,19 +1,22 @@
+import type { Context } from "@/lib/classad";
 import { type Berths, Shape } from "@/lib/matchmaker";
 import {
   type GangTerms,
   gangTermsOf,
   type Instant,
+  type PolicyOptions,
   policyOptions,
   type Resources,
   type RoomRecord,
   USUAL_ENERGY,
 } from "@/lib/model";
-import { allRooms, roomOf } from "../machines";
+import { roomOf } from "../machines";
 import { Pool } from "../pool";
 import type { Machine } from "../state";
 import { roughSecondsOf, secondsRunBy } from "./run-times";
 
 const PLACES_LIFE_MS = 30 * 60_000;
+const SAMPLE = { machines: 1_000, leastSuiting: 10 };
 
 export interface Capacity {
   byRoom: Map<string, Berths>;
@@ -58,45 +61,82 @@ export function placesOf(pool: Pool, shape: Shape, now: Instant): Places {
   return places;
 }
 
-function placesFor(pool: Pool, shape: Shape, now: Instant): Places {
-  const context = pool.contextAt(now);
-  const places: Places = { madeAt: now, coresPerJob: 1, rooms: new Map() };
-  const terms = new Map(allRooms(pool).map((room) => [room, { ...gangTermsOf(room), ...policyOptions(room.policy) }]));
-  const size = shape.outline.gang?.spec.count ?? 1;
+/** The machines of each room. */
+export type Roster = Map<RoomRecord, { terms: GangTerms & PolicyOptions; machines: Machine[] }>;
+
+export function rosterOf(pool: Pool): Roster {
+  if (pool.knowledge.roster) return pool.knowledge.roster;
+  const roster: Roster = new Map();
   for (const machine of pool.machines.values()) {
-    const [{ offer, record, link, speed }, room] = [machine, roomOf(pool, machine)];
-    if (!offer || link.state === "offline" || record.admin !== "enabled" || record.setAside) continue;
-    if (offer.keptFor?.includes(shape.outline.owner) === false || !isWelcome(shape, terms.get(room))) continue;
-    const usable = {
-      ...record.resources,
-      cpus: Math.min(record.resources.cpus, terms.get(room)?.maxCores ?? Infinity),
-    };
-    const needs = shape.ownDemandOn(offer, context, usable);
-    if (!needs || (room.policy.start !== undefined && shape.isAlwaysRefusedBy(offer, context))) continue;
-    const [count, sum] = [timesIn(usable, needs) / size, places.rooms.get(room) ?? { count: 0, speed: 0, watts: 0 }];
-    places.rooms.set(room, {
-      count: sum.count + count,
-      speed: sum.speed + count * speed,
-      watts: sum.watts + count * wattsPerCore(machine, room),
-    });
-    places.coresPerJob = needs.cpus * size;
+    const room = roomOf(pool, machine);
+    const entry = roster.get(room) ?? { terms: { ...gangTermsOf(room), ...policyOptions(room.policy) }, machines: [] };
+    entry.machines.push(machine);
+    roster.set(room, entry);
   }
-  return places;
+  return (pool.knowledge.roster = roster);
+}
+
+/** In a large pool a sample of each room stands for it, unless too few of the sample suit the shape to go by. */
+function placesFor(pool: Pool, shape: Shape, now: Instant): Places {
+  const step = Math.ceil(pool.machines.size / SAMPLE.machines);
+  const { places, suiting } = countPlaces(pool, shape, step, now);
+  return step === 1 || suiting >= SAMPLE.leastSuiting ? places : countPlaces(pool, shape, 1, now).places;
+}
+
+/** From one machine in every `step`. */
+function countPlaces(pool: Pool, shape: Shape, step: number, now: Instant): { places: Places; suiting: number } {
+  const [context, size] = [pool.contextAt(now), shape.outline.gang?.spec.count ?? 1];
+  const places: Places = { madeAt: now, coresPerJob: 1, rooms: new Map() };
+  let suiting = 0;
+  for (const [room, { terms, machines }] of rosterOf(pool)) {
+    if (!isWelcome(shape, terms)) continue;
+    const [sum, weight] = [{ count: 0, speed: 0, watts: 0 }, machines.length / Math.ceil(machines.length / step)];
+    for (let at = 0; at < machines.length; at += step) {
+      const machine = machines[at];
+      const fit = machine && fitOn(machine, shape, room, terms, context);
+      if (!fit) continue;
+      const count = (weight * fit.times) / size;
+      sum.count += count;
+      sum.speed += count * machine.speed;
+      sum.watts += count * wattsPerCore(machine, room);
+      places.rooms.set(room, sum);
+      places.coresPerJob = fit.cpus * size;
+      suiting++;
+    }
+  }
+  return { places, suiting };
+}
+
+/** How many such jobs the machine holds when it is empty, and the cores of each. */
+function fitOn(
+  { offer, record, link }: Machine,
+  shape: Shape,
+  { policy }: RoomRecord,
+  { maxCores }: PolicyOptions,
+  context: Context,
+): { times: number; cpus: number } | undefined {
+  if (!offer || link.state === "offline" || record.admin !== "enabled" || record.setAside) return undefined;
+  if (offer.keptFor?.includes(shape.outline.owner) === false) return undefined;
+  const { resources } = record;
+  const usable = maxCores === null ? resources : { ...resources, cpus: Math.min(resources.cpus, maxCores) };
+  const needs = shape.ownDemandOn(offer, context, usable);
+  if (!needs || (policy.start !== undefined && shape.isAlwaysRefusedBy(offer, context))) return undefined;
+  return { times: timesIn(usable, needs), cpus: needs.cpus };
 }
 
 export const wattsPerCore = ({ record }: Machine, { energy }: RoomRecord): number =>
   Math.max(energy.busyWatts ?? USUAL_ENERGY.busyWatts, 1) / Math.max(record.resources.cpus, 1);
 
-function isWelcome({ outline, stay, isTightlyCoupled }: Shape, terms: GangTerms | undefined): boolean {
-  if (outline.gang && !terms?.accepts) return false;
-  return isTightlyCoupled || stay.walltimeMs <= (terms?.serialMinutes ?? Infinity) * 60_000;
+function isWelcome({ outline, stay, isTightlyCoupled }: Shape, terms: GangTerms): boolean {
+  if (outline.gang && !terms.accepts) return false;
+  return isTightlyCoupled || stay.walltimeMs <= (terms.serialMinutes ?? Infinity) * 60_000;
 }
+
+const timesOf = (room: number, needs: number): number => (needs > 0 ? room / needs : Infinity);
 
 const timesIn = (room: Resources, needs: Resources): number =>
   Math.floor(
-    Math.min(
-      ...(["cpus", "memoryMiB", "gpus"] as const).map((key) => (needs[key] > 0 ? room[key] / needs[key] : Infinity)),
-    ),
+    Math.min(timesOf(room.cpus, needs.cpus), timesOf(room.memoryMiB, needs.memoryMiB), timesOf(room.gpus, needs.gpus)),
   );
 
 /** A batch's jobs in one room that end in about the same time are counted together. */

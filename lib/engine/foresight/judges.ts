@@ -5,13 +5,16 @@ import type { BatchRecord, Instant } from "@/lib/model";
 import { machineNamed, roomOf } from "../machines";
 import { Pool } from "../pool";
 import { judgeWithPilots } from "../sites/time-needed";
-import type { Machine } from "../state";
+import type { Batch, Machine } from "../state";
 import { type Capacity, capacityFor, wattsPerCore } from "./berths";
 import { queuedWorkByUser } from "./rivals";
 import { roughSecondsOf, runTimeOf } from "./run-times";
 import { WARNING_MS } from "./warnings";
 
 const VERDICT_LIFE_MS = 10 * 60_000;
+/** Machines, attempts and lanes. */
+const CROWD = 1_000;
+const SHARED_LIFE_MS = 5_000;
 /** After so long without a start, a batch takes whatever is free, so nothing starves. */
 const PATIENCE_MS = 24 * 3_600_000;
 /** A job that can save its state needs only a gap in which that is worth while. */
@@ -36,21 +39,65 @@ export interface Verdict {
   waitedMs: number;
 }
 
-/** The judges are good for one pass. */
+type SharedVerdict = Omit<Verdict, "waitedMs">;
+
+/** For one pass. */
 export function judgesOf(pool: Pool, now: Instant): Judges {
   if (pool.matchmaker.queue.byOwner.size === 0) return () => undefined;
   const [aware, hasPilots] = [isAware(pool, now), pool.pilots.size > 0];
   if (!aware && !hasPilots) return () => undefined;
   if (pool.knowledge.seer) return pool.knowledge.seer(now);
   const judges = new Map<Lane, Judge | undefined>();
+  const freshJudge = (lane: Lane): Judge | undefined => {
+    const onCampus = aware ? judgeFor(pool, lane, now) : undefined;
+    return hasPilots ? judgeWithPilots(pool, lane, onCampus, now) : onCampus;
+  };
   return (lane) => {
-    if (!judges.has(lane)) {
-      const onCampus = aware ? judgeFor(pool, lane, now) : undefined;
-      judges.set(lane, hasPilots ? judgeWithPilots(pool, lane, onCampus, now) : onCampus);
-    }
+    if (!judges.has(lane))
+      judges.set(lane, isCrowded(pool) ? lastingJudge(pool, lane, freshJudge, now) : freshJudge(lane));
     return judges.get(lane);
   };
 }
+
+const isCrowded = ({ machines, attempts, matchmaker }: Pool): boolean =>
+  machines.size + attempts.size + matchmaker.queue.laneCount >= CROWD;
+
+/** What the lanes of one shape share for a few seconds, by their kinds. */
+export interface Shared {
+  madeAt: Instant;
+  verdicts: Map<string, SharedVerdict>;
+  judges: Map<string, Judge>;
+}
+
+function sharedBy({ knowledge }: Pool, { shape }: Lane, now: Instant): Shared {
+  const kept = knowledge.shared.get(shape);
+  if (kept && Math.abs(now - kept.madeAt) < SHARED_LIFE_MS) return kept;
+  const shared: Shared = { madeAt: now, verdicts: new Map(), judges: new Map() };
+  knowledge.shared.set(shape, shared);
+  return shared;
+}
+
+/** The same for batches that have yet to run, and are of about the same size, expected run time and age. */
+function kindOf(pool: Pool, { batchId, serial, indices }: Lane, now: Instant): string {
+  const batch = pool.batches.get(batchId)?.record;
+  if (!batch || batch.memo.pace || batch.memo.outlastedSeconds || batch.counts.active > 0) return `lane ${serial}`;
+  const seconds = roughSecondsOf(batch, 1);
+  const waitedMs = waitedMsOf(batch, now);
+  const amounts = [indices.size, batch.memo.earlierPace?.jobs ?? 0, seconds ** 3, waitedMs / 1000 / Math.max(seconds, 60)];
+  return `${amounts.map((amount) => Math.floor(Math.log2(1 + amount))).join()} ${waitedMs >= PATIENCE_MS}`;
+}
+
+const waitedMsOf = ({ memo, submittedAt }: BatchRecord, now: Instant): number => now - (memo.waitingSince ?? submittedAt);
+
+/** Each new judge prices every open machine, which in a large pool is too much for every pass and every batch. */
+function lastingJudge(pool: Pool, lane: Lane, freshJudge: Judges, now: Instant): Judge | undefined {
+  const [{ judges }, kind] = [sharedBy(pool, lane, now), kindOf(pool, lane, now)];
+  const judge = judges.get(kind) ?? freshJudge(lane);
+  if (judge) judges.set(kind, Object.assign(judge, { isLasting: true }));
+  return judge;
+}
+
+const hardwareOf = ({ speed, record }: Machine): string => `${speed} ${record.resources.cpus} ${record.room}`;
 
 /** With nothing to tell one room from another, placement is plain matching. */
 export function isAware(pool: Pool, now: Instant): boolean {
@@ -62,19 +109,14 @@ export function isAware(pool: Pool, now: Instant): boolean {
 }
 
 function judgeFor(pool: Pool, lane: Lane, now: Instant): Judge {
-  const known: { room: string; speed: number; cpus: number; cost: number }[] = [];
+  // Now, since a judge that lasts may outlive the lane.
+  const [verdict, costs] = [verdictOn(pool, lane, now), new Map<string, number>()];
   return ({ name }) => {
     const machine = machineNamed(pool, name);
-    const [
-      { speed },
-      {
-        room,
-        resources: { cpus },
-      },
-    ] = [machine, machine.record];
-    let alike = known.find((each) => each.room === room && each.speed === speed && each.cpus === cpus);
-    if (!alike) known.push((alike = { room, speed, cpus, cost: costOn(pool, lane, machine, now) }));
-    return machine.attempts.size > 0 ? alike.cost * AT_WORK : alike.cost;
+    const hardware = hardwareOf(machine);
+    const cost = costs.get(hardware) ?? costOn(pool, lane, verdict, machine, now);
+    costs.set(hardware, cost);
+    return machine.attempts.size > 0 ? cost * AT_WORK : cost;
   };
 }
 
@@ -84,11 +126,10 @@ export function prospectOn(pool: Pool, { prospects, capacity }: Verdict, machine
   return prospects.prospectIn({ outlook: pool.knowledge.outlookOf(room, now), speed: machine.speed, power }, now);
 }
 
-function costOn(pool: Pool, lane: Lane, machine: Machine, now: Instant): number {
+function costOn(pool: Pool, lane: Lane, verdict: Verdict, machine: Machine, now: Instant): number {
   const outlook = pool.knowledge.outlookOf(roomOf(pool, machine), now);
   // It would be asked to leave again at once.
   if (lane.shape.savesState && outlook.nextStop(now, now + WARNING_MS)) return Infinity;
-  const verdict = verdictOn(pool, lane, now);
   const prospect = prospectOn(pool, verdict, machine, now);
   if (!isAcceptable(lane, verdict, prospect, machine.record.room, now)) return Infinity;
   const safety = outlook.oddsOf(now, LONG_GAP.seconds).chance;
@@ -127,7 +168,17 @@ export function verdictOn(pool: Pool, lane: Lane, now: Instant): Verdict {
     isAlike(kept.queued + 10, queued + 10)
   )
     return kept;
-  const { shape } = lane;
+  // A verdict looks at every lane and every attempt, so among many, batches of one kind share one.
+  const [shared, kind] = isCrowded(pool) ? [sharedBy(pool, lane, now).verdicts, kindOf(pool, lane, now)] : [undefined, ""];
+  const common = shared?.get(kind) ?? freshVerdict(pool, lane, batch, now);
+  shared?.set(kind, common);
+  const verdict = { ...common, finished, queued, waitedMs: waitedMsOf(batch.record, now) };
+  pool.knowledge.verdicts.set(lane, verdict);
+  return verdict;
+}
+
+function freshVerdict(pool: Pool, { shape, indices }: Lane, batch: Batch, now: Instant): SharedVerdict {
+  const [finished, queued] = [batch.record.memo.pace?.jobs ?? 0, indices.size];
   const capacity = capacityFor(pool, shape, now);
   const { byRoom, speed } = capacity;
   const runTime = runTimeOf(batch, shape, speed, now);
@@ -140,19 +191,7 @@ export function verdictOn(pool: Pool, lane: Lane, now: Instant): Verdict {
       opening.tolerance,
       (1 + HARMLESS) * (prospects.choicesAt(now).find(({ free }) => free >= 0.5)?.cost ?? 0),
     );
-  const waitedMs = now - (batch.record.memo.waitingSince ?? batch.record.submittedAt);
-  const verdict = {
-    madeAt: now,
-    finished,
-    queued,
-    capacity,
-    prospects,
-    usualSeconds: runTime.medianSeconds / speed,
-    opening,
-    waitedMs,
-  };
-  pool.knowledge.verdicts.set(lane, verdict);
-  return verdict;
+  return { madeAt: now, finished, queued, capacity, prospects, usualSeconds: runTime.medianSeconds / speed, opening };
 }
 
 /** The work that fair share lets be done before the last of this user's, in jobs of this batch. */

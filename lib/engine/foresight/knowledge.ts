@@ -9,8 +9,8 @@ import {
   type Pace,
   type RoomRecord,
 } from "@/lib/model";
-import type { Places } from "./berths";
-import type { Verdict } from "./judges";
+import type { Places, Roster } from "./berths";
+import type { Shared, Verdict } from "./judges";
 
 const OUTLOOK_LIFE_MS = 6 * 3_600_000;
 
@@ -18,7 +18,9 @@ const OUTLOOK_LIFE_MS = 6 * 3_600_000;
 export class Knowledge {
   readonly habits = new Map<string, HabitsRecord>();
   verdicts = new WeakMap<Lane, Verdict>();
+  shared = new WeakMap<Shape, Shared>();
   places = new WeakMap<Shape, Places>();
+  roster: Roster | undefined;
   watchedAt: Instant | undefined;
   /** Set only in simulations, to find the limit that knowing the future would reach. */
   seer: ((now: Instant) => Judges) | undefined;
@@ -45,7 +47,8 @@ export class Knowledge {
   }
 
   forgetPlaces(): void {
-    [this.verdicts, this.places] = [new WeakMap(), new WeakMap()];
+    this.roster = undefined;
+    [this.verdicts, this.shared, this.places] = [new WeakMap(), new WeakMap(), new WeakMap()];
   }
 
   /** The first few jobs of a batch to finish are its shortest, and would mislead the next. */

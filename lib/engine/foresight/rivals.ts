@@ -9,8 +9,10 @@ import { roughSecondsOf } from "./run-times";
 /** Jobs that can use none of the same rooms take nothing away. */
 export function workIn(pool: Pool, { shape, batchId, indices }: Lane, capacity: Capacity, now: Instant): number {
   const [{ rooms, coresPerJob }, batch] = [placesOf(pool, shape, now), pool.batches.get(batchId)];
-  if (!batch || ![...rooms.keys()].some(({ name }) => capacity.byRoom.has(name))) return 0;
-  return (indices.size * roughSecondsOf(batch.record, capacity.speed) * coresPerJob) / capacity.coresPerJob;
+  for (const { name } of rooms.keys())
+    if (batch && capacity.byRoom.has(name))
+      return (indices.size * roughSecondsOf(batch.record, capacity.speed) * coresPerJob) / capacity.coresPerJob;
+  return 0;
 }
 
 export function queuedWorkByUser(pool: Pool, capacity: Capacity, now: Instant): Map<string, number> {

@@ -1,7 +1,7 @@
 import { checkpointingOf, clockText, type Instant } from "@/lib/model";
-import { machinesIn } from "../machines";
 import { Pool } from "../pool";
 import { viewOf } from "../queueing";
+import { rosterOf } from "./berths";
 
 /** People come to a class a little early. */
 export const WARNING_MS = 5 * 60_000;
@@ -19,7 +19,7 @@ export function saveBeforeStops(pool: Pool, now: Instant): void {
     const stop = room.isRemoved ? undefined : pool.knowledge.outlookOf(room, now).nextStop(now, now + WARNING_MS);
     if (!stop) continue;
     const reason = `${STOP_WORDS[stop.cause]} at ${clockText(room.timeZone, stop.at)}, so it was asked to save its state`;
-    for (const attempt of machinesIn(pool, room.name).flatMap(({ attempts }) => [...attempts])) {
+    for (const attempt of (rosterOf(pool).get(room)?.machines ?? []).flatMap(({ attempts }) => [...attempts])) {
       if (attempt.isWarned || attempt.record.state !== "running") continue;
       attempt.isWarned = true;
       if (checkpointingOf(viewOf(attempt.job), pool.contextAt(now)))

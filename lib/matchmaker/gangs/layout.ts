@@ -12,7 +12,7 @@ import {
   type Ranks,
   type Resources,
 } from "@/lib/model";
-import type { Fit } from "../pass";
+import type { Fit } from "../shortlist";
 import { rankFrom, type Shape } from "../shape";
 import type { Host } from "./host";
 

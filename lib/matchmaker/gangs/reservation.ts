@@ -1,6 +1,6 @@
 import { firstWhere, fits, type Instant, minus, NO_RESOURCES, type Resources } from "@/lib/model";
 import type { Offer } from "../offer";
-import type { Fit } from "../pass";
+import type { Fit } from "../shortlist";
 import type { Shape } from "../shape";
 import { type Host, roomWith, yieldsTo } from "./host";
 import { coresIn, type Field, inOrder, type Layout, layOut, needsByOffer, smallestAwakeFirst } from "./layout";

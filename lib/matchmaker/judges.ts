@@ -1,0 +1,21 @@
+import type { Offer } from "./offer";
+import type { Lane } from "./queue";
+
+export interface Judge {
+  /** What it would cost to start a job on a machine: lower is better, and Infinity holds the job back from it. */
+  (offer: Offer): number;
+  /** It serves for several passes, and perhaps for several lanes of one shape. */
+  isLasting?: boolean;
+}
+
+/** Undefined where nothing is known that would tell machines apart. */
+export type Judges = (lane: Lane) => Judge | undefined;
+
+/** Without those that the job is held back from. */
+export function cheapestFirst(offers: Offer[], judge: Judge): Offer[] {
+  return offers
+    .map((offer) => ({ offer, cost: judge(offer) }))
+    .filter(({ cost }) => cost < Infinity)
+    .sort((one, other) => one.cost - other.cost)
+    .map(({ offer }) => offer);
+}

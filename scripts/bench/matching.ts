@@ -1,0 +1,109 @@
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import { type ClassAd, rankOf, symmetricMatch } from "@/lib/classad";
+import { onMatch } from "@/lib/engine";
+import { type GangPlacement, needsFrom, type Placement } from "@/lib/matchmaker";
+import { fits, formatCount, minus, REQUEST_NAMES } from "@/lib/model";
+import { NO_LIBRARY, runLibrary, textOfAd } from "./classad-library";
+import { MatchingPool, median, secondsOf, templateOf } from "./matching-pool";
+
+const [SHAPES, MACHINES, ROUNDS] = [100, 10_000, 3];
+
+interface Round {
+  seconds: number;
+  megabytes: number;
+}
+
+/** Ranked jobs of different shapes, matched for the first time in a pool of distinct machines. */
+export function matching(): void {
+  const [full] = [
+    [SHAPES, MACHINES],
+    [SHAPES, MACHINES / 10],
+    [SHAPES / 10, MACHINES],
+  ].reduce<Round[]>((earlier, [shapes = 0, machines = 0]) => {
+    const rounds = Array.from({ length: ROUNDS }, (_, seed) => matchOnce(campusOf(shapes, machines, seed)));
+    const [seconds, megabytes] = [
+      median(rounds.map((each) => each.seconds)),
+      median(rounds.map((each) => each.megabytes)),
+    ];
+    const [whole] = earlier;
+    const beside = whole
+      ? `ten times as many take ${(whole.seconds / seconds).toFixed(1)} times the time and ${(whole.megabytes / megabytes).toFixed(1)} times the memory`
+      : `the first round, on code that has not run before, took ${rounds[0]?.seconds.toFixed(3)} s`;
+    console.log(
+      `${shapes} shapes, ${formatCount(machines)} machines: ${seconds.toFixed(3)} s and ${megabytes.toFixed(1)} MB; ${beside}`,
+    );
+    return [...earlier, { seconds, megabytes }];
+  }, []);
+  compareWithLibrary(full?.seconds ?? NaN);
+}
+
+function campusOf(shapes: number, machines: number, seed: number): MatchingPool {
+  const campus = new MatchingPool(seed);
+  campus.addMachines(machines);
+  for (let shape = 0; shape < shapes; shape++) campus.submit(templateOf(campus.rankedJob()), `user${shape % 10}`);
+  return campus;
+}
+
+function liveMegabytes(): number {
+  setFlagsFromString("--expose-gc");
+  const collect = runInNewContext("gc") as () => void;
+  // Buffers are given back only by the collection after the one that finds them dead.
+  collect();
+  collect();
+  const { heapUsed, arrayBuffers } = process.memoryUsage();
+  return (heapUsed + arrayBuffers) / 1e6;
+}
+
+function matchOnce(campus: MatchingPool): Round {
+  const [{ pool, now }, jobs] = [campus, campus.jobAds()];
+  const placements: Placement[] = [];
+  const observe = (placement: Placement | GangPlacement): unknown => "offer" in placement && placements.push(placement);
+  const before = liveMegabytes();
+  const seconds = secondsOf(() => {
+    do onMatch(pool, { observe }, now);
+    while (pool.matchmaker.unfinished);
+  });
+  const megabytes = liveMegabytes() - before;
+  checkNaively(campus, jobs, placements);
+  return { seconds, megabytes };
+}
+
+/** Each job is on a machine of the highest rank that had room for it, and none that could run was left. */
+function checkNaively({ pool, now }: MatchingPool, jobs: ClassAd[], placements: Placement[]): void {
+  const context = pool.contextAt(now);
+  const machines = [...pool.machines.values()].flatMap(({ offer, record }) =>
+    offer ? { ad: offer.ad, free: record.resources } : [],
+  );
+  const left = new Set(jobs);
+  const suiting = (job: ClassAd): typeof machines => {
+    const needs = needsFrom(REQUEST_NAMES.map((name) => job.evaluate(name, undefined, context)));
+    return machines.filter(({ ad, free }) => needs && fits(needs, free) && symmetricMatch(job, ad, context));
+  };
+  for (const { batchId, offer, needs } of placements) {
+    const job = jobs[batchId - 1];
+    const found = job ? suiting(job) : [];
+    const chosen = found.find(({ ad }) => ad === offer.ad);
+    if (!job || !chosen || found.some(({ ad }) => rankOf(job, ad, context) > rankOf(job, chosen.ad, context)))
+      throw new Error(`Batch ${batchId} is not on its best machine.`);
+    chosen.free = minus(chosen.free, needs);
+    left.delete(job);
+  }
+  if ([...left].some((job) => suiting(job).length > 0)) throw new Error("A job that could run was left waiting.");
+}
+
+function compareWithLibrary(seconds: number): void {
+  const campus = campusOf(SHAPES, MACHINES, 0);
+  const [jobs, machines, context] = [campus.jobAds(), campus.machineAds(), campus.pool.contextAt(campus.now)];
+  const library = runLibrary("search", { jobs: jobs.map(textOfAd), machines: machines.map(textOfAd) });
+  if (!library) return console.log(NO_LIBRARY);
+  const theirs = library.answers.split(" ").map((rank) => (rank === "none" ? -Infinity : Number(rank)));
+  const bestFor = (job: ClassAd): number =>
+    Math.max(...machines.filter((ad) => symmetricMatch(job, ad, context)).map((ad) => rankOf(job, ad, context)));
+  if (jobs.some((job, index) => bestFor(job) !== theirs[index]))
+    throw new Error("HTCondor's library finds other ranks.");
+  console.log(
+    `HTCondor's library finds the same best ranks by trying every pair in ${library.seconds.toFixed(2)} s, ` +
+      `${(library.seconds / seconds).toFixed(0)} times as long`,
+  );
+}
