@@ -97,6 +97,7 @@ const TABLE = [
     "examples",
     "applications",
     "overview",
+    "storage",
     "sites",
     "matlab/offers",
   ].map((name) => [`GET /api/v1/${name}`, SIGNED_IN]),
@@ -180,7 +181,12 @@ const TABLE = [
     "GET samples",
     "GET audit",
     "GET audit.csv",
+    "GET storage/users",
+    "POST storage/tidy",
+    "POST backup",
   ].map((route) => [route.replace(" ", " /api/v1/"), ADMINS]),
+  ["DELETE /api/v1/batches/{workflow}", OWN],
+  ["DELETE /api/v1/files", SIGNED_IN],
 ];
 
 let pool, amara, workflow, matlab, values, tokens;

@@ -41,6 +41,7 @@ const FROM_DEBIAN = {
  */
 const FROM_CONDA = {
   condor_submit: { request: ["htcondor"], folder: "bin" },
+  weed: { request: ["seaweedfs"], folder: "bin" },
   // Node for Windows, to run under Wine.
   "node.exe": { request: ["--platform", "win-64", "--no-deps", "nodejs=20"], folder: "." },
 };

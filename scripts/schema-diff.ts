@@ -5,7 +5,7 @@ import { PGlite } from "@electric-sql/pglite";
 import { bindMigrationAwareSqlAdapterFactory } from "@prisma/driver-adapter-utils";
 import * as bindings from "@prisma/schema-engine-wasm/schema_engine_bg";
 import { PrismaPGlite } from "pglite-prisma-adapter";
-import { migrate } from "@/lib/store/migrate";
+import { migrate, readMigrations } from "@/lib/store/migrate";
 
 type Engine = typeof import("@prisma/schema-engine-wasm").SchemaEngine;
 
@@ -27,7 +27,7 @@ let engine: Engine | undefined;
 /** The SQL that would take a database with these migrations to this schema. Empty if they agree. */
 export async function schemaDiff(schema: string, migrations: string): Promise<string> {
   const database = await PGlite.create();
-  await migrate(database, migrations);
+  await migrate(database, readMigrations(migrations));
   const files = [{ path: "schema.prisma", content: schema }];
   const adapter = bindMigrationAwareSqlAdapterFactory(new PrismaPGlite(database));
   const session = await (engine ??= loadEngine()).new({ datamodels: [["schema.prisma", schema]] }, () => {}, adapter);

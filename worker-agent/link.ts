@@ -1,4 +1,6 @@
 import { EventEmitter, once } from "node:events";
+import type { Socket } from "node:net";
+import { LRUCache } from "lru-cache";
 import WebSocket from "ws";
 import { messageOf } from "@/lib/model";
 import {
@@ -26,11 +28,18 @@ interface Events {
 const NOT_ADMITTED =
   "The portal does not know this machine's credential, or has revoked it. Enrol again with --enrol TOKEN.";
 
+/** One missed ping. A portal that has frozen closes nothing, and its standby waits for an agent for only a lease. */
+const SILENCE_MS = 1.5 * PING_MS;
+const HANDSHAKE_MS = 10_000;
+
 /** The one WebSocket to the portal, dialled again whenever it drops. */
 export class Link extends EventEmitter<Events> {
   private socket: WebSocket | undefined;
   private redial: NodeJS.Timeout | undefined;
   private failures = 0;
+  /** For each attempt that this agent has known, the number of the connection on which it did. */
+  private readonly known = new LRUCache<string, number>({ max: 10_000 });
+  private connections = 0;
   online = false;
   private closed = false;
 
@@ -59,16 +68,20 @@ export class Link extends EventEmitter<Events> {
     const socket = new WebSocket(this.portal.url + AGENT_PATHS.link, {
       ...this.portal.trust,
       headers,
-      handshakeTimeout: 20_000,
+      handshakeTimeout: HANDSHAKE_MS,
       perMessageDeflate: false,
     });
-    const silence = setTimeout(() => socket.terminate(), 3.5 * PING_MS);
+    const silence = setTimeout(() => socket.terminate(), SILENCE_MS);
     let cause = "";
-    let localAddress: string | undefined;
+    let wire: Socket | undefined;
     this.socket = socket;
-    socket.on("upgrade", (response) => (localAddress = response.socket.localAddress));
-    socket.on("open", () => this.send(this.hello(localAddress)));
-    socket.on("ping", () => silence.refresh());
+    socket.on("upgrade", (response) => (wire = response.socket));
+    socket.on("open", () => {
+      // Any bytes count, since a ping may wait behind a long message.
+      wire?.on("data", () => silence.refresh());
+      silence.refresh();
+      this.greet(wire?.localAddress);
+    });
     socket.on("error", (error) => (cause ||= error.message || "the connection was refused"));
     socket.on("unexpected-response", (_, { statusCode }) => {
       cause = `it answered ${statusCode}`;
@@ -76,7 +89,6 @@ export class Link extends EventEmitter<Events> {
       socket.terminate();
     });
     socket.on("message", (data: Buffer) => {
-      silence.refresh();
       if (socket === this.socket) this.receive(data.toString());
     });
     socket.on("close", (code, reason) => {
@@ -102,6 +114,22 @@ export class Link extends EventEmitter<Events> {
     await once(this.socket, "close", { signal: AbortSignal.timeout(2_000) }).catch(() => {});
   }
 
+  private greet(localAddress: string | undefined): void {
+    const hello = this.hello(localAddress);
+    if (hello.type === "hello") for (const { id } of hello.attempts) this.known.set(id, this.connections);
+    this.connections++;
+    this.send(hello);
+  }
+
+  /**
+   * A pool that was restored from a backup gives out ids again. The earlier attempt's folder and messages must not be
+   * taken for the new one's, so the agent says hello without it, and the portal tries again under the next number.
+   */
+  private isUsedAgain(id: string): boolean {
+    if (!this.known.has(id)) this.known.set(id, this.connections);
+    return this.known.peek(id) !== this.connections;
+  }
+
   private receive(json: string): void {
     let message;
     try {
@@ -110,6 +138,7 @@ export class Link extends EventEmitter<Events> {
       log(`A message from the portal was not understood: ${messageOf(error)}`);
       return this.socket?.terminate();
     }
+    if (message?.type === "launch" && this.isUsedAgain(message.id)) return this.dial();
     if (message) this.emit("message", message);
     if (message?.type !== "welcome") return;
     this.online = true;

@@ -13,6 +13,7 @@ import { api, useApi, useChange } from "@/lib/client/hooks";
 import { countOf, formatCount, type GroupRule, PLACEMENTS, type PoolRules, someOf } from "@/lib/model";
 import type { Share } from "@/lib/protocol";
 import { SelectField } from "../kit/field";
+import { StorageRules } from "./storage-rules";
 
 type Values = Partial<Record<string, string>>;
 type Licence = PoolRules["limits"][number];
@@ -44,6 +45,7 @@ export function SharesPage(): ReactNode {
             <Groups groups={rules.groups} />
             <Licences limits={rules.limits} />
             <Settings rules={rules} />
+            <StorageRules rules={rules} />
           </>
         )}
       </Loaded>

@@ -10,6 +10,7 @@ import { useIsAdmin, useUserName } from "@/components/shell/signed-in";
 import { api, useApi } from "@/lib/client/hooks";
 import { formatCount } from "@/lib/model";
 import { lastDays } from "../reports/period";
+import { StorageCard } from "./storage-card";
 import { Tokens } from "./tokens";
 
 const DAYS_SHOWN = 30;
@@ -62,6 +63,7 @@ export function AccountPage(): ReactNode {
       >
         <DailyUsage rows={usage} {...period} />
       </Card>
+      <StorageCard />
       <Tokens />
     </>
   );

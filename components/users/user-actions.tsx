@@ -10,6 +10,7 @@ import { api, useAction, useApi, useChange } from "@/lib/client/hooks";
 import { newShare, type ShareTerms } from "@/lib/model";
 import type { Account } from "@/lib/protocol";
 import type { Person } from "./user-list";
+import { mebibytesIn, StorageField } from "./storage-field";
 
 export const capIn = (text = ""): number | null => (text.trim() === "" ? null : Number(text));
 
@@ -87,6 +88,7 @@ function EditUser({ person }: { person: Person }): ReactNode {
       factor: Number(values.factor),
       maxCores: capIn(values.maxCores),
       maxOpenJobs: capIn(values.maxOpenJobs),
+      maxStorageMiB: mebibytesIn(values.maxStorage),
     };
     if (account.role !== role || account.email !== email) await api.call("setUser", { user, ...account });
     if (Object.entries(terms).some(([key, value]) => share[key as keyof ShareTerms] !== value))
@@ -120,6 +122,7 @@ function EditUser({ person }: { person: Person }): ReactNode {
         />
         <LimitField label="Most cores at once" name="maxCores" limit={share.maxCores} />
         <LimitField label="Most unfinished jobs" name="maxOpenJobs" limit={share.maxOpenJobs} />
+        <StorageField label="Most storage, in GB" without="The pool's" limitMiB={share.maxStorageMiB} />
       </div>
     </FormDialog>
   );

@@ -3,9 +3,10 @@ import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { scratchFolder } from "@/e2e/testing/folders";
-import { Blobs } from ".";
+import { Blobs, FolderShelf } from ".";
 
 const HASH = createHash("sha256").update("one two").digest("hex");
 const chunks = (...parts) => Readable.from(parts.map((part) => Buffer.from(part)));
@@ -14,7 +15,7 @@ async function open() {
   const root = scratchFolder();
   onTestFinished(() => rmSync(root, { recursive: true }));
   const files = () => readdirSync(root, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  return { root, files, blobs: await Blobs.open(root) };
+  return { root, files, blobs: await Blobs.open(new FolderShelf(root)) };
 }
 
 test("the same bytes are kept once, under their hash", async () => {
@@ -37,6 +38,45 @@ test("an upload that is wrong, too large or cut short leaves nothing", async () 
   // Often, since the link has to break while the draft is still being opened.
   for (let round = 0; round < 500; round++) await expect(blobs.put(cutShort())).rejects.toThrow("The link broke");
   expect(files()).toEqual([]);
+});
+
+async function listed(blobs) {
+  const files = [];
+  for await (const file of blobs.list()) files.push(file);
+  return files;
+}
+
+test("a sweep spares a file that is stored again, before or while it is deleted", async () => {
+  const { blobs } = await open();
+  await blobs.put(chunks("one two"));
+  let [sweep, again] = [blobs.beginSweep()];
+  await blobs.put(chunks("one two"));
+  expect(await sweep.remove(await listed(blobs), {})).toEqual([]);
+
+  sweep = blobs.beginSweep();
+  async function begin() {
+    again = blobs.put(chunks("one two"));
+    await Promise.race([again, sleep(100)]);
+    return new Map([[HASH, 1]]);
+  }
+  expect(await sweep.remove(await listed(blobs), { begin, end: async () => {} })).toHaveLength(1);
+  await again;
+  expect(await text(blobs.read(HASH))).toBe("one two");
+});
+
+test("a deletion that a replaced portal makes late cannot reach the file that its successor has stored", async () => {
+  const { blobs: old, root } = await open();
+  await old.put(chunks("one two"));
+  let next;
+  async function beginAndFreeze() {
+    next = await Blobs.open(new FolderShelf(root), new Map([[HASH, 7]]));
+    await next.put(chunks("one two"));
+    return new Map([[HASH, 7]]);
+  }
+  await old.beginSweep().remove(await listed(old), { begin: beginAndFreeze, end: async () => {} });
+
+  expect(await text(next.read(HASH))).toBe("one two");
+  expect(await listed(old)).toEqual([]);
 });
 
 test("a file that has gone bad on the disk is never read whole", async () => {

@@ -3,12 +3,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { zipSync } from "fflate";
 import { expect, onTestFinished, test } from "vitest";
-import { Blobs } from "./index";
+import { Blobs, FolderShelf } from "./index";
 
 async function unpack(files, damage = () => {}) {
   const folder = mkdtempSync(join(tmpdir(), "gleaner-test-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
-  const [blobs, zip] = [await Blobs.open(folder), Buffer.from(zipSync(files))];
+  const [blobs, zip] = [await Blobs.open(new FolderShelf(folder)), Buffer.from(zipSync(files))];
   damage(zip, zip.indexOf("PK\x01\x02"));
   return blobs.unpack((await blobs.put([zip])).hash);
 }

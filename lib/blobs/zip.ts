@@ -17,7 +17,7 @@ import {
   quoted,
   Refusal,
 } from "@/lib/model";
-import type { Blob } from "./index";
+import type { Blob } from "./drafts";
 
 type Put = (source: AsyncIterable<Uint8Array>) => Promise<Blob>;
 

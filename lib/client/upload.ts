@@ -1,3 +1,4 @@
+import type { HttpResponse } from "tus-js-client";
 import { baseName, formatBytes, LIMITS } from "@/lib/model";
 import { type ReplyOf, UPLOADS_ROOT } from "@/lib/protocol";
 import { ApiError, Client } from "./index";
@@ -52,11 +53,10 @@ async function sendInParts(file: File, { onProgress, signal }: Sending): Promise
       removeFingerprintOnSuccess: true,
       // Unlike the usual rule, this keeps trying while the browser is offline.
       onShouldRetry: ({ originalResponse }) =>
-        ![401, 403, 404, 410, 413, 500].includes(originalResponse?.getStatus() ?? 0),
+        ![401, 403, 404, 410, 413, 500, 507].includes(originalResponse?.getStatus() ?? 0),
       onProgress,
       onSuccess: () => resolve(baseName(upload.url ?? "")),
-      onError: (error) =>
-        reject(new Error(whyStopped("originalResponse" in error ? error.originalResponse?.getStatus() : undefined))),
+      onError: (error) => reject(new Error(whyStopped("originalResponse" in error ? error.originalResponse : null))),
     });
     signal.addEventListener("abort", () => {
       upload.abort(true).catch(() => {}); // What is left expires.
@@ -69,9 +69,12 @@ async function sendInParts(file: File, { onProgress, signal }: Sending): Promise
   });
 }
 
-function whyStopped(status: number | undefined): string {
+function whyStopped(response: HttpResponse | null): string {
+  const status = response?.getStatus();
+  // The portal's own refusals, for a quota or a full disk, say what to do. A proxy's have no such header.
+  if ((status === 413 || status === 507) && response?.getHeader("tus-resumable")) return response.getBody().trim();
   if (status === 401) return "You have been signed out. Sign in and add the file again, and it will carry on.";
   if (status === 413) return "The portal, or a proxy in front of it, refuses a request this large. Tell an admin.";
-  if (status === 500) return "The portal could not store it. Its disk may be full; tell an admin.";
+  if (status === 500) return "The portal could not store it. Tell an admin.";
   return `The upload stopped${status ? ` with status ${status}` : ""}. Add the file again, and it will carry on.`;
 }

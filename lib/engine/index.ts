@@ -7,6 +7,7 @@ export { onDisconnect } from "./commands/disconnect";
 export { onDrowsy } from "./commands/drowsy";
 export { onEdit } from "./commands/edit";
 export { onEnrol } from "./commands/enrol";
+export { onForgetBatches } from "./commands/forget-batches";
 export { type Hello, onHello } from "./commands/hello";
 export { onHold } from "./commands/hold";
 export { onMatch } from "./commands/match";
@@ -32,7 +33,7 @@ export { checkInvariants } from "./invariants";
 export { type Effect, isEmpty, type Order } from "./journal";
 export { loadPool, restoreBatch } from "./load";
 export { conditionOf, machineNamed, roomNamed, takesWork, termsOf } from "./machines";
-export type { Pool, PoolSettings } from "./pool";
+export { type Pool, type PoolSettings, submissionKeyOf } from "./pool";
 export { inputHashesOf, type MachineReport, reportMachines, stepFactsOf } from "./queries";
 export type {
   Attempt,

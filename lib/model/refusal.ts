@@ -6,6 +6,7 @@ export const REFUSAL_CODES = [
   "conflict",
   "too-large",
   "busy",
+  "no-space",
 ] as const;
 export type RefusalCode = (typeof REFUSAL_CODES)[number];
 

@@ -22,6 +22,12 @@ export interface PoolRules {
   /** The most wake-ups that are sent in a minute, so that a campus does not switch on all at once. */
   wakesPerMinute: number;
   placement: (typeof PLACEMENTS)[number];
+  /** How long a finished batch is kept, with its files. Null is for ever. */
+  historyDays: number | null;
+  /** How long an upload that nothing uses is kept. */
+  uploadDays: number | null;
+  /** For each user who has no limit of their own. */
+  maxStorageMiB: number | null;
 }
 
 export const USUAL_RULES: PoolRules = {
@@ -31,6 +37,9 @@ export const USUAL_RULES: PoolRules = {
   groups: [],
   wakesPerMinute: 60,
   placement: "aware",
+  historyDays: null,
+  uploadDays: 30,
+  maxStorageMiB: null,
 };
 
 /** What an admin sets for one user. */
@@ -40,6 +49,8 @@ export interface ShareTerms {
   group: string | null;
   maxCores: number | null;
   maxOpenJobs: number | null;
+  /** In place of the pool's. */
+  maxStorageMiB: number | null;
 }
 
 export interface ShareRecord extends ShareTerms {
@@ -61,6 +72,7 @@ export const newShare = (user: string): ShareRecord => ({
   group: null,
   maxCores: null,
   maxOpenJobs: null,
+  maxStorageMiB: null,
   recentCores: LEAST_RECENT_CORES,
   totalCoreSeconds: 0,
   firstUsedAt: null,

@@ -47,7 +47,7 @@ export const AGENT_PATHS = {
 /** WebSocket close codes. A pilot's agent is `retired` when it is no longer wanted. */
 export const CLOSE_CODES = { leaving: 4000, superseded: 4001, revoked: 4002, refused: 4003, retired: 4004 } as const;
 
-/** The portal pings this often. Either side takes three missed pings for a dead link. */
+/** The portal pings this often. It takes three without an answer for a dead link, and an agent one that is missed. */
 export const PING_MS = 10_000;
 
 export const enrolRequest = z.object({

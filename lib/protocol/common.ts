@@ -169,6 +169,7 @@ export const STATUS_OF_ERROR: Record<ErrorBody["error"]["code"], number> = {
   "too-large": 413,
   busy: 429,
   internal: 500,
+  "no-space": 507,
 };
 
 /** The first few faults, each with the field that has it. */

@@ -1,10 +1,10 @@
-import { mkdir, rm, writeFile } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
 import { isIPv6 } from "node:net";
 import { join } from "node:path";
 import pino from "pino";
-import { Blobs } from "@/lib/blobs";
+import { openShelf } from "@/lib/blobs";
 import { loadPool, onSaveHabits, onSaveLedger, onTick } from "@/lib/engine";
-import { openStore, type Store } from "@/lib/store";
+import type { Store } from "@/lib/store";
 import { Api } from "./api/perform";
 import { Accounts } from "./auth/accounts";
 import type { CampusSettings } from "./auth/campus-settings";
@@ -23,16 +23,19 @@ import { ResultChecker } from "./result-checker";
 import { ResumableUploads } from "./resumable-uploads";
 import { READING_MS, Sampler } from "./sampler";
 import type { Services } from "./services";
+import { standBy } from "./standby";
 import { StepReader } from "./step-reader";
+import { storageOf, tidy } from "./storage";
+import { filesFolderOf, type Places } from "./storage/data-folder";
+import { type Opened, openStorage } from "./storage/open";
 import { StoredTexts } from "./stored-texts";
 import { refreshFeeds } from "./timetable-feeds";
 
-export interface PortalOptions {
+export interface PortalOptions extends Places {
   host: string;
   port: number;
-  dataFolder: string;
-  packageFolder: string;
-  databaseUrl: string | undefined;
+  /** Given for a standby, and told of its address once it answers there. */
+  onStandby: ((url: string) => void) | undefined;
   localAgent: boolean;
   leaseSeconds: number;
   mail: MailSettings | undefined;
@@ -46,30 +49,30 @@ export interface RunningPortal {
   stop(): Promise<void>;
 }
 
-const UPKEEP_MS = 60_000;
+const [HEARTBEAT_MS, UPKEEP_MS] = [500, 60_000];
 
 export async function startPortal(options: PortalOptions): Promise<RunningPortal> {
-  const { dataFolder, packageFolder, databaseUrl } = options;
+  const { dataFolder, host, onStandby } = options;
   const log = pino(pino.destination({ fd: 2, sync: true }));
   const exit = (error: unknown): never => {
     log.fatal(error, "The portal must stop. Nothing that it has acknowledged is lost; start it again.");
     process.exit(1);
   };
-  await mkdir(dataFolder, { recursive: true, mode: 0o700 });
-  // The store comes first: its lock is what makes the rest of the folder this portal's to touch.
-  const { store, close } = await openStore({
-    location: databaseUrl ? { url: databaseUrl } : { folder: join(dataFolder, "database") },
-    migrations: join(packageFolder, "prisma", "migrations"),
-    workerFile: join(packageFolder, "dist", "store-worker.js"),
-    onFailure: exit,
-  });
-  const services = await assemble(options, store, log);
+  const shelf = await openShelf(filesFolderOf(options), options.bucket);
+  const standby = onStandby && (await standBy(options, shelf, log));
+  if (standby) onStandby(urlOf(host, standby.port));
+  const takeOver = (): Promise<Opened> => openStorage(options, shelf, exit);
+  const opened = await (standby ? standby.succeed(takeOver) : takeOver());
+  const services = await assemble(options, opened, log);
   services.loop.on("failed", exit);
   const link = await prepareFirstAdmin(services, dataFolder);
-  const listening = await listen(services, options.host, options.port);
+  await standby?.close();
+  const listening = await listen(services, host, standby?.port ?? options.port);
+  const stopHeartbeat = await startHeartbeat(services.store, exit);
   const stopTimers = startTimers(services);
   refreshFeeds(services).catch((error: unknown) => log.error(error));
-  const url = urlOf(options.host, listening.port);
+  services.purger.resume().catch((error: unknown) => log.error(error));
+  const url = urlOf(host, listening.port);
   await writeFile(join(dataFolder, "portal.url"), `${url}\n`);
   const stopAgent = options.localAgent ? await startLocalAgent(services, url, dataFolder) : undefined;
   return {
@@ -83,14 +86,15 @@ export async function startPortal(options: PortalOptions): Promise<RunningPortal
       await services.loop.run((pool) => [onSaveLedger(pool), onSaveHabits(pool)]);
       await services.sampler.flush();
       await rm(join(dataFolder, "portal.url"), { force: true });
-      await close();
+      stopHeartbeat();
+      await opened.close();
     },
   };
 }
 
 async function assemble(
-  { dataFolder, packageFolder, leaseSeconds, mail, campus }: PortalOptions,
-  store: Store,
+  { dataFolder, packageFolder, databaseUrl, leaseSeconds, mail, campus }: PortalOptions,
+  { store, blobs }: Opened,
   log: pino.Logger,
 ): Promise<Services> {
   const pool = loadPool(
@@ -99,19 +103,23 @@ async function assemble(
     Date.now(),
   );
   const loop = new CommitLoop(pool, (changes) => store.commit(changes));
-  const [blobs, accounts] = [await Blobs.open(join(dataFolder, "files")), new Accounts(store, campus, log)];
+  const accounts = new Accounts(store, campus, log);
   const parts = { store, blobs, loop, log, packageFolder, plans: new Plans(pool, store) };
+  const matlab = new MatlabRuns(parts);
+  const storage = storageOf({ ...parts, matlab });
   const services = {
     ...parts,
+    ...storage,
+    databaseFolder: databaseUrl ? undefined : join(dataFolder, "database"),
     accounts,
     watch: new BatchWatch(loop),
     texts: new StoredTexts(blobs),
     streams: new LiveStreams(),
     mailer: new Mailer(parts, mail),
-    uploads: new ResumableUploads(join(dataFolder, "uploads"), blobs, log),
+    uploads: new ResumableUploads(join(dataFolder, "uploads"), { ...parts, ...storage }),
     sampler: new Sampler(loop, store),
     checker: new ResultChecker(parts),
-    matlab: new MatlabRuns(parts),
+    matlab,
     keeper: new PilotKeeper(parts),
   };
   await services.sampler.resume(Date.now());
@@ -127,6 +135,13 @@ async function assemble(
   return services;
 }
 
+/** It passes through both threads, so a standby takes over if either hangs. */
+async function startHeartbeat(store: Store, exit: (error: unknown) => never): Promise<() => void> {
+  await store.heartbeat();
+  const timer = setInterval(() => void store.heartbeat().catch(exit), HEARTBEAT_MS);
+  return () => clearInterval(timer);
+}
+
 function startTimers(services: Services): () => void {
   const { loop, store, sampler, uploads, keeper, log } = services;
   const every = (ms: number, work: () => Promise<unknown>): NodeJS.Timeout =>
@@ -140,10 +155,12 @@ function startTimers(services: Services): () => void {
   };
   const timers = [
     setInterval(() => loop.post(onTick), 1_000),
-    setInterval(() => keeper.tick(Date.now()), 1_000),
+    // A portal that has been replaced would take its successor's pilots for strays.
+    every(1_000, () => store.heartbeat().then(() => keeper.tick(Date.now()))),
     every(READING_MS, () => sampler.read(Date.now())),
     every(60 * UPKEEP_MS, () => refreshFeeds(services)),
     every(UPKEEP_MS, upkeep),
+    every(60 * UPKEEP_MS, () => tidy(services, Date.now()).then((gone) => log.info(gone, "Storage was tidied."))),
     every(60 * UPKEEP_MS, () => {
       hasWritten = true; // Samples are written even while nothing else happens.
       return uploads.dropExpired();
@@ -158,4 +175,5 @@ function urlOf(host: string, port: number): string {
   return `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${port}`;
 }
 
+export { bucketSettingsIn } from "@/lib/blobs";
 export { campusSettingsIn } from "./auth/campus-settings";

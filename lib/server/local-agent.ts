@@ -49,6 +49,8 @@ export async function startLocalAgent(
       GLEANER_SMTP_URL: undefined,
       GLEANER_OIDC_CLIENT_SECRET: undefined,
       GLEANER_LDAP_BIND_PASSWORD: undefined,
+      GLEANER_S3_ACCESS_KEY_ID: undefined,
+      GLEANER_S3_SECRET_ACCESS_KEY: undefined,
       GLEANER_ENROL: token,
     };
     child = spawn(process.execPath, [agentBundleOf(services), ...args], {

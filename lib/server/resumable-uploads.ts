@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { FileStore } from "@tus/file-store";
 import { Server } from "@tus/server";
 import { LRUCache } from "lru-cache";
-import type { Logger } from "pino";
-import { type Blob, Blobs } from "@/lib/blobs";
-import { formatBytes, LIMITS, Refusal } from "@/lib/model";
-import { UPLOADS_ROOT } from "@/lib/protocol";
+import { type Blob, checkDiskSpace, namingFullDisk } from "@/lib/blobs";
+import { formatBytes, isRefusal, LIMITS, Refusal } from "@/lib/model";
+import { STATUS_OF_ERROR, UPLOADS_ROOT } from "@/lib/protocol";
 import { hashOfSecret } from "./auth/secrets";
+import type { Services } from "./services";
 
 const LIFE_MS = 7 * 24 * 3_600_000;
 
@@ -24,8 +24,7 @@ export class ResumableUploads {
 
   constructor(
     private readonly directory: string,
-    private readonly blobs: Blobs,
-    log: Logger,
+    private readonly services: Pick<Services, "store" | "blobs" | "quotas" | "log">,
   ) {
     this.datastore = new FileStore({ directory, expirationPeriodInMilliseconds: LIFE_MS });
     this.server = new Server({
@@ -35,9 +34,18 @@ export class ResumableUploads {
       relativeLocation: true,
       allowedOrigins: [],
       namingFunction: (request) => prefixOf(this.users.get(request) ?? "") + randomBytes(16).toString("hex"),
+      onUploadCreate: async (request, { size = 0 }) => {
+        checkDiskSpace(directory, "files", size);
+        await services.quotas.check(this.users.get(request) ?? "", size);
+        return {};
+      },
+      onIncomingRequest: (request) =>
+        Promise.resolve(request.method === "PATCH" ? checkDiskSpace(directory, "files") : undefined),
       onResponseError(_, error) {
         if ("status_code" in error) return undefined;
-        log.error(error);
+        const cause = namingFullDisk(error);
+        if (isRefusal(cause)) return { status_code: STATUS_OF_ERROR[cause.code], body: cause.message };
+        services.log.error(error);
         return { status_code: 500, body: "The portal went wrong. Its log has the cause." };
       },
     });
@@ -51,7 +59,7 @@ export class ResumableUploads {
 
   finish(user: string, id: string): Promise<Blob> {
     checkOwn(user, id);
-    const finishing = this.finished.get(id) ?? this.adopt(id);
+    const finishing = this.finished.get(id) ?? this.adopt(user, id);
     this.finished.set(id, finishing);
     finishing.catch(() => this.finished.delete(id));
     return finishing;
@@ -61,14 +69,20 @@ export class ResumableUploads {
     return this.datastore.deleteExpired();
   }
 
-  private async adopt(id: string): Promise<Blob> {
+  private async adopt(user: string, id: string): Promise<Blob> {
     const upload = await this.datastore.getUpload(id).catch(() => undefined);
     if (!upload) throw noSuchUpload();
     if (upload.offset !== upload.size)
       throw new Refusal("conflict", `Only ${formatBytes(upload.offset)} of the upload has arrived.`);
-    const blob = await this.blobs.adopt(join(this.directory, id));
+    const { store, blobs, quotas } = this.services;
+    const adopted = await quotas.receiving(user, async (admit) => {
+      await admit(upload.offset); // Others may have begun beside it.
+      const blob = await blobs.adopt(join(this.directory, id));
+      await store.recordUploads(user, [blob]);
+      return blob;
+    });
     await this.datastore.configstore.delete(id);
-    return blob;
+    return adopted;
   }
 }
 

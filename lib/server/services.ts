@@ -13,6 +13,10 @@ import type { Plans } from "./plans";
 import { ResultChecker } from "./result-checker";
 import { ResumableUploads } from "./resumable-uploads";
 import { Sampler } from "./sampler";
+import type { Collector } from "./storage/collector";
+import type { Purger } from "./storage/purger";
+import type { Quotas } from "./storage/quotas";
+import type { UnderWay } from "./storage/under-way";
 import { StoredTexts } from "./stored-texts";
 
 export interface Services {
@@ -30,6 +34,12 @@ export interface Services {
   checker: ResultChecker;
   matlab: MatlabRuns;
   keeper: PilotKeeper;
+  underWay: UnderWay;
+  collector: Collector;
+  purger: Purger;
+  quotas: Quotas;
+  /** Undefined if the database is a server's. */
+  databaseFolder: string | undefined;
   log: Logger;
   /** Where the package is installed. */
   packageFolder: string;

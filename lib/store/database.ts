@@ -1,9 +1,20 @@
 import type { PrismaClient } from "./generated/client";
+import type { Sql } from "./migrate";
+import type { Tenure } from "./tenure";
 
 export type Location = { folder: string } | { url: string };
 
+export interface Session extends Sql {
+  end(): Promise<void>;
+}
+
 export interface Database {
   prisma: PrismaClient;
+  tenure: Tenure;
+  /** One connection, for temporary tables. */
+  session(): Promise<Session>;
+  /** Shows a standby that this portal is alive. Fails if it has been replaced. */
+  heartbeat(): Promise<void>;
   /** Whatever this database does not do for itself. */
   upkeep(): Promise<void>;
   close(): Promise<void>;

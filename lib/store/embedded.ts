@@ -1,4 +1,14 @@
-import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, renameSync, rmSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { open, readdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { PGlite } from "@electric-sql/pglite";
@@ -8,7 +18,8 @@ import pLimit from "p-limit";
 import { PrismaPGlite } from "pglite-prisma-adapter";
 import type { Database } from "./database";
 import { PrismaClient } from "./generated/client";
-import { migrate } from "./migrate";
+import { type Applied, migrate, type Migration, migrationsAfter, type Sql } from "./migrate";
+import { beginTenure, type FilesFound, inspect, strangersFiles, type Tenure } from "./tenure";
 
 interface Emscripten {
   NODEFS: { stream_ops: { fsync?: (stream: { nfd?: number }) => number } };
@@ -36,11 +47,13 @@ const DURABLE = [
   "wal_sync_method=fsync",
 ];
 
-export async function openEmbedded(folder: string, migrations: string): Promise<Database> {
+export async function openEmbedded(folder: string, migrations: Migration[], files?: FilesFound): Promise<Database> {
+  checkMigrationList(folder, migrations);
+  if (files?.label && !existsSync(folder)) throw strangersFiles(files);
   const lock = lockFolder(folder);
-  if (!existsSync(folder)) await create(folder);
+  if (!existsSync(folder)) await createEmbedded(folder);
   const pglite = await PGlite.create({ fs: new DurableFS(folder), startParams: DURABLE });
-  await migrate(pglite, migrations).catch(async (error: unknown) => {
+  const tenure = await takeOver(pglite, folder, migrations, files).catch(async (error: unknown) => {
     await pglite.close();
     closeSync(lock);
     throw error;
@@ -48,6 +61,14 @@ export async function openEmbedded(folder: string, migrations: string): Promise<
   const prisma = new PrismaClient({ adapter: new PrismaPGlite(pglite) });
   return {
     prisma,
+    tenure,
+    session: () =>
+      Promise.resolve({
+        query: (statement, parameters) => pglite.query(statement, parameters),
+        exec: (script) => pglite.exec(script),
+        end: () => pglite.exec("DISCARD TEMP").then(() => {}),
+      }),
+    heartbeat: () => Promise.resolve(),
     // PGlite has no background processes, so left alone its tables and its log only grow.
     async upkeep() {
       await pglite.exec("VACUUM (ANALYZE)");
@@ -61,8 +82,28 @@ export async function openEmbedded(folder: string, migrations: string): Promise<
   };
 }
 
+async function takeOver(sql: Sql, folder: string, migrations: Migration[], files?: FilesFound): Promise<Tenure> {
+  const pending = await inspect(sql, migrations, files);
+  if (pending.length > 0) writeMigrationList(folder, migrations);
+  await migrate(sql, pending);
+  return beginTenure(sql);
+}
+
+/** Merely opening the database changes its files, so a newer version's is known by this list beside them. */
+const listIn = (folder: string): string => join(folder, "gleaner-migrations.json");
+
+function checkMigrationList(folder: string, migrations: Migration[]): void {
+  if (!existsSync(listIn(folder))) return;
+  migrationsAfter(JSON.parse(readFileSync(listIn(folder), "utf8")) as Applied[], migrations, "database");
+}
+
+export function writeMigrationList(folder: string, migrations: Migration[]): void {
+  writeFileSync(`${listIn(folder)}.new`, JSON.stringify(migrations, ["name", "checksum"]), { flush: true });
+  renameSync(`${listIn(folder)}.new`, listIn(folder));
+}
+
 /** PGlite takes no lock, and two of them on one folder lose rows. The system frees this one however the process ends. */
-function lockFolder(folder: string): number {
+export function lockFolder(folder: string): number {
   mkdirSync(dirname(folder), { recursive: true });
   const lock = openSync(`${folder}.lock`, "a+");
   if (tryLock(lock)) return lock;
@@ -73,10 +114,17 @@ function lockFolder(folder: string): number {
 }
 
 /** Made aside and then moved, so that a crash cannot leave half a database. */
-async function create(folder: string): Promise<void> {
+export async function createEmbedded(folder: string, fill?: (sql: Sql, draft: string) => Promise<void>): Promise<void> {
   const draft = `${folder}.new`;
   rmSync(draft, { recursive: true, force: true });
-  await (await PGlite.create(draft)).close();
+  const pglite = await PGlite.create(draft);
+  try {
+    await fill?.(pglite, draft);
+  } catch (error) {
+    await pglite.close().finally(() => rmSync(draft, { recursive: true }));
+    throw error;
+  }
+  await pglite.close();
   const entries = await readdir(draft, { recursive: true, withFileTypes: true });
   await pLimit(16).map(
     entries.filter((entry) => entry.isFile()),

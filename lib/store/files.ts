@@ -10,8 +10,21 @@ export async function recordUploads(
   const rows = JSON.stringify(blobs.map(({ hash, sizeBytes }) => ({ hash, sizeBytes })));
   await prisma.$executeRaw`
     INSERT INTO "Upload" ("userName", hash, "sizeBytes")
-    SELECT ${userName}, hash, "sizeBytes" FROM jsonb_to_recordset(${rows}::text::jsonb) AS blob(hash text, "sizeBytes" bigint)
-    ON CONFLICT DO NOTHING`;
+    SELECT DISTINCT ${userName}, hash, "sizeBytes" FROM jsonb_to_recordset(${rows}::text::jsonb) AS blob(hash text, "sizeBytes" bigint)
+    ON CONFLICT ("userName", hash) DO UPDATE SET "uploadedAt" = now()`;
+}
+
+/** As `uploadsAmong`, for files that are about to be used, and so must not expire now. It seldom has to write. */
+export async function renewUploads(prisma: PrismaClient, userName: string, hashes: string[]): Promise<Set<string>> {
+  const rows = await prisma.$queryRaw<{ hash: string; isFresh: boolean }[]>`
+    SELECT hash, "uploadedAt" > now() - interval '10 minutes' AS "isFresh" FROM "Upload"
+    WHERE "userName" = ${userName} AND hash IN (SELECT jsonb_array_elements_text(${JSON.stringify(hashes)}::text::jsonb))`;
+  if (rows.every(({ isFresh }) => isFresh)) return new Set(rows.map(({ hash }) => hash));
+  const renewed = await prisma.$queryRaw<{ hash: string }[]>`
+    UPDATE "Upload" SET "uploadedAt" = now()
+    WHERE "userName" = ${userName} AND hash IN (SELECT jsonb_array_elements_text(${JSON.stringify(hashes)}::text::jsonb))
+    RETURNING hash`;
+  return new Set(renewed.map(({ hash }) => hash));
 }
 
 export async function filesOf(prisma: PrismaClient, batchId: number): Promise<FileEntry[]> {

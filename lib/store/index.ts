@@ -4,15 +4,23 @@ import { wrap } from "comlink";
 import nodeEndpoint from "comlink/dist/esm/node-adapter.mjs";
 import type { Location } from "./database";
 import type { Store } from "./operations";
+import type { FilesFound } from "./tenure";
 
 export type { StoredToken, StoredUser } from "./accounts";
 export type { StoredOutput } from "./rows";
-export type { Location, Store };
+export type { DumpHead } from "./dump";
+export type { PurgeGroup } from "./purges";
+export type { FilesFound, Location, Store };
+
+// These run on the caller's thread, and bring a database's driver with them.
+export const leadership = (): Promise<typeof import("./leadership")> => import("./leadership");
+export const restoring = (): Promise<typeof import("./restore")> => import("./restore");
 
 export interface StoreOptions {
   location: Location;
   /** The folder of Prisma's migrations. */
   migrations: string;
+  files: FilesFound;
   /** The bundle of worker.ts. */
   workerFile: string;
   /** The thread has died, and no call to the store will be answered. */
@@ -22,10 +30,11 @@ export interface StoreOptions {
 export async function openStore({
   location,
   migrations,
+  files,
   workerFile,
   onFailure,
 }: StoreOptions): Promise<{ store: Store; close: () => Promise<void> }> {
-  const worker = new Worker(workerFile, { workerData: { location, migrations } });
+  const worker = new Worker(workerFile, { workerData: { location, migrations, files } });
   await once(worker, "message");
   worker.on("error", onFailure);
   const store = wrap<Store>(nodeEndpoint(worker));

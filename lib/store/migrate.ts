@@ -9,9 +9,13 @@ export interface Sql {
   exec(script: string): Promise<unknown>;
 }
 
-interface Applied {
-  migration_name: string;
+export interface Applied {
+  name: string;
   checksum: string;
+}
+
+export interface Migration extends Applied {
+  script: string;
 }
 
 /** Prisma's own table, so that its tools can read the database too. */
@@ -20,35 +24,52 @@ const LEDGER = `CREATE TABLE IF NOT EXISTS "_prisma_migrations" (
   logs text, rolled_back_at timestamptz, started_at timestamptz NOT NULL DEFAULT now(), applied_steps_count integer NOT NULL DEFAULT 0)`;
 const ENTRY = `INSERT INTO "_prisma_migrations" (id, checksum, migration_name, finished_at, applied_steps_count) VALUES ($1, $2, $3, now(), 1)`;
 
-/** Applies each new migration in a transaction of its own. Prisma's command for this needs a native engine. */
-export async function migrate(sql: Sql, folder: string): Promise<void> {
-  const migrations = readMigrations(folder);
-  await sql.exec(LEDGER);
-  const { rows } = await sql.query(
-    `SELECT migration_name, checksum FROM "_prisma_migrations" WHERE rolled_back_at IS NULL`,
-  );
-  for (const { migration_name: name, checksum } of rows as Applied[]) {
-    if (!migrations.has(name))
-      throw new Error(`The database was written by a newer Gleaner (it has migration ${name}). Upgrade this one.`);
-    if (migrations.get(name)?.checksum !== checksum)
-      throw new Error(`Migration ${name} is not the one that was applied to this database.`);
-    migrations.delete(name);
-  }
-  for (const [name, { script, checksum }] of migrations) {
-    await sql.exec(`BEGIN; ${script}`);
-    await sql.query(ENTRY, [randomUUID(), checksum, name]);
-    await sql.exec("COMMIT");
-  }
-}
-
-function readMigrations(folder: string): Map<string, { script: string; checksum: string }> {
+export function readMigrations(folder: string): Migration[] {
   const names = readdirSync(folder, { withFileTypes: true })
     .filter((entry) => entry.isDirectory())
     .map(({ name }) => name);
-  return new Map(
-    names.sort().map((name) => {
-      const script = readFileSync(join(folder, name, "migration.sql"), "utf8");
-      return [name, { script, checksum: createHash("sha256").update(script).digest("hex") }];
-    }),
+  return names.sort().map((name) => {
+    const script = readFileSync(join(folder, name, "migration.sql"), "utf8");
+    return { name, script, checksum: createHash("sha256").update(script).digest("hex") };
+  });
+}
+
+export const hasTable = async (sql: Sql, name: string): Promise<boolean> =>
+  (await sql.query("SELECT WHERE to_regclass($1) IS NOT NULL", [`"${name}"`])).rows.length > 0;
+
+export async function appliedMigrations(sql: Sql): Promise<Applied[]> {
+  if (!(await hasTable(sql, "_prisma_migrations"))) return [];
+  const { rows } = await sql.query(
+    `SELECT migration_name AS name, checksum FROM "_prisma_migrations" WHERE rolled_back_at IS NULL ORDER BY 1`,
   );
+  return rows as Applied[];
+}
+
+/** Those that have not been applied. Refuses a database or a backup that has had any other. */
+export function migrationsAfter(applied: Applied[], migrations: Migration[], what: string): Migration[] {
+  for (const { name, checksum } of applied) {
+    const known = migrations.find((each) => each.name === name);
+    if (!known)
+      throw new Error(`The ${what} was written by a newer Gleaner (it has migration ${name}). Upgrade this one.`);
+    if (known.checksum !== checksum) throw new Error(`Migration ${name} is not the one that this ${what} has had.`);
+  }
+  return migrations.filter(({ name }) => !applied.some((each) => each.name === name));
+}
+
+export const pendingMigrations = async (sql: Sql, migrations: Migration[]): Promise<Migration[]> =>
+  migrationsAfter(await appliedMigrations(sql), migrations, "database");
+
+/** In the caller's transaction. Prisma's command for this needs a native engine. */
+export async function applyMigration(sql: Sql, { name, script, checksum }: Migration): Promise<void> {
+  await sql.exec(`${LEDGER}; ${script}`);
+  await sql.query(ENTRY, [randomUUID(), checksum, name]);
+}
+
+/** Each in a transaction of its own. */
+export async function migrate(sql: Sql, pending: Migration[]): Promise<void> {
+  for (const migration of pending) {
+    await sql.exec("BEGIN");
+    await applyMigration(sql, migration);
+    await sql.exec("COMMIT");
+  }
 }

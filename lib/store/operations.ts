@@ -1,10 +1,10 @@
-import { randomBytes } from "node:crypto";
 import type { Changes } from "@/lib/model";
 import * as accounts from "./accounts";
 import * as applications from "./applications";
 import * as batches from "./batches";
 import { commit } from "./commit";
-import type { Location } from "./database";
+import type { Database, Location } from "./database";
+import { Dump, type DumpHead } from "./dump";
 import { openEmbedded } from "./embedded";
 import * as files from "./files";
 import type { PrismaClient } from "./generated/client";
@@ -15,10 +15,15 @@ import * as jobs from "./jobs";
 import * as ledger from "./ledger";
 import * as loading from "./load";
 import * as matlabRuns from "./matlab-runs";
+import { readMigrations } from "./migrate";
 import * as pilots from "./pilots";
 import { openPostgres } from "./postgres";
+import { lastPurgedId, markedBatches, finishedBefore, markPurged, purgeGroupOf, purgePiece } from "./purges";
+import { unreferencedAmong } from "./references";
 import * as reports from "./reports";
 import * as runs from "./runs";
+import * as storage from "./storage";
+import type { FilesFound } from "./tenure";
 
 const QUERIES = {
   ...accounts,
@@ -35,6 +40,12 @@ const QUERIES = {
   ...ledger,
   ...runs,
   ...pilots,
+  ...storage,
+  unreferencedAmong,
+  purgeGroupOf,
+  finishedBefore,
+  markPurged,
+  purgePiece,
 };
 
 type WithoutClient<Query> = Query extends (prisma: PrismaClient, ...args: infer Args) => infer Result
@@ -42,33 +53,90 @@ type WithoutClient<Query> = Query extends (prisma: PrismaClient, ...args: infer 
   : never;
 type Queries = { [Name in keyof typeof QUERIES]: WithoutClient<(typeof QUERIES)[Name]> };
 
-export interface Store extends Queries {
+/** One at a time. */
+interface Dumping {
+  beginDump(): Promise<DumpHead>;
+  dumpedRows: Dump["rows"];
+  dumpedHashes: Dump["hashes"];
+  endDump(): Promise<void>;
+}
+
+interface Hiding {
+  /** These batches, and those that are marked for deletion, are then not found. It replaces the list before. */
+  hideBatches(ids: number[]): Promise<void>;
+}
+
+export interface Store extends Queries, Dumping, Hiding {
   commit(changes: Changes): Promise<void>;
   /** What signs the browsers' sessions. It is in the database, so that they outlive a restart. */
   sessionSecret(): Promise<string>;
+  poolId(): Promise<string>;
+  heartbeat(): Promise<void>;
   upkeep(): Promise<void>;
   close(): Promise<void>;
 }
 
 /** Opens and migrates the database, and takes it over from any portal before. */
-export async function connect(location: Location, migrations: string): Promise<Store> {
+export async function connect(location: Location, folder: string, found?: FilesFound): Promise<Store> {
+  const migrations = readMigrations(folder);
   const database = await ("url" in location
-    ? openPostgres(location.url, migrations)
-    : openEmbedded(location.folder, migrations));
-  const { prisma } = database;
-  const { epoch, sessionSecret } = await prisma.portal.upsert({
-    where: { id: 1 },
-    create: { id: 1, epoch: 1, sessionSecret: randomBytes(32).toString("base64url") },
-    update: { epoch: { increment: 1 } },
-  });
+    ? openPostgres(location.url, migrations, found)
+    : openEmbedded(location.folder, migrations, found));
+  const { prisma, tenure } = database;
   const bound = Object.entries<(prisma: PrismaClient, ...args: never[]) => Promise<unknown>>(QUERIES).map(
     ([name, query]) => [name, (...args: never[]) => query(prisma, ...args)],
   );
   return {
-    ...(Object.fromEntries(bound) as Queries),
-    commit: (changes) => commit(prisma, epoch, changes),
-    sessionSecret: () => Promise.resolve(sessionSecret),
+    ...(await withoutPurged(prisma, Object.fromEntries(bound) as Queries)),
+    ...dumping(database),
+    commit: (changes) => commit(prisma, tenure.epoch, changes),
+    sessionSecret: () => Promise.resolve(tenure.sessionSecret),
+    poolId: () => Promise.resolve(tenure.poolId),
+    heartbeat: () => database.heartbeat(),
     upkeep: () => database.upkeep(),
     close: () => database.close(),
+  };
+}
+
+/** A batch that has lost some of its rows must not be shown or run again, nor its id be given to another. */
+async function withoutPurged(prisma: PrismaClient, queries: Queries): Promise<Queries & Hiding> {
+  let hidden = new Set(await markedBatches(prisma));
+  const unlessHidden =
+    <Found>(find: (id: number) => Promise<Found | undefined>) =>
+    (id: number) =>
+      hidden.has(id) ? Promise.resolve(undefined) : find(id);
+  return {
+    ...queries,
+    findBatch: unlessHidden(queries.findBatch),
+    loadBatch: unlessHidden(queries.loadBatch),
+    loadWorkflow: unlessHidden(queries.loadWorkflow),
+    async load(now) {
+      const snapshot = await queries.load(now);
+      return {
+        ...snapshot,
+        lastBatchId: Math.max(snapshot.lastBatchId, await lastPurgedId(prisma)),
+        keyedBatches: snapshot.keyedBatches.filter(({ id }) => !hidden.has(id)),
+      };
+    },
+    async hideBatches(ids) {
+      hidden = new Set([...ids, ...(await markedBatches(prisma))]);
+    },
+  };
+}
+
+function dumping(database: Database): Dumping {
+  let dump: Dump | undefined;
+  const current = (): Dump => {
+    if (!dump) throw new Error("No dump has been begun.");
+    return dump;
+  };
+  return {
+    beginDump: async () => (dump = await Dump.take(await database.session())).head,
+    dumpedRows: (table, piece) => current().rows(table, piece),
+    dumpedHashes: (piece) => current().hashes(piece),
+    endDump: () =>
+      current()
+        .end()
+        .finally(() => (dump = undefined)),
   };
 }

@@ -5,8 +5,9 @@ import { expose } from "comlink";
 import nodeEndpoint from "comlink/dist/esm/node-adapter.mjs";
 import type { Location } from "./database";
 import { connect } from "./operations";
+import type { FilesFound } from "./tenure";
 
-const { location, migrations } = workerData as { location: Location; migrations: string };
+const { location, migrations, files } = workerData as { location: Location; migrations: string; files: FilesFound };
 if (!parentPort) throw new Error("The store runs only as a worker thread.");
-expose(await connect(location, migrations), nodeEndpoint(parentPort));
+expose(await connect(location, migrations, files), nodeEndpoint(parentPort));
 parentPort.postMessage("ready");

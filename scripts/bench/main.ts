@@ -5,6 +5,7 @@ import { ThrowawayPool } from "../throwaway-pool";
 import { campus } from "./campus";
 import { classad } from "./classad";
 import { fleetOf } from "./fleet";
+import { failover } from "./failover";
 import { gangs } from "./gangs";
 import { idleAgent } from "./idle-agent";
 import { matching } from "./matching";
@@ -37,6 +38,7 @@ const ON_A_PORTAL: Record<string, Benchmark> = {
 const ALONE: Record<string, Benchmark> = {
   classad,
   matching,
+  failover,
   gangs,
   campus,
   trace,

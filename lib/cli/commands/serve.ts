@@ -1,29 +1,27 @@
 import { hostname } from "node:os";
-import { join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { Command, Option } from "commander";
 import { wholeNumber } from "../arguments";
-import { USUAL_DATA_FOLDER } from "../connection";
+import { type PlaceOptions, placesOf, withPlaceOptions } from "../places";
 import { print } from "../terminal";
 
-interface Options {
+interface Options extends PlaceOptions {
   port?: number;
   host: string;
-  data: string;
+  standby?: boolean;
   localAgent: boolean;
   leaseSeconds: number;
 }
 
 const port = wholeNumber(0, 65_535);
 
-export const serve = new Command("serve")
+export const serve = withPlaceOptions(new Command("serve"))
   .description("run the portal; with DATABASE_URL it uses a PostgreSQL server")
   .addOption(new Option("--port <number>", "(default: PORT, or 3000)").env("GLEANER_PORT").argParser(port))
   .addOption(new Option("--host <address>", "0.0.0.0 opens it to the network").env("GLEANER_HOST").default("127.0.0.1"))
   .addOption(
-    new Option("--data <folder>", "where files and the embedded database are kept")
-      .env("GLEANER_DATA")
-      .default(USUAL_DATA_FOLDER),
+    new Option("--standby", "wait while another portal leads, and take over if it dies or freezes").env(
+      "GLEANER_STANDBY",
+    ),
   )
   .addOption(new Option("--no-local-agent", "run no jobs on this computer").env("GLEANER_NO_LOCAL_AGENT"))
   .addOption(
@@ -35,7 +33,7 @@ export const serve = new Command("serve")
   .action(async (options: Options) => {
     Object.assign(process.env, { NODE_ENV: "production" });
     // Loaded only now, so that the other commands start quickly.
-    const { campusSettingsIn, startPortal } = await import("@/lib/server");
+    const { bucketSettingsIn, campusSettingsIn, startPortal } = await import("@/lib/server");
     const {
       GLEANER_SMTP_URL: smtpUrl,
       GLEANER_MAIL_FROM: from = `gleaner@${hostname()}`,
@@ -44,10 +42,9 @@ export const serve = new Command("serve")
     const portal = await startPortal({
       ...options,
       port: options.port ?? port(process.env.PORT || "3000"),
-      dataFolder: resolve(options.data),
-      // This file is bundled into dist.
-      packageFolder: join(fileURLToPath(import.meta.url), "..", ".."),
-      databaseUrl: process.env.DATABASE_URL || undefined,
+      ...placesOf(options),
+      bucket: bucketSettingsIn(options, process.env),
+      onStandby: options.standby ? (url) => print(`Gleaner is standing by at ${url}`) : undefined,
       campus: campusSettingsIn(process.env),
       mail: smtpUrl ? { smtpUrl, from, domain } : undefined,
     });

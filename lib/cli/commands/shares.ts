@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError, Option } from "commander";
-import { countOf, PLACEMENTS, type PoolRules } from "@/lib/model";
+import { countOf, formatBytes, PLACEMENTS, type PoolRules } from "@/lib/model";
 import type { Share } from "@/lib/protocol";
-import { wholeNumber } from "../arguments";
+import { mebibytes, orNone, wholeNumber } from "../arguments";
 import { connect } from "../connection";
 import { print, printJson, printTable } from "../terminal";
 
@@ -16,6 +16,11 @@ function positive(text: string): number {
 }
 
 const orNull = <Value>(value: Value | "none"): Value | null => (value === "none" ? null : value);
+
+const sizeText = (limitMiB: number | null): string => (limitMiB === null ? "" : formatBytes(limitMiB * 1024 ** 2));
+const keptFor = (days: number | null): string => `kept for ${days === null ? "ever" : countOf(days, "day")}`;
+
+type OrNone<Name extends string> = Partial<Record<Name, number | "none">>;
 
 export const share = new Command("share").description("see and set how cores are shared between users");
 
@@ -40,16 +45,18 @@ share
   .option("--group <name>")
   .option("--max-cores <count>", "in use at once", cap)
   .option("--max-open-jobs <count>", "queued, running and held together", cap)
+  .option("--max-storage <size>", "such as 50GB; none gives them the pool's", orNone(mebibytes))
   .action(
     async (
       user: string,
-      options: { factor?: number; group?: string; maxCores?: number | "none"; maxOpenJobs?: number | "none" },
+      options: { factor?: number; group?: string } & OrNone<"maxCores" | "maxOpenJobs" | "maxStorage">,
     ) => {
       const terms = {
         factor: options.factor,
         group: orNull(options.group),
         maxCores: orNull(options.maxCores),
         maxOpenJobs: orNull(options.maxOpenJobs),
+        maxStorageMiB: orNull(options.maxStorage),
       };
       printShares([await connect().call("setShare", { user, ...terms })]);
     },
@@ -65,8 +72,12 @@ function printShares(shares: Share[]): void {
     each.totalCoreHours.toFixed(1),
     each.maxCores ?? "",
     each.maxOpenJobs ?? "",
+    sizeText(each.maxStorageMiB),
   ]);
-  printTable(["USER", "GROUP", "CORES", "RECENT CORES", "FACTOR", "CORE-HOURS", "MAX CORES", "MAX OPEN JOBS"], rows);
+  printTable(
+    ["USER", "GROUP", "CORES", "RECENT CORES", "FACTOR", "CORE-HOURS", "MAX CORES", "MAX OPEN JOBS", "MAX STORAGE"],
+    rows,
+  );
 }
 
 async function changeRules(change: (rules: PoolRules) => Partial<PoolRules>, json = false): Promise<void> {
@@ -85,6 +96,9 @@ async function changeRules(change: (rules: PoolRules) => Partial<PoolRules>, jso
   print(`Groups: ${groups.join(", ") || "none"}`);
   print(`Wake-ups a minute: at most ${rules.wakesPerMinute}`);
   print(`Placement: ${rules.placement}`);
+  print(`Finished batches: ${keptFor(rules.historyDays)}`);
+  print(`Uploads that nothing uses: ${keptFor(rules.uploadDays)}`);
+  print(`Storage for each user: ${sizeText(rules.maxStorageMiB) || "no limit"}`);
 }
 
 const collect = (text: string, all: string[] = []): string[] => [...all, text.toLowerCase()];
@@ -98,6 +112,17 @@ export const config = new Command("config")
   )
   .option("--allow-host <host>", "let jobs fetch URL inputs from it: NAME, *.DOMAIN or NAME:PORT (repeatable)", collect)
   .option("--forbid-host <host>", "take that back (repeatable)", collect)
+  .option(
+    "--history-days <days>",
+    "delete a batch and its files this long after it finishes; none keeps it",
+    orNone(positive),
+  )
+  .option(
+    "--upload-days <days>",
+    "delete an upload that nothing has used for this long; none keeps it",
+    orNone(positive),
+  )
+  .option("--max-storage <size>", "for each user, such as 50GB; none lifts it", orNone(mebibytes))
   .option("--json", "print JSON")
   .action(
     ({
@@ -106,8 +131,11 @@ export const config = new Command("config")
       halfLifeHours,
       allowHost,
       forbidHost,
+      historyDays,
+      uploadDays,
+      maxStorage,
       json,
-    }: {
+    }: OrNone<"historyDays" | "uploadDays" | "maxStorage"> & {
       halfLifeHours?: number;
       wakesPerMinute?: number;
       placement?: PoolRules["placement"];
@@ -119,6 +147,9 @@ export const config = new Command("config")
         ({ allowedHosts }) => ({
           ...(halfLifeHours && { halfLifeHours }),
           ...(placement && { placement }),
+          ...(historyDays && { historyDays: orNull(historyDays) }),
+          ...(uploadDays && { uploadDays: orNull(uploadDays) }),
+          ...(maxStorage && { maxStorageMiB: orNull(maxStorage) }),
           ...(wakesPerMinute !== undefined && { wakesPerMinute }),
           ...((allowHost ?? forbidHost) && {
             allowedHosts: [...new Set([...allowedHosts, ...(allowHost ?? [])])].filter(

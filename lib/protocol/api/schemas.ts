@@ -252,6 +252,8 @@ export const groupName = z
 const cap = count.max(1_000_000_000).nullable();
 const distinct = (items: { name: string }[]): boolean => new Set(items.map(({ name }) => name)).size === items.length;
 
+const days = z.number().positive().max(100_000).nullable();
+
 export const rules = z.object({
   halfLifeHours: z.number().min(0.001).max(100_000).describe("How soon past use stops counting against a user."),
   allowedHosts: z
@@ -285,6 +287,9 @@ export const rules = z.object({
     .refine(distinct, "has a name twice"),
   placement: z.enum(PLACEMENTS).describe("`blind` pays no heed to timetables, visitors, run times or rooms' watts."),
   wakesPerMinute: count.max(100_000).describe("The most sleeping machines that are woken in a minute."),
+  historyDays: days.describe("How long a finished batch is kept, with its files. Null is for ever."),
+  uploadDays: days.describe("How long an upload that nothing uses is kept."),
+  maxStorageMiB: cap.describe("The storage quota of each user who has none of their own."),
 }) satisfies z.ZodType<PoolRules>;
 
 export const shareTerms = z.object({
@@ -292,6 +297,7 @@ export const shareTerms = z.object({
   group: groupName.nullable(),
   maxCores: cap,
   maxOpenJobs: cap,
+  maxStorageMiB: cap.describe("In place of the pool's."),
 }) satisfies z.ZodType<ShareTerms>;
 
 export const share = shareTerms.extend({

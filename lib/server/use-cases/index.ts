@@ -20,6 +20,8 @@ import * as rooms from "./rooms";
 import * as shares from "./shares";
 import * as sites from "./sites";
 import * as steer from "./steer";
+import * as storage from "./storage";
+import { guardingStorage } from "./storage-guard";
 import * as streams from "./streams";
 import * as submit from "./submit";
 import * as timetables from "./timetables";
@@ -30,7 +32,7 @@ import * as workflows from "./workflows";
 import * as workload from "./workload";
 
 /** One for each operation of the API. */
-export const useCases: { [Name in OperationName]: UseCase<Name> } = {
+export const useCases: { [Name in OperationName]: UseCase<Name> } = guardingStorage({
   ...batches,
   ...examples,
   ...explain,
@@ -59,4 +61,5 @@ export const useCases: { [Name in OperationName]: UseCase<Name> } = {
   ...workload,
   ...sites,
   ...pilots,
-};
+  ...storage,
+});

@@ -3,21 +3,19 @@ import { streamOf } from "./downloads";
 import type { Call, UseCase } from "./use-case";
 
 export const findMissingFiles: UseCase<"findMissingFiles"> = async ({ store, caller }, { hashes }) => {
-  const uploaded = await store.uploadsAmong(caller.name, hashes);
+  const uploaded = await store.renewUploads(caller.name, hashes);
   return { missing: hashes.filter((hash) => !uploaded.has(hash)) };
 };
 
-export const uploadFile: UseCase<"uploadFile"> = async ({ store, blobs, caller }, { bytes, hash }) => {
-  const blob = await blobs.put(bytes, { hash });
-  await store.recordUploads(caller.name, [blob]);
-  return blob;
-};
+export const uploadFile: UseCase<"uploadFile"> = ({ store, blobs, quotas, underWay, caller }, { bytes, hash }) =>
+  quotas.receiving(caller.name, async (admit) => {
+    const blob = await blobs.put(bytes, { hash, admit });
+    await underWay.track(store.recordUploads(caller.name, [blob]));
+    return blob;
+  });
 
-export const finishUpload: UseCase<"finishUpload"> = async ({ store, uploads, caller }, { upload }) => {
-  const blob = await uploads.finish(caller.name, upload);
-  await store.recordUploads(caller.name, [blob]);
-  return blob;
-};
+export const finishUpload: UseCase<"finishUpload"> = ({ uploads, caller }, { upload }) =>
+  uploads.finish(caller.name, upload);
 
 async function sizeOfOwn({ store, caller }: Call, hash: string): Promise<number> {
   const sizeBytes = (await store.uploadsAmong(caller.name, [hash])).get(hash);
@@ -32,10 +30,12 @@ export const downloadFile: UseCase<"downloadFile"> = async (call, { hash }) => {
 
 export const unpackFile: UseCase<"unpackFile"> = async (call, { hash }) => {
   await sizeOfOwn(call, hash);
-  const files = await call.blobs.unpack(hash);
-  await call.store.recordUploads(
-    call.caller.name,
-    files.filter((entry) => entry.kind === "file"),
-  );
-  return { files };
+  return call.quotas.receiving(call.caller.name, async (admit) => {
+    const files = await call.blobs.unpack(hash, admit);
+    await call.store.recordUploads(
+      call.caller.name,
+      files.filter((entry) => entry.kind === "file"),
+    );
+    return { files };
+  });
 };

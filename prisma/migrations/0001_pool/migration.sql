@@ -3,8 +3,25 @@ CREATE TABLE "Portal" (
     "id" INTEGER NOT NULL,
     "epoch" INTEGER NOT NULL,
     "sessionSecret" TEXT NOT NULL,
+    "poolId" TEXT NOT NULL,
+    "lastPurgedId" INTEGER NOT NULL DEFAULT 0,
 
     CONSTRAINT "Portal_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Purge" (
+    "batchId" INTEGER NOT NULL,
+
+    CONSTRAINT "Purge_pkey" PRIMARY KEY ("batchId")
+);
+
+-- CreateTable
+CREATE TABLE "Deletion" (
+    "id" SERIAL NOT NULL,
+    "hash" TEXT NOT NULL,
+
+    CONSTRAINT "Deletion_pkey" PRIMARY KEY ("id")
 );
 
 -- CreateTable
@@ -311,7 +328,7 @@ CREATE TABLE "Mail" (
 -- CreateTable
 CREATE TABLE "Rule" (
     "name" TEXT NOT NULL,
-    "value" JSONB NOT NULL,
+    "value" JSONB,
 
     CONSTRAINT "Rule_pkey" PRIMARY KEY ("name")
 );
@@ -323,6 +340,7 @@ CREATE TABLE "Share" (
     "group" TEXT,
     "maxCores" INTEGER,
     "maxOpenJobs" INTEGER,
+    "maxStorageMiB" INTEGER,
     "recentCores" DOUBLE PRECISION NOT NULL,
     "totalCoreSeconds" DOUBLE PRECISION NOT NULL,
     "firstUsedAt" TIMESTAMPTZ(3),

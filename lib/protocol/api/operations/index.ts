@@ -11,6 +11,7 @@ import { matlab } from "./matlab";
 import { pool } from "./pool";
 import { reports } from "./reports";
 import { sites } from "./sites";
+import { storage } from "./storage";
 import { submitting } from "./submitting";
 
 export type { Operation } from "./parts";
@@ -27,6 +28,7 @@ export const operations = {
   ...foresight,
   ...energy,
   ...sites,
+  ...storage,
 };
 
 export type Operations = typeof operations;

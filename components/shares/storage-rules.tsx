@@ -1,0 +1,53 @@
+import { Pencil } from "lucide-react";
+import type { ReactNode } from "react";
+import { Button } from "@/components/kit/button";
+import { TextField } from "@/components/kit/field";
+import { FormDialog } from "@/components/kit/form-dialog";
+import { Card, Facts } from "@/components/kit/layout";
+import { mebibytesIn, StorageField } from "@/components/users/storage-field";
+import { capIn } from "@/components/users/user-actions";
+import { api } from "@/lib/client/hooks";
+import { countOf, formatBytes, type PoolRules } from "@/lib/model";
+
+const DAYS = { type: "number", min: 0.001, step: "any", placeholder: "For ever" };
+
+const keptFor = (days: number | null): string => (days === null ? "For ever" : countOf(days, "day"));
+
+export function StorageRules({ rules: { historyDays, uploadDays, maxStorageMiB } }: { rules: PoolRules }): ReactNode {
+  const save = (values: Partial<Record<string, string>>): Promise<unknown> =>
+    api.call("setRules", {
+      historyDays: capIn(values.historyDays),
+      uploadDays: capIn(values.uploadDays),
+      maxStorageMiB: mebibytesIn(values.maxStorage),
+    });
+  const dialog = (
+    <FormDialog
+      trigger={<Button icon={Pencil}>Set limits</Button>}
+      title="Storage"
+      description="What is older than this is deleted for good, within the hour."
+      action="Save"
+      onValues={save}
+    >
+      <TextField
+        {...DAYS}
+        label="Days to keep a finished batch"
+        name="historyDays"
+        defaultValue={historyDays ?? ""}
+        hint="Its results, its inputs and its history then go, and it leaves the usage reports."
+      />
+      <TextField {...DAYS} label="Days to keep an unused upload" name="uploadDays" defaultValue={uploadDays ?? ""} />
+      <StorageField label="Most storage for each user, in GB" without="No limit" limitMiB={maxStorageMiB} />
+    </FormDialog>
+  );
+  return (
+    <Card title="Storage" aside={dialog}>
+      <Facts
+        facts={{
+          "Finished batches are kept": keptFor(historyDays),
+          "Unused uploads are kept": keptFor(uploadDays),
+          "Most for each user": maxStorageMiB === null ? "No limit" : formatBytes(maxStorageMiB * 1024 ** 2),
+        }}
+      />
+    </Card>
+  );
+}

@@ -1,0 +1,33 @@
+// Which pool a folder or bucket belongs to. With another pool's database, garbage collection would empty it.
+
+import { randomUUID } from "node:crypto";
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
+import type { Shelf } from "./shelf";
+
+const [NAME, FORMAT] = ["pool.json", 1];
+
+export interface Label {
+  pool: string;
+  /** From the start of a restore until its database is whole. */
+  isRestoring?: true;
+}
+
+/** Changes nothing. */
+export async function readLabel(shelf: Shelf): Promise<Label | undefined> {
+  if ((await shelf.sizeOf(NAME)) === undefined) return undefined;
+  const { format, ...label } = (await json(await shelf.read(NAME))) as Label & { format: number };
+  if (format > FORMAT)
+    throw new Error(`The files in ${shelf.place} were written by a newer Gleaner. Upgrade this one.`);
+  return label;
+}
+
+export async function writeLabel(shelf: Shelf, label: Label): Promise<void> {
+  const draft = join(shelf.incoming, randomUUID());
+  await mkdir(shelf.incoming, { recursive: true });
+  await writeFile(draft, `${JSON.stringify({ format: FORMAT, ...label })}\n`, { flush: true });
+  await shelf.take(draft, NAME);
+}
+
+export const removeLabel = (shelf: Shelf): Promise<void> => shelf.remove(NAME);

@@ -1,0 +1,59 @@
+import { existsSync } from "node:fs";
+import { open, rename, rm, stat } from "node:fs/promises";
+import { dirname } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { Command } from "commander";
+import { ApiError } from "@/lib/client";
+import { countOf, formatBytes, messageOf, someOf } from "@/lib/model";
+import { connect } from "../connection";
+import { type PlaceOptions, placesOf, withPlaceOptions } from "../places";
+import { localTime, print, tell } from "../terminal";
+
+export const backup = new Command("backup")
+  .description("save the whole pool to one file, while it runs")
+  .argument("<file>", "it holds secrets, so only you can read it")
+  .action(async (file: string) => {
+    if (!existsSync(dirname(file))) throw new Error(`There is no folder ${dirname(file)}.`);
+    if (existsSync(file) && !(await stat(file)).isFile()) throw new Error(`${file} is not a file.`);
+    const { verifyBackup } = await import("@/lib/server/backup");
+    // An earlier backup of this name stays until the new one is known to be whole.
+    const draft = `${file}.${process.pid}.part`;
+    try {
+      await download(draft);
+      const lost = await verifyBackup(draft);
+      await rename(draft, file);
+      print(`Saved ${file} (${formatBytes((await stat(file)).size)}).`);
+      reportLost(lost);
+    } finally {
+      await rm(draft, { force: true });
+    }
+  });
+
+async function download(path: string): Promise<void> {
+  const file = await open(path, "wx", 0o600);
+  try {
+    const { body } = await connect().open("takeBackup", {});
+    await pipeline(body ?? [], file.createWriteStream({ flush: true }));
+  } catch (error) {
+    throw error instanceof ApiError ? error : new Error(`The backup broke off: ${messageOf(error)}`, { cause: error });
+  } finally {
+    await file.close();
+  }
+}
+
+export const restore = withPlaceOptions(new Command("restore"))
+  .description("make a pool from a backup, in an empty data folder, or with DATABASE_URL in an empty database")
+  .argument("<file>")
+  .action(async (file: string, options: PlaceOptions) => {
+    const { bucketSettingsIn, restorePool } = await import("@/lib/server/backup");
+    const places = { ...placesOf(options), bucket: bucketSettingsIn(options, process.env) };
+    const { takenAt, lost } = await restorePool(file, places);
+    print(`Restored the pool as it was at ${localTime(takenAt)}. Start it with gleaner serve and the same settings.`);
+    reportLost(lost);
+  });
+
+function reportLost(hashes: string[]): void {
+  if (hashes.length === 0) return;
+  tell(`All else is there, but the pool had lost or damaged ${countOf(hashes.length, "file")}: ${someOf(hashes)}.`);
+  process.exitCode = 1;
+}

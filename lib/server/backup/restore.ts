@@ -1,0 +1,65 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import pLimit from "p-limit";
+import { Blobs, namingFullDisk, openShelf, removeLabel, type Shelf, writeLabel } from "@/lib/blobs";
+import { restoring } from "@/lib/store";
+import { filesFolderOf, locationOf, migrationsOf, noteFormat, type Places } from "../storage/data-folder";
+import { findFiles } from "../storage/open";
+import { withBackup } from "./read";
+
+/** What a restore that was killed leaves in the data folder. */
+const LEFTOVERS = ["files", "database.lock", "database.new"];
+
+/** Fills an empty pool from a backup, or leaves it empty. Gives the hashes of files that the original had lost. */
+export function restorePool(path: string, places: Places): Promise<{ takenAt: string; lost: string[] }> {
+  return withBackup(path, async (backup) => {
+    const { dataFolder } = places;
+    const shelf = await openShelf(filesFolderOf(places), places.bucket);
+    await checkEmpty(places, shelf);
+    const [pool, isNewFolder] = [randomUUID(), !existsSync(dataFolder)];
+    let [hasBegun, lost] = [false, [] as string[]];
+    mkdirSync(dataFolder, { recursive: true, mode: 0o700 });
+    try {
+      await (
+        await restoring()
+      ).restoreDatabase(locationOf(places), migrationsOf(places), {
+        head: backup.manifest,
+        poolId: pool,
+        async fill(rows) {
+          hasBegun = true;
+          await writeLabel(shelf, { pool, isRestoring: true });
+          const blobs = await Blobs.open(shelf);
+          lost = await backup.read({ rows, file: (bytes) => blobs.put(bytes) });
+        },
+      });
+    } catch (error) {
+      // If this fails too, the label still says that a restore has not finished, and the next one starts again.
+      if (hasBegun) await empty(dataFolder, shelf).catch(() => {});
+      if (isNewFolder && readdirSync(dataFolder).length === 0) rmSync(dataFolder, { recursive: true });
+      throw namingFullDisk(error);
+    }
+    await writeLabel(shelf, { pool });
+    await noteFormat(dataFolder);
+    return { takenAt: backup.manifest.takenAt, lost };
+  });
+}
+
+async function checkEmpty(places: Places, shelf: Shelf): Promise<void> {
+  const [{ dataFolder }, { label }] = [places, await findFiles(places, shelf)];
+  const names = existsSync(dataFolder) ? readdirSync(dataFolder) : [];
+  const isForeign = (name: string): boolean =>
+    name === "files" ? !label?.isRestoring : ![...LEFTOVERS, "lost+found"].includes(name);
+  if (names.some(isForeign)) throw new Error(`${dataFolder} is not empty. Give --data an empty folder.`);
+  if (label?.isRestoring) return;
+  if (label ?? !(await shelf.list()[Symbol.asyncIterator]().next()).done)
+    throw new Error(`${shelf.place} holds a pool's files. Restore into an empty bucket, or under a new prefix.`);
+}
+
+async function empty(dataFolder: string, shelf: Shelf): Promise<void> {
+  const names: string[] = [];
+  for await (const { name } of shelf.list()) names.push(name);
+  await pLimit(8).map(names, (name) => shelf.remove(name));
+  await removeLabel(shelf);
+  for (const name of LEFTOVERS) rmSync(join(dataFolder, name), { recursive: true, force: true });
+}

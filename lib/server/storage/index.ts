@@ -1,0 +1,25 @@
+import pLimit from "p-limit";
+import type { Instant } from "@/lib/model";
+import type { Services } from "../services";
+import { type Collected, Collector } from "./collector";
+import { Purger } from "./purger";
+import { Quotas } from "./quotas";
+import { UnderWay } from "./under-way";
+
+export type Storage = Pick<Services, "underWay" | "collector" | "purger" | "quotas">;
+
+export function storageOf(services: Pick<Services, "store" | "blobs" | "loop" | "matlab">): Storage {
+  const [parts, inTurn] = [{ ...services, underWay: new UnderWay(services) }, pLimit(1)];
+  return {
+    underWay: parts.underWay,
+    collector: new Collector(parts, inTurn),
+    purger: new Purger(parts, inTurn),
+    quotas: new Quotas(parts),
+  };
+}
+
+/** Deletes what the rules no longer keep, and then the files that nothing uses. */
+export async function tidy({ purger, collector }: Storage, now: Instant): Promise<Collected & { batches: number }> {
+  await purger.resume();
+  return { batches: await purger.applyRetention(now), ...(await collector.collect()) };
+}

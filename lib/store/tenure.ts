@@ -1,0 +1,50 @@
+// What a portal checks before it takes a database over, and the taking.
+
+import { randomBytes, randomUUID } from "node:crypto";
+import { hasTable, type Migration, pendingMigrations, type Sql } from "./migrate";
+
+export interface Tenure {
+  epoch: number;
+  sessionSecret: string;
+  poolId: string;
+}
+
+/** Where the portal has been told that the files are, and what their label says. */
+export interface FilesFound {
+  place: string;
+  label: { pool: string; isRestoring?: true } | undefined;
+}
+
+/** Changes nothing. Gives the migrations that are due. */
+export async function inspect(sql: Sql, migrations: Migration[], files?: FilesFound): Promise<Migration[]> {
+  const pending = await pendingMigrations(sql, migrations);
+  if (files) await checkPairing(sql, files);
+  return pending;
+}
+
+async function checkPairing(sql: Sql, { place, label }: FilesFound): Promise<void> {
+  const isSetUp = await hasTable(sql, "Portal");
+  const [portal] = isSetUp ? ((await sql.query(`SELECT "poolId" FROM "Portal"`)).rows as { poolId: string }[]) : [];
+  if (label && label.pool !== portal?.poolId) throw strangersFiles({ place, label });
+  if (label || !isSetUp) return;
+  const { rows } = await sql.query(`(SELECT FROM "Upload" LIMIT 1) UNION ALL (SELECT FROM "Batch" LIMIT 1)`);
+  if (rows.length > 0)
+    throw new Error(`This database's files are not in ${place}. Check --data, --s3-url and DATABASE_URL.`);
+}
+
+export const strangersFiles = ({ place, label }: FilesFound): Error =>
+  new Error(
+    label?.isRestoring
+      ? `A restore into ${place} has not finished. If it was cut short, run gleaner restore again.`
+      : `The files in ${place} belong to another database. Check --data, --s3-url and DATABASE_URL. ` +
+          "To move a pool, use gleaner backup and gleaner restore.",
+  );
+
+export async function beginTenure(sql: Sql): Promise<Tenure> {
+  const { rows } = await sql.query(
+    `INSERT INTO "Portal" (id, epoch, "sessionSecret", "poolId") VALUES (1, 1, $1, $2)
+     ON CONFLICT (id) DO UPDATE SET epoch = "Portal".epoch + 1 RETURNING epoch, "sessionSecret", "poolId"`,
+    [randomBytes(32).toString("base64url"), randomUUID()],
+  );
+  return rows[0] as Tenure;
+}
