@@ -72,6 +72,18 @@ test("a job has the lowest priority for the CPU and the disk", async () => {
   expect(textIn(cwd, "out.0")).toMatch(/^19\n.*SCHED_IDLE\n.*\nidle\n$/);
 });
 
+test("arguments, variables and names reach a job as they are, though a shell starts it", async () => {
+  await startAgent("literal");
+  const odd = "it's `id` \\ ; é\u0081 * $HOME";
+  const quoted = `'${odd.replaceAll("'", "''")}'`;
+  const { cwd, code } = await pool.run({
+    "a=b c'.sh": `#!/bin/sh\nprintf '%s\\n' "$1" "$ODD"; cat; ls /proc/$$/fd/[3-9] 2>&-; true`,
+    "in'put": "text\n",
+    "job.sub": `executable = a=b c'.sh\narguments = "${quoted}"\nenvironment = "ODD=${quoted}"\ninput = in'put\noutput = out\nqueue`,
+  });
+  expect([code, textIn(cwd, "out")]).toEqual([0, `${odd}\n${odd}\ntext\n`]);
+});
+
 test("a job that outgrows its memory is stopped and given more, and fails when no PC has enough", async () => {
   await startAgent("small", { args: ["--memory", "300MB"] });
   const hog = `exec node -e "const kept = Buffer.alloc($1 * 2 ** 20, 1); setTimeout(() => kept, $2)"`;

@@ -9,6 +9,7 @@ import { collect } from "./collect";
 import { Unrunnable } from "./errors";
 import { checkStarted, environmentFor, execute } from "./execute";
 import { Execution, type Interruption } from "./execution";
+import { FULL_DISK, isFull, isLackOfSpace } from "./full-disk";
 import { GangNode, MPI_ALLOWANCE_MIB } from "./gang/node";
 import type { Link } from "./link";
 import { log } from "./log";
@@ -32,6 +33,7 @@ export interface Surroundings {
 }
 
 function endFor(error: unknown): AttemptEnd {
+  if (isLackOfSpace(error)) return { kind: "fault", reason: FULL_DISK };
   return {
     kind: error instanceof Unrunnable ? "unrunnable" : "fault",
     reason: Array.from(messageOf(error)).slice(0, 900).join(""),
@@ -157,7 +159,7 @@ export class Attempt {
   private async run(launch: Launch, clear: Promise<unknown>): Promise<AttemptEnd> {
     const { cache, transfers } = this.around;
     const [{ order }, { signal }] = [launch, this.evicted];
-    await this.workspace.create();
+    this.workspace.create();
     const staged = await stage(
       this.workspace,
       order,
@@ -169,6 +171,7 @@ export class Attempt {
 
     const { outcome, runSeconds } = await this.runInCell(await this.asNode(launch), staged);
     if ("kind" in outcome) return { ...outcome, runSeconds };
+    if (isFull(this.workspace.folder)) return { kind: "fault", reason: FULL_DISK };
     this.phase = "uploading";
     await checkStarted(outcome, this.workspace, order);
     const peakMemoryMiB = Math.ceil((this.execution?.meter.peakMemoryBytes ?? 0) / 1024 ** 2) || undefined;

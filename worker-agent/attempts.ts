@@ -15,6 +15,7 @@ import {
 import { LocalPolicy } from "@/lib/policy";
 import type { Launch, ToAgent } from "@/lib/protocol";
 import { Attempt, type Surroundings } from "./attempt";
+import { FULL_DISK, isFull } from "./full-disk";
 import type { Membership } from "./membership";
 import { OwnerWatch } from "./owner/watch";
 import { Workspace } from "./workspace";
@@ -133,7 +134,9 @@ export class Attempts {
     if (this.seen.has(id) || this.all.has(id) || !this.policy) return;
     this.seen.set(id, true);
     const ad = ClassAd.fromTexts(order.ad);
-    const objection = this.policy.objectionTo(owner, ad, context());
+    const objection =
+      this.policy.objectionTo(owner, ad, context()) ??
+      (isFull(this.around.platform.attemptsFolder) ? FULL_DISK : undefined);
     const attempt = new Attempt(id, this.workspaceOf(id), this.around);
     this.all.set(id, { attempt, job: { ad, resources } });
     const { maxCores: mostCores } = policyOptions(this.policy.room.policy);

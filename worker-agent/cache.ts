@@ -1,10 +1,22 @@
 import { createHash } from "node:crypto";
-import { createReadStream, createWriteStream, existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
-import { rename, rm } from "node:fs/promises";
+import {
+  createReadStream,
+  createWriteStream,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { despiteScanners } from "./held-files";
+import { SMALL_FILE_BYTES } from "./pacing";
 
 interface Entry {
   sizeBytes: number;
@@ -16,7 +28,22 @@ interface Entry {
 
 export type Fetch = (save: (bytes: Readable) => Promise<void>) => Promise<void>;
 
-class Damaged extends Error {}
+class Damaged extends Error {
+  override message = "An input does not match its hash.";
+}
+
+function writeSmall(bytes: Buffer, file: string, hash: string, mode: number): void {
+  if (createHash("sha256").update(bytes).digest("hex") !== hash) throw new Damaged();
+  writeFileSync(file, bytes, { mode });
+}
+
+/** What is longer than any small file is not read to its end, since it cannot match. */
+async function smallBodyOf(stream: Readable): Promise<Buffer> {
+  let bytes = Buffer.alloc(0);
+  for await (const chunk of stream as AsyncIterable<Buffer>)
+    if ((bytes = Buffer.concat([bytes, chunk])).length > SMALL_FILE_BYTES) break;
+  return bytes;
+}
 
 async function writeChecked(bytes: Readable, file: string, hash: string, mode: number): Promise<void> {
   const digest = createHash("sha256");
@@ -29,7 +56,7 @@ async function writeChecked(bytes: Readable, file: string, hash: string, mode: n
   const target = createWriteStream(file, { mode });
   // A source that fails at once outruns the opening, which would make the file after the clean-up has removed it.
   await pipeline(bytes, hashed, target).finally(() => new Promise((closed) => target.close(closed)));
-  if (digest.digest("hex") !== hash) throw new Damaged("An input does not match its hash.");
+  if (digest.digest("hex") !== hash) throw new Damaged();
 }
 
 /** Windows will not remove a file that another program has open. It goes at a later try. */
@@ -80,27 +107,31 @@ export class Cache {
 
   /** False if another attempt's download let it down, by being cancelled or by having gone bad since. */
   private async tryCopy(entry: Entry, hash: string, target: string, mode: number, fetch: Fetch): Promise<boolean> {
-    const isOwn = entry.filled === undefined;
-    const filled = (entry.filled ??= this.fill(hash, fetch));
+    const [isOwn, isSmall] = [entry.filled === undefined, entry.sizeBytes <= SMALL_FILE_BYTES];
+    const file = join(this.folder, hash);
+    const filled = (entry.filled ??= this.fill(hash, isSmall, fetch));
     let wasFilled = false;
     try {
       await filled;
       wasFilled = true;
-      await writeChecked(createReadStream(join(this.folder, hash)), target, hash, mode);
+      if (isSmall) writeSmall(readFileSync(file), target, hash, mode);
+      else await writeChecked(createReadStream(file), target, hash, mode);
       return true;
     } catch (error) {
-      const cacheIsAtFault = !wasFilled || error instanceof Damaged || !existsSync(join(this.folder, hash));
+      const cacheIsAtFault = !wasFilled || error instanceof Damaged || !existsSync(file);
       if (cacheIsAtFault && entry.filled === filled) entry.filled = undefined;
       if (isOwn || !cacheIsAtFault) throw error;
       return false;
     }
   }
 
-  private async fill(hash: string, fetch: Fetch): Promise<void> {
+  private async fill(hash: string, isSmall: boolean, fetch: Fetch): Promise<void> {
     const part = join(this.folder, `${hash}.part`);
     try {
-      await fetch((bytes) => writeChecked(bytes, part, hash, 0o600));
-      await despiteScanners(() => rename(part, join(this.folder, hash)));
+      await fetch(async (bytes) =>
+        isSmall ? writeSmall(await smallBodyOf(bytes), part, hash, 0o600) : writeChecked(bytes, part, hash, 0o600),
+      );
+      await despiteScanners(() => renameSync(part, join(this.folder, hash)));
     } catch (error) {
       await rm(part, { force: true });
       throw error;

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { createReadStream, type Stats } from "node:fs";
-import { access, constants, lstat, readdir } from "node:fs/promises";
+import { accessSync, constants, createReadStream, lstatSync, readFileSync, type Stats } from "node:fs";
+import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import {
@@ -14,8 +14,10 @@ import {
   type Product,
   someOf,
 } from "@/lib/model";
+import { STREAMS } from "@/lib/protocol";
 import { Unrunnable } from "./errors";
 import { isLink, mayBeAnothers } from "./links";
+import { pace, SMALL_FILE_BYTES } from "./pacing";
 import type { Staged } from "./stage";
 import type { Workspace } from "./workspace";
 
@@ -44,15 +46,13 @@ export async function collect(
   declared: string[] | undefined,
   uploadAll: boolean,
 ): Promise<Collected> {
-  const top = await lstat(workspace.work);
+  const top = lstatSync(workspace.work);
   if (isLink(workspace.work, top)) throw new Unrunnable("The job has turned its own folder into a link");
   const search = new Search(workspace.work, top.uid, staged);
   const missing: string[] = [];
   if (!declared) await search.changesAtTop();
   for (const path of declared ?? []) if (!(await search.declared(path))) missing.push(path);
-  const streams = await Promise.all(
-    (["stdout", "stderr"] as const).map(async (role) => ({ role, path: role, stats: await lstat(workspace[role]) })),
-  );
+  const streams = STREAMS.map((role) => ({ role, path: role, stats: lstatSync(workspace[role]) }));
   const files = [...search.found.values()];
   const excess = excessIn([...streams, ...files]);
   const returned = excess ? streams.filter(({ stats }) => stats.size <= LIMITS.fileBytes) : [...streams, ...files];
@@ -86,9 +86,8 @@ async function describeAll(workspace: Workspace, found: Found[], inlineRoom: num
     const sizeBytes = role === "folder" ? 0 : stats.size;
     const isInline = sizeBytes <= Math.min(LIMITS.inlineOutputBytes, inlineRoom);
     const [digest, chunks] = [createHash("sha256"), [] as Buffer[]];
-    for await (const chunk of sizeBytes === 0
-      ? []
-      : (createReadStream(workspace.fileOf({ role, path })) as AsyncIterable<Buffer>)) {
+    await pace();
+    for await (const chunk of chunksOf(workspace.fileOf({ role, path }), sizeBytes)) {
       digest.update(chunk);
       if (isInline) chunks.push(chunk);
     }
@@ -104,6 +103,19 @@ async function describeAll(workspace: Workspace, found: Found[], inlineRoom: num
     });
   }
   return products;
+}
+
+function chunksOf(file: string, sizeBytes: number): Buffer[] | AsyncIterable<Buffer> {
+  if (sizeBytes === 0) return [];
+  return sizeBytes <= SMALL_FILE_BYTES ? [readFileSync(file)] : createReadStream(file);
+}
+
+function unlessRefused<Result>(call: () => Result): Result | undefined {
+  try {
+    return call();
+  } catch {
+    return undefined;
+  }
 }
 
 /** Never follows a link: the agent may read much that the job may not. */
@@ -176,14 +188,15 @@ class Search {
   /** The facts of an ordinary file or folder. Anything else is noted as skipped. */
   private async inspect(path: string, absence?: "may be absent"): Promise<Stats | undefined> {
     if (!isConfined(path)) return this.skip("name", path);
-    const stats = await lstat(join(this.work, path)).catch(() => undefined);
+    await pace();
+    const stats = unlessRefused(() => lstatSync(join(this.work, path)));
     if (!stats) return absence ? undefined : this.skip("name", path);
     if (isLink(join(this.work, path), stats)) return this.skip("link", path);
     const isOrdinary = (stats.isFile() || stats.isDirectory()) && !mayBeAnothers(stats, this.jobUid);
-    const isReadable = await access(join(this.work, path), constants.R_OK).then(
-      () => true,
-      () => false,
-    );
+    const isReadable = unlessRefused(() => {
+      accessSync(join(this.work, path), constants.R_OK);
+      return true;
+    });
     return isOrdinary && isReadable ? stats : this.skip("special", path);
   }
 

@@ -11,4 +11,7 @@ export class Fatal extends Error {
 /** The job's own fault: no other machine would do better. */
 export class Unrunnable extends Error {}
 
+export const commandTooLong = (): Unrunnable =>
+  new Unrunnable("The arguments and the environment are too long for the system");
+
 export const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;

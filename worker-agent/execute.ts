@@ -1,11 +1,11 @@
-import { closeSync, constants, lstatSync, openSync } from "node:fs";
+import { closeSync, lstatSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { type Exit, quoted, type WorkOrder } from "@/lib/model";
 import type { Launch } from "@/lib/protocol";
-import { codeOf, Unrunnable } from "./errors";
+import { codeOf, commandTooLong, Unrunnable } from "./errors";
 import { isLink, mayBeAnothers } from "./links";
 import type { Cell, JobProcess } from "./platform/platform";
-import { LAUNCHER } from "./platform/posix";
+import { isRefusalToStart } from "./platform/posix";
 import type { Workspace } from "./workspace";
 
 /** Numerical libraries start a thread for every core that they can see, unless told otherwise. */
@@ -52,9 +52,7 @@ export function execute(
       stdio: [stdin ?? "ignore", stdout, order.mergeStreams ? stdout : stderr],
     });
   } catch (error) {
-    throw codeOf(error) === "E2BIG"
-      ? new Unrunnable("The arguments and the environment are too long for the system")
-      : error;
+    throw codeOf(error) === "E2BIG" ? commandTooLong() : error;
   } finally {
     for (const descriptor of [stdin, stdout, stderr]) if (descriptor !== undefined) closeSync(descriptor);
   }
@@ -67,10 +65,10 @@ function openInput(work: string, path: string): number {
   for (let depth = 0; depth <= names.length; depth++) {
     const step = join(work, ...names.slice(0, depth));
     const stats = lstatSync(step);
-    if (isLink(step, stats) || mayBeAnothers(stats, jobUid))
-      throw new Unrunnable(`The job has put a link in the place of its standard input, ${quoted(path)}`);
+    if (isLink(step, stats) || stats.isFIFO() || mayBeAnothers(stats, jobUid))
+      throw new Unrunnable(`The job has put a link or a pipe in the place of its standard input, ${quoted(path)}`);
   }
-  return openSync(join(work, path), constants.O_RDONLY | constants.O_NONBLOCK);
+  return openSync(join(work, path), "r");
 }
 
 /** Throws if the exit was not the program's own, but that of the launcher which could not start it. */
@@ -81,7 +79,7 @@ export async function checkStarted(
 ): Promise<void> {
   if (!("code" in exit) || (exit.code !== 126 && exit.code !== 127)) return;
   const said = (await workspace.read(mergeStreams ? "stdout" : "stderr", 0)).bytes.toString();
-  if (!said.startsWith(`${LAUNCHER}: `)) return;
+  if (!isRefusalToStart(said, executable)) return;
   const name = quoted(executable.path);
   if (exit.code === 126)
     throw new Unrunnable(`The program ${name} could not be started: ${said.split(": ").at(-1)?.trim()}`);

@@ -5,7 +5,7 @@ const HELD = ["EPERM", "EBUSY", "EACCES", "ENOTEMPTY"];
 const LONGEST_PAUSE_MS = 2_000;
 
 /** On Windows a file cannot be renamed or removed while a virus scanner has it open, which is often just after it is written. */
-export async function despiteScanners(change: () => Promise<void>): Promise<void> {
+export async function despiteScanners(change: () => Promise<void> | void): Promise<void> {
   for (let pauseMs = 10; ; pauseMs *= 2) {
     try {
       return await change();

@@ -17,6 +17,9 @@ export class PortalRefusal extends Error {
   }
 }
 
+/** The portal answered, and is too busy or too full for now. */
+export class PortalBusy extends Error {}
+
 const SILENCE_MS = 120_000;
 
 /** On `node:http`, which is lighter than `fetch` and streams both ways without a buffer. */
@@ -50,6 +53,7 @@ export class PortalHttp {
     if (status === 200) return response;
     const refusal = errorBody.safeParse(await json(response).catch(() => undefined)).data?.error;
     const message = refusal?.message ?? `${this.url} answered ${status}, and not as a Gleaner portal does.`;
-    throw status >= 500 || status === 429 ? new Error(message) : new PortalRefusal(status, message);
+    if (status === 429 || status === 507) throw new PortalBusy(message);
+    throw status >= 500 ? new Error(message) : new PortalRefusal(status, message);
   }
 }

@@ -1,4 +1,5 @@
-import { mkdir, stat, utimes, writeFile } from "node:fs/promises";
+import { mkdirSync, statSync, utimesSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
 import { type FileEntry, isConfined, type Product, quoted, someOf, type UrlInput, type WorkOrder } from "@/lib/model";
@@ -6,6 +7,7 @@ import type { Cache, Fetch } from "./cache";
 import { codeOf, Unrunnable } from "./errors";
 import { fetchUrl } from "./fetch-url";
 import { mendScript } from "./mend-script";
+import { pace } from "./pacing";
 import { objectionToNames } from "./platform/windows/names";
 import { Workspace } from "./workspace";
 
@@ -44,8 +46,8 @@ export async function stage(
     if (!("executable" in entry)) return void staged.inputs.set(entry.path, undefined);
     await ("url" in entry ? fetchUrl(entry, file, order.urls?.allowedHosts ?? [], signal) : copy(file, entry));
     if (await mendScript(file)) mended.push(entry.path);
-    await utimes(file, modified, modified);
-    staged.inputs.set(entry.path, (await stat(file)).size);
+    utimesSync(file, modified, modified);
+    staged.inputs.set(entry.path, statSync(file).size);
   };
   // Not counted among the inputs, since they are the job's own work and belong among its outputs.
   const placeSaved = async (product: Product): Promise<void> => {
@@ -77,7 +79,9 @@ function checkNames({ inputs, urls, checkpoints, outputs = [] }: WorkOrder): voi
 
 async function roomFor(work: string, path: string, isFolder: boolean): Promise<string> {
   if (!isConfined(path)) throw new Unrunnable(`The input ${quoted(path)} would lie outside the job's folder`);
-  await mkdir(isFolder ? join(work, path) : dirname(join(work, path)), { recursive: true });
+  await pace();
+  const folder = isFolder ? path : dirname(path);
+  if (folder !== ".") mkdirSync(join(work, folder), { recursive: true });
   return join(work, path);
 }
 

@@ -4,11 +4,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { AGENT_PATHS } from "@/lib/protocol";
 import { backoffMs } from "./backoff";
 import type { Link } from "./link";
-import { type PortalHttp, PortalRefusal } from "./portal-http";
+import { PortalBusy, type PortalHttp, PortalRefusal } from "./portal-http";
 
-const MOST_TRIES = 6;
+const MOST_FAILURES = 6;
 
-/** Moves an attempt's files. It sits out an outage of any length, but gives up on what fails while the link is up. */
+/** Moves an attempt's files. It sits out a portal that is away or busy for any time, but gives up on other failures. */
 export class Transfers {
   constructor(
     private readonly portal: PortalHttp,
@@ -30,12 +30,13 @@ export class Transfers {
   }
 
   private async persist(signal: AbortSignal, transfer: () => Promise<void>): Promise<void> {
-    for (let tries = 1; ; tries++) {
+    for (let [tries, failures] = [1, 0]; ; tries++) {
       await this.link.untilOnline(signal);
       try {
         return await transfer();
       } catch (error) {
-        if (error instanceof PortalRefusal || tries === MOST_TRIES) throw error;
+        if (!(error instanceof PortalBusy)) failures++;
+        if (error instanceof PortalRefusal || failures === MOST_FAILURES) throw error;
         await sleep(backoffMs(tries - 1), undefined, { signal });
       }
     }

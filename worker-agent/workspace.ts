@@ -1,8 +1,10 @@
-import { chmod, mkdir, open, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { open, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { AttemptEnd, Product } from "@/lib/model";
 import { attemptEnd, CHUNK_BYTES } from "@/lib/protocol";
 import { despiteScanners } from "./held-files";
+import { removeFolder } from "./platform/remove-folder";
 import { removeTree } from "./platform/windows/files";
 
 /** One attempt's place on the disk. The job sees only `work` and `temp`. With its result saved, it is the spool. */
@@ -21,10 +23,10 @@ export class Workspace {
     this.result = join(folder, "result.json");
   }
 
-  async create(): Promise<void> {
-    await mkdir(this.folder, { mode: 0o711 });
-    await Promise.all([this.work, this.temp].map((folder) => mkdir(folder, { mode: 0o700 })));
-    await Promise.all([this.stdout, this.stderr].map((file) => writeFile(file, "", { mode: 0o600 })));
+  create(): void {
+    mkdirSync(this.folder, { mode: 0o711 });
+    for (const folder of [this.work, this.temp]) mkdirSync(folder, { mode: 0o700 });
+    for (const file of [this.stdout, this.stderr]) writeFileSync(file, "", { mode: 0o600 });
   }
 
   /** A piece of a stream. A negative offset counts from its end. */
@@ -45,8 +47,8 @@ export class Workspace {
 
   /** No fsync: if the power fails, the files no longer match their hashes, and the job is run again. */
   async saveResult(end: AttemptEnd): Promise<void> {
-    await writeFile(`${this.result}.new`, JSON.stringify(end), { mode: 0o600 });
-    await despiteScanners(() => rename(`${this.result}.new`, this.result));
+    writeFileSync(`${this.result}.new`, JSON.stringify(end), { mode: 0o600 });
+    await despiteScanners(() => renameSync(`${this.result}.new`, this.result));
   }
 
   async savedResult(): Promise<AttemptEnd | undefined> {
@@ -57,18 +59,7 @@ export class Workspace {
     }
   }
 
-  async remove(): Promise<void> {
-    if (process.platform === "win32") return removeTree(this.folder);
-    const removeAll = (): Promise<void> => rm(this.folder, { recursive: true, force: true });
-    await removeAll().catch(() => unlock(this.folder).then(removeAll));
+  remove(): Promise<void> {
+    return process.platform === "win32" ? removeTree(this.folder) : removeFolder(this.folder);
   }
-}
-
-/** A job may leave folders that it has made read-only. */
-async function unlock(folder: string): Promise<void> {
-  // A removal that has failed goes on in other branches, so a folder may vanish at any moment.
-  const entries = await chmod(folder, 0o700)
-    .then(() => readdir(folder, { withFileTypes: true }))
-    .catch(() => []);
-  for (const entry of entries) if (entry.isDirectory()) await unlock(join(folder, entry.name));
 }

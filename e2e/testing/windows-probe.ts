@@ -25,7 +25,7 @@ const PROBES = {
   /** As a slot account's job is run, on a private desktop. Wine has only the one account, so that is lent. */
   async "as-slot"(program, ...args) {
     const workspace = new Workspace(join(mkdtempSync(join(tmpdir(), "slot-")), "attempt"));
-    await workspace.create();
+    workspace.create();
     const tenancy = await tenancyOf(withoutPrivileges(tokenOf(OWN_PROCESS, TOKEN.all)), workspace);
     // A sweep would end every process of that account.
     const cell = cellFor(

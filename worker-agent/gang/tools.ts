@@ -1,14 +1,13 @@
 import { copyFile, mkdir, writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import type { GangOrder, WorkOrder } from "@/lib/model";
+import { shellWord } from "../platform/posix";
 import { OWN_FILE } from "../update/successor";
 import { type GangMembership, MEMBERSHIP_VARIABLE } from "./membership-file";
 
 const FOLDER = ".gleaner";
 const BUNDLE = "agent.cjs";
 const COMMANDS = { "gleaner-agent": "", condor_chirp: "chirp" };
-
-export const shellWord = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 
 /** Puts a node's commands and lists in its temporary folder, since it can see nothing of the agent's own. */
 export async function installTools(temp: string, tempAsSeen: string, membership: GangMembership): Promise<void> {

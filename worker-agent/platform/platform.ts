@@ -12,6 +12,9 @@ export interface PlatformOptions {
 
 export interface Command extends Pick<WorkOrder, "executable" | "arguments" | "environment" | "inherited"> {
   stdio: [stdin: number | "ignore", stdout: number, stderr: number];
+  /** The same, for a platform that opens them by name: the input, and whether both outputs go to `stdout`. */
+  stdin?: WorkOrder["stdin"];
+  mergeStreams?: boolean;
 }
 
 /** A job's program, with all the processes that it starts. */

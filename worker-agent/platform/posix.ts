@@ -26,19 +26,40 @@ const IDLE =
     ? ["/usr/bin/chrt", "--idle", "0", "/usr/bin/ionice", "-tc3"]
     : [];
 
-/** It is the last of the programs that lead to the job's, so it is the one to complain if that cannot be started. */
-export const LAUNCHER = "/usr/bin/nice";
+const [ENV, NICE] = ["/usr/bin/env", ["/usr/bin/nice", "-n", "19", "--"]] as const;
+
+export const LOWEST_PRIORITY = [...IDLE, ...NICE];
+
+export const shellWord = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+
+/** The job's command at the lowest priority. */
+export function commandLine(command: Command, path: string[], work: string, temp: string): string[] {
+  return [...IDLE, ENV, "-i", "--", ...settingsFor(command, path, work, temp), ...NICE, ...wordsOf(command, work)];
+}
+
+/** The same for a process that has the lowest priority already, and has yet to enter the job's folder. */
+export function bareCommandLine(command: Command, path: string[], work: string, temp: string): string[] {
+  // `env` would take a name with `=` for a variable, and spells unusual letters its own way when it complains.
+  const via = /^[\w/][\w/.+-]*$/.test(command.executable.path) ? [] : NICE;
+  return [ENV, "-C", work, "-i", "--", ...settingsFor(command, path, work, temp), ...via, ...wordsOf(command, work)];
+}
+
+/** Whether this is the complaint of the last of the programs that lead to the job's, that it could not start it. */
+export function isRefusalToStart(said: string, { path, transferred }: Command["executable"]): boolean {
+  const named = said.startsWith(`${ENV}: `) ? /'(.*)': /.exec(said)?.[1] : undefined;
+  return said.startsWith(`${NICE[0]}: `) || (transferred ? named?.endsWith(`/${path}`) === true : named === path);
+}
+
+const wordsOf = ({ executable, arguments: args }: Command, work: string): string[] => [
+  executable.transferred ? `${work}/${executable.path}` : executable.path,
+  ...args,
+];
 
 /**
- * The job's command, with its folders where it will see them. Its environment is applied by `env`, as the very last
- * step, so that nothing in it (LD_PRELOAD, say) acts on the programs that drop privileges before.
+ * The job's environment, with its folders where it will see them. It is applied by `env`, as the very last step, so that
+ * nothing in it (LD_PRELOAD, say) acts on the programs that drop privileges before.
  */
-export function commandLine(
-  { executable, arguments: args, environment, inherited }: Command,
-  path: string[],
-  work: string,
-  temp: string,
-): string[] {
+function settingsFor({ environment, inherited }: Command, path: string[], work: string, temp: string): string[] {
   const PATH = [...(inherited.PATH ? [inherited.PATH] : []), ...path].join(":");
   const all = {
     HOME: temp,
@@ -49,9 +70,7 @@ export function commandLine(
     _CONDOR_SCRATCH_DIR: work,
     ...environment,
   };
-  const settings = Object.entries(all).map(([name, value]) => `${name}=${value}`);
-  const program = executable.transferred ? `${work}/${executable.path}` : executable.path;
-  return [...IDLE, "/usr/bin/env", "-i", "--", ...settings, LAUNCHER, "-n", "19", "--", program, ...args];
+  return Object.entries(all).map(([name, value]) => `${name}=${value}`);
 }
 
 /** In a session of its own, so that Ctrl+C at the agent's terminal does not reach the job and pass for its failure. */

@@ -1,8 +1,7 @@
 import { spawnSync } from "node:child_process";
-import { mkdirSync, rmdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Resources } from "@/lib/model";
-import { Workspace } from "../../workspace";
 import { signalQuietly } from "../posix";
 import { pollUntil, readIfThere } from "./processes";
 
@@ -19,7 +18,7 @@ function tryWrite(path: string, value: string | number): boolean {
   }
 }
 
-/** Cgroups for attempts, beneath the agent's own, which is all that it ever touches. */
+/** Cgroups for jobs, beneath the agent's own, which is all that it ever touches. */
 export class Cgroups {
   private constructor(private readonly folder: string) {}
 
@@ -38,12 +37,32 @@ export class Cgroups {
       return undefined;
     }
     takeControllers(home, folder);
-    process.on("exit", () => removeQuietly(folder));
-    return new Cgroups(folder);
+    const cgroups = new Cgroups(folder);
+    process.on("exit", () => cgroups.removeNow());
+    return cgroups;
   }
 
-  at(workspace: Workspace): Cgroup {
-    return new Cgroup(join(this.folder, basename(workspace.folder)));
+  named(name: string): Cgroup {
+    return new Cgroup(join(this.folder, name));
+  }
+
+  /** Ends whatever an agent that was killed has left. */
+  async clear(): Promise<void> {
+    for (const cgroup of this.all()) await cgroup.remove();
+  }
+
+  private all(): Cgroup[] {
+    const entries = existsSync(this.folder) ? readdirSync(this.folder, { withFileTypes: true }) : [];
+    return entries.filter((entry) => entry.isDirectory()).map(({ name }) => this.named(name));
+  }
+
+  /** For the moment of exit, when nothing can be awaited. An agent that has taken over keeps its own. */
+  private removeNow(): void {
+    const own = this.all().filter(({ folder }) => basename(folder).startsWith(`launcher-${process.pid}-`));
+    for (let tries = 0; tries < 50 && own.filter((cgroup) => cgroup.killAll()).length > 0; tries++)
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
+    for (const { folder } of own) removeQuietly(folder);
+    removeQuietly(this.folder);
   }
 }
 
@@ -66,15 +85,41 @@ function removeQuietly(folder: string): void {
 }
 
 export class Cgroup {
+  private hasMemory = false;
+  private isFrozen = false;
+  private takenMicros = 0;
+
   constructor(readonly folder: string) {}
 
   /** Gives the start of a command that enters it, so that not even the first child is born outside. */
-  create({ memoryMiB }: Resources): string[] {
+  create(): string[] {
     mkdirSync(this.folder, { recursive: true });
-    this.set("memory.max", (memoryMiB + WRAPPERS_MIB) * 1024 ** 2);
+    this.hasMemory = this.set("memory.oom.group", 1) || existsSync(join(this.folder, "memory.max"));
     this.set("memory.swap.max", 0);
-    this.set("memory.oom.group", 1);
     return ["/bin/sh", "-c", 'echo 0 > "$0" && exec "$@"', join(this.folder, "cgroup.procs")];
+  }
+
+  limit({ memoryMiB }: Resources): void {
+    if (this.hasMemory) this.set("memory.max", (memoryMiB + WRAPPERS_MIB) * 1024 ** 2);
+  }
+
+  freeze(isFrozen: boolean): boolean {
+    this.isFrozen = isFrozen;
+    return this.set("cgroup.freeze", Number(isFrozen));
+  }
+
+  /** Makes it ready for another job. False if what the last one did could be held against the next. */
+  reset(): boolean {
+    if (this.isFrozen) this.freeze(false);
+    const heldBytes = this.hasMemory ? Number(readIfThere(join(this.folder, "memory.current"))) : 0;
+    return heldBytes < (WRAPPERS_MIB / 2) * 1024 ** 2 && !this.wasOutOfMemory();
+  }
+
+  /** What its processes have used since the last call. */
+  takeCpuSeconds(): number {
+    const before = this.takenMicros;
+    this.takenMicros = Number(/^usage_usec (\d+)/m.exec(readIfThere(join(this.folder, "cpu.stat")))?.[1] ?? before);
+    return (this.takenMicros - before) / 1e6;
   }
 
   set(file: string, value: number): boolean {
@@ -86,11 +131,16 @@ export class Cgroup {
   }
 
   wasOutOfMemory(): boolean {
-    return /^oom_kill [1-9]/m.test(readIfThere(join(this.folder, "memory.events")));
+    return this.hasMemory && /^oom_kill [1-9]/m.test(readIfThere(join(this.folder, "memory.events")));
+  }
+
+  /** Says whether there was any process. */
+  killAll(): boolean {
+    return this.pids().map((pid) => this.set("cgroup.kill", 1) || signalQuietly(pid)).length > 0;
   }
 
   async empty(): Promise<void> {
-    await pollUntil(() => this.pids().map((pid) => this.set("cgroup.kill", 1) || signalQuietly(pid)).length === 0);
+    await pollUntil(() => !this.killAll());
   }
 
   async remove(): Promise<void> {

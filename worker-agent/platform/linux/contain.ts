@@ -5,42 +5,31 @@ import { unnamedBytesOf, usageOf } from "./processes";
 import type { Keeper } from "./keeper";
 import { keepingTo } from "./affinity";
 
-/** What one way of isolating knows of a program that it has started. */
-export interface Started extends Pick<JobProcess, "ended" | "signal" | "kill"> {
+/** A program that has been started outside a sandbox, as the first of its process group. */
+export interface Leader extends Pick<JobProcess, "ended" | "signal" | "kill"> {
   pids(): number[];
-  /** Its process group, unless it dies with the agent by itself. */
-  group?: number;
+  group: number | undefined;
 }
 
-/** A way of isolating. `prefix` must come first in the command. */
+/** A way of isolating that has no sandbox. `prefix` must come first in the command. */
 export interface Enclosure {
-  start(command: Command, prefix: string[]): Started;
+  start(command: Command, prefix: string[]): Leader;
   release?: () => void;
 }
 
-/** Adds to any way of isolating what they all need: a cgroup where there can be one, freezing, and measuring. */
-export function cellAround(
-  enclosure: Enclosure,
-  cgroup: Cgroup | undefined,
-  resources: Ration,
-  keeper: Keeper | undefined,
-): Cell {
-  const prefix = [...(cgroup?.create(resources) ?? []), ...keepingTo(resources.mostCores)];
+/** Adds what a job outside a sandbox needs: a cgroup where there can be one, and a keeper. */
+export function cellAround(enclosure: Enclosure, cgroup: Cgroup | undefined, resources: Ration, keeper: Keeper): Cell {
+  const prefix = [...(cgroup?.create() ?? []), ...keepingTo(resources.mostCores)];
+  cgroup?.limit(resources);
   return {
     start(command) {
       const started = enclosure.start(command, prefix);
-      const unguard = started.group ? keeper?.guard(started.group, cgroup?.folder) : undefined;
-      const pids = (): number[] => cgroup?.pids() ?? started.pids();
-      const freeze = (isFrozen: boolean): void => {
-        if (!cgroup?.set("cgroup.freeze", Number(isFrozen))) signalAll(pids, isFrozen ? "SIGSTOP" : "SIGCONT");
-      };
+      const unguard = started.group ? keeper.guard(started.group, cgroup?.folder) : undefined;
       return {
+        ...controlsFor(() => cgroup?.pids() ?? started.pids(), cgroup),
         ended: started.ended.finally(() => cgroup?.empty()).finally(unguard),
         signal: (name) => started.signal(name),
         kill: () => started.kill(),
-        freeze,
-        usage: (exactAboveBytes) => usageOf(pids(), exactAboveBytes),
-        unnamedBytes: () => unnamedBytesOf(pids()),
         wasOutOfMemory: () => cgroup?.wasOutOfMemory() ?? false,
       };
     },
@@ -48,6 +37,20 @@ export function cellAround(
       await cgroup?.remove();
       enclosure.release?.();
     },
+  };
+}
+
+/** Freezing and measuring, which are the same for every way of isolating. */
+export function controlsFor(
+  pids: () => number[],
+  cgroup: Cgroup | undefined,
+): Pick<JobProcess, "freeze" | "usage" | "unnamedBytes"> {
+  return {
+    freeze(isFrozen) {
+      if (!cgroup?.freeze(isFrozen)) signalAll(pids, isFrozen ? "SIGSTOP" : "SIGCONT");
+    },
+    usage: (exactAboveBytes) => usageOf(pids(), exactAboveBytes),
+    unnamedBytes: () => unnamedBytesOf(pids()),
   };
 }
 

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import type { Resources } from "@/lib/model";
+import { basename } from "node:path";
 import { tagOf } from "../../tag";
 import { Workspace } from "../../workspace";
 import type { Command, Platform, PlatformOptions } from "../platform";
@@ -15,8 +15,9 @@ import {
 } from "../posix";
 import { endLeftovers, openAttemptsFolder, underOwnUid } from "./account";
 import { Cgroups } from "./cgroups";
-import { cellAround, type Enclosure, type Started } from "./contain";
+import { cellAround, type Enclosure, type Leader } from "./contain";
 import { Keeper } from "./keeper";
+import { Launchers } from "./launchers";
 import { tryLock } from "./lock";
 import { linuxPower } from "./power";
 import { familyOf, readIfThere } from "./processes";
@@ -24,18 +25,21 @@ import { releaseIn } from "./release";
 import { Sandbox, TEMP } from "./sandbox";
 import { LinuxSensors } from "./sensors";
 
-interface Isolating extends Pick<Platform, "isolation" | "attemptsFolder" | "summary" | "tempAsSeen"> {
-  enclose(workspace: Workspace, resources: Resources): Promise<Enclosure>;
+interface Isolating extends Pick<Platform, "isolation" | "attemptsFolder" | "summary" | "tempAsSeen" | "openCell"> {
   endLeftovers?: (workspace: Workspace) => Promise<void>;
+  /** Of the jobs that have ended, where it is not counted as the agent's own. */
+  endedCpuSeconds?: () => number;
+  close(): void;
 }
 
 export async function openLinux(options: PlatformOptions): Promise<Platform> {
   const tag = tagOf(options.folder);
   const unlock = await tryLock(`folder/${tag}`);
   if (!unlock) throw folderInUse(options.folder);
-  const [isolating, cgroups] = [await strongestIsolation(options, tag), Cgroups.open(tag)];
-  const sensors = new LinuxSensors("/", process.env);
-  const keeper = isolating.isolation === "sandbox" ? undefined : new Keeper();
+  const cgroups = Cgroups.open(tag);
+  await cgroups?.clear();
+  const isolating = await strongestIsolation(options, tag, cgroups);
+  const sensors = new LinuxSensors("/", process.env, isolating.endedCpuSeconds);
   return {
     ...isolating,
     opSys: "LINUX",
@@ -43,30 +47,28 @@ export async function openLinux(options: PlatformOptions): Promise<Platform> {
     power: linuxPower,
     close() {
       sensors.close();
-      keeper?.close();
+      isolating.close();
       unlock();
     },
     path: pathFor(options),
     sensors,
-    openCell: async (workspace, resources) =>
-      cellAround(await isolating.enclose(workspace, resources), cgroups?.at(workspace), resources, keeper),
-    async endLeftovers(workspace) {
-      await cgroups?.at(workspace).remove();
-      await isolating.endLeftovers?.(workspace);
-    },
+    endLeftovers: async (workspace) => isolating.endLeftovers?.(workspace),
   };
 }
 
-async function strongestIsolation(options: PlatformOptions, tag: string): Promise<Isolating> {
+async function strongestIsolation(options: PlatformOptions, tag: string, cgroups?: Cgroups): Promise<Isolating> {
   const [asRoot, path] = [process.getuid?.() === 0, pathFor(options)];
   const sandbox = Sandbox.open(options, asRoot);
   if (sandbox instanceof Sandbox) {
+    const launchers = new Launchers(cgroups);
     return {
       isolation: "sandbox",
       tempAsSeen: TEMP,
       attemptsFolder: await attemptsFolderIn(options.folder),
       summary: () => `Each job runs in a sandbox${asRoot ? ", under a uid of its own" : ""}.`,
-      enclose: (workspace, resources) => sandbox.enclose(workspace, resources),
+      openCell: (workspace, resources) => sandbox.openCell(workspace, resources, launchers),
+      endedCpuSeconds: () => launchers.endedCpuSeconds,
+      close: () => launchers.close(),
     };
   }
   if (asRoot && existsSync("/usr/bin/setpriv")) {
@@ -74,20 +76,33 @@ async function strongestIsolation(options: PlatformOptions, tag: string): Promis
       isolation: "account",
       attemptsFolder: await openAttemptsFolder(tag),
       summary: () => `Each job runs under a uid of its own, but not in a sandbox: ${sandbox}.`,
-      enclose: (workspace) => underOwnUid(workspace, path),
+      ...withKeeper((workspace) => underOwnUid(workspace, path), cgroups),
       endLeftovers,
     };
   }
+  const enclose = (workspace: Workspace): Promise<Enclosure> =>
+    Promise.resolve({ start: (command, prefix) => asAgentsUser(workspace, path, command, prefix) });
   return {
     isolation: "none",
     attemptsFolder: await attemptsFolderIn(options.folder),
     summary: (enrolledBy) => `${withoutIsolation(enrolledBy)} The cause: ${sandbox}.`,
-    enclose: (workspace) =>
-      Promise.resolve({ start: (command, prefix) => asAgentsUser(workspace, path, command, prefix) }),
+    ...withKeeper(enclose, cgroups),
   };
 }
 
-function asAgentsUser({ work, temp }: Workspace, path: string[], command: Command, prefix: string[]): Started {
+function withKeeper(
+  enclose: (workspace: Workspace) => Promise<Enclosure>,
+  cgroups: Cgroups | undefined,
+): Pick<Isolating, "openCell" | "close"> {
+  const keeper = new Keeper();
+  return {
+    openCell: async (workspace, resources) =>
+      cellAround(await enclose(workspace), cgroups?.named(basename(workspace.folder)), resources, keeper),
+    close: () => keeper.close(),
+  };
+}
+
+function asAgentsUser({ work, temp }: Workspace, path: string[], command: Command, prefix: string[]): Leader {
   const child = start([...prefix, ...commandLine(command, path, work, temp)], { cwd: work, stdio: command.stdio });
   return {
     ...directly(child, () => killGroup(child)),

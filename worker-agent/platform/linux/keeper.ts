@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { shellWord } from "../posix";
 
 /** Keeps the latest line that it is given, and runs it when its input ends, which is when the agent does. */
 const SCRIPT = 'while read -r line; do last=$line; done; eval "$last"';
@@ -14,8 +15,8 @@ export class Keeper {
 
   /** Until the function that it gives is called. A process group is the fallback, since a job can leave one. */
   guard(group: number, cgroupFolder: string | undefined): () => void {
-    const killFile = `${cgroupFolder}/cgroup.kill`.replaceAll("'", "'\\''");
-    const order = `${cgroupFolder ? `echo 1 > '${killFile}' || ` : ""}kill -9 -${group}`;
+    const killFile = shellWord(`${cgroupFolder}/cgroup.kill`);
+    const order = `${cgroupFolder ? `echo 1 > ${killFile} || ` : ""}kill -9 -${group}`;
     this.orders.add(order);
     this.tell();
     return () => this.orders.delete(order) && this.tell();

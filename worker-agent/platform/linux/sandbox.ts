@@ -1,16 +1,14 @@
-import { type ChildProcess, spawnSync } from "node:child_process";
-import { once } from "node:events";
+import { spawnSync } from "node:child_process";
 import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
-import { dirname } from "node:path";
-import type { Readable } from "node:stream";
-import type { Exit, Resources } from "@/lib/model";
+import { dirname, join } from "node:path";
 import { Fatal } from "../../errors";
 import { programOnPath } from "../../programs";
 import { Workspace } from "../../workspace";
-import type { PlatformOptions } from "../platform";
-import { commandLine, exitOf, killGroup, pathFor, signalQuietly, start } from "../posix";
-import type { Enclosure, Started } from "./contain";
-import { familyOf, pollUntil, uidOfLiving } from "./processes";
+import type { Cell, Command, PlatformOptions, Ration } from "../platform";
+import { bareCommandLine, pathFor } from "../posix";
+import { keepingTo } from "./affinity";
+import type { Launchers, Streams } from "./launchers";
+import { startSandboxed } from "./sandboxed-job";
 import { dropPrivileges, takeUid, writeAccountFiles } from "./uids";
 
 const SYSTEM_FOLDERS = [
@@ -77,12 +75,10 @@ export class Sandbox {
     return status === 0 ? sandbox : `bubblewrap does not work here (${stderr?.trim()})`;
   }
 
-  async enclose(workspace: Workspace, { gpus }: Resources): Promise<Enclosure> {
+  async openCell(workspace: Workspace, resources: Ration, launchers: Launchers): Promise<Cell> {
     const own = this.asRoot ? await takeUid(workspace, () => true) : undefined;
-    // The job's uid enters its folder only after root has lost the right to.
-    const prelude = own ? [...dropPrivileges(own.uid), "/usr/bin/env", "-C", WORK] : [];
     const devices =
-      gpus > 0
+      resources.gpus > 0
         ? readdirSync("/dev")
             .filter((name) => name.startsWith("nvidia"))
             .flatMap((name) => ["--dev-bind", `/dev/${name}`, `/dev/${name}`])
@@ -96,52 +92,34 @@ export class Sandbox {
       "--bind",
       workspace.work,
       WORK,
-      "--chdir",
-      own ? "/" : WORK,
+      // The job's uid enters its folder only after root has lost the right to.
+      ...["--chdir", "/"],
       // Whatever else a job could write to would be memory that nothing counts.
       ...["--bind", workspace.temp, "/dev/shm", "--remount-ro", "/dev", "--remount-ro", "/"],
     ];
-    const line = [...this.bubblewrap, "--json-status-fd", "3", ...folders, "--", ...prelude];
+    const line = [
+      ...keepingTo(resources.mostCores),
+      ...[...this.bubblewrap, "--json-status-fd", "3", ...folders, "--"],
+      ...(own ? dropPrivileges(own.uid) : []),
+    ];
     return {
-      start: (command, prefix) =>
-        sandboxed(
-          start([...prefix, ...line, ...commandLine(command, this.path, WORK, TEMP)], {
-            stdio: [...command.stdio, "pipe"],
-          }),
+      start: (command) =>
+        startSandboxed(
+          launchers,
+          [...line, ...bareCommandLine(command, this.path, WORK, TEMP)],
+          streamsOf(command, workspace),
+          resources,
         ),
-      release: own?.release,
+      close: () => Promise.resolve(own?.release()),
     };
   }
 }
 
-function sandboxed(bubblewrap: ChildProcess): Started {
-  let [status, wasKilled] = ["", false];
-  const report = bubblewrap.stdio[3] as Readable | undefined;
-  report?.on("data", (data: Buffer) => (status += data.toString()));
-  /** The namespace's first process, whose first child is the job's program. */
-  const first = (): number => Number(/"child-pid": *(\d+)/.exec(status)?.[1]);
-
-  async function untilGone(): Promise<Exit> {
-    const [exit] = await Promise.all([exitOf(bubblewrap), report && once(report, "close")]);
-    // The first process ends last, a moment after bubblewrap itself.
-    await pollUntil(() => uidOfLiving(first()) === undefined);
-    if (!status.includes('"exit-code"') && !wasKilled)
-      throw new Error("The sandbox could not be set up, or was killed from outside");
-    return exit;
-  }
-  return {
-    ended: untilGone(),
-    pids: () => familyOf(first()),
-    signal: (name) =>
-      familyOf(first())
-        .slice(1, 2)
-        .forEach((pid) => signalQuietly(pid, name)),
-    kill() {
-      wasKilled = true;
-      if (bubblewrap.exitCode === null && bubblewrap.signalCode === null) killGroup(bubblewrap);
-    },
-  };
-}
+const streamsOf = ({ stdin, mergeStreams }: Command, { work, stdout, stderr }: Workspace): Streams => ({
+  stdin: stdin === undefined ? "/dev/null" : join(work, stdin),
+  stdout,
+  stderr: mergeStreams ? stdout : stderr,
+});
 
 /** The arguments that say what a job can see of the machine. */
 function viewOf({ shared, hidden }: PlatformOptions): string[] {

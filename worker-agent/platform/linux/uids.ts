@@ -1,6 +1,6 @@
-import { chmodSync, readFileSync, writeFileSync } from "node:fs";
-import { lchown, readdir } from "node:fs/promises";
+import { chmodSync, lchownSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pace } from "../../pacing";
 import type { Workspace } from "../../workspace";
 import { tryLock } from "./lock";
 
@@ -51,10 +51,13 @@ export function writeAccountFiles(folder: string): [copy: string, original: stri
 
 /** The streams too, or the job could not open /dev/stdout. */
 async function handOver({ work, temp, stdout, stderr }: Workspace, uid: number): Promise<void> {
-  const inside = async (folder: string): Promise<string[]> =>
-    (await readdir(folder, { recursive: true })).map((path) => join(folder, path));
-  const inputs = (await Promise.all([work, temp].map(inside))).flat();
-  await Promise.all([...inputs, work, temp, stdout, stderr].map((path) => lchown(path, uid, uid)));
+  const give = async (path: string, isFolder: boolean): Promise<void> => {
+    await pace();
+    for (const entry of isFolder ? readdirSync(path, { withFileTypes: true }) : [])
+      await give(join(path, entry.name), entry.isDirectory());
+    lchownSync(path, uid, uid);
+  };
+  for (const path of [stdout, stderr, temp, work]) await give(path, path === temp || path === work);
 }
 
 export function dropPrivileges(uid: number, group?: number): string[] {

@@ -30,6 +30,7 @@ export class LinuxSensors implements Sensors {
   constructor(
     private readonly root: string,
     { DISPLAY, XAUTHORITY, HOME = "" }: Record<string, string | undefined>,
+    private readonly endedCpuSeconds: () => number = () => 0,
   ) {
     this.devices = new InputDevices(root);
     this.display = DISPLAY ? new Display(DISPLAY, XAUTHORITY ?? join(HOME, ".Xauthority")) : undefined;
@@ -66,7 +67,8 @@ export class LinuxSensors implements Sensors {
   cpuSeconds(): { machine: number; own: number } {
     const [user = 0, nice = 0, system = 0] =
       /^cpu +(.*)/.exec(readIfThere("/proc/stat"))?.[1]?.split(" ").map(Number) ?? [];
-    return { machine: (user + nice + system) / TICKS_PER_SECOND, own: factsOf(process.pid)?.cpuSeconds ?? 0 };
+    const own = (factsOf(process.pid)?.cpuSeconds ?? 0) + this.endedCpuSeconds();
+    return { machine: (user + nice + system) / TICKS_PER_SECOND, own };
   }
 
   private slow(staleMs: number): Slow {

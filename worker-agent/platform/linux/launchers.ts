@@ -1,0 +1,127 @@
+// Forking Node, moving into a cgroup and lowering three priorities cost several times what a short job does. A launcher
+// is a shell that has done all that once, and starts one sandbox after another. No job can see or reach it.
+
+import { type ChildProcess, spawnSync } from "node:child_process";
+import type { Socket } from "node:net";
+import { constants } from "node:os";
+import type { Exit } from "@/lib/model";
+import { killGroup, LOWEST_PRIORITY, shellWord, start } from "../posix";
+import type { Cgroup, Cgroups } from "./cgroups";
+
+/** Once jobs have neither started nor ended for this long, just one launcher is kept waiting. */
+const LINGER_MS = 1_000;
+const TIED_TO_AGENT = ["/usr/bin/setpriv", "--pdeathsig=KILL"];
+
+export interface Streams {
+  stdin: string;
+  stdout: string;
+  stderr: string;
+}
+
+export class Launcher {
+  /** What the command that it runs, or ran last, has written to its descriptor 3. */
+  report = "";
+  isSpent = false;
+  private readonly shell: ChildProcess;
+  private readonly closed: Promise<Exit>;
+  private onEnd: ((exit: Exit | Promise<Exit>) => void) | undefined;
+
+  /** A shell that would outlive the agent gives way to its first command, which then has the agent as its parent. */
+  constructor(
+    readonly cgroup: Cgroup | undefined,
+    private readonly canStay: boolean,
+  ) {
+    const line = [...(cgroup?.create() ?? []), ...(canStay ? TIED_TO_AGENT : []), ...LOWEST_PRIORITY, "/bin/sh"];
+    const shell = (this.shell = start(line, { cwd: "/", stdio: ["pipe", "pipe", "ignore"] }));
+    shell.stdin?.on("error", () => {});
+    (shell.stdout as Socket | null)?.setEncoding("latin1").on("data", (text: string) => this.hear(text));
+    this.closed = new Promise((resolve, reject) => {
+      shell.on("error", reject);
+      shell.on("close", (code, name) => resolve(name ? { signal: constants.signals[name] } : { code: code ?? 1 }));
+    });
+    const spend = (): void => {
+      this.isSpent = true;
+      this.onEnd?.(this.closed);
+    };
+    this.closed.then(spend, spend);
+  }
+
+  get pid(): number | undefined {
+    return this.shell.pid;
+  }
+
+  /** No word may hold a NUL. */
+  run(command: string[], { stdin, stdout, stderr }: Streams): Promise<Exit> {
+    const words = command.map(shellWord).join(" ");
+    const streams = `3>&1 <${shellWord(stdin)} >>${shellWord(stdout)} 2>>${shellWord(stderr)}`;
+    this.report = "";
+    this.shell.stdin?.write(`${this.canStay ? "" : "exec "}${words} ${streams}; echo "ended $?"\n`);
+    return new Promise((resolve) => (this.onEnd = resolve));
+  }
+
+  /** With its command. */
+  kill(): void {
+    this.isSpent = true;
+    this.cgroup?.set("cgroup.kill", 1);
+    if (this.shell.exitCode === null && this.shell.signalCode === null) killGroup(this.shell);
+  }
+
+  async close(): Promise<void> {
+    this.kill();
+    await this.closed.catch(() => {});
+    await this.cgroup?.remove();
+  }
+
+  private hear(text: string): void {
+    const code = /ended (\d+)\n$/.exec((this.report += text))?.[1];
+    if (code === undefined) return;
+    this.onEnd?.({ code: Number(code) });
+    this.onEnd = undefined;
+  }
+}
+
+/** As many launchers as there are jobs, and one more. */
+export class Launchers {
+  /** Nobody waits for a sandbox's first process, so the time of a job that has ended shows only in its cgroup. */
+  endedCpuSeconds = 0;
+  private waiting: Launcher[] = [];
+  private made = 0;
+  private readonly canStay = spawnSync(TIED_TO_AGENT[0] ?? "", [...TIED_TO_AGENT.slice(1), "true"]).status === 0;
+  private readonly tidying = setTimeout(() => this.keep(1), LINGER_MS).unref();
+
+  constructor(private readonly cgroups: Cgroups | undefined) {}
+
+  take(): Launcher {
+    this.tidying.refresh();
+    const at = this.waiting.findLastIndex(({ isSpent }) => !isSpent);
+    return (at < 0 ? undefined : this.waiting.splice(at, 1)[0]) ?? this.make();
+  }
+
+  /** Settles once nothing but the shell can be left in its cgroup. */
+  async giveBack(launcher: Launcher): Promise<void> {
+    this.endedCpuSeconds += launcher.cgroup?.takeCpuSeconds() ?? 0;
+    if (launcher.isSpent || launcher.cgroup?.reset() === false) return launcher.close();
+    this.tidying.refresh();
+    this.waiting.push(launcher);
+  }
+
+  close(): void {
+    clearTimeout(this.tidying);
+    this.keep(0);
+  }
+
+  private keep(count: number): void {
+    const kept = this.waiting.filter(({ isSpent }) => !isSpent).slice(0, count);
+    for (const launcher of this.waiting) if (!kept.includes(launcher)) void launcher.close();
+    this.waiting = kept;
+    try {
+      while (kept.length < count) kept.push(this.make());
+    } catch {
+      // The next job meets the same trouble, and reports it.
+    }
+  }
+
+  private make(): Launcher {
+    return new Launcher(this.cgroups?.named(`launcher-${process.pid}-${++this.made}`), this.canStay);
+  }
+}
