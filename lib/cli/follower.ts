@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "@/lib/client";
-import { HOLD_CODES, type JobCounts, messageOf, noJobs, type Target } from "@/lib/model";
+import { HOLD_CODES, type JobCounts, messageOf, noJobs, openJobsIn, type Target } from "@/lib/model";
 import type { Batch } from "@/lib/protocol";
 import { jobIdIn } from "./arguments";
 import { patiently } from "./connection";
@@ -10,6 +10,8 @@ import { UserLog } from "./user-log";
 
 /** How long `periodic_release` is given to act, before a held job counts as stuck. */
 const RELEASE_PATIENCE_SECONDS = 15;
+
+const LONGEST_GATHERING_MS = 250;
 
 /** Keeps this computer up to date with a batch, a workflow or one job: its outputs, and its log. */
 export class Follower {
@@ -23,7 +25,10 @@ export class Follower {
 
   /** Followers that share a log file must share `logs` too. */
   static async open(client: Client, id: Target, logs = new Map<string, UserLog>()): Promise<Follower> {
-    const batch = await patiently(3, () => client.call("getBatch", { batch: id.batchId }));
+    // A portal that has never answered is more likely a wrong address than an outage.
+    const batch = await patiently(client.hasAnswered ? OUTAGE_SECONDS : 3, () =>
+      client.call("getBatch", { batch: id.batchId }),
+    );
     const fetcher = await Fetcher.open(client, batch, id.index);
     if (fetcher.followsDescription && !logs.has(fetcher.folder))
       logs.set(fetcher.folder, new UserLog(client, fetcher.folder));
@@ -47,7 +52,8 @@ export class Follower {
   }
 
   async untilChanged(): Promise<void> {
-    await sleep(20); // Lets the changes of a busy batch gather.
+    // Lets the changes of a busy batch gather, for less as its end comes near.
+    await sleep(Math.min(openJobsIn(this.batch.counts), LONGEST_GATHERING_MS));
     const { id: batch, revision: afterRevision } = this.batch;
     this.batch = await patiently(OUTAGE_SECONDS, () => this.client.call("getBatch", { batch, afterRevision }));
   }

@@ -47,7 +47,7 @@ export async function uploadPaths(client: Client, root: string, paths: string[])
   });
   const files = new Map(entries.flatMap((entry) => (entry.kind === "file" ? [[entry.hash, entry] as const] : [])));
   if (files.size === 0) return entries;
-  const { missing } = await client.call("findMissingFiles", { hashes: [...files.keys()] });
+  const { missing } = await patiently(60, () => client.call("findMissingFiles", { hashes: [...files.keys()] }));
   await send(
     client,
     root,

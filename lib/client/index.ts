@@ -49,6 +49,8 @@ function encode(route: Route, request: unknown): { path: string; json: string | 
 
 export class Client {
   readonly url: string;
+  /** Whether any call has succeeded yet. */
+  hasAnswered = false;
   private readonly token: string | undefined;
 
   constructor(
@@ -94,6 +96,7 @@ export class Client {
     const answer = await this.transport(this.url + path, { ...request, headers }).catch((error: unknown) =>
       this.unreachable(error),
     );
+    this.hasAnswered ||= answer.status < 300;
     if (answer.status < 300) return answer;
     const refusal = ((await answer.json().catch(() => undefined)) as Partial<ErrorBody> | null | undefined)?.error;
     if (typeof refusal?.code === "string" && typeof refusal.message === "string")
