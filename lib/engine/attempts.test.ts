@@ -23,6 +23,12 @@ test("a job that machine after machine cannot set up is held, with the cause", (
   expect(pool.job("1.0")).toMatchObject({ state: "held", reason: expect.stringContaining("on a: The disk is full") });
 });
 
+test("a rest and a lease still end when the portal's clock is put back", () => {
+  const pool = poolOf(pc("a")).submit().pass(5).end("1.0", { kind: "fault", reason: "The disk is full" });
+  expect(pool.pass(-3_600).running).toEqual({ "1.0": "a" });
+  expect(pool.cutOff("a").pass(-3_600).pass(30).job("1.0")).toMatchObject({ state: "queued" });
+});
+
 test("a machine that is back within its lease keeps its job", () => {
   const pool = poolOf(pc("a"), pc("b")).submit().cutOff("a").pass(29);
   pool.hello("a", [{ id: "1.0.1", phase: "running" }]).pass(60);

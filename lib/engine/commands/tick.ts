@@ -18,6 +18,7 @@ export const RECONSIDER_MS = 5_000;
 
 /** Whatever happens only because time has passed. */
 export function onTick(pool: Pool, now: Instant): void {
+  if (now <= pool.reconsideredAt - RECONSIDER_MS) followClockBack(pool, now);
   for (const machine of pool.machines.values()) {
     if (machine.link.state === "suspect" && machine.link.leaseEndsAt <= now) {
       giveUpOn(pool, machine, now);
@@ -49,4 +50,13 @@ export function onTick(pool: Pool, now: Instant): void {
     copyStragglers(pool, batch, now);
   }
   pool.matchmaker.reconsider();
+}
+
+/** Or a machine would rest, and a lost one keep its jobs, for as long as the portal's clock has been put back. */
+function followClockBack(pool: Pool, now: Instant): void {
+  for (const machine of pool.machines.values()) {
+    const { link } = machine;
+    if (link.state === "suspect") link.leaseEndsAt = Math.min(link.leaseEndsAt, now + pool.settings.leaseMs);
+    if (machine.restsUntil !== undefined) machine.restsUntil = now;
+  }
 }
