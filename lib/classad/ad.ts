@@ -15,6 +15,16 @@ const SHARED = { maxSize: 1_000_000, sizeCalculation: (_: unknown, text: string)
 const compiledTexts = new LRUCache<string, Compiled>({ ...SHARED, memoMethod: (text) => compile(parseExpr(text)) });
 const keys = new LRUCache<string, string>({ ...SHARED, memoMethod: keyOf });
 
+export function isExpression(text: string): boolean {
+  try {
+    compiledTexts.memo(text);
+    return true;
+  } catch (error) {
+    if (error instanceof ClassAdSyntaxError) return false;
+    throw error;
+  }
+}
+
 /** Named expressions. Names ignore letter case. What an ad lacks, it takes from its `base`. */
 export class ClassAd implements Attributes {
   private readonly own = new Map<string, Attribute>();
@@ -68,6 +78,11 @@ export class ClassAd implements Attributes {
 
   find(key: string): Attribute | undefined {
     return this.own.get(key) ?? this.base?.find(key);
+  }
+
+  /** In lower case, and without the base's. */
+  ownKeys(): Iterable<string> {
+    return this.own.keys();
   }
 
   all(): Attribute[] {

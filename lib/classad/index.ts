@@ -1,4 +1,4 @@
-export { accepts, type AdTexts, ClassAd, evaluate, rankOf, symmetricMatch } from "./ad";
+export { accepts, type AdTexts, ClassAd, evaluate, isExpression, rankOf, symmetricMatch } from "./ad";
 export {
   binaryColumn,
   type Column,

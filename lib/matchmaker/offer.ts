@@ -7,10 +7,16 @@ import { referencesOf } from "./reach";
 /** Stands for all of a job's attributes, where it cannot be known which ones are read. */
 export const EVERY_ATTRIBUTE = "*";
 
+export const CHANGING = Symbol("changing");
+/** An attribute's value if that is a constant, or null if there is no such attribute. */
+export type Lasting = Scalar | null | typeof CHANGING;
+
 /** A machine as the matchmaker sees it. A change to its ad makes a new offer. */
 export class Offer {
   /** Its number among the machines that take work, or -1. */
   slot = -1;
+  /** Given when it first takes work. */
+  serial: number | undefined;
   /** Set while a gang is gathering cores here. */
   reservation: Reservation | undefined;
   private read: string[] | undefined;
@@ -38,12 +44,12 @@ export class Offer {
     return this.machine.free;
   }
 
-  /** `key` is in lower case. Undefined if it has no such attribute. */
-  lastingAttribute(key: string): { value: Scalar } | "changing" | undefined {
+  /** `key` is in lower case. */
+  lastingValue(key: string): Lasting {
     const attribute = this.ad.find(key);
-    if (!attribute) return undefined;
+    if (!attribute) return null;
     const { expr, constant } = attribute;
-    return expr.kind !== "literal" || (constant === undefined && VOLATILE_ATTRIBUTES.has(key)) ? "changing" : expr;
+    return constant ?? (expr.kind !== "literal" || VOLATILE_ATTRIBUTES.has(key) ? CHANGING : undefined);
   }
 
   /** Whether its policy lets the job start. One that reads nothing of jobs, and says no, is asked only once in a pass. */
@@ -60,7 +66,7 @@ export class Offer {
     return (this.lasting ??= (start ? conjuncts(start) : [])
       .filter((clause) => {
         const { my, bare, impure, opaque } = referencesOf(clause);
-        return !impure && !opaque && [...my, ...bare].every((key) => this.lastingAttribute(key) !== "changing");
+        return !impure && !opaque && [...my, ...bare].every((key) => this.lastingValue(key) !== CHANGING);
       })
       .map((clause) => compile(clause)));
   }

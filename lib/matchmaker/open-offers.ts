@@ -1,6 +1,9 @@
+import { AttributeTable } from "./attribute-table";
 import type { Offer } from "./offer";
 
 const REMEMBERED_CHANGES = 4_096;
+/** Pilots' machines come and go under new names, so the slots of those that have long been closed are taken over. */
+const MOST_CLOSED = 20_000;
 
 /** The machines that take work. Each has a numbered slot, so that what is known of them can lie in arrays. */
 export class OpenOffers {
@@ -10,19 +13,24 @@ export class OpenOffers {
   reconsideredAt = 0;
   /** Rises with every change to an open machine. */
   version = 0;
-  /** By slot: the version of the machine's last change, or 0 if the slot is empty. */
+  /** By slot: the version of the machine's last change, or 0 if it is closed. */
   readonly changedAt: number[] = [];
   /** By slot: the version at which the machine came. */
   readonly joinedAt: number[] = [];
-  /** By slot. Kept here since reading 10,000 machines themselves takes longer than ranking them. */
+  /** By slot. */
   readonly isReserved: boolean[] = [];
+  readonly table = new AttributeTable();
+  /** A machine that is closed keeps its slot, since it will mostly be back with the same ad. */
   private readonly offers: (Offer | undefined)[] = [];
-  private readonly emptySlots: number[] = [];
+  /** By slot: the serial number of the offer whose ad the table has. */
+  private readonly entered: number[] = [];
+  /** By name, those that have been closed for longest first. */
+  private readonly closedSlots = new Map<string, number>();
   /** The slot of each recent change, by its version, in a ring. */
   private readonly changes = new Int32Array(REMEMBERED_CHANGES);
 
   get size(): number {
-    return this.offers.length - this.emptySlots.length;
+    return this.offers.length - this.closedSlots.size;
   }
 
   has(offer: Offer): boolean {
@@ -38,11 +46,26 @@ export class OpenOffers {
   add(offer: Offer): void {
     this.openings++;
     if (!this.has(offer)) {
-      offer.slot = this.emptySlots.pop() ?? this.offers.length;
-      this.offers[offer.slot] = offer;
+      offer.slot = this.slotFor(offer.name);
       this.joinedAt[offer.slot] = this.version + 1;
+      this.offers[offer.slot] = offer;
+      offer.serial ??= this.openings;
+      if (this.entered[offer.slot] !== offer.serial) this.table.enter(offer, this.offers.length);
+      this.entered[offer.slot] = offer.serial;
     }
     this.noteChange(offer);
+  }
+
+  private slotFor(name: string): number {
+    const [oldest = name] = this.closedSlots.size > MOST_CLOSED ? this.closedSlots.keys() : [];
+    const owner = this.closedSlots.has(name) ? name : oldest;
+    const slot = this.closedSlots.get(owner) ?? this.offers.length;
+    this.closedSlots.delete(owner);
+    return slot;
+  }
+
+  get slotCount(): number {
+    return this.offers.length;
   }
 
   /** Its place in the order of machines may be another. */
@@ -57,7 +80,7 @@ export class OpenOffers {
     if (!this.has(offer)) return;
     this.offers[offer.slot] = undefined;
     this.changedAt[offer.slot] = 0;
-    this.emptySlots.push(offer.slot);
+    this.closedSlots.set(offer.name, offer.slot);
     offer.slot = -1;
   }
 

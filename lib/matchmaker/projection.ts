@@ -1,5 +1,4 @@
-import type { Scalar } from "@/lib/classad";
-import type { Offer } from "./offer";
+import { CHANGING, type Lasting, type Offer } from "./offer";
 import type { OpenOffers } from "./open-offers";
 
 /** For a machine of which the projection shows something that can change. */
@@ -7,8 +6,8 @@ export const NO_CLASS = -1;
 /** Classes of machines that have since changed would otherwise pile up. */
 const MOST_CLASSES = 100_000;
 
-/** Each level is keyed by one attribute's value, or by null where a machine lacks it. */
-type Tree = Map<Scalar | null, Tree | number>;
+/** Each level is keyed by one attribute's value. */
+type Tree = Map<Lasting, Tree | number>;
 
 /** The machine attributes that some expression reads. Machines of one class look the same through it. */
 export class Projection {
@@ -17,9 +16,9 @@ export class Projection {
   /** Rises when the numbering starts afresh. */
   generation = 0;
   private tree: Tree = new Map();
-  /** By slot: the class, and when the machine that has it came. */
-  private classes: number[] = [];
-  private joinedAt: number[] = [];
+  private bySlot = new Int32Array(0);
+  /** That of the open machines, when `bySlot` was last brought up to date. */
+  private version = 0;
 
   /** `keys` are in lower case. */
   constructor(
@@ -29,35 +28,33 @@ export class Projection {
 
   classOf(offer: Offer): number {
     this.prune();
-    return this.open.has(offer) ? this.classAt(offer.slot) : this.classify(offer);
+    return this.classify((at) => offer.lastingValue(this.keys[at] ?? ""));
   }
 
-  classesAt(slots: number[]): Int32Array {
+  /** Of the open machines. */
+  classesBySlot(): Int32Array {
     this.prune();
-    const classes = new Int32Array(slots.length);
-    for (let at = 0; at < slots.length; at++) classes[at] = this.classAt(slots[at] ?? 0);
-    return classes;
+    const { open, keys } = this;
+    if (this.bySlot.length < open.slotCount) [this.bySlot, this.version] = [new Int32Array(2 * open.slotCount), 0];
+    const columns = keys.map((key) => open.table.columnOf(key)?.values);
+    let slot = 0;
+    const valueAt = (at: number): Lasting => {
+      const column = columns[at];
+      return column ? column[slot] : open.at(slot).lastingValue(keys[at] ?? "");
+    };
+    for (slot of open.since(this.version)) this.bySlot[slot] = this.classify(valueAt);
+    this.version = open.version;
+    return this.bySlot;
   }
 
-  private classAt(slot: number): number {
-    const joinedAt = this.open.joinedAt[slot] ?? 0;
-    if (this.joinedAt[slot] !== joinedAt) {
-      // An array with wide gaps would become a hash table.
-      while (this.joinedAt.length < slot) this.classes[this.joinedAt.push(0) - 1] = NO_CLASS;
-      this.joinedAt[slot] = joinedAt;
-      this.classes[slot] = this.classify(this.open.at(slot));
-    }
-    return this.classes[slot] ?? NO_CLASS;
-  }
-
-  private classify(offer: Offer): number {
-    let [level, value]: [Tree, Scalar | null] = [this.tree, null];
+  private classify(valueAt: (at: number) => Lasting): number {
+    let level = this.tree;
+    let value: Lasting = null;
     for (let at = 0; at < this.keys.length; at++) {
       if (at > 0) level = branchOf(level, value);
-      const expr = offer.lastingAttribute(this.keys[at] ?? "");
+      value = valueAt(at);
       // A map takes -0 for 0.
-      if (expr === "changing" || Object.is(expr?.value, -0)) return NO_CLASS;
-      value = expr ? expr.value : null;
+      if (value === CHANGING || Object.is(value, -0)) return NO_CLASS;
     }
     const known = level.get(value);
     if (typeof known === "number") return known;
@@ -67,12 +64,12 @@ export class Projection {
 
   private prune(): void {
     if (this.classCount < MOST_CLASSES) return;
-    [this.tree, this.classes, this.joinedAt, this.classCount] = [new Map(), [], [], 0];
+    [this.tree, this.version, this.classCount] = [new Map<Lasting, number>(), 0, 0];
     this.generation++;
   }
 }
 
-function branchOf(level: Tree, value: Scalar | null): Tree {
+function branchOf(level: Tree, value: Lasting): Tree {
   const known = level.get(value);
   if (typeof known === "object") return known;
   const branch: Tree = new Map();

@@ -35,7 +35,7 @@ const { expression } = fc.letrec((tie) => ({
 }));
 
 test("what is worked out for all machines at once is what each would give alone", () => {
-  const open = poolOf(250);
+  const open = poolOf(270);
   const [terms, job, slots] = [new Terms(open), ClassAd.parse("[ Own = TARGET.Whole - 70 ]"), open.since(0)];
   let known = 0;
   fc.assert(

@@ -19,13 +19,12 @@ import {
   withoutBrackets,
   worksOnColumns,
 } from "@/lib/classad";
+import type { AttributeColumn } from "./attribute-table";
 import type { Offer } from "./offer";
 import type { OpenOffers } from "./open-offers";
 import { NO_CLASS, Projection } from "./projection";
 import { emptyReach, keyOfJobSide, reachExpression, textOf } from "./reach";
 
-/** With no more classes than this, it is quicker to evaluate an expression for each than to take it apart. */
-const FEW_CLASSES = 200;
 /** A larger expression is not taken apart, since each part is analysed afresh. */
 const MOST_STEPS = 300;
 
@@ -69,30 +68,32 @@ export class Term {
 
   /** Leaves out those open machines on which it is quickly seen that the clause can never hold. */
   sift(slots: number[], context: Context): number[] {
-    const classes = this.fewClassesAt(slots);
-    if (!classes && (!this.projection || hasCall(this.expr))) return slots;
+    const { projection } = this;
+    if (!projection) return slots;
+    if (!this.hasFewClasses) return hasCall(this.expr) ? slots : withoutZeros(slots, this.columnAt(slots, context));
+    const classes = projection.classesBySlot();
+    const holds = new Int8Array(projection.classCount).fill(-1);
     const kept: number[] = [];
-    if (classes) {
-      const holds: boolean[] = [];
-      for (let at = 0; at < slots.length; at++) {
-        const slot = slots[at] ?? 0;
-        const id = classes[at] ?? NO_CLASS;
-        if (id === NO_CLASS || (holds[id] ??= isTrue(this.valueOn(this.terms.open.at(slot), context)))) kept.push(slot);
-      }
-    } else {
-      const { numbers } = this.columnAt(slots, context);
-      for (let at = 0; at < slots.length; at++) if (numbers[at] !== 0) kept.push(slots[at] ?? 0);
+    for (let at = 0; at < slots.length; at++) {
+      const slot = slots[at] ?? 0;
+      const id = classes[slot] ?? NO_CLASS;
+      if (id !== NO_CLASS && holds[id] === -1) holds[id] = this.holdsAt(slot, context);
+      if (id === NO_CLASS || holds[id] === 1) kept.push(slot);
     }
     return kept;
   }
 
+  private holdsAt(slot: number, context: Context): number {
+    return Number(isTrue(evaluate(this.compiled, this.job, this.terms.open.at(slot).ad, context)));
+  }
+
   /** Its values on these open machines, where they are numbers that cannot change. */
   columnAt(slots: number[], context: Context): Column {
-    if (!this.projection) return constantColumn(undefined, slots.length);
-    const expr = withoutBrackets(this.expr);
-    const classes = isOperation(expr) ? this.fewClassesAt(slots) : undefined;
-    if (classes || !isOperation(expr) || (!this.parts && this.compiled.steps > MOST_STEPS))
-      return this.columnByClass(slots, classes ?? this.projection.classesAt(slots), context);
+    const { expr, projection } = this;
+    if (!projection) return constantColumn(undefined, slots.length);
+    if (this.attribute && this.isJustAnAttribute) return gather(this.attribute, slots);
+    if (this.hasFewClasses || !isOperation(expr) || (!this.parts && this.compiled.steps > MOST_STEPS))
+      return this.columnByClass(slots, projection.classesBySlot(), context);
     this.parts ??= childrenOf(expr).map((part) => (part.kind === "literal" ? part : this.terms.of(part, this.job)));
     const [first, second, third] = this.parts.map((part) =>
       part instanceof Term
@@ -104,12 +105,20 @@ export class Term {
     return first && expr.kind === "unary" ? unaryColumn(expr.operator, first) : constantColumn(undefined, slots.length);
   }
 
-  /** Only for one attribute, whose classes would be needed anyway. */
-  private fewClassesAt(slots: number[]): Int32Array | undefined {
-    const { projection } = this;
-    if (!projection || projection.keys.length > 1 || projection.classCount > FEW_CLASSES) return undefined;
-    const classes = projection.classesAt(slots);
-    return projection.classCount > FEW_CLASSES ? undefined : classes;
+  /** If it reads only one. */
+  private get attribute(): AttributeColumn | undefined {
+    const [key, other] = this.projection?.keys ?? [];
+    return key === undefined || other !== undefined ? undefined : this.terms.open.table.columnOf(key);
+  }
+
+  private get isJustAnAttribute(): boolean {
+    const { expr, job } = this;
+    if (expr.kind === "name") return !job.get(expr.name);
+    return expr.kind === "select" && textOf(expr.from).toLowerCase() === "target" && job.isPlain;
+  }
+
+  private get hasFewClasses(): boolean {
+    return this.projection?.keys.length === 0 || this.attribute?.hasFewValues === true;
   }
 
   private columnByClass(slots: number[], classes: Int32Array, context: Context): Column {
@@ -122,7 +131,7 @@ export class Term {
     }
     const [byClass, numbers] = [this.numbers, new Float64Array(slots.length)];
     for (let at = 0; at < slots.length; at++) {
-      const id = classes[at] ?? NO_CLASS;
+      const id = classes[slots[at] ?? 0] ?? NO_CLASS;
       if (id !== NO_CLASS && byClass[id] === Infinity) {
         const value = evaluate(this.compiled, this.job, this.terms.open.at(slots[at] ?? 0).ad, context);
         byClass[id] = numberInColumn(value, (this.type ??= columnTypeOf(value)));
@@ -136,6 +145,18 @@ export class Term {
     if (!this.projection || this.generation === this.projection.generation) return;
     [this.values, this.numbers, this.generation] = [new Map(), new Float64Array(0), this.projection.generation];
   }
+}
+
+function gather({ type = "number", numbers: bySlot }: AttributeColumn, slots: number[]): Column {
+  const numbers = new Float64Array(slots.length);
+  for (let at = 0; at < slots.length; at++) numbers[at] = bySlot[slots[at] ?? 0] ?? NaN;
+  return { type, numbers };
+}
+
+function withoutZeros(slots: number[], { numbers }: Column): number[] {
+  const kept: number[] = [];
+  for (let at = 0; at < slots.length; at++) if (numbers[at] !== 0) kept.push(slots[at] ?? 0);
+  return kept;
 }
 
 function isOperation(expr: Expr): boolean {

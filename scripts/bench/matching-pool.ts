@@ -56,6 +56,8 @@ export class MatchingPool {
       };
       engine.onHello(pool, hello, now);
     }
+    // As a portal that is running has, every five seconds.
+    engine.onTick(pool, now);
     pool.journal.drain();
   }
 
