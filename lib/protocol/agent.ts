@@ -2,6 +2,7 @@
 // side ignores those that it does not know.
 
 import * as z from "zod";
+import { isExpression } from "@/lib/classad";
 import {
   type Adapter,
   type AgentFaults,
@@ -14,6 +15,7 @@ import {
   LIMITS,
   MPIS,
   OUTPUT_ROLES,
+  policyExpressions,
   type Senses,
   SHELVES,
   VERDICTS,
@@ -205,18 +207,26 @@ const workOrder = z.object({
       mpi: z.object({ kind: z.enum(MPIS), coresPerRank: count }).optional(),
     })
     .optional(),
-  ad: z.record(z.string(), z.string()),
+  // A text can be past the limits on expressions, as a list of thousands of inputs is. The job runs without it.
+  ad: z
+    .record(z.string(), z.string())
+    .overwrite((ad) => Object.fromEntries(Object.entries(ad).filter(([, source]) => isExpression(source)))),
 }) satisfies z.ZodType<WorkOrder>;
+
+const soundRoom = room.refine(
+  ({ policy, members }) => Object.values(policyExpressions(policy, members)).every(isExpression),
+  "has a policy that cannot be read",
+);
 
 export const toAgent = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("welcome"),
     name: z.string(),
-    room,
+    room: soundRoom,
     enrolledBy: z.string(),
     verdicts: z.array(z.object({ id, verdict: z.enum(VERDICTS) })),
   }),
-  z.object({ type: z.literal("room"), room }),
+  z.object({ type: z.literal("room"), room: soundRoom }),
   z.object({ type: z.literal("launch"), id, owner: z.string(), resources, order: workOrder }),
   z.object({ type: z.literal("kill"), id }),
   /** All the nodes of the gang are ready. */
