@@ -39,9 +39,20 @@ const ELSEWHERE =
 
 /** What works at a desk and breaks in a batch. */
 export function hazardsIn({ path, kind, lines }: CodeFile, isEntry: boolean): Hazard[] {
-  const isVariable = (name: string): boolean =>
-    lines.some(({ code }) => new RegExp(String.raw`(?<![\w.])${name}\s*=[^=]|^\s*function\b.*\b${name}\b`).test(code));
-  return lines.flatMap(({ number, code, texts }) => {
+  const variables = new Map<string, boolean>();
+  const isVariable = (name: string): boolean => {
+    if (!variables.has(name)) {
+      const setting = new RegExp(String.raw`(?<![\w.])${name}\s*=[^=]|^\s*function\b.*\b${name}\b`);
+      variables.set(
+        name,
+        lines.some(({ code }) => setting.test(code)),
+      );
+    }
+    return variables.get(name) === true;
+  };
+  return lines.flatMap(({ number, code: spaced, texts }) => {
+    // On a long run of spaces the patterns would take quadratic time.
+    const code = spaced.replace(/\s+/g, " ");
     const inCode = IN_CODE.flatMap(([pattern, words]) => {
       const found = pattern.exec(code)?.[1];
       return found && !isVariable(found) ? words(found) : [];

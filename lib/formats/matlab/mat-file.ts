@@ -147,7 +147,8 @@ export function fieldsIn(bytes: Uint8Array): [name: string, value: Uint8Array][]
     size,
     contents: [width, names, ...members],
   } = partsOf(bytes);
-  if (kind !== CLASSES.struct || size.some((length) => length !== 1) || !width || !names) return [];
+  if (kind !== CLASSES.struct || size.some((length) => length !== 1) || !width || !names || width.data.length < 4)
+    return [];
   const step = viewOf(width.data).getInt32(0, true);
   return members.map(({ whole }, at) => [
     new TextDecoder().decode(names.data.subarray(at * step, (at + 1) * step)).replace(/\0[^]*/, ""),
@@ -155,17 +156,17 @@ export function fieldsIn(bytes: Uint8Array): [name: string, value: Uint8Array][]
   ]);
 }
 
-const READERS: Record<number, ((view: DataView) => number | bigint) | undefined> = {
-  1: (view) => view.getInt8(0),
-  2: (view) => view.getUint8(0),
-  3: (view) => view.getInt16(0, true),
-  4: (view) => view.getUint16(0, true),
-  5: (view) => view.getInt32(0, true),
-  6: (view) => view.getUint32(0, true),
-  7: (view) => view.getFloat32(0, true),
-  9: (view) => view.getFloat64(0, true),
-  12: (view) => view.getBigInt64(0, true),
-  13: (view) => view.getBigUint64(0, true),
+const READERS: Record<number, { bytes: number; read: (view: DataView) => number | bigint } | undefined> = {
+  1: { bytes: 1, read: (view) => view.getInt8(0) },
+  2: { bytes: 1, read: (view) => view.getUint8(0) },
+  3: { bytes: 2, read: (view) => view.getInt16(0, true) },
+  4: { bytes: 2, read: (view) => view.getUint16(0, true) },
+  5: { bytes: 4, read: (view) => view.getInt32(0, true) },
+  6: { bytes: 4, read: (view) => view.getUint32(0, true) },
+  7: { bytes: 4, read: (view) => view.getFloat32(0, true) },
+  9: { bytes: 8, read: (view) => view.getFloat64(0, true) },
+  12: { bytes: 8, read: (view) => view.getBigInt64(0, true) },
+  13: { bytes: 8, read: (view) => view.getBigUint64(0, true) },
 };
 
 /** A single real number, a logical or a row of text. A whole number that a double cannot hold is given as its digits. */
@@ -182,7 +183,9 @@ export function scalarIn(bytes: Uint8Array): MatlabScalar | undefined {
       content.data,
     );
   if (kind < CLASSES.double || flags & FLAGS.complex || size.some((length) => length !== 1)) return undefined;
-  const value = READERS[content.type]?.(viewOf(content.data));
+  const reader = READERS[content.type];
+  if (!reader || content.data.length < reader.bytes) return undefined;
+  const value = reader.read(viewOf(content.data));
   if (flags & FLAGS.logical) return value !== 0;
   return typeof value === "bigint" ? (Number.isSafeInteger(Number(value)) ? Number(value) : String(value)) : value;
 }

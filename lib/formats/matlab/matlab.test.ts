@@ -3,6 +3,7 @@ import { checkResults } from "@/lib/model";
 import { callsOf, valueAt } from "./calls";
 import { checkRun } from "./check";
 import { packFor } from "./jobs";
+import { fieldsIn, joinBytes, matValue, scalarIn, startOfStructs } from "./mat-file";
 import { valuesInNotation } from "./notation";
 import { chooseTarget, offersAmong } from "./runtimes";
 import { surveyCode } from "./survey";
@@ -152,4 +153,15 @@ test("one call's missing or empty file is a gap in its packed job, and a short l
     { output: "call-#/out.csv", fault: "missing", indices: [1] },
     { output: "call-#/out.csv", fault: "empty", indices: [2] },
   ]);
+});
+
+test("a number or a structure that is cut short in a MAT-file is no value", () => {
+  const number = matValue(1.5);
+  expect(scalarIn(number)).toBe(1.5);
+  number[number.length - 12] = 4;
+  expect(scalarIn(number)).toBeUndefined();
+  const structure = joinBytes([startOfStructs("", 1, ["y"], number.length), number]);
+  expect(fieldsIn(structure)).toHaveLength(1);
+  structure[50] = 1;
+  expect(fieldsIn(structure)).toEqual([]);
 });

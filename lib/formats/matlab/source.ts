@@ -26,7 +26,7 @@ export function codeLinesOf(source: string): CodeLine[] {
       continues ||= dots !== undefined;
       return (single ?? double) === undefined ? " " : (line.texts.push(single ?? double ?? ""), "''");
     });
-    if (line.code.trim()) lines.push(line);
+    if (continues || line.code.trim()) lines.push(line);
   }
   return lines;
 }

@@ -1,5 +1,6 @@
 import Papa from "papaparse";
-import { formatBytes, invalid, LIMITS, Refusal, someOf } from "@/lib/model";
+import { formatBytes, invalid, isRefusal, LIMITS, Refusal, someOf } from "@/lib/model";
+import { checkWorkbookSize } from "./workbook-size";
 
 function textOfCell(cell: unknown): string {
   if (cell instanceof Date) return cell.toISOString().replace(/(T00:00:00)?\.\d+Z$/, "");
@@ -10,7 +11,9 @@ function textOfCell(cell: unknown): string {
 
 async function textOfWorkbook(file: Blob, name: string): Promise<string> {
   const { default: readWorkbook } = await import("read-excel-file/universal");
-  const sheets = await readWorkbook(file).catch(() => {
+  const reading = checkWorkbookSize(file, name).then(() => readWorkbook(file));
+  const sheets = await reading.catch((error: unknown) => {
+    if (isRefusal(error)) throw error;
     throw invalid("It is not a workbook that can be read. Save it as .xlsx, without a password, or as CSV.", name);
   });
   const filled = sheets.filter(({ data }) => data.length > 0);

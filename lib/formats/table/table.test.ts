@@ -1,3 +1,4 @@
+import { strFromU8, strToU8, unzipSync, zipSync } from "fflate";
 import { expect, test } from "vitest";
 import writeWorkbook from "write-excel-file/node";
 import { readTable } from "./table";
@@ -94,4 +95,12 @@ test("no row of a single column is taken for a title, and a number that is rewri
 
 test("an empty file is refused by name, and not taken for no table", async () => {
   await expect(textOfTableFile(new Blob(["\r\n"]), "doses.csv")).rejects.toThrow("doses.csv: It is empty.");
+});
+
+test("a workbook with a stray cell far away is refused before the cells between are filled in", async () => {
+  const [parts, path] = [unzipSync(await writeWorkbook([["a"], [1]]).toBuffer()), "xl/worksheets/sheet1.xml"];
+  const moved = strFromU8(parts[path]).replace('r="A2"', 'r="XFD900000"').replace('r="2"', 'r="900000"');
+  await expect(textOfTableFile(new Blob([zipSync({ ...parts, [path]: strToU8(moved) })]), "t.xlsx")).rejects.toThrow(
+    "t.xlsx: Its cells reach over 900,000 rows and 16,384 columns",
+  );
 });
