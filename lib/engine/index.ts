@@ -72,3 +72,4 @@ export { paperOffers } from "./sites/paper";
 export { siteNamed } from "./sites/pilots";
 export { countPilots, troublesOfSite } from "./sites/report";
 export { onCancelPilot } from "./commands/cancel-pilot";
+export { advanceWorkflows } from "./workflows/advance";

@@ -135,7 +135,7 @@ export function jobAttribute(job: JobView, key: string): Expr | undefined {
   const fact = FACTS_BY_KEY.get(key);
   const value = fact
     ? fact(job)
-    : (editOf(job, key) ?? job.settings.expression(`my.${key}`) ?? FROM_SETTINGS_BY_KEY.get(key)?.(job));
+    : (editOf(job, key) ?? job.settings.attribute(key) ?? FROM_SETTINGS_BY_KEY.get(key)?.(job));
   return value === undefined || typeof value === "object" ? value : { kind: "literal", value };
 }
 

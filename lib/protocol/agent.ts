@@ -252,14 +252,16 @@ export const toAgent = z.discriminatedUnion("type", [
 export type ToAgent = z.infer<typeof toAgent>;
 export type Launch = Extract<ToAgent, { type: "launch" }>;
 
+const anyMessage = z.object({ type: z.string() });
+
 /** Gives `undefined` for a type of message from a later version, and throws for a faulty one. */
 export function readMessage<Schema extends typeof fromAgent | typeof toAgent>(
   schema: Schema,
   json: string,
 ): z.output<Schema> | undefined {
   const message: unknown = JSON.parse(json);
-  const { type } = z.object({ type: z.string() }).parse(message);
-  return schema.options.some((option) => option.shape.type.value === type)
+  const { type } = anyMessage.parse(message);
+  return schema.options.some((option) => option.shape.type.values.has(type as never))
     ? (schema.parse(message) as z.output<Schema>)
     : undefined;
 }

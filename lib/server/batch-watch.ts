@@ -7,9 +7,21 @@ const LONGEST_WAIT_MS = 20_000;
 /** Lets a request wait for a batch's next commit, so that `gleaner wait` need not poll. */
 export class BatchWatch {
   private readonly commits = new EventEmitter().setMaxListeners(0);
+  private readonly open = new Map<number, BatchRecord>();
 
   constructor(loop: CommitLoop) {
-    loop.on("committed", ({ batches }) => batches.forEach(({ id }) => this.commits.emit(String(id))));
+    loop.on("committed", ({ batches }) => {
+      for (const batch of batches) {
+        if (batch.finishedAt === null) this.open.set(batch.id, batch);
+        else this.open.delete(batch.id);
+        this.commits.emit(String(batch.id));
+      }
+    });
+  }
+
+  /** An open batch as this portal last committed it, which saves most requests a query. */
+  latest(batchId: number): BatchRecord | undefined {
+    return this.open.get(batchId);
   }
 
   /** Listens before it reads, or a commit between the two would be missed. */

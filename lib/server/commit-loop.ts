@@ -1,10 +1,18 @@
 import { EventEmitter } from "node:events";
-import { type Effect, isEmpty, onMatch, type Pool } from "@/lib/engine";
+import { setTimeout as sleep } from "node:timers/promises";
+import { advanceWorkflows, type Effect, isEmpty, onMatch, type Pool } from "@/lib/engine";
+import { USUAL_BUDGET } from "@/lib/matchmaker";
 import { type Changes, type Instant, isRefusal, Refusal } from "@/lib/model";
 
 export type Command<Result> = (pool: Pool, now: Instant) => Result;
 
 const MOST_WAITING = 10_000;
+/** Writing this many orders holds the thread for some tens of milliseconds. */
+const BUDGET = { ...USUAL_BUDGET, placements: 200 };
+/** A commit with so many jobs shows a busy pool. */
+const MANY_JOBS = 50;
+/** A busy pool rests after each commit for this part of its time, or queries would find the embedded database never free. */
+const REST_SHARE = 0.25;
 
 interface Events {
   committed: [changes: Changes, seconds: number];
@@ -22,6 +30,7 @@ export class CommitLoop extends EventEmitter<Events> {
   private wanted = false;
   private running = false;
   private broken = false;
+  private matchesFrom = 0;
 
   constructor(
     readonly pool: Pool,
@@ -51,6 +60,11 @@ export class CommitLoop extends EventEmitter<Events> {
     }
   }
 
+  /** Starts no job for a moment, so that more urgent work gets the thread. */
+  deferMatching(ms: number): void {
+    this.matchesFrom = performance.now() + ms;
+  }
+
   private wake(): void {
     this.wanted = true;
     if (this.running) return;
@@ -62,19 +76,23 @@ export class CommitLoop extends EventEmitter<Events> {
   private async cycle(): Promise<void> {
     if (this.broken) return;
     this.wanted = false;
-    onMatch(this.pool, {}, Date.now());
+    const isMatching = performance.now() >= this.matchesFrom;
+    if (isMatching) onMatch(this.pool, { budget: BUDGET }, Date.now());
+    // A node must be committed with the end of its batch.
+    else advanceWorkflows(this.pool, Date.now());
     const { changes, effects } = this.pool.journal.drain();
     const waiting = this.waiting;
     this.waiting = [];
+    const start = performance.now();
     if (!isEmpty(changes)) {
-      const start = performance.now();
       await this.commit(changes);
       this.emit("committed", changes, (performance.now() - start) / 1000);
     }
     for (const effect of effects) this.emit("effect", effect);
     for (const resolve of waiting) resolve();
+    if (changes.jobs.length >= MANY_JOBS) await sleep(REST_SHARE * (performance.now() - start));
     this.running = false;
-    if (this.wanted || this.pool.matchmaker.unfinished) this.wake();
+    if (this.wanted || (isMatching && this.pool.matchmaker.unfinished)) this.wake();
   }
 
   private fail(error: unknown): void {

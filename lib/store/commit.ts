@@ -106,10 +106,12 @@ function insertFor({ table, key, sums, rows }: Write): Prisma.Sql {
     .map((name) => `"${name}" = excluded."${name}"${sums?.includes(name) ? ` + "${table}"."${name}"` : ""}`);
   const head = `"write${table}" AS (INSERT INTO "${table}" (${list(names)}) SELECT ${list(names)} FROM fence, jsonb_populate_recordset(NULL::"${table}",`;
   const conflict = key ? `ON CONFLICT (${list(key)}) DO UPDATE SET ${updates.join(", ")}` : "";
-  return Prisma.sql`${Prisma.raw(head)} ${JSON.stringify(rows, storable)}::text::jsonb) ${Prisma.raw(conflict)})`;
+  return Prisma.sql`${Prisma.raw(head)} ${storable(rows)}::text::jsonb) ${Prisma.raw(conflict)})`;
 }
 
 /** PostgreSQL refuses a NUL and half a character, which cutting text can leave. One would fail the whole commit. */
-function storable(_: string, value: unknown): unknown {
-  return typeof value === "string" ? value.replace(/[\0\p{Surrogate}]/gu, "\ufffd") : value;
+function storable(rows: object[]): string {
+  // JSON writes both as escapes. A replacer function would be several times slower.
+  const json = JSON.stringify(rows);
+  return json.replace(/\\(?:\\|u0000|ud[89a-f]..)/g, (escape) => (escape.length === 2 ? escape : "\ufffd"));
 }

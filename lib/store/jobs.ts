@@ -52,8 +52,9 @@ async function jobsOf(
     from < rowlessFrom
       ? (await prisma.job.findMany({ where, orderBy: { index: "asc" }, take: limit })).map(readJob)
       : [];
-  for (let start = Math.max(from, rowlessFrom); start < batch.size && jobs.length < limit; start += WINDOW) {
-    const window = await jobsBetween(prisma, batch, start, Math.min(start + WINDOW, batch.size));
+  // Nearly all of these are without rows, so the first window is mostly enough.
+  for (let start = Math.max(from, rowlessFrom), size = limit; start < batch.size && jobs.length < limit; start += size, size = WINDOW) {
+    const window = await jobsBetween(prisma, batch, start, Math.min(start + size, batch.size));
     jobs.push(...window.filter(({ status }) => states.includes(status.state)));
   }
   return jobs.slice(0, limit);

@@ -15,16 +15,16 @@ const [SETTLING_MS, MEASURED_MS] = [30_000, 30_000];
 export async function fleetOf(pool: ThrowawayPool, size: number): Promise<void> {
   const random = seededRandom("fleet");
   const fleet = await startFleet(pool, size, CORES, () => LEAST_SECONDS + random() * (MOST_SECONDS - LEAST_SECONDS));
-  const total = (count: "accepted" | "killed"): number => fleet.reduce((sum, agent) => sum + agent[count], 0);
+  const accepted = (): number => fleet.reduce((sum, agent) => sum + agent.accepted, 0);
   try {
     await untilOnline(fleet);
     const template = simulatedBatch("Deep", size * JOBS_PER_AGENT, { output: "out.$(Process)" });
     const { batch } = await pool.api.call("submitBatch", { template });
     await sleep(SETTLING_MS);
 
-    const [start, before, cpu] = [performance.now(), total("accepted"), cpuMs(pool.portalPid)];
+    const [start, before, cpu] = [performance.now(), accepted(), cpuMs(pool.portalPid)];
     const times = await useApi(pool.api, batch, MEASURED_MS);
-    const jobs = total("accepted") - before;
+    const jobs = accepted() - before;
     const [rate, offered] = [
       (1000 * jobs) / (performance.now() - start),
       (2 * size * CORES) / (LEAST_SECONDS + MOST_SECONDS),
@@ -40,16 +40,21 @@ export async function fleetOf(pool: ThrowawayPool, size: number): Promise<void> 
 
     let startMs = 0;
     const backMs = await millisecondsOf(async () => {
-      startMs = await millisecondsOf(() => pool.restart());
+      startMs = await millisecondsOf(() => pool.restart("SIGTERM"));
       await untilOnline(fleet);
     });
     console.log(
       `Killed, the portal answered again after ${formatSeconds(startMs / 1000)}, and all were reconnected after ${formatSeconds(backMs / 1000)}; ` +
-        `${total("killed")} running jobs were lost; ${Math.round(peakMiB(pool.portalPid))} MB at its peak`,
+        `${await lostAttempts(pool)} attempts were lost; ${Math.round(peakMiB(pool.portalPid))} MB at its peak`,
     );
   } finally {
     for (const agent of fleet) agent.stop();
   }
+}
+
+async function lostAttempts({ url }: ThrowawayPool): Promise<string> {
+  const metrics = await (await fetch(`${url}/metrics`)).text();
+  return /^gleaner_attempts_ended_total\{state="lost"\} (\d+)/m.exec(metrics)?.[1] ?? "0";
 }
 
 async function untilOnline(fleet: WireAgent[]): Promise<void> {

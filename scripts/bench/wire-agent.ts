@@ -16,8 +16,6 @@ export class WireAgent {
   isOnline = false;
   /** Results that the portal has acknowledged. */
   accepted = 0;
-  /** Jobs that it was told to kill. */
-  killed = 0;
   readonly credential = randomBytes(24).toString("hex");
   private readonly attempts = new Map<string, { timer: NodeJS.Timeout; end?: AttemptEnd }>();
   private socket: WebSocket | undefined;
@@ -79,10 +77,8 @@ export class WireAgent {
     if (message.type === "launch") this.launch(message.id);
     if (message.type === "resend") this.deliver(message.id);
     if (message.type !== "ack" && message.type !== "kill") return;
-    const { timer, end } = this.attempts.get(message.id) ?? {};
-    clearTimeout(timer);
-    // A result that was committed just before the portal died is answered with a kill.
-    if (this.attempts.delete(message.id)) this[end ? "accepted" : "killed"]++;
+    clearTimeout(this.attempts.get(message.id)?.timer);
+    if (this.attempts.delete(message.id) && message.type === "ack") this.accepted++;
   }
 
   private launch(id: string): void {

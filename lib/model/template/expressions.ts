@@ -6,8 +6,8 @@ const NO_ATTRIBUTES = new ClassAd();
 
 /** Parses by the rules of submit files. Curly quotes from a word processor count as straight ones. */
 export function parseSetting(text: string): Expr {
-  const expr = parsed.get(text) ?? parseAsTyped(text);
-  parsed.set(text, expr);
+  let expr = parsed.get(text);
+  if (!expr) parsed.set(text, (expr = parseAsTyped(text)));
   return expr;
 }
 

@@ -1,5 +1,4 @@
 import { ClassAdSyntaxError, type Expr, problemsIn } from "@/lib/classad";
-import { resolvePath } from "../paths";
 import { seededRandom } from "../random";
 import { invalid, quoted, type Refusal } from "../refusal";
 import { booleanIn, integerIn, parseSetting } from "./expressions";
@@ -23,7 +22,7 @@ export class JobSettings implements MacroSource {
     /** What `$(Node)` gives. */
     private readonly nodeNumber: number | string = 0,
   ) {
-    this.folder = resolvePath(plan.template.folder ?? ".", plan.template.directory ?? ".");
+    this.folder = plan.folder;
   }
 
   get index(): number {
@@ -75,6 +74,11 @@ export class JobSettings implements MacroSource {
     }
   }
 
+  /** What `+Name` sets. `key` is in lower case. */
+  attribute(key: string): Expr | undefined {
+    return this.plan.attributes.has(key) ? this.expression(`my.${key}`) : undefined;
+  }
+
   /** The user's own attributes, by their names as typed. */
   customNames(): string[] {
     const keys = this.plan.keys().filter((key) => key.startsWith("my."));
@@ -92,7 +96,8 @@ export class JobSettings implements MacroSource {
   }
 
   private spelling(key: string): string | undefined {
-    return spellingsOf(key).find((spelling) => this.raw(spelling) !== undefined);
+    for (const spelling of spellingsOf(key)) if (this.raw(spelling) !== undefined) return spelling;
+    return undefined;
   }
 
   private converted<T>(key: string, convert: (text: string) => T | undefined, expected: string): T | undefined {

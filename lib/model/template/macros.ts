@@ -26,6 +26,7 @@ export interface MacroUse {
 /** The outermost macros in a text. One that is never closed is plain text. */
 export function macrosIn(text: string): MacroUse[] {
   const uses: MacroUse[] = [];
+  if (!text.includes("$")) return uses;
   const open: { start: number; prefix: string | undefined; bodyStart: number }[] = [];
   for (const { 0: token, 1: prefix, index } of text.matchAll(/\$(\$|[A-Za-z_]{0,20})\(|[()]/g)) {
     if (token !== ")") {

@@ -1,4 +1,5 @@
 import { formatCount, LIMITS } from "../limits";
+import { resolvePath } from "../paths";
 import type { Range } from "../range-set";
 import { Refusal } from "../refusal";
 import { firstWhere } from "../search";
@@ -21,6 +22,10 @@ export interface Run<T> extends Range {
 /** A template, indexed so that any one of its jobs can be worked out without the others. */
 export class Plan {
   readonly size: number;
+  /** Where relative paths start. */
+  readonly folder: string;
+  /** In lower case and without `my.`, the attributes that any group or column sets. */
+  readonly attributes = new Set<string>();
   /** The work of expanding macros so far. */
   spent = 0;
   private oneGang: boolean | undefined;
@@ -40,6 +45,9 @@ export class Plan {
       }
     }
     this.size = this.ends.at(-1) ?? 0;
+    this.folder = resolvePath(template.folder ?? ".", template.directory ?? ".");
+    for (const key of [...this.history.keys(), ...template.groups.flatMap(({ table }) => table?.columns ?? [])])
+      if (/^my\./i.test(key)) this.attributes.add(key.slice(3).toLowerCase());
   }
 
   /** As in HTCondor, everything that the parallel universe queues with a `machine_count` is one job. */

@@ -43,6 +43,9 @@ const REST_FOR_EACH_MS = 4;
 const MOST_UNREAD_BYTES = 4 * 1024 ** 2;
 /** An agent has one, and for a while those that broke without a word. */
 const LINKS_PER_MACHINE = 4;
+/** While machines come back from a restart of the portal, and more than this many are still away, no job is started. */
+const MANY_AWAY = 100;
+const BETWEEN_RETURNS_MS = 100;
 
 /** The agents' WebSockets: messages become commands, and effects become messages. */
 export class Links {
@@ -57,11 +60,15 @@ export class Links {
   private readonly byMachine = new Map<string, Link[]>();
   private readonly pings = setInterval(() => this.ping(), PING_MS);
   private connections = 0;
+  /** Machines that had jobs when the portal started, and have yet to dial. Their leases are running. */
+  private readonly awaited: Set<string>;
 
   constructor(
     private readonly services: Services,
     private readonly deliveries: Deliveries,
   ) {
+    const away = [...services.loop.pool.machines.values()].filter(({ link }) => link.state === "suspect");
+    this.awaited = new Set(away.map(({ record }) => record.name));
     services.loop.on("effect", (effect) => this.release(effect));
     services.streams.on("ask", (connection, message) =>
       this.links.get(connection)?.socket.send(JSON.stringify(message)),
@@ -92,6 +99,7 @@ export class Links {
   private accept(link: Link): void {
     const { socket, connection, machine } = link;
     this.links.set(connection, link);
+    if (this.awaited.delete(machine) && this.awaited.size > MANY_AWAY) this.services.loop.deferMatching(BETWEEN_RETURNS_MS);
     const own = [...(this.byMachine.get(machine) ?? []).filter((each) => this.links.has(each.connection)), link];
     if (own.length > LINKS_PER_MACHINE) own.shift()?.socket.terminate();
     this.byMachine.set(machine, own);

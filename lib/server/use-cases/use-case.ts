@@ -34,7 +34,7 @@ export const ownerFilter = ({ caller }: Call): string | undefined =>
 
 /** Another user's batch is answered for as if it did not exist. */
 export async function reachableBatch(call: Call, id: number): Promise<BatchRecord> {
-  const batch = await call.store.findBatch(id);
+  const batch = call.watch.latest(id) ?? (await call.store.findBatch(id));
   if (!batch || batch.owner !== (ownerFilter(call) ?? batch.owner))
     throw new Refusal("not-found", `There is no batch ${id}.`);
   call.audit.touches(batch.owner);

@@ -1,0 +1,120 @@
+// The portal's port: HTTP or HTTPS, who is calling, and closing without cutting anybody off.
+
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer, type IncomingMessage, type RequestListener, type Server, type ServerResponse } from "node:http";
+import { createServer as createSecureServer } from "node:https";
+import { type AddressInfo, createServer as createSocketServer, type Socket } from "node:net";
+import type { Duplex } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { createSecureContext, TLSSocket } from "node:tls";
+import { messageOf } from "@/lib/model";
+import { CLIENT_ADDRESS_HEADER } from "./facade";
+
+export interface TlsFiles {
+  certificate: string;
+  key: string;
+}
+
+export interface Address {
+  host: string;
+  port: number;
+  tls?: TlsFiles;
+  /** Whether X-Forwarded-For says who is calling. */
+  behindProxy?: boolean;
+}
+
+export interface Handlers {
+  request: RequestListener;
+  upgrade: (request: IncomingMessage, stream: Duplex, head: Buffer) => void;
+}
+
+export interface Listener {
+  port: number;
+  /** For a certificate that has been renewed. If it throws, the old one stays. */
+  reloadTls(): void;
+  /** Takes no more connections, and gives the requests that are under way some seconds to end. */
+  close(): Promise<void>;
+}
+
+/** A large upload may take hours, so only silence ends a request. */
+const TIMEOUTS = { requestTimeout: 0, headersTimeout: 60_000, keepAliveTimeout: 30_000 };
+const SILENCE_MS = 300_000;
+const DRAIN_MS = 10_000;
+/** A whole campus dials at once after a restart. */
+const BACKLOG = 4_096;
+
+export function readTls({ certificate, key }: TlsFiles): { cert: Buffer; key: Buffer } {
+  try {
+    const pair = { cert: readFileSync(certificate), key: readFileSync(key) };
+    createSecureContext(pair);
+    return pair;
+  } catch (error) {
+    throw new Error(`Cannot use the certificate ${certificate} with the key ${key}: ${messageOf(error)}`);
+  }
+}
+
+export async function openListener({ host, port, tls, behindProxy }: Address, handlers: Handlers): Promise<Listener> {
+  const [underWay, sockets] = [new Set<ServerResponse>(), new Set<Socket>()];
+  const isAllowed = ({ socket }: IncomingMessage): boolean => !tls || socket instanceof TLSSocket || isLocal(socket);
+  const prepared = <Kind extends Server>(server: Kind): Kind =>
+    server
+      .setTimeout(SILENCE_MS)
+      .on("upgrade", (request: IncomingMessage, stream: Duplex, head: Buffer) =>
+        isAllowed(request) ? handlers.upgrade(request, stream, head) : stream.destroy(),
+      )
+      .on("request", (request: IncomingMessage, response: ServerResponse) => {
+        if (!isAllowed(request)) return sendToHttps(request, response);
+        if (!front.listening) response.setHeader("connection", "close");
+        underWay.add(response.on("close", () => underWay.delete(response)));
+        noteCaller(request, behindProxy);
+        handlers.request(request, response);
+      });
+  const plain = prepared(createServer(TIMEOUTS));
+  const secure = tls && prepared(createSecureServer({ ...TIMEOUTS, ...readTls(tls) }));
+  const front = secure ? createSocketServer({ noDelay: true }, (socket) => handOver(socket, plain, secure)) : plain;
+  front.on("connection", (socket: Socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
+  await once(front.listen(port, host, BACKLOG), "listening").catch((error: NodeJS.ErrnoException) => {
+    throw error.code === "EADDRINUSE"
+      ? new Error(`Port ${port} is in use. Choose another with --port, or PORT.`)
+      : error;
+  });
+  // Node starts to enforce the timeouts on this event.
+  if (secure) for (const server of [plain, secure]) server.emit("listening");
+
+  return {
+    port: (front.address() as AddressInfo).port,
+    reloadTls: () => tls && secure?.setSecureContext(readTls(tls)),
+    async close() {
+      front.close();
+      for (const end = Date.now() + DRAIN_MS; underWay.size > 0 && Date.now() < end; ) await sleep(20);
+      for (const socket of sockets) socket.destroy();
+    },
+  };
+}
+
+const TLS_HANDSHAKE = 0x16;
+
+/** One port takes both, since the local agent and commands call 127.0.0.1, which no public certificate names. */
+function handOver(socket: Socket, plain: Server, secure: Server): void {
+  const drop = (): void => void socket.destroy();
+  socket.on("error", drop).setTimeout(TIMEOUTS.headersTimeout, drop);
+  socket.once("data", (first: Buffer) => {
+    socket.setTimeout(0, drop).pause().unshift(first);
+    (first[0] === TLS_HANDSHAKE ? secure : plain).emit("connection", socket);
+    process.nextTick(() => socket.resume());
+  });
+}
+
+const isLocal = ({ remoteAddress = "" }: Socket): boolean => /^(::1$|(::ffff:)?127\.)/.test(remoteAddress);
+
+function sendToHttps({ headers, url = "/" }: IncomingMessage, response: ServerResponse): void {
+  response.writeHead(308, { location: `https://${headers.host}${url}`, connection: "close" }).end();
+}
+
+function noteCaller({ headers, socket }: IncomingMessage, behindProxy = false): void {
+  // The proxy adds the last. Those before it are whatever the caller sent.
+  const forwarded = behindProxy ? headers["x-forwarded-for"]?.toString().split(",").at(-1)?.trim() : undefined;
+  headers[CLIENT_ADDRESS_HEADER] = forwarded || socket.remoteAddress;
+  if (socket instanceof TLSSocket) headers["x-forwarded-proto"] = "https";
+}
