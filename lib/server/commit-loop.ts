@@ -8,7 +8,10 @@ export type Command<Result> = (pool: Pool, now: Instant) => Result;
 
 const MOST_WAITING = 10_000;
 /** Writing this many orders holds the thread for some tens of milliseconds. */
-const BUDGET = { ...USUAL_BUDGET, placements: 200 };
+const BUDGET = { ...USUAL_BUDGET, placements: 100 };
+const BETWEEN_PASSES_MS = 20;
+/** So that one commit, which all queries wait for, stays short. */
+const MOST_ORDERS_AHEAD = 1_000;
 /** A commit with so many jobs shows a busy pool. */
 const MANY_JOBS = 50;
 /** A busy pool rests after each commit for this part of its time, or queries would find the embedded database never free. */
@@ -76,23 +79,44 @@ export class CommitLoop extends EventEmitter<Events> {
   private async cycle(): Promise<void> {
     if (this.broken) return;
     this.wanted = false;
-    const isMatching = performance.now() >= this.matchesFrom;
-    if (isMatching) onMatch(this.pool, { budget: BUDGET }, Date.now());
-    // A node must be committed with the end of its batch.
-    else advanceWorkflows(this.pool, Date.now());
+    // A node must be committed with the end of its batch, which matching sees to as well.
+    if (!this.match()) advanceWorkflows(this.pool, Date.now());
     const { changes, effects } = this.pool.journal.drain();
     const waiting = this.waiting;
     this.waiting = [];
-    const start = performance.now();
-    if (!isEmpty(changes)) {
-      await this.commit(changes);
-      this.emit("committed", changes, (performance.now() - start) / 1000);
-    }
+    const seconds = isEmpty(changes) ? undefined : await this.commitWhileMatching(changes);
+    const rest = seconds && changes.jobs.length >= MANY_JOBS ? sleep(REST_SHARE * seconds * 1000) : undefined;
+    if (seconds !== undefined) this.emit("committed", changes, seconds);
     for (const effect of effects) this.emit("effect", effect);
     for (const resolve of waiting) resolve();
-    if (changes.jobs.length >= MANY_JOBS) await sleep(REST_SHARE * (performance.now() - start));
+    if (rest) await rest;
     this.running = false;
-    if (this.wanted || (isMatching && this.pool.matchmaker.unfinished)) this.wake();
+    if (this.wanted || (this.mayMatch && this.pool.matchmaker.unfinished)) this.wake();
+  }
+
+  private get mayMatch(): boolean {
+    return !this.broken && performance.now() >= this.matchesFrom;
+  }
+
+  private match(): boolean {
+    if (!this.mayMatch) return false;
+    onMatch(this.pool, { budget: BUDGET }, Date.now());
+    return true;
+  }
+
+  /** Gives its seconds. Meanwhile this thread has time to fill the cores that the next commit will hand out. */
+  private async commitWhileMatching(changes: Changes): Promise<number> {
+    const start = performance.now();
+    const passes = setInterval(() => {
+      const isDue = this.wanted || this.pool.matchmaker.unfinished;
+      try {
+        if (isDue && this.pool.journal.effects.length < MOST_ORDERS_AHEAD && this.match()) this.wanted = true;
+      } catch (error) {
+        this.fail(error);
+      }
+    }, BETWEEN_PASSES_MS);
+    await this.commit(changes).finally(() => clearInterval(passes));
+    return (performance.now() - start) / 1000;
   }
 
   private fail(error: unknown): void {

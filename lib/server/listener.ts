@@ -87,7 +87,7 @@ export async function openListener({ host, port, tls, behindProxy }: Address, ha
     reloadTls: () => tls && secure?.setSecureContext(readTls(tls)),
     async close() {
       front.close();
-      for (const end = Date.now() + DRAIN_MS; underWay.size > 0 && Date.now() < end; ) await sleep(20);
+      for (const end = Date.now() + DRAIN_MS; underWay.size > 0 && Date.now() < end;) await sleep(20);
       for (const socket of sockets) socket.destroy();
     },
   };

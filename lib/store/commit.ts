@@ -1,5 +1,6 @@
 import { type Changes, NO_HOURS } from "@/lib/model";
 import { Prisma, type PrismaClient } from "./generated/client";
+import { type ColumnTypes, readColumnTypes, selectRows } from "./row-source";
 import {
   writeAttempt,
   writeBatch,
@@ -71,14 +72,18 @@ function writesFor(changes: Changes): Write[] {
   ];
 }
 
+const typesOf = new WeakMap<PrismaClient, ColumnTypes>();
+
 /**
  * Writes a group of changes in one statement, and so in one transaction and one round trip. Prisma's per-row
  * transactions are about 30 times slower. Every insert reads `fence`, which is empty if another portal has taken over.
  */
 export async function commit(prisma: PrismaClient, epoch: number, changes: Changes): Promise<void> {
+  const types = typesOf.get(prisma) ?? (await readColumnTypes(prisma));
+  typesOf.set(prisma, types);
   const inserts = writesFor(changes)
     .filter(({ rows }) => rows.length > 0)
-    .map(insertFor);
+    .map((write) => insertFor(write, types));
   if (changes.discards.length > 0) inserts.push(discardOutputs(changes.discards));
   if (changes.departures.length > 0) inserts.push(dropMachines(changes.departures));
   const fence = Prisma.sql`fence AS (SELECT 1 AS held FROM "Portal" WHERE epoch = ${epoch} FOR SHARE)`;
@@ -98,20 +103,13 @@ const dropMachines = (names: string[]): Prisma.Sql =>
     USING fence, jsonb_array_elements_text(${JSON.stringify(names)}::text::jsonb) AS gone(name)
     WHERE machine.name = gone.name)`;
 
-function insertFor({ table, key, sums, rows }: Write): Prisma.Sql {
+function insertFor({ table, key, sums, rows }: Write, types: ColumnTypes): Prisma.Sql {
   const names = Object.keys(rows[0] ?? {});
   const list = (columns: string[]): string => columns.map((name) => `"${name}"`).join(", ");
   const updates = names
     .filter((name) => !key?.includes(name))
     .map((name) => `"${name}" = excluded."${name}"${sums?.includes(name) ? ` + "${table}"."${name}"` : ""}`);
-  const head = `"write${table}" AS (INSERT INTO "${table}" (${list(names)}) SELECT ${list(names)} FROM fence, jsonb_populate_recordset(NULL::"${table}",`;
+  const head = `"write${table}" AS (INSERT INTO "${table}" (${list(names)})`;
   const conflict = key ? `ON CONFLICT (${list(key)}) DO UPDATE SET ${updates.join(", ")}` : "";
-  return Prisma.sql`${Prisma.raw(head)} ${storable(rows)}::text::jsonb) ${Prisma.raw(conflict)})`;
-}
-
-/** PostgreSQL refuses a NUL and half a character, which cutting text can leave. One would fail the whole commit. */
-function storable(rows: object[]): string {
-  // JSON writes both as escapes. A replacer function would be several times slower.
-  const json = JSON.stringify(rows);
-  return json.replace(/\\(?:\\|u0000|ud[89a-f]..)/g, (escape) => (escape.length === 2 ? escape : "\ufffd"));
+  return Prisma.sql`${Prisma.raw(head)} ${selectRows(table, names, rows, types)} ${Prisma.raw(conflict)})`;
 }

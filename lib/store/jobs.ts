@@ -53,7 +53,11 @@ async function jobsOf(
       ? (await prisma.job.findMany({ where, orderBy: { index: "asc" }, take: limit })).map(readJob)
       : [];
   // Nearly all of these are without rows, so the first window is mostly enough.
-  for (let start = Math.max(from, rowlessFrom), size = limit; start < batch.size && jobs.length < limit; start += size, size = WINDOW) {
+  for (
+    let start = Math.max(from, rowlessFrom), size = limit;
+    start < batch.size && jobs.length < limit;
+    start += size, size = WINDOW
+  ) {
     const window = await jobsBetween(prisma, batch, start, Math.min(start + size, batch.size));
     jobs.push(...window.filter(({ status }) => states.includes(status.state)));
   }

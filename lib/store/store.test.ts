@@ -110,6 +110,23 @@ for (const [name, newLocation, skip] of [
       expect(inOrder(loaded)).toEqual(inOrder(story.database.load()));
     });
 
+    test.each([2, 30])("awkward text is stored alike in a commit of %i rows", async (count) => {
+      const [store, story] = [await open(await newLocation()), poolOf()];
+      const texts = ['"{NULL}", \\u0000 \\', "NULL", "", "a\0b \ud83d \n😀"];
+      for (const text of texts) {
+        story.submit(`queue ${count}`);
+        const indices = Array.from({ length: count }, (_, index) => index);
+        story.do(onHold, { target: { batchId: story.pool.lastBatchId, indices }, by: text });
+      }
+      await replay(story, store);
+
+      const held = (await store.load(story.now)).jobs.filter(({ status }) => status.state === "held");
+      expect(held).toHaveLength(count * texts.length);
+      expect(new Set(held.map(({ status, changedAt }) => `${status.reason} at ${changedAt}`))).toEqual(
+        new Set([...texts.slice(0, 3), "a\ufffdb \ufffd \n😀"].map((text) => `Held by ${text} at ${story.now}`)),
+      );
+    });
+
     test("so are sites and pilots, without the machines of those that have left", async () => {
       const [store, story] = [await open(await newLocation()), dayAtSite()];
       await replay(story, store);

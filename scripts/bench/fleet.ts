@@ -40,7 +40,7 @@ export async function fleetOf(pool: ThrowawayPool, size: number): Promise<void> 
 
     let startMs = 0;
     const backMs = await millisecondsOf(async () => {
-      startMs = await millisecondsOf(() => pool.restart("SIGTERM"));
+      startMs = await millisecondsOf(() => pool.restart());
       await untilOnline(fleet);
     });
     console.log(

@@ -99,7 +99,8 @@ export class Links {
   private accept(link: Link): void {
     const { socket, connection, machine } = link;
     this.links.set(connection, link);
-    if (this.awaited.delete(machine) && this.awaited.size > MANY_AWAY) this.services.loop.deferMatching(BETWEEN_RETURNS_MS);
+    if (this.awaited.delete(machine) && this.awaited.size > MANY_AWAY)
+      this.services.loop.deferMatching(BETWEEN_RETURNS_MS);
     const own = [...(this.byMachine.get(machine) ?? []).filter((each) => this.links.has(each.connection)), link];
     if (own.length > LINKS_PER_MACHINE) own.shift()?.socket.terminate();
     this.byMachine.set(machine, own);
