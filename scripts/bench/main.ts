@@ -8,6 +8,8 @@ import { fleetOf } from "./fleet";
 import { failover } from "./failover";
 import { gangs } from "./gangs";
 import { idleAgent } from "./idle-agent";
+import { jobs } from "./jobs";
+import { latency } from "./latency";
 import { matching } from "./matching";
 import { matlabCalls } from "./matlab";
 import { million } from "./million";
@@ -21,6 +23,8 @@ type Benchmark = (pool: ThrowawayPool) => Promise<void> | void;
 
 /** These run on the embedded database and then on PostgreSQL, unless GLEANER_BENCH_DATABASE names one. */
 const ON_BOTH_DATABASES: Record<string, Benchmark> = {
+  jobs,
+  latency,
   million,
   submissions,
   fleet: (pool) => fleetOf(pool, 5_000),
