@@ -1,0 +1,18 @@
+import { expect, onTestFinished, test } from "vitest";
+import { ROOT } from "./testing/folders";
+import { lacks } from "./testing/optional";
+import { Running } from "./testing/running";
+
+test.skipIf(lacks("root", "bwrap", "initdb"))(
+  "through every kind of fault, each job has one right result and each failure names its cause (needs root, bwrap and initdb)",
+  async () => {
+    const command = ["unshare", "--mount", process.execPath, "--import", "tsx", "scripts/chaos/main.ts"];
+    const chaos = new Running([...command, "--jobs", "240"], { cwd: ROOT });
+    onTestFinished(() => chaos.kill());
+
+    const { code, stdout, stderr } = await chaos.ended;
+
+    expect(code, stdout + stderr).toBe(0);
+    expect(stdout).toContain("Cannot reach the portal");
+  },
+);

@@ -1,0 +1,123 @@
+import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Client } from "@/lib/client";
+import { freePorts } from "../free-ports";
+import { initPostgres, POSTGRES_READY } from "../postgres";
+import { ROOT } from "../run.mjs";
+import { Cable } from "./cable";
+import { Clock } from "./clock";
+import { Service } from "./service";
+import { SmallDisk } from "./small-disk";
+
+export const GLEANER = join(ROOT, "dist", "gleaner.js");
+const AGENT = join(ROOT, "dist", "gleaner-agent.cjs");
+
+const CORES = 3;
+/** Shorter than some outages and longer than others, so that attempts are both kept and given up. */
+const LEASE_SECONDS = 2;
+/** Whatever a room says, no agent here puts this machine to sleep. */
+const ENV = { PATH: process.env.PATH, GLEANER_SLEEP_COMMAND: "/bin/false" };
+
+export interface Computer {
+  service: Service;
+  clock: Clock;
+  disk: SmallDisk;
+  /** The program's own folder, on that disk. */
+  folder: string;
+}
+
+export interface Pc extends Computer {
+  cable: Cable;
+}
+
+export interface Rig {
+  portal: Computer;
+  /** Unless the database is the embedded one. */
+  postgres: Service | undefined;
+  pcs: [Pc, ...Pc[]];
+  user: { folder: string; cable: Cable; env: Record<string, string> };
+  /** Straight to the portal, for the checks. */
+  api: Client;
+}
+
+type CleanUp = () => Promise<void> | void;
+
+/** A pool of real processes on loopback, each with a disk, a clock and a cable that can be made to fail. */
+export async function withRig<Result>(isEmbedded: boolean, use: (rig: Rig) => Promise<Result>): Promise<Result> {
+  const folder = mkdtempSync(join(tmpdir(), "gleaner-chaos-"));
+  const cleanUps: CleanUp[] = [() => rmSync(folder, { recursive: true, force: true })];
+  const stopped = new Promise<never>((_, reject) => {
+    for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => reject(new Error("The run was stopped.")));
+  });
+  chmodSync(folder, 0o711);
+  try {
+    return await Promise.race([stopped, new Builder(folder, cleanUps).build(isEmbedded).then(use)]);
+  } finally {
+    for (const cleanUp of cleanUps.toReversed()) await cleanUp();
+  }
+}
+
+class Builder {
+  constructor(
+    private readonly folder: string,
+    private readonly cleanUps: CleanUp[],
+  ) {}
+
+  async build(isEmbedded: boolean): Promise<Rig> {
+    const [port = 0] = await freePorts(1);
+    const { postgres, DATABASE_URL } = isEmbedded ? {} : await this.postgres();
+    const flags = ["--port", `${port}`, "--no-local-agent", "--lease-seconds", `${LEASE_SECONDS}`];
+    const portal = await this.computer("portal", {
+      // It lives for seconds, which optimising its WebAssembly would not repay.
+      command: (data) => ["--liftoff-only", GLEANER, "serve", ...flags, "--data", data],
+      ready: /running at/,
+      diskMiB: isEmbedded ? 1024 : 256,
+      env: { DATABASE_URL },
+    });
+    const token = readFileSync(join(portal.folder, "admin.token"), "utf8").trim();
+    const api = new Client({ url: `http://127.0.0.1:${port}`, token });
+    await api.call("setRoom", { room: "lab", preset: "dedicated" });
+    const pc = (name: string): Promise<Pc> => this.pc(name, api, port);
+    const pcs = await Promise.all([pc("pc-a"), pc("pc-b"), pc("pc-c")]);
+    const [home, cable] = [join(this.folder, "home"), await Cable.lay("the user", port)];
+    mkdirSync(home);
+    const user = { folder: home, cable, env: { GLEANER_URL: cable.url, GLEANER_TOKEN: token } };
+    return { portal, postgres, pcs, user, api };
+  }
+
+  private async postgres(): Promise<{ postgres?: Service; DATABASE_URL?: string }> {
+    mkdirSync(join(this.folder, "postgres"));
+    const cluster = initPostgres(join(this.folder, "postgres"));
+    const postgres = new Service("PostgreSQL", cluster.command, POSTGRES_READY, cluster.options);
+    await this.start(postgres, "SIGQUIT");
+    return { postgres, DATABASE_URL: cluster.urlOf("postgres") };
+  }
+
+  private async pc(name: string, api: Client, port: number): Promise<Pc> {
+    const [cable, { token }] = [await Cable.lay(name, port), await api.call("createEnrolment", { room: "lab" })];
+    const flags = ["--portal", cable.url, "--enrol", token, "--name", name, "--cpus", `${CORES}`];
+    const command = (folder: string): string[] => [AGENT, "run", ...flags, "--dir", folder];
+    return { ...(await this.computer(name, { command, ready: /Connected to/, diskMiB: 64 })), cable };
+  }
+
+  private async computer(
+    name: string,
+    how: { command: (folder: string) => string[]; ready: RegExp; diskMiB: number; env?: object },
+  ): Promise<Computer> {
+    const disk = new SmallDisk(join(this.folder, name), how.diskMiB);
+    this.cleanUps.push(() => disk.remove());
+    const [clock, folder] = [new Clock(join(this.folder, `${name}.skew`)), join(disk.folder, "gleaner")];
+    const env = { ...ENV, ...clock.env, ...how.env } as unknown as NodeJS.ProcessEnv;
+    const command = [process.execPath, ...clock.nodeFlags, ...how.command(folder)];
+    const service = new Service(name, command, how.ready, { env });
+    await this.start(service, "SIGTERM");
+    return { service, clock, disk, folder };
+  }
+
+  private async start(service: Service, stopSignal: NodeJS.Signals): Promise<void> {
+    this.cleanUps.push(() => service.stop(stopSignal));
+    service.start();
+    await service.untilReady();
+  }
+}

@@ -1,0 +1,90 @@
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { allBatches, gather } from "@/lib/cli/pages";
+import { Dice } from "@/lib/sim/dice";
+import { audit } from "./audit";
+import { explainsItsEnd, namesItsCause } from "./causes";
+import { type Fault, type FaultKind, FAULTS } from "./faults";
+import type { Rig } from "./rig";
+import { type Outcome, seeThrough } from "./user";
+import { Work } from "./work";
+
+const KINDS = Object.keys(FAULTS) as FaultKind[];
+const [FAULTS_AT_ONCE, MOST_JOBS_IN_A_ROUND] = [4, 400];
+
+export interface Findings {
+  problems: string[];
+  /** How often each failure was seen. */
+  seen: Map<string, number>;
+}
+
+interface Round extends Outcome {
+  work: Work;
+  /** With those of the round before, whose effects may last into this one. */
+  struck: Set<FaultKind>;
+}
+
+/** Runs the jobs in batches, and strikes several faults in the midst of each. Every kind is struck before any is repeated. */
+export async function runRounds(rig: Rig, seed: number, jobs: number): Promise<Findings> {
+  const count = Math.max(Math.ceil(jobs / MOST_JOBS_IN_A_ROUND), Math.ceil(KINDS.length / FAULTS_AT_ONCE));
+  const [dice, rounds, deck] = [new Dice(String(seed)), [] as Round[], [] as FaultKind[]];
+  let before: FaultKind[] = [];
+  for (let number = 0; number < count; number++) {
+    if (deck.length === 0) deck.push(...shuffled(KINDS, dice));
+    const kinds = deck.splice(0, FAULTS_AT_ONCE);
+    const faults = kinds.flatMap((kind) => FAULTS[kind]({ rig, dice, hasTime: count >= 10 }) ?? []);
+    const work = new Work(join(rig.user.folder, `round-${number}`), Math.floor((jobs + number) / count));
+    console.log(`${number + 1} of ${count}, ${work.size} jobs: ${faults.map(({ what }) => what).join("; ")}`);
+    rounds.push({ ...(await play(rig, work, faults, dice)), work, struck: new Set([...before, ...kinds]) });
+    before = kinds;
+  }
+  return judge(rig, rounds);
+}
+
+function shuffled<Item>(items: Item[], dice: Dice): Item[] {
+  const left = [...items];
+  return items.flatMap(() => left.splice(dice.between(0, left.length - 1), 1));
+}
+
+/** The faults come when some share of the results is on the user's disk, or now and then during the submission. */
+async function play(rig: Rig, work: Work, faults: Fault[], dice: Dice): Promise<Outcome> {
+  const due = dice.chance(0.15) ? 0 : dice.between(1, Math.ceil(work.size / 3));
+  const delays = faults.map(() => dice.between(0, due === 0 ? 600 : 100));
+  let isOver = false;
+  const outcome = seeThrough(rig, work).finally(() => (isOver = true));
+  outcome.catch(() => {}); // It is awaited once the faults are over.
+  while (work.resultsFetched < due && !isOver) await sleep(20);
+  await Promise.all(faults.map((fault, at) => sleep(delays[at]).then(() => fault.strike())));
+  await outcome;
+  await rig.portal.service.untilReady();
+  return outcome;
+}
+
+async function judge({ api, portal, pcs }: Rig, rounds: Round[]): Promise<Findings> {
+  const findings: Findings = { problems: [], seen: new Map() };
+  const note = (message: string, isNamed: boolean, where: string): void => {
+    findings.seen.set(message, (findings.seen.get(message) ?? 0) + 1);
+    if (!isNamed) findings.problems.push(`${where}, this does not name its cause: ${message}`);
+  };
+  for (const { batch, work, complaints, struck } of rounds) {
+    const { problems, reasons } = await audit(api, batch, work);
+    findings.problems.push(...problems);
+    for (const message of [...complaints, ...reasons])
+      note(message, namesItsCause(message, struck), `In batch ${batch}`);
+  }
+  const everStruck = new Set(rounds.flatMap(({ struck }) => [...struck]));
+  for (const { name, lastWords } of [portal, ...pcs].map(({ service }) => service))
+    for (const line of lastWords)
+      note(`${name} ended: ${gistOf(line)}`, explainsItsEnd(gistOf(line), everStruck), "As a process ended");
+  const batches = await gather(allBatches(api, {}));
+  if (batches.length !== rounds.length)
+    findings.problems.push(`${rounds.length} submissions made ${batches.length} batches`);
+  return findings;
+}
+
+/** The portal's log is JSON, whose stacks would match almost any word. */
+function gistOf(line: string): string {
+  if (!line.startsWith("{")) return line;
+  const { msg, err } = JSON.parse(line) as { msg?: string; err?: { message?: string } };
+  return `${msg} (${err?.message?.trim()})`;
+}

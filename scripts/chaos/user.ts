@@ -1,0 +1,56 @@
+import { execFile } from "node:child_process";
+import { setTimeout as sleep } from "node:timers/promises";
+import { GLEANER, type Rig } from "./rig";
+import type { Work } from "./work";
+
+/** Far beyond any fault, so that a pool which has stopped ends the run. */
+const LONGEST_COMMAND_MS = 150_000;
+const MOST_TRIES = 20;
+
+/** What the CLI says when nothing has failed: counts, advice, and why jobs are still waiting. */
+const NO_FAILURE = /^(Batch \d+: |[\d,]+ outputs? (is|are) in |Held jobs will not run until)/;
+
+export interface Outcome {
+  batch: number;
+  /** Every failure that the CLI told of. */
+  complaints: string[];
+}
+
+/** Does what a user would: submits and waits, tries again after an error, and releases what is held. */
+export async function seeThrough({ user }: Rig, work: Work): Promise<Outcome> {
+  const complaints: string[] = [];
+  const gleaner = async (...args: string[]): Promise<Ran> => {
+    const ran = await runCli(args, work.folder, user.env);
+    const lines = ran.stderr.split("\n").filter((line) => line !== "" && !NO_FAILURE.test(line));
+    complaints.push(...lines.filter((line) => !ran.isSuccess || line.endsWith(" Trying again.")));
+    return ran;
+  };
+  let batch: string | undefined;
+  for (let tries = 0; tries < MOST_TRIES; tries++) {
+    const { isSuccess, stdout, stderr } = await (batch
+      ? gleaner("wait", batch)
+      : gleaner("submit", "--wait", "job.sub"));
+    batch ??= /as batch (\d+)/.exec(stdout)?.[1];
+    if (isSuccess || stderr.includes("gleaner rerun")) return { batch: Number(batch), complaints };
+    if (batch && stderr.includes("gleaner release")) await gleaner("release", batch);
+    await sleep(1_000);
+  }
+  throw new Error(`The user gave up after ${MOST_TRIES} tries: ${complaints.at(-1)}`);
+}
+
+interface Ran {
+  isSuccess: boolean;
+  stdout: string;
+  stderr: string;
+}
+
+function runCli(args: string[], cwd: string, env: Record<string, string>): Promise<Ran> {
+  const options = { cwd, env: env as NodeJS.ProcessEnv, timeout: LONGEST_COMMAND_MS };
+  return new Promise((resolve, reject) =>
+    execFile(process.execPath, [GLEANER, ...args], options, (error, stdout, stderr) =>
+      error?.killed
+        ? reject(new Error(`gleaner ${args.join(" ")} did not end. It said:\n${stderr}`))
+        : resolve({ isSuccess: !error, stdout, stderr }),
+    ),
+  );
+}
