@@ -1,5 +1,5 @@
-import { chmodSync, existsSync, lstatSync, readdirSync, rmdirSync, unlinkSync } from "node:fs";
-import { unlink } from "node:fs/promises";
+import { chmodSync, existsSync, lstatSync, readdirSync, unlinkSync } from "node:fs";
+import { rmdir, unlink } from "node:fs/promises";
 import { pace, SMALL_FILE_BYTES } from "../pacing";
 
 /** Removes what a job has left, on any system but Windows. None of its processes may be running. */
@@ -17,5 +17,5 @@ async function remove(path: Buffer): Promise<void> {
   // A job may leave folders that it has made read-only.
   if ((stats.mode & 0o700) !== 0o700) chmodSync(path, 0o700);
   for (const name of readdirSync(path, "buffer")) await remove(Buffer.concat([path, SLASH, name]));
-  rmdirSync(path);
+  await rmdir(path); // It frees a block, for which some disks make it wait milliseconds.
 }
