@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Client } from "@/lib/client";
 import { USUAL_NEEDS } from "@/lib/formats";
+import { AGENT_PATHS } from "@/lib/protocol";
 import { restorePool, verifyBackup } from "@/lib/server/backup";
 import { withBackup } from "@/lib/server/backup/read";
 import { simulatedBatch } from "@/scripts/demo/simulated-pc";
@@ -140,6 +141,22 @@ describe("in one pool", () => {
     const ofBatches = Object.keys(tables).filter((name) => /Batch|Purge/.test(name) || "batchId" in tables[name][0]);
     expect(ofBatches.filter((name) => name !== "Ledger")).toEqual([]);
     await pool.api.call("setRules", { historyDays: null, uploadDays: 30 });
+  });
+
+  test("a file that a running job has sent is kept until its attempt ends, though nothing names it yet", async () => {
+    const { batch } = await pool.submit(bashJob((await Gate.start()).wait));
+    await expect.poll(() => pool.counts(batch)).toMatchObject({ active: 1 });
+    const hash = hashOf("on its way");
+    const authorization = `Bearer ${textIn(pool.folder, "agents", "pc", "state", "credential").trim()}`;
+    const request = { method: "PUT", headers: { authorization }, body: "on its way" };
+    expect((await fetch(pool.url + AGENT_PATHS.output(`${batch}.0.1`, hash), request)).status).toBe(200);
+
+    await tidy();
+    expect(existsSync(pathOf(hash))).toBe(true);
+    await pool.api.call("cancelBatch", { batch });
+    await pool.api.call("purgeBatch", { batch });
+    await tidy();
+    expect(existsSync(pathOf(hash))).toBe(false);
   });
 
   test("collecting beside uploads, submissions, purges and backups loses no file that is in use", async () => {
