@@ -28,13 +28,19 @@ export function isRefusal(error: unknown): error is Refusal {
 
 /** Bad input, with its place (`sweep.sub:7`) where that is known. */
 export function invalid(cause: string, at?: string): Refusal {
-  return new Refusal("invalid", at ? `${at}: ${cause}` : cause);
+  const lines = (at ? `${at}: ${cause}` : cause).split("\n");
+  // A line of the user's can be of any length, and the cause may come after it.
+  const shown = lines.map((line) => (line.length > 2_000 ? `${cut(line, 0, 500)}...${cut(line, -500)}` : line));
+  return new Refusal("invalid", shown.join("\n"));
 }
+
+/** Without half of a character at either end, which the database would refuse. */
+const cut = (text: string, from: number, to?: number): string => text.slice(from, to).replace(/\p{Surrogate}/gu, "");
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 /** Users' text inside a message: quoted, and cut where it would drown the message. */
-export const quoted = (text: string): string => `"${text.length > 80 ? `${text.slice(0, 77)}...` : text}"`;
+export const quoted = (text: string): string => `"${text.length > 80 ? `${cut(text, 0, 77)}...` : text}"`;
 
 /** The first few of many, and how many more there are. */
 export function someOf(items: string[], shown = 10, separator = ", "): string {
