@@ -101,10 +101,12 @@ function checkInitialFolder(job: JobSettings, folder: Folder): void {
 export function kindOfDescription(path: string, text: string): "workflow" | "jobs" | undefined {
   if (runnerFor(path) !== "upload" || text.startsWith("#!") || text.includes("\0")) return undefined;
   if (isXrsl(text)) return /\(\s*["'“]?executable["'”]?\s*=/i.test(text) ? "jobs" : undefined;
+  // Trimmed first: `^\s*` would take quadratic time on a run of blank lines.
+  const lines = text.replace(/^\s+/gm, "");
   if (isDag(text))
-    return /^\s*(job|node|subdag|splice|include)\s/im.test(text) && !/\.(csv|tsv|md|txt|log)$/i.test(path)
+    return /^(job|node|subdag|splice|include)\s/im.test(lines) && !/\.(csv|tsv|md|txt|log)$/i.test(path)
       ? "workflow"
       : undefined;
-  const namesProgram = /^\s*(executable|cmd|python_script|r_script|m_file)\s*=/im.test(text);
-  return namesProgram || (/^\s*queue\b/im.test(text) && /^\s*include\s*:/im.test(text)) ? "jobs" : undefined;
+  const namesProgram = /^(executable|cmd|python_script|r_script|m_file)\s*=/im.test(lines);
+  return namesProgram || (/^queue\b/im.test(lines) && /^include\s*:/im.test(lines)) ? "jobs" : undefined;
 }

@@ -20,7 +20,7 @@ export function valuesInNotation(typed: string, label: string): MatlabValue[] {
 }
 
 function listIn(typed: string, label: string, keepsArrays: boolean): MatlabValue[] {
-  const text = typed.replace(/('(?:[^']|'')*'|"(?:[^"]|"")*")|\s*([:*/])\s*/g, "$1$2").trim();
+  const text = typed.replace(/('(?:[^']|'')*'|"(?:[^"]|"")*")|(?:(?<!\s)\s+)?([:*/])\s*/g, "$1$2").trim();
   const items = [...text.matchAll(ITEM)];
   const rest = text.slice(items.reduce((length, [item]) => length + item.length, 0));
   if (rest) throw invalid(`${quoted(rest)} cannot be read. A quote or a bracket may be open.`, label);

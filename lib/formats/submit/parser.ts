@@ -244,7 +244,7 @@ class SubmitParser {
       throw invalid(`files include each other in a circle, or over ${LIMITS.includeDepth} deep`, line.at);
     const path = this.expand(target.trim(), line);
     if (/command/i.test(mode) || path.endsWith("|"))
-      return this.readText(this.outputOf(path.replace(/\s*\|$/, ""), line.at), path, depth + 1);
+      return this.readText(this.outputOf(path.replace(/\|$/, "").trimEnd(), line.at), path, depth + 1);
     if (/ifexist/i.test(mode) && !this.folder.kindOf(path)) return;
     this.readText(readText(this.folder, path, line.at), path, depth + 1);
   }

@@ -76,6 +76,6 @@ function withUnits(text: string): string {
   const plain = /^p(\d+[wd])*(t(\d+[hms])+)?$/.test(text) ? text.replace(/[pt]/g, "") : text;
   return plain
     .replace(/(?<=[a-z])(\s*,|\s+and\b)/g, " ")
-    .replace(/(\d+(?:\.\d+)?)\s*w(?:eeks?)?(?![a-z])/g, (_, weeks: string) => `${Number(weeks) * 7} d`)
+    .replace(/(?<!\d)(\d+(?:\.\d+)?)\s*w(?:eeks?)?(?![a-z])/g, (_, weeks: string) => `${Number(weeks) * 7} d`)
     .trim();
 }

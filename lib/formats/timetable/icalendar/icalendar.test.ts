@@ -121,6 +121,7 @@ test("a location keeps its own classes, and loses one that has moved away", () =
 
 test.each([
   [[...MONDAY, "RRULE:FREQ=SECONDLY"], /Line 6: .*too often/],
+  [[...MONDAY, "RRULE:FREQ=DAILY;BYHOUR"], /Line 6: .*cannot be read\. Correct the rule/],
   [[...MONDAY, "RRULE:FREQ=FORTNIGHTLY"], /Line 6: .*cannot be read/],
   ...["HOURLY", "DAILY", "MONTHLY", "YEARLY"].map((often) => [
     [...MONDAY, `RRULE:FREQ=${often};BYMONTH=2;BYMONTHDAY=30`],

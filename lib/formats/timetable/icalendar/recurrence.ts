@@ -91,7 +91,9 @@ export class Recurrences {
       return starts;
     } catch (error) {
       if (isRefusal(error)) throw error;
-      throw faultIn(property, `cannot be read (${messageOf(error).slice(0, 120)}). Correct the rule.`);
+      // Where the library itself trips, its words would tell the reader nothing.
+      const cause = error instanceof TypeError ? "" : ` (${messageOf(error).slice(0, 120)})`;
+      throw faultIn(property, `cannot be read${cause}. Correct the rule.`);
     }
   }
 
