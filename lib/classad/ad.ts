@@ -10,14 +10,23 @@ import { ERROR, isTrue, type Scalar, toNumber, type Value } from "./value";
 /** How ads are sent and stored: each attribute's name and the text of its expression. */
 export type AdTexts = Record<string, string>;
 
-/** A pool's machines have most names and expressions in common, and share them. */
-const SHARED = { maxSize: 1_000_000, sizeCalculation: (_: unknown, text: string): number => text.length + 100 };
-const compiledTexts = new LRUCache<string, Compiled>({ ...SHARED, memoMethod: (text) => compile(parseExpr(text)) });
-const keys = new LRUCache<string, string>({ ...SHARED, memoMethod: keyOf });
+/** A pool's machines have most expressions in common, and share them. */
+const compiledTexts = new LRUCache<string, Compiled>({
+  maxSize: 1_000_000,
+  sizeCalculation: (_, text) => text.length + 100,
+});
+
+function compileText(text: string): Compiled {
+  const kept = compiledTexts.get(text);
+  if (kept) return kept;
+  const compiled = compile(parseExpr(text));
+  compiledTexts.set(text, compiled);
+  return compiled;
+}
 
 export function isExpression(text: string): boolean {
   try {
-    compiledTexts.memo(text);
+    compileText(text);
     return true;
   } catch (error) {
     if (error instanceof ClassAdSyntaxError) return false;
@@ -57,11 +66,11 @@ export class ClassAd implements Attributes {
   }
 
   setText(name: string, text: string): this {
-    return this.setCompiled(name, compiledTexts.memo(text));
+    return this.setCompiled(name, compileText(text));
   }
 
   setCompiled(name: string, { expr, closure, steps, constant }: Compiled): this {
-    const key = keys.memo(name);
+    const key = keyOf(name);
     if (SPECIAL_NAMES.has(key)) this.isPlain = false;
     if (this.found?.length) this.found.length = 0;
     this.own.set(key, { name, expr, closure, steps, constant });

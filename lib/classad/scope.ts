@@ -25,8 +25,17 @@ export interface Attributes {
   readonly isPlain: boolean;
 }
 
+const keys = new Map<string, string>();
+
 /** A name in lower case. As a property's name it is interned, so that maps compare it by its address. */
-export const keyOf = (name: string): string => Object.keys({ [name.toLowerCase()]: true })[0] ?? "";
+export function keyOf(name: string): string {
+  const kept = keys.get(name);
+  if (kept !== undefined) return kept;
+  const [key = ""] = Object.keys({ [name.toLowerCase()]: true });
+  if (keys.size >= 5_000) keys.clear();
+  if (name.length < 100) keys.set(name, key);
+  return key;
+}
 
 const MOST_NUMBERED = 500;
 const numbers = new Map<string, number>();

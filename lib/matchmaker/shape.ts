@@ -169,9 +169,9 @@ export class Shape implements Wishes {
     return !offer.posting && this.clauses.every(isStable) && (!!this.fixedNeeds || this.requests.every(isStable));
   }
 
-  /** Leaves out many of the open machines that can never meet its requirements. */
-  sift(slots: number[], context: Context): number[] {
-    return this.clauses.reduce((left, clause) => clause.sift(left, context), slots);
+  /** Takes out of `slots` many of the open machines that can never meet its requirements. */
+  sift(slots: number[], context: Context): void {
+    for (const clause of this.clauses) clause.sift(slots, context);
   }
 
   get leastCpus(): number {

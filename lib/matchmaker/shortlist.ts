@@ -115,10 +115,10 @@ export class Shortlist {
   /** Gives their entries. */
   private addChanged(search: Search): number[] {
     const { open, shape } = this;
-    let slots = open.since(this.version);
+    const slots = open.since(this.version);
     this.version = open.version;
     search.work += slots.length * WORK_IN_BULK;
-    if (slots.length >= MANY) slots = shape.sift(slots, search.context);
+    if (slots.length >= MANY) shape.sift(slots, search.context);
     const ranks = slots.length >= MANY ? shape.rank?.columnAt(slots, search.context).numbers : undefined;
     return slots.map((slot, at) => {
       const rank = ranks?.[at] ?? NaN;

@@ -41,7 +41,9 @@ test("what is worked out for all machines at once is what each would give alone"
   fc.assert(
     fc.property(expression, (text) => {
       const [term, compiled] = [terms.of(parseExpr(text), job), compile(parseExpr(text))];
-      const [{ type, numbers }, kept] = [term.columnAt(slots, context), new Set(term.sift(slots, context))];
+      const [{ type, numbers }, sifted] = [term.columnAt(slots, context), [...slots]];
+      term.sift(sifted, context);
+      const kept = new Set(sifted);
       return slots.every((slot) => {
         const value = evaluate(compiled, job, open.at(slot).ad, context);
         if (!Object.is(term.valueOn(open.at(slot), context), value) || (isTrue(value) && !kept.has(slot))) return false;

@@ -66,21 +66,21 @@ export class Term {
     return value;
   }
 
-  /** Leaves out those open machines on which it is quickly seen that the clause can never hold. */
-  sift(slots: number[], context: Context): number[] {
+  /** Takes out of `slots` the open machines on which it is quickly seen that the clause can never hold. */
+  sift(slots: number[], context: Context): void {
     const { projection } = this;
-    if (!projection) return slots;
-    if (!this.hasFewClasses) return hasCall(this.expr) ? slots : withoutZeros(slots, this.columnAt(slots, context));
+    if (!projection) return;
+    if (!this.hasFewClasses) return hasCall(this.expr) ? undefined : dropZeros(slots, this.columnAt(slots, context));
     const classes = projection.classesBySlot();
     const holds = new Int8Array(projection.classCount).fill(-1);
-    const kept: number[] = [];
+    let kept = 0;
     for (let at = 0; at < slots.length; at++) {
       const slot = slots[at] ?? 0;
       const id = classes[slot] ?? NO_CLASS;
       if (id !== NO_CLASS && holds[id] === -1) holds[id] = this.holdsAt(slot, context);
-      if (id === NO_CLASS || holds[id] === 1) kept.push(slot);
+      if (id === NO_CLASS || holds[id] === 1) slots[kept++] = slot;
     }
-    return kept;
+    slots.length = kept;
   }
 
   private holdsAt(slot: number, context: Context): number {
@@ -153,10 +153,10 @@ function gather({ type = "number", numbers: bySlot }: AttributeColumn, slots: nu
   return { type, numbers };
 }
 
-function withoutZeros(slots: number[], { numbers }: Column): number[] {
-  const kept: number[] = [];
-  for (let at = 0; at < slots.length; at++) if (numbers[at] !== 0) kept.push(slots[at] ?? 0);
-  return kept;
+function dropZeros(slots: number[], { numbers }: Column): void {
+  let kept = 0;
+  for (let at = 0; at < slots.length; at++) if (numbers[at] !== 0) slots[kept++] = slots[at] ?? 0;
+  slots.length = kept;
 }
 
 function isOperation(expr: Expr): boolean {

@@ -10,8 +10,10 @@ export function classad(): void {
   const campus = new MatchingPool(1);
   campus.addMachines(MACHINES);
   for (let job = 0; job < JOBS; job++) campus.submit(templateOf(campus.rankedJob()), `user${job % 10}`);
-  const texts = { jobs: campus.jobAds().map(textOfAd), machines: campus.machineAds().map(textOfAd) };
-  const [jobs = [], machines = []] = [texts.jobs, texts.machines].map((ads) => ads.map((ad) => ClassAd.parse(ad)));
+  // From their texts, as ads travel in a pool.
+  const [jobs = [], machines = []] = [campus.jobAds(), campus.machineAds()].map((ads) =>
+    ads.map((ad) => ClassAd.fromTexts(ad.toTexts())),
+  );
 
   const [context, answers] = [{ nowSeconds: Date.now() / 1000 }, new Uint8Array(JOBS * MACHINES)];
   const matchAll = (): void => {
@@ -27,7 +29,7 @@ export function classad(): void {
       `of ${machines[0]?.all().length} attributes; ${formatCount(answers.filter(Boolean).length)} pairs match`,
   );
 
-  const library = runLibrary("match", texts, SECONDS);
+  const library = runLibrary("match", { jobs: jobs.map(textOfAd), machines: machines.map(textOfAd) }, SECONDS);
   if (!library) return console.log(NO_LIBRARY);
   if (library.answers !== answers.join("")) throw new Error("HTCondor's library gives other answers.");
   console.log(

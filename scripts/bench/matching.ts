@@ -7,7 +7,7 @@ import { fits, formatCount, minus, REQUEST_NAMES } from "@/lib/model";
 import { NO_LIBRARY, runLibrary, textOfAd } from "./classad-library";
 import { MatchingPool, median, secondsOf, templateOf } from "./matching-pool";
 
-const [SHAPES, MACHINES, ROUNDS] = [100, 10_000, 3];
+const [SHAPES, MACHINES, ROUNDS] = [100, 10_000, 5];
 
 interface Round {
   seconds: number;
@@ -16,26 +16,25 @@ interface Round {
 
 /** Ranked jobs of different shapes, matched for the first time in a pool of distinct machines. */
 export function matching(): void {
-  const [full] = [
-    [SHAPES, MACHINES],
-    [SHAPES, MACHINES / 10],
-    [SHAPES / 10, MACHINES],
-  ].reduce<Round[]>((earlier, [shapes = 0, machines = 0]) => {
-    const rounds = Array.from({ length: ROUNDS }, (_, seed) => matchOnce(campusOf(shapes, machines, seed)));
-    const [seconds, megabytes] = [
-      median(rounds.map((each) => each.seconds)),
-      median(rounds.map((each) => each.megabytes)),
-    ];
-    const [whole] = earlier;
-    const beside = whole
-      ? `ten times as many take ${(whole.seconds / seconds).toFixed(1)} times the time and ${(whole.megabytes / megabytes).toFixed(1)} times the memory`
-      : `the first round, on code that has not run before, took ${rounds[0]?.seconds.toFixed(3)} s`;
+  const whole = measure(SHAPES, MACHINES);
+  for (const part of [measure(SHAPES, MACHINES / 10), measure(SHAPES / 10, MACHINES)])
     console.log(
-      `${shapes} shapes, ${formatCount(machines)} machines: ${seconds.toFixed(3)} s and ${megabytes.toFixed(1)} MB; ${beside}`,
+      `Beside ${part.label}: ${(whole.seconds / part.seconds).toFixed(1)} times the time, ` +
+        `and ${(whole.megabytes / part.megabytes).toFixed(1)} times the memory`,
     );
-    return [...earlier, { seconds, megabytes }];
-  }, []);
-  compareWithLibrary(full?.seconds ?? NaN);
+  compareWithLibrary(whole.seconds);
+}
+
+/** Each round has a pool and shapes of its own. */
+function measure(shapes: number, machines: number): Round & { label: string } {
+  const rounds = Array.from({ length: ROUNDS }, (_, seed) => matchOnce(campusOf(shapes, machines, seed)));
+  const times = rounds.map((each) => each.seconds);
+  const [seconds, megabytes] = [median(times), median(rounds.map((each) => each.megabytes))];
+  const label = `${shapes} shapes and ${formatCount(machines)} machines`;
+  console.log(
+    `${label}: ${seconds.toFixed(3)} s and ${megabytes.toFixed(1)} MB, the median of ${times.map((each) => each.toFixed(3)).join(", ")}`,
+  );
+  return { seconds, megabytes, label };
 }
 
 function campusOf(shapes: number, machines: number, seed: number): MatchingPool {
