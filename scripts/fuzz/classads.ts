@@ -1,0 +1,84 @@
+import { readFileSync } from "node:fs";
+import {
+  ClassAd,
+  compile,
+  conjuncts,
+  evaluateToJson,
+  parseExpr,
+  printExpr,
+  printTypedJson,
+  problemsIn,
+  rankOf,
+  references,
+  symmetricMatch,
+} from "@/lib/classad";
+import type { Dice, Target } from "./dice";
+import { mutateText } from "./mutate";
+
+/** The recorded cases of the conformance tests, which between them use every feature. */
+export function casesIn<Recorded>(path: string): Recorded[] {
+  const lines = readFileSync(path, "utf8").trim().split("\n");
+  return lines.map((line) => JSON.parse(line) as Recorded);
+}
+
+const EXPRESSIONS = casesIn<{ expr: string; my?: string; target?: string }>("lib/classad/testing/classad.jsonl");
+const ADS = casesIn<{ job: string; machine: string }>("lib/classad/testing/match.jsonl");
+const TEXTS = EXPRESSIONS.map(({ expr }) => expr);
+const FUNCTIONS = [...new Set(["hasSoftware", ...TEXTS.flatMap((text) => text.match(/\w+(?=\()/g) ?? [])])];
+const STRINGS = [...new Set(TEXTS.flatMap((text) => text.match(/"[^"\\]*"/g) ?? []))];
+const OPERATORS = "+ - * / % & | ^ << >> >>> < <= > >= == != =?= =!= && || ?:".split(" ");
+const LEAVES = [
+  ..."0 1 -1 2 64 1000000 9223372036854775807 (-9223372036854775807-1) 0.5 1e308 -1e308 1e-320 1e15".split(" "),
+  ...'real("NaN") real("INF") true undefined error a b MY TARGET parent relTime(1e18) absTime(0) {} []'.split(" "),
+  ...["absTime(9e18)", "absTime(0, 1e9)", '""', "long", "many"],
+];
+/** What a short expression can build to work on. */
+const LARGE = `w = "${"ab, 1 ".repeat(500)}"; long = strcat(${"w,".repeat(99)} w); many = split(w)`;
+
+export function expressionOf(dice: Dice, depth = 3): string {
+  const part = (): string => expressionOf(dice, depth - 1 - dice.below(2));
+  const call = (): string =>
+    `${dice.pick(FUNCTIONS)}(${dice.some(dice.below(2), dice.pick([1, 2, 2, 3, 4]), part).join()})`;
+  if (depth <= 0) return dice.pick(dice.chance(0.3) ? STRINGS : LEAVES);
+  return dice.pick([
+    ...[call, call, call, call, call],
+    () => `(${part()} ${dice.pick(OPERATORS)} ${part()})`,
+    () => `${dice.pick([..."-+!~"])}${part()}`,
+    () => `{${dice.some(0, 3, part).join()}}`,
+    () => `[a = ${part()}; b = ${part()}]${dice.pick(["", ".a", '["b"]'])}`,
+    () => `(${part()})[${part()}]`,
+  ])();
+}
+
+export const expression: Target = (dice) => {
+  const sample = dice.pick(EXPRESSIONS);
+  const {
+    expr,
+    my = "[]",
+    target = "[]",
+  } = dice.chance(0.5)
+    ? { ...sample, expr: mutateText(dice, sample.expr, TEXTS) }
+    : { expr: expressionOf(dice), my: `[ a = ${expressionOf(dice, 1)}; b = ${expressionOf(dice, 2)}; ${LARGE} ]` };
+  const dialect = dice.pick(["native", "submit"] as const);
+  return {
+    input: { expr, dialect, my: my.replace(LARGE, "..."), target },
+    run() {
+      const tree = parseExpr(expr, dialect);
+      const context = { nowSeconds: 1.9e9, random: dice.random };
+      const value = evaluateToJson(compile(tree), ClassAd.parse(my), ClassAd.parse(target), context);
+      return [printTypedJson(value), printExpr(tree, dialect), references(tree), conjuncts(tree), problemsIn(tree)];
+    },
+  };
+};
+
+export const ad: Target = (dice) => {
+  const { job, machine } = dice.pick(ADS);
+  const input = mutateText(dice, job, [machine, dice.pick(TEXTS), expressionOf(dice)]);
+  return {
+    input,
+    run() {
+      const [one, other, context] = [ClassAd.parse(input), ClassAd.parse(machine), { nowSeconds: 0 }];
+      return [symmetricMatch(one, other, context), rankOf(one, other, context), one.toTexts()];
+    },
+  };
+};
