@@ -32,6 +32,7 @@ const COMMANDS: Record<string, Record<string, () => Promise<Command>>> = {
   },
   "For admins:": {
     serve: async () => (await import("./commands/serve")).serve,
+    doctor: async () => (await import("./commands/doctor")).doctor,
     room: async () => (await import("./commands/room")).room,
     site: async () => (await import("./commands/site")).site,
     enrol: async () => (await import("./commands/enrol")).enrol,

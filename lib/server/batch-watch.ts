@@ -24,6 +24,11 @@ export class BatchWatch {
     return this.open.get(batchId);
   }
 
+  /** Answers those who are waiting, so that a portal which is stopping need not wait with them. */
+  close(): void {
+    for (const id of this.commits.eventNames()) this.commits.emit(id);
+  }
+
   /** Listens before it reads, or a commit between the two would be missed. */
   async after(batchId: number, revision: number, read: () => Promise<BatchRecord>): Promise<BatchRecord> {
     let wake = (): void => {};

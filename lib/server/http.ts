@@ -1,60 +1,54 @@
-import { once } from "node:events";
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { API_ROOT } from "@/lib/protocol";
 import { answerProgram, routeOf } from "./api/routes";
 import { bearerIn } from "./auth/secrets";
 import { setContentPolicy } from "./content-policy";
-import { CLIENT_ADDRESS_HEADER } from "./facade";
 import { Deliveries } from "./gateway/deliveries";
 import { Links } from "./gateway/links";
 import { AgentRoutes } from "./gateway/routes";
 import { errorReply, headersOfJson } from "./json-http";
+import { type Address, type Handlers, type Listener, openListener } from "./listener";
 import { metricsOf } from "./metrics";
 import { PROBE_PATHS } from "./probes";
 import type { Services } from "./services";
 
 type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<unknown>;
 
-export interface Listening {
-  port: number;
-  close(): void;
-}
-
-/** Agents, probes and programs with a token are answered here, since Next's router is about 20 times slower. The rest goes to Next. */
-export async function listen(services: Services, host: string, port: number): Promise<Listening> {
+/** Agents, probes and programs with a token are answered here, since Next's router is about 20 times slower. */
+export async function listen(services: Services, address: Address): Promise<Listener> {
   const deliveries = new Deliveries();
-  const [agents, pages, metrics] = [new AgentRoutes(services, deliveries), pagesOf(services), metricsOf(services.loop)];
+  const [agents, pages] = [new AgentRoutes(services, deliveries), pagesOf(services)];
+  const [{ registry, timeRequest }, links] = [metricsOf(services.loop), new Links(services, deliveries)];
+
+  /** Gives the JSON to answer with, unless it has answered. */
   const route: Handler = async (request, response) => {
     const path = request.url?.split("?")[0] ?? "";
-    if (PROBE_PATHS.includes(path))
-      return path === "/metrics"
-        ? response.setHeader("content-type", metrics.contentType).end(await metrics.metrics())
-        : sendJson(response, 200, { status: "ok" });
+    if (path === "/metrics")
+      return void response.setHeader("content-type", registry.contentType).end(await registry.metrics());
+    if (PROBE_PATHS.includes(path)) return { status: "ok" };
     setContentPolicy(request, response, path);
+    if (path.startsWith("/agent/")) return agents.handle(request, response);
     const operation = path.startsWith(`${API_ROOT}/`) ? routeOf(request.method, path) : undefined;
+    if (operation) timeRequest(operation.name, response);
     const token = bearerIn(request.headers.authorization);
-    const reply = await (operation && token
+    return operation && token
       ? answerProgram(operation, token, request, response)
-      : path.startsWith("/agent/")
-        ? agents.handle(request, response)
-        : pages(request, response).then(() => undefined));
-    return reply && sendJson(response, 200, reply);
+      : void (await pages(request, response));
   };
-  // A large upload may take hours, so only silence ends a request.
-  const server = createServer(
-    { requestTimeout: 0, headersTimeout: 60_000, keepAliveTimeout: 30_000 },
-    (request, response) => {
-      request.headers[CLIENT_ADDRESS_HEADER] = request.socket.remoteAddress;
-      route(request, response).catch((error: unknown) => sendError(services, response, error));
-    },
-  ).setTimeout(300_000);
-  const links = new Links(services, deliveries);
-  server.on("upgrade", (request, stream, head) => links.upgrade(request, stream, head));
+  const handlers: Handlers = {
+    upgrade: (request, stream, head) => links.upgrade(request, stream, head),
+    request: (request, response) =>
+      void route(request, response)
+        .then((reply) => reply && sendJson(response, 200, reply))
+        .catch((error: unknown) => sendError(services, response, error)),
+  };
+  const listener = await openListener(address, handlers, services.log);
   return {
-    port: await bind(server, host, port),
+    port: listener.port,
     close() {
       links.close();
-      server.close().closeAllConnections();
+      services.watch.close();
+      return listener.close();
     },
   };
 }
@@ -74,16 +68,6 @@ async function startNext({ packageFolder }: Services): Promise<Handler> {
   const app = next({ dev: false, dir: packageFolder, httpServer: createServer() });
   await app.prepare();
   return app.getRequestHandler();
-}
-
-async function bind(server: Server, host: string, port: number): Promise<number> {
-  await once(server.listen(port, host), "listening").catch((error: NodeJS.ErrnoException) => {
-    throw error.code === "EADDRINUSE"
-      ? new Error(`Port ${port} is in use. Choose another with --port, or PORT.`)
-      : error;
-  });
-  const address = server.address();
-  return typeof address === "object" && address ? address.port : port;
 }
 
 function sendJson(response: ServerResponse, status: number, body: unknown): void {

@@ -1,9 +1,10 @@
 import { rm, writeFile } from "node:fs/promises";
 import { isIPv6 } from "node:net";
 import { join } from "node:path";
-import pino from "pino";
+import type { Logger } from "pino";
 import { openShelf } from "@/lib/blobs";
 import { loadPool, onSaveHabits, onSaveLedger, onTick } from "@/lib/engine";
+import { VERSION } from "@/lib/protocol";
 import type { Store } from "@/lib/store";
 import { Api } from "./api/perform";
 import { Accounts } from "./auth/accounts";
@@ -14,7 +15,9 @@ import { CommitLoop } from "./commit-loop";
 import { publishPortal } from "./facade";
 import { LiveStreams } from "./gateway/live-streams";
 import { listen } from "./http";
+import { type Address, secureUrlOf } from "./listener";
 import { startLocalAgent } from "./local-agent";
+import { type LogLevel, openLog } from "./log";
 import { Mailer, type MailSettings } from "./mailer";
 import { MatlabRuns } from "./matlab/runs";
 import { PilotKeeper } from "./pilot-keeper";
@@ -31,11 +34,10 @@ import { type Opened, openStorage } from "./storage/open";
 import { StoredTexts } from "./stored-texts";
 import { refreshFeeds } from "./timetable-feeds";
 
-export interface PortalOptions extends Places {
-  host: string;
-  port: number;
+export interface PortalOptions extends Places, Address {
+  logLevel: LogLevel;
   /** Given for a standby, and told of its address once it answers there. */
-  onStandby: ((url: string) => void) | undefined;
+  onStandby?: (url: string) => void;
   localAgent: boolean;
   leaseSeconds: number;
   mail: MailSettings | undefined;
@@ -53,7 +55,7 @@ const [HEARTBEAT_MS, UPKEEP_MS] = [500, 60_000];
 
 export async function startPortal(options: PortalOptions): Promise<RunningPortal> {
   const { dataFolder, host, onStandby } = options;
-  const log = pino(pino.destination({ fd: 2, sync: true }));
+  const log = openLog(options.logLevel);
   const exit = (error: unknown): never => {
     log.fatal(error, "The portal must stop. Nothing that it has acknowledged is lost; start it again.");
     process.exit(1);
@@ -67,7 +69,7 @@ export async function startPortal(options: PortalOptions): Promise<RunningPortal
   services.loop.on("failed", exit);
   const link = await prepareFirstAdmin(services, dataFolder);
   await standby?.close();
-  const listening = await listen(services, host, standby?.port ?? options.port);
+  const listening = await listen(services, { ...options, port: standby?.port ?? options.port });
   const stopHeartbeat = await startHeartbeat(services.store, exit);
   const stopTimers = startTimers(services);
   refreshFeeds(services).catch((error: unknown) => log.error(error));
@@ -75,14 +77,21 @@ export async function startPortal(options: PortalOptions): Promise<RunningPortal
   const url = urlOf(host, listening.port);
   await writeFile(join(dataFolder, "portal.url"), `${url}\n`);
   const stopAgent = options.localAgent ? await startLocalAgent(services, url, dataFolder) : undefined;
+  const shownUrl = options.tls ? secureUrlOf(options.tls, listening.port) : url;
+  const { batches, machines } = services.loop.pool;
+  log.info(
+    { version: VERSION, url: shownUrl, batches: batches.size, machines: machines.size },
+    "The portal has started.",
+  );
   return {
-    url,
-    setupUrl: link && url + link.path,
+    url: shownUrl,
+    setupUrl: link && shownUrl + link.path,
     async stop() {
+      log.info("The portal is stopping.");
       await stopAgent?.();
       stopTimers();
       services.keeper.stop();
-      listening.close();
+      await listening.close();
       await services.loop.run((pool) => [onSaveLedger(pool), onSaveHabits(pool)]);
       await services.sampler.flush();
       await rm(join(dataFolder, "portal.url"), { force: true });
@@ -95,7 +104,7 @@ export async function startPortal(options: PortalOptions): Promise<RunningPortal
 async function assemble(
   { dataFolder, packageFolder, databaseUrl, leaseSeconds, mail, campus }: PortalOptions,
   { store, blobs }: Opened,
-  log: pino.Logger,
+  log: Logger,
 ): Promise<Services> {
   const pool = loadPool(
     await store.load(Date.now()),
@@ -177,3 +186,5 @@ function urlOf(host: string, port: number): string {
 
 export { bucketSettingsIn } from "@/lib/blobs";
 export { campusSettingsIn } from "./auth/campus-settings";
+export { type Check, checksOf } from "./doctor";
+export { scrubberFor } from "./log";

@@ -1,13 +1,16 @@
 // The portal's port: HTTP or HTTPS, who is calling, and closing without cutting anybody off.
 
+import { X509Certificate } from "node:crypto";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readFileSync, unwatchFile, watchFile } from "node:fs";
 import { createServer, type IncomingMessage, type RequestListener, type Server, type ServerResponse } from "node:http";
-import { createServer as createSecureServer } from "node:https";
+import { createServer as createSecureServer, type Server as SecureServer } from "node:https";
 import { type AddressInfo, createServer as createSocketServer, type Socket } from "node:net";
+import { hostname } from "node:os";
 import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createSecureContext, TLSSocket } from "node:tls";
+import type { Logger } from "pino";
 import { messageOf } from "@/lib/model";
 import { CLIENT_ADDRESS_HEADER } from "./facade";
 
@@ -31,8 +34,6 @@ export interface Handlers {
 
 export interface Listener {
   port: number;
-  /** For a certificate that has been renewed. If it throws, the old one stays. */
-  reloadTls(): void;
   /** Takes no more connections, and gives the requests that are under way some seconds to end. */
   close(): Promise<void>;
 }
@@ -54,7 +55,17 @@ export function readTls({ certificate, key }: TlsFiles): { cert: Buffer; key: Bu
   }
 }
 
-export async function openListener({ host, port, tls, behindProxy }: Address, handlers: Handlers): Promise<Listener> {
+/** By the first name in its certificate. */
+export function secureUrlOf(tls: TlsFiles, port: number): string {
+  const names = new X509Certificate(readTls(tls).cert).subjectAltName ?? "";
+  return new URL(`https://${/(?:DNS|IP Address):([\w.-]+)(?:,|$)/.exec(names)?.[1] ?? hostname()}:${port}`).origin;
+}
+
+export async function openListener(
+  { host, port, tls, behindProxy }: Address,
+  handlers: Handlers,
+  log: Logger,
+): Promise<Listener> {
   const [underWay, sockets] = [new Set<ServerResponse>(), new Set<Socket>()];
   const isAllowed = ({ socket }: IncomingMessage): boolean => !tls || socket instanceof TLSSocket || isLocal(socket);
   const prepared = <Kind extends Server>(server: Kind): Kind =>
@@ -81,16 +92,32 @@ export async function openListener({ host, port, tls, behindProxy }: Address, ha
   });
   // Node starts to enforce the timeouts on this event.
   if (secure) for (const server of [plain, secure]) server.emit("listening");
+  const stopWatching = tls && secure && followRenewals(tls, secure, log);
 
   return {
     port: (front.address() as AddressInfo).port,
-    reloadTls: () => tls && secure?.setSecureContext(readTls(tls)),
     async close() {
       front.close();
+      stopWatching?.();
       for (const end = Date.now() + DRAIN_MS; underWay.size > 0 && Date.now() < end;) await sleep(20);
       for (const socket of sockets) socket.destroy();
     },
   };
+}
+
+/** While the two files do not match, as halfway through a renewal, the old pair stays. */
+function followRenewals(tls: TlsFiles, server: SecureServer, log: Logger): () => void {
+  const renew = (): void => {
+    try {
+      server.setSecureContext(readTls(tls));
+      log.info("A renewed certificate is in use.");
+    } catch (error) {
+      log.warn(messageOf(error));
+    }
+  };
+  const files = [tls.certificate, tls.key];
+  for (const file of files) watchFile(file, { persistent: false, interval: 1_000 }, renew);
+  return () => files.forEach((file) => unwatchFile(file, renew));
 }
 
 const TLS_HANDSHAKE = 0x16;

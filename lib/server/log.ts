@@ -1,7 +1,6 @@
 import pino, { type DestinationStream, type Logger } from "pino";
 
-export const LOG_LEVELS = ["debug", "info", "warn", "error"] as const;
-export type LogLevel = (typeof LOG_LEVELS)[number];
+export type LogLevel = "info" | "warn" | "error";
 
 /** Gleaner's own tokens, and the password in an address. */
 const KNOWN_FORMS = /(?<=gleaner_(?:api|enrol|link|machine)_)\w+|(?<=\w:\/\/[^\s:@/"]*:)[^\s@/"]+(?=@)/g;

@@ -1,9 +1,15 @@
+import type { ServerResponse } from "node:http";
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
 import { LINK_STATES, OPEN_STATES } from "@/lib/model";
 import type { CommitLoop } from "./commit-loop";
 
+export interface Metrics {
+  registry: Registry;
+  timeRequest: (operation: string, response: ServerResponse) => void;
+}
+
 /** Totals only: /metrics needs no credentials, so it names no user, batch or machine. */
-export function metricsOf(loop: CommitLoop): Registry {
+export function metricsOf(loop: CommitLoop): Metrics {
   const registry = new Registry();
   const registers = [registry];
   const { batches, machines } = loop.pool;
@@ -31,6 +37,18 @@ export function metricsOf(loop: CommitLoop): Registry {
         this.set({ link }, [...machines.values()].filter((machine) => machine.link.state === link).length);
     },
   });
+  new Gauge({
+    name: "gleaner_cores",
+    help: "Cores of the machines that are online",
+    labelNames: ["state"],
+    registers,
+    collect() {
+      const online = [...machines.values()].filter(({ link }) => link.state === "online");
+      const free = online.reduce((sum, machine) => sum + machine.free.cpus, 0);
+      this.set({ state: "free" }, free);
+      this.set({ state: "working" }, online.reduce((sum, { record }) => sum + record.resources.cpus, 0) - free);
+    },
+  });
   const ended = new Counter({
     name: "gleaner_attempts_ended_total",
     help: "Attempts that have ended",
@@ -42,5 +60,18 @@ export function metricsOf(loop: CommitLoop): Registry {
     commits.observe(seconds);
     for (const { state, endedAt } of attempts) if (endedAt !== null) ended.inc({ state });
   });
-  return registry;
+  const requests = new Histogram({
+    name: "gleaner_api_request_seconds",
+    help: "Time from a request of the API to the end of its answer",
+    labelNames: ["operation", "status"],
+    buckets: [0.01, 0.05, 0.25, 1, 5, 30],
+    registers,
+  });
+  return {
+    registry,
+    timeRequest(operation, response) {
+      const end = requests.startTimer({ operation });
+      response.on("finish", () => end({ status: response.statusCode }));
+    },
+  };
 }

@@ -1,49 +1,38 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import type { Logger } from "pino";
 import type { Shelf } from "@/lib/blobs";
 import { messageOf } from "@/lib/model";
 import type { ErrorBody } from "@/lib/protocol";
 import { leadership } from "@/lib/store";
+import { type Address, type Handlers, type Listener, openListener } from "./listener";
 import { migrationsOf, type Places } from "./storage/data-folder";
 import { findFiles } from "./storage/open";
 
-export interface Standby {
-  port: number;
+export interface Standby extends Listener {
   /** Calls `takeOver` once no portal leads, and again later if another standby got there first. */
   succeed<Result>(takeOver: () => Promise<Result>): Promise<Result>;
-  /** Frees the port. */
-  close(): Promise<void>;
 }
 
 const REFUSAL: ErrorBody = { error: { code: "busy", message: "This portal is a standby. Another one leads." } };
 
 /** Answers probes, and changes nothing. */
-export async function standBy(
-  options: Places & { host: string; port: number },
-  shelf: Shelf,
-  log: Logger,
-): Promise<Standby> {
-  const { databaseUrl, bucket, host, port } = options;
+export async function standBy(options: Places & Address, shelf: Shelf, log: Logger): Promise<Standby> {
+  const { databaseUrl, bucket } = options;
   if (!databaseUrl || !bucket)
     throw new Error("A standby shares its leader's database and files, so it needs DATABASE_URL and --s3-url.");
   const { checkStandby, untilLeaderless, IN_USE } = await leadership();
   await checkStandby(databaseUrl, migrationsOf(options), await findFiles(options, shelf));
 
-  const server = createServer((request, response) => {
-    const isHealth = request.url?.split("?")[0] === "/healthz";
-    response
-      .writeHead(isHealth ? 200 : 503, { "content-type": "application/json", connection: "close" })
-      .end(JSON.stringify(isHealth ? { status: "standby" } : REFUSAL));
-  });
-  await once(server.listen(port, host), "listening").catch((error: NodeJS.ErrnoException) => {
-    throw error.code === "EADDRINUSE"
-      ? new Error(`Port ${port} is in use. Choose another with --port, or PORT.`)
-      : error;
-  });
+  const handlers: Handlers = {
+    request(request, response) {
+      const isHealth = request.url?.split("?")[0] === "/healthz";
+      response
+        .writeHead(isHealth ? 200 : 503, { "content-type": "application/json", connection: "close" })
+        .end(JSON.stringify(isHealth ? { status: "standby" } : REFUSAL));
+    },
+    upgrade: (_, stream) => void stream.on("error", () => {}).end("HTTP/1.1 503 Service Unavailable\r\n\r\n"),
+  };
   return {
-    port: (server.address() as AddressInfo).port,
+    ...(await openListener(options, handlers, log)),
     async succeed(takeOver) {
       for (;;) {
         await untilLeaderless(databaseUrl, (error) => log.warn(`The leader cannot be watched. ${messageOf(error)}`));
@@ -54,10 +43,6 @@ export async function standBy(
           if (messageOf(error) !== IN_USE) throw error;
         }
       }
-    },
-    async close() {
-      server.close().closeAllConnections();
-      await once(server, "close");
     },
   };
 }

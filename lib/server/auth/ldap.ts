@@ -1,8 +1,12 @@
+import { randomUUID } from "node:crypto";
 import { Client, type Entry, EqualityFilter, InvalidCredentialsError, OrFilter } from "ldapts";
 import type { Identity } from "./campus";
 import type { LdapSettings } from "./campus-settings";
 
 const PATIENCE_MS = 10_000;
+
+/** Searches as a sign-in would, for a name that nobody has. */
+export const tryDirectory = (settings: LdapSettings): Promise<unknown> => askDirectory(settings, randomUUID(), "none");
 
 /** Finds the user, and tries the password by binding as them. Filters are built as objects, so a name is never parsed. */
 export async function askDirectory(

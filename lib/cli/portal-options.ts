@@ -1,0 +1,56 @@
+// A portal's settings, for the command that runs it and the one that checks it.
+
+import { hostname } from "node:os";
+import { type Command, Option } from "commander";
+import type { PortalOptions } from "@/lib/server";
+import { wholeNumber } from "./arguments";
+import { type PlaceOptions, placesOf, withPlaceOptions } from "./places";
+
+export interface GivenOptions
+  extends PlaceOptions, Pick<PortalOptions, "host" | "localAgent" | "leaseSeconds" | "logLevel"> {
+  port?: number;
+  tlsCert?: string;
+  tlsKey?: string;
+  behindProxy?: boolean;
+  standby?: boolean;
+}
+
+const port = wholeNumber(0, 65_535);
+
+export const withPortalOptions = (command: Command): Command =>
+  [
+    new Option("--port <number>", "(default: PORT, or 3000)").env("GLEANER_PORT").argParser(port),
+    new Option("--host <address>", "0.0.0.0 opens it to the network").env("GLEANER_HOST").default("127.0.0.1"),
+    new Option("--tls-cert <file>", "serve HTTPS with this certificate and its chain").env("GLEANER_TLS_CERT"),
+    new Option("--tls-key <file>", "the certificate's private key").env("GLEANER_TLS_KEY"),
+    new Option("--behind-proxy", "take callers' addresses from X-Forwarded-For").env("GLEANER_BEHIND_PROXY"),
+    new Option("--standby", "wait while another portal leads, and take over if it dies or freezes").env(
+      "GLEANER_STANDBY",
+    ),
+    new Option("--no-local-agent", "run no jobs on this computer").env("GLEANER_NO_LOCAL_AGENT"),
+    new Option("--lease-seconds <number>", "how long the jobs of a machine that is cut off are waited for")
+      .env("GLEANER_LEASE_SECONDS")
+      .argParser(wholeNumber(1, 86_400))
+      .default(30),
+    new Option("--log-level <level>").env("GLEANER_LOG_LEVEL").choices(["info", "warn", "error"]).default("info"),
+  ].reduce((all, option) => all.addOption(option), withPlaceOptions(command));
+
+export async function portalOptionsOf(given: GivenOptions): Promise<PortalOptions> {
+  const { bucketSettingsIn, campusSettingsIn } = await import("@/lib/server");
+  const { tlsCert: certificate, tlsKey: key } = given;
+  if (!certificate !== !key) throw new Error("--tls-cert and --tls-key go together.");
+  const {
+    GLEANER_SMTP_URL: smtpUrl,
+    GLEANER_MAIL_FROM: from = `gleaner@${hostname()}`,
+    GLEANER_MAIL_DOMAIN: domain,
+  } = process.env;
+  return {
+    ...given,
+    ...placesOf(given),
+    port: given.port ?? port(process.env.PORT || "3000"),
+    tls: certificate && key ? { certificate, key } : undefined,
+    bucket: bucketSettingsIn(given, process.env),
+    campus: campusSettingsIn(process.env),
+    mail: smtpUrl ? { smtpUrl, from, domain } : undefined,
+  };
+}
