@@ -31,7 +31,7 @@ const MOST_STEPS = 300;
 /** One clause, rank or request of a job, or a part of one. It is evaluated once for each class of machine. */
 export class Term {
   /** By class. UNDEFINED is kept as null. */
-  private values = new Map<number, NonNullable<Value> | null>();
+  private readonly values = new Map<number, NonNullable<Value> | null>();
   /** By class, as a column has them. Infinity where that is yet to be worked out. */
   private numbers = new Float64Array(0);
   private type: Column["type"] | undefined;
@@ -143,7 +143,8 @@ export class Term {
 
   private followProjection(): void {
     if (!this.projection || this.generation === this.projection.generation) return;
-    [this.values, this.numbers, this.generation] = [new Map(), new Float64Array(0), this.projection.generation];
+    this.values.clear();
+    [this.numbers, this.generation] = [new Float64Array(0), this.projection.generation];
   }
 }
 

@@ -88,7 +88,7 @@ export function mutateJson(dice: Dice, value: unknown, words: readonly string[])
     if (items.length === 0 || dice.chance(0.3)) return dice.some(0, dice.pick([2, 20, 2_000]), () => dice.pick(items));
     return items.with(at, mutateJson(dice, items[at], words));
   }
-  const entries = Object.entries(value);
+  const entries: [string, unknown][] = Object.entries(value);
   const [key, inner] = entries.length > 0 && dice.chance(0.9) ? dice.pick(entries) : [dice.pick(words), ""];
   return { ...value, [key]: mutateJson(dice, inner, words) };
 }

@@ -105,6 +105,9 @@ function receive(story: Story, machine: engine.Machine, message: FromAgent | und
   const { record, link } = machine;
   const sender = { machine: record.name, connection: link.state === "online" ? link.connection : 0 };
   switch (message?.type) {
+    case undefined:
+    case "chunk": // It never reaches the engine.
+      return;
     case "hello":
       return engine.onHello(pool, { ...message, credentialHash: record.name, connection: ++story.connections }, now);
     case "progress":
