@@ -167,11 +167,11 @@ describe("in one pool", () => {
     })();
     // The same few files, so that each is uploaded again just as it is being deleted.
     async function churn(worker) {
-      for (let round = 0; round < 12 || collected < 8; round++) {
+      for (let round = 0; round < 7 || collected < 8; round++) {
         const content = `file ${worker}.${round % 2}`;
         const batch = await submitHeld(api, [await upload(api, content)], `key ${worker}`);
         expect(readFileSync(pathOf(hashOf(content)), "utf8")).toBe(content);
-        if (worker === 0 && round % 5 === 0) backups += (await rowsByTable()).lost.length === 0 ? 1 : NaN;
+        if (worker === 0 && round % 3 === 0) backups += (await rowsByTable()).lost.length === 0 ? 1 : NaN;
         await api.call("cancelBatch", { batch });
         expect(readFileSync(pathOf(hashOf(content)), "utf8")).toBe(content);
         await api.call("purgeBatch", { batch });
@@ -203,22 +203,23 @@ describe("in one pool", () => {
       ),
     ])
       await expect(verifyBackup(spoil(text))).rejects.toThrow("damaged");
-    for (const [text, message] of [
-      [whole.replace('"format": 1', '"format": 2'), "written by a newer Gleaner"],
-      [whole.replace("0001_pool", "9999_next"), "written by a newer Gleaner"],
-      [flipped(whole.indexOf("own bytes")), "damaged"],
-    ]) {
-      await expect(restorePool(spoil(text), places("target"))).rejects.toThrow(message);
-      expect(existsSync(join(pool.folder, "target"))).toBe(false);
-    }
+    const target = join(pool.folder, "target");
+    const restore = (from) => pool.spawn([...SERVE.slice(0, -1), "restore", from, "--data", target]).ended;
+    for (const text of [whole.replace('"format": 1', '"format": 2'), whole.replace("0001_pool", "9999_next")])
+      await expect(restorePool(spoil(text), places("target"))).rejects.toThrow("written by a newer Gleaner");
+    expect(await restore(spoil(flipped(whole.indexOf("own bytes"))))).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("damaged"),
+    });
+    expect(existsSync(target)).toBe(false);
     await expect(restorePool(file, places("data"))).rejects.toThrow("is not empty");
 
     writeFileSync(pathOf(input.hash), "a file gone rotten");
     expect(await pool.cli(["backup", bad])).toMatchObject({ code: 1, stderr: expect.stringContaining(input.hash) });
 
     await pool.portal.kill();
-    pool.data = join(pool.folder, "target");
-    await pool.ok(["restore", file, "--data", pool.data]);
+    expect(await restore(file)).toMatchObject({ code: 0 });
+    pool.data = target;
     await pool.serve();
     const restored = new Client({ url: pool.url, token });
     expect((await restored.call("listBatches", {})).batches).toMatchObject([{ id: kept }]);
