@@ -18,6 +18,7 @@ import { listen } from "./http";
 import { type Address, secureUrlOf } from "./listener";
 import { startLocalAgent } from "./local-agent";
 import { type LogLevel, openLog } from "./log";
+import { isLostDatabase, LOST_DATABASE } from "./lost-database";
 import { Mailer, type MailSettings } from "./mailer";
 import { MatlabRuns } from "./matlab/runs";
 import { PilotKeeper } from "./pilot-keeper";
@@ -57,7 +58,8 @@ export async function startPortal(options: PortalOptions): Promise<RunningPortal
   const { dataFolder, host, onStandby } = options;
   const log = openLog(options.logLevel);
   const exit = (error: unknown): never => {
-    log.fatal(error, "The portal must stop. Nothing that it has acknowledged is lost; start it again.");
+    const cause = isLostDatabase(error) ? ` ${LOST_DATABASE}` : "";
+    log.fatal(error, `The portal must stop.${cause} Nothing that it has acknowledged is lost; start it again.`);
     process.exit(1);
   };
   const shelf = await openShelf(filesFolderOf(options), options.bucket);

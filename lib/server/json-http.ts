@@ -4,6 +4,7 @@ import contentDisposition from "content-disposition";
 import type * as z from "zod";
 import { formatBytes, invalid, isRefusal, messageOf, Refusal } from "@/lib/model";
 import { describeIssues, type ErrorBody, STATUS_OF_ERROR } from "@/lib/protocol";
+import { isLostDatabase, LOST_DATABASE } from "./lost-database";
 
 export function parseWith<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
   const result = schema.safeParse(value);
@@ -35,12 +36,13 @@ function parseJson(text: string): unknown {
   }
 }
 
+const DATABASE_AWAY = { code: "busy", message: `${LOST_DATABASE} Try again in a moment.` } as const;
+const WENT_WRONG = { code: "internal", message: "The portal went wrong. Its log has the cause." } as const;
+
 /** A refusal is shown to the caller. Anything else may hold secrets, so it goes to the log. */
 export function errorReply(error: unknown, log: (error: unknown) => void): { status: number; body: ErrorBody } {
   if (!isRefusal(error)) log(error);
-  const { code, message } = isRefusal(error)
-    ? error
-    : { code: "internal" as const, message: "The portal went wrong. Its log has the cause." };
+  const { code, message } = isRefusal(error) ? error : isLostDatabase(error) ? DATABASE_AWAY : WENT_WRONG;
   return { status: STATUS_OF_ERROR[code], body: { error: { code, message } } };
 }
 
