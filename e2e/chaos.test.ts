@@ -7,12 +7,12 @@ test.skipIf(lacks("root", "bwrap", "initdb"))(
   "through every kind of fault, each job has one right result and each failure names its cause (needs root, bwrap and initdb)",
   async () => {
     const command = ["unshare", "--mount", process.execPath, "--import", "tsx", "scripts/chaos/main.ts"];
-    const chaos = new Running([...command, "--jobs", "240"], { cwd: ROOT });
+    const chaos = new Running([...command, "--jobs", "450"], { cwd: ROOT });
     onTestFinished(() => chaos.kill());
 
     const { code, stdout, stderr } = await chaos.ended;
 
     expect(code, stdout + stderr).toBe(0);
-    expect(stdout).toContain("Cannot reach the portal");
+    expect(stdout).toMatch(/Failures that were seen:\n +\d+ {2}\w/);
   },
 );

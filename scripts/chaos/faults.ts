@@ -33,7 +33,7 @@ export const FAULTS = {
   "cut an agent's link": ({ rig, dice }) => cut(dice.pick(rig.pcs), outageMs(dice)),
   "cut the user's link": ({ rig, dice }) => cut(rig.user, outageMs(dice)),
   "stall a link": ({ rig, dice, hasTime }) => {
-    const { cable } = dice.pick([rig.user, ...rig.pcs]);
+    const { cable } = dice.pick<{ cable: Cable }>([rig.user, ...rig.pcs] as const);
     const ms = hasTime && dice.chance(0.2) ? LONG_STALL_MS : outageMs(dice);
     return { what: `stall the link of ${cable.name} for ${ms} ms`, strike: () => cable.stall(ms) };
   },

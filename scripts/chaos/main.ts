@@ -1,22 +1,23 @@
-// `npm run chaos -- [--seed N] [--jobs N] [--embedded]`. It needs root, for disks of its own.
+// `npm run chaos -- [--seed N] [--jobs N] [--round-jobs N] [--embedded]`. It needs root, for disks of its own.
 
 import { Command } from "commander";
 import { wholeNumber } from "@/lib/cli/arguments";
 import { withRig } from "./rig";
-import { runRounds } from "./rounds";
+import { type Plan, runRounds } from "./rounds";
 
 const MOST_SHOWN = 30;
 
-const { seed, jobs, embedded } = new Command("chaos")
+const { seed, jobs, roundJobs, embedded } = new Command("chaos")
   .description("Runs jobs through a real pool while its parts fail, and checks every result and every message.")
   .option("--seed <number>", "chooses the faults", wholeNumber(0, 2 ** 31), 1)
   .option("--jobs <count>", "how many jobs to run", wholeNumber(10, 100_000), 20_000)
+  .option("--round-jobs <count>", "the most jobs between one set of faults and the next", wholeNumber(10, 10_000), 400)
   .option("--embedded", "use the embedded database, and not a PostgreSQL server", false)
   .parse()
-  .opts<{ seed: number; jobs: number; embedded: boolean }>();
+  .opts<Plan & { embedded: boolean }>();
 
 const start = performance.now();
-const { problems, seen } = await withRig(embedded, (rig) => runRounds(rig, seed, jobs));
+const { problems, seen } = await withRig(embedded, (rig) => runRounds(rig, { seed, jobs, roundJobs }));
 
 console.log("\nFailures that were seen:");
 for (const [message, count] of seen) console.log(`${String(count).padStart(6)}  ${message}`);

@@ -10,7 +10,16 @@ import { type Outcome, seeThrough } from "./user";
 import { Work } from "./work";
 
 const KINDS = Object.keys(FAULTS) as FaultKind[];
-const [FAULTS_AT_ONCE, MOST_JOBS_IN_A_ROUND] = [4, 400];
+const FAULTS_AT_ONCE = 4;
+/** A shorter run has no time for a stall that both ends give up on. */
+const LONG_RUN_JOBS = 4_000;
+
+export interface Plan {
+  seed: number;
+  jobs: number;
+  /** The most jobs between one set of faults and the next. */
+  roundJobs: number;
+}
 
 export interface Findings {
   problems: string[];
@@ -25,14 +34,14 @@ interface Round extends Outcome {
 }
 
 /** Runs the jobs in batches, and strikes several faults in the midst of each. Every kind is struck before any is repeated. */
-export async function runRounds(rig: Rig, seed: number, jobs: number): Promise<Findings> {
-  const count = Math.max(Math.ceil(jobs / MOST_JOBS_IN_A_ROUND), Math.ceil(KINDS.length / FAULTS_AT_ONCE));
+export async function runRounds(rig: Rig, { seed, jobs, roundJobs }: Plan): Promise<Findings> {
+  const count = Math.max(Math.ceil(jobs / roundJobs), Math.ceil(KINDS.length / FAULTS_AT_ONCE));
   const [dice, rounds, deck] = [new Dice(String(seed)), [] as Round[], [] as FaultKind[]];
   let before: FaultKind[] = [];
   for (let number = 0; number < count; number++) {
     if (deck.length === 0) deck.push(...shuffled(KINDS, dice));
     const kinds = deck.splice(0, FAULTS_AT_ONCE);
-    const faults = kinds.flatMap((kind) => FAULTS[kind]({ rig, dice, hasTime: count >= 10 }) ?? []);
+    const faults = kinds.flatMap((kind) => FAULTS[kind]({ rig, dice, hasTime: jobs >= LONG_RUN_JOBS }) ?? []);
     const work = new Work(join(rig.user.folder, `round-${number}`), Math.floor((jobs + number) / count));
     console.log(`${number + 1} of ${count}, ${work.size} jobs: ${faults.map(({ what }) => what).join("; ")}`);
     rounds.push({ ...(await play(rig, work, faults, dice)), work, struck: new Set([...before, ...kinds]) });
@@ -86,5 +95,5 @@ async function judge({ api, portal, pcs }: Rig, rounds: Round[]): Promise<Findin
 function gistOf(line: string): string {
   if (!line.startsWith("{")) return line;
   const { msg, err } = JSON.parse(line) as { msg?: string; err?: { message?: string } };
-  return `${msg} (${err?.message?.trim()})`;
+  return `${msg} (${err?.message?.trim().replace(/\s+/g, " ")})`;
 }
