@@ -29,9 +29,12 @@ export class TestPool {
   #started = [];
   #options;
 
+  constructor(options = {}) {
+    this.#options = options;
+  }
+
   static async start(options = {}) {
-    const pool = new TestPool();
-    pool.#options = options;
+    const pool = new TestPool(options);
     if (!options.env?.DATABASE_URL)
       cpSync(join(process.env.GLEANER_TEST_BLANK, "database"), join(pool.data, "database"), { recursive: true });
     await pool.serve();
