@@ -7,7 +7,7 @@ export interface PostgresCluster {
   /** Starts the server, which then prints `POSTGRES_READY`. */
   command: string[];
   options: { cwd: string; uid?: number; gid?: number };
-  urlOf(database: string): string;
+  urlOf: (database: string) => string;
 }
 
 export const POSTGRES_READY = /ready to accept connections/;

@@ -51,7 +51,9 @@ export function readTls({ certificate, key }: TlsFiles): { cert: Buffer; key: Bu
     createSecureContext(pair);
     return pair;
   } catch (error) {
-    throw new Error(`Cannot use the certificate ${certificate} with the key ${key}: ${messageOf(error)}`);
+    throw new Error(`Cannot use the certificate ${certificate} with the key ${key}: ${messageOf(error)}`, {
+      cause: error,
+    });
   }
 }
 

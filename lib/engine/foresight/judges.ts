@@ -83,11 +83,17 @@ function kindOf(pool: Pool, { batchId, serial, indices }: Lane, now: Instant): s
   if (!batch || batch.memo.pace || batch.memo.outlastedSeconds || batch.counts.active > 0) return `lane ${serial}`;
   const seconds = roughSecondsOf(batch, 1);
   const waitedMs = waitedMsOf(batch, now);
-  const amounts = [indices.size, batch.memo.earlierPace?.jobs ?? 0, seconds ** 3, waitedMs / 1000 / Math.max(seconds, 60)];
+  const amounts = [
+    indices.size,
+    batch.memo.earlierPace?.jobs ?? 0,
+    seconds ** 3,
+    waitedMs / 1000 / Math.max(seconds, 60),
+  ];
   return `${amounts.map((amount) => Math.floor(Math.log2(1 + amount))).join()} ${waitedMs >= PATIENCE_MS}`;
 }
 
-const waitedMsOf = ({ memo, submittedAt }: BatchRecord, now: Instant): number => now - (memo.waitingSince ?? submittedAt);
+const waitedMsOf = ({ memo, submittedAt }: BatchRecord, now: Instant): number =>
+  now - (memo.waitingSince ?? submittedAt);
 
 /** Each new judge prices every open machine, which in a large pool is too much for every pass and every batch. */
 function lastingJudge(pool: Pool, lane: Lane, freshJudge: Judges, now: Instant): Judge | undefined {
@@ -169,7 +175,9 @@ export function verdictOn(pool: Pool, lane: Lane, now: Instant): Verdict {
   )
     return kept;
   // A verdict looks at every lane and every attempt, so among many, batches of one kind share one.
-  const [shared, kind] = isCrowded(pool) ? [sharedBy(pool, lane, now).verdicts, kindOf(pool, lane, now)] : [undefined, ""];
+  const [shared, kind] = isCrowded(pool)
+    ? [sharedBy(pool, lane, now).verdicts, kindOf(pool, lane, now)]
+    : [undefined, ""];
   const common = shared?.get(kind) ?? freshVerdict(pool, lane, batch, now);
   shared?.set(kind, common);
   const verdict = { ...common, finished, queued, waitedMs: waitedMsOf(batch.record, now) };
