@@ -18,6 +18,8 @@ export default defineConfig({
     expect: { poll: { timeout: 90_000, interval: 100 } },
     // More than the cores of a small machine, since many tests mostly wait.
     maxWorkers: 3,
+    // Optimising the database's WebAssembly would take longer than the tests that use it.
+    execArgv: ["--liftoff-only"],
     sequence: { sequencer: InstallFirst },
     reporters: ["default", "./e2e/testing/skipped.ts"],
     projects: [

@@ -78,6 +78,10 @@ describe.skipIf(lacks("openssl"))("a portal with a certificate, behind a proxy (
         { check: "Portal", result: "ok", detail: `${pool.url} answers, and knows admin` },
       ]),
     );
+    const open = await pool.json(["doctor", "--data", pool.data, "--host", "0.0.0.0"], {
+      env: { GLEANER_BEHIND_PROXY: "false" },
+    });
+    expect(open).toContainEqual({ check: "HTTPS", result: "warning", detail: expect.stringContaining("in the clear") });
     const env = { DATABASE_URL: `postgresql://pool:hunter22@localhost/x?host=${cwd}`, GLEANER_TOKEN: "wrong" };
     const { code, stdout } = await pool.cli(["doctor", "--data", pool.data, ...tls, "--tls-key", join(cwd, "ca.key")], {
       env,

@@ -6,8 +6,8 @@ import { ROOT, scratchFolder, textIn, writeFiles } from "./folders";
 import { Running, succeed } from "./running";
 
 export const GLEANER = [process.execPath, join(ROOT, "dist", "gleaner.js")];
-/** Optimising the database's WebAssembly would take half the processor time of a portal that lives for seconds. */
-export const SERVE = [process.execPath, "--liftoff-only", GLEANER[1], "serve"];
+/** Optimising the database's WebAssembly, and growing the heap, would take half the time of a portal that lives for seconds. */
+export const SERVE = [process.execPath, "--liftoff-only", "--min-semi-space-size=32", GLEANER[1], "serve"];
 export const AGENT = [process.execPath, join(ROOT, "dist", "gleaner-agent.cjs")];
 export const PASSWORD = "correct horse battery";
 

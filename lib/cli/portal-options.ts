@@ -2,6 +2,7 @@
 
 import { hostname } from "node:os";
 import { type Command, Option } from "commander";
+import { isSwitchedOff } from "@/lib/model";
 import type { PortalOptions } from "@/lib/server";
 import { wholeNumber } from "./arguments";
 import { type PlaceOptions, placesOf, withPlaceOptions } from "./places";
@@ -17,17 +18,20 @@ export interface GivenOptions
 
 const port = wholeNumber(0, 65_535);
 
+function switchOf(flag: string, help: string, variable: string): Option {
+  const option = new Option(flag, help);
+  return isSwitchedOff(process.env[variable]) ? option : option.env(variable);
+}
+
 export const withPortalOptions = (command: Command): Command =>
   [
     new Option("--port <number>", "(default: PORT, or 3000)").env("GLEANER_PORT").argParser(port),
     new Option("--host <address>", "0.0.0.0 opens it to the network").env("GLEANER_HOST").default("127.0.0.1"),
     new Option("--tls-cert <file>", "serve HTTPS with this certificate and its chain").env("GLEANER_TLS_CERT"),
     new Option("--tls-key <file>", "the certificate's private key").env("GLEANER_TLS_KEY"),
-    new Option("--behind-proxy", "take callers' addresses from X-Forwarded-For").env("GLEANER_BEHIND_PROXY"),
-    new Option("--standby", "wait while another portal leads, and take over if it dies or freezes").env(
-      "GLEANER_STANDBY",
-    ),
-    new Option("--no-local-agent", "run no jobs on this computer").env("GLEANER_NO_LOCAL_AGENT"),
+    switchOf("--behind-proxy", "take callers' addresses from X-Forwarded-For", "GLEANER_BEHIND_PROXY"),
+    switchOf("--standby", "wait while another portal leads, and take over if it dies or freezes", "GLEANER_STANDBY"),
+    switchOf("--no-local-agent", "run no jobs on this computer", "GLEANER_NO_LOCAL_AGENT"),
     new Option("--lease-seconds <number>", "how long the jobs of a machine that is cut off are waited for")
       .env("GLEANER_LEASE_SECONDS")
       .argParser(wholeNumber(1, 86_400))

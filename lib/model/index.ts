@@ -60,3 +60,4 @@ export * from "./template/gang-checks";
 export * from "./sites";
 export * from "./software";
 export * from "./template/run-at";
+export * from "./switches";

@@ -54,3 +54,15 @@ test("the inbox is bounded", async () => {
   for (let count = 0; count < 10_000; count++) void setRoom("a");
   await expect(setRoom("a")).rejects.toMatchObject({ code: "busy" });
 });
+
+test("what is only mentioned goes with the next commit, or gets one of its own a little later", async () => {
+  const { loop, commits, setRoom } = slowLoop();
+  const mention = (name) => loop.mention((pool) => onSetRoom(pool, { name, usualTimeZone: "UTC" }));
+  mention("a");
+  const answered = setRoom("b");
+  await turn();
+  commits[0].end();
+  await answered;
+  mention("c");
+  await expect.poll(() => commits.map(({ rooms }) => rooms)).toEqual([["a", "b"], ["c"]]);
+});

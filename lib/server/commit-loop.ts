@@ -9,6 +9,7 @@ export type Command<Result> = (pool: Pool, now: Instant) => Result;
 const MOST_WAITING = 10_000;
 /** Writing this many orders holds the thread for some tens of milliseconds. */
 const BUDGET = { ...USUAL_BUDGET, placements: 100 };
+const UNHURRIED_MS = 50;
 const BETWEEN_PASSES_MS = 20;
 /** So that one commit, which all queries wait for, stays short. */
 const MOST_ORDERS_AHEAD = 1_000;
@@ -34,6 +35,7 @@ export class CommitLoop extends EventEmitter<Events> {
   private running = false;
   private broken = false;
   private matchesFrom = 0;
+  private unhurried: NodeJS.Timeout | undefined;
 
   constructor(
     readonly pool: Pool,
@@ -52,20 +54,30 @@ export class CommitLoop extends EventEmitter<Events> {
 
   /** For commands that nobody waits for, or that answer through effects. */
   post<Result>(command: Command<Result>): Result {
-    if (this.broken) throw new Refusal("busy", "The portal is stopping. Try again in a moment.");
-    try {
-      const result = command(this.pool, Date.now());
-      this.wake();
-      return result;
-    } catch (error) {
-      if (!isRefusal(error)) this.fail(error);
-      throw error;
-    }
+    const result = this.apply(command);
+    this.wake();
+    return result;
+  }
+
+  /** For news that nothing waits for. A commit of its own would hold up the result that follows a short job's start. */
+  mention(command: Command<void>): void {
+    this.apply(command);
+    this.unhurried ??= setTimeout(() => this.wake(), UNHURRIED_MS).unref();
   }
 
   /** Starts no job for a moment, so that more urgent work gets the thread. */
   deferMatching(ms: number): void {
     this.matchesFrom = performance.now() + ms;
+  }
+
+  private apply<Result>(command: Command<Result>): Result {
+    if (this.broken) throw new Refusal("busy", "The portal is stopping. Try again in a moment.");
+    try {
+      return command(this.pool, Date.now());
+    } catch (error) {
+      if (!isRefusal(error)) this.fail(error);
+      throw error;
+    }
   }
 
   private wake(): void {
@@ -78,7 +90,8 @@ export class CommitLoop extends EventEmitter<Events> {
 
   private async cycle(): Promise<void> {
     if (this.broken) return;
-    this.wanted = false;
+    clearTimeout(this.unhurried);
+    [this.wanted, this.unhurried] = [false, undefined];
     // A node must be committed with the end of its batch, which matching sees to as well.
     if (!this.match()) advanceWorkflows(this.pool, Date.now());
     const { changes, effects } = this.pool.journal.drain();

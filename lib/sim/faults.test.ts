@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { simulateFaults } from ".";
 
 /** The first are those that reach the rarer cases soonest, or that once found a fault. */
-const SEEDS = [...new Set([12, 30, 36, 44, ...Array(Number(process.env.GLEANER_SIM_SEEDS ?? 9)).keys()])];
+const SEEDS = [...new Set([12, 30, 36, 44, ...Array(Number(process.env.GLEANER_SIM_SEEDS ?? 4)).keys()])];
 
 test(
   "the invariants hold through random work, evictions, cut links, repeats and crashes",

@@ -7,6 +7,7 @@ import { classad } from "./classad";
 import { failover } from "./failover";
 import { fleetOf } from "./fleet";
 import { gangs } from "./gangs";
+import { history } from "./history";
 import { idleAgent } from "./idle-agent";
 import { jobs } from "./jobs";
 import { latency } from "./latency";
@@ -27,6 +28,7 @@ const ON_BOTH_DATABASES: Record<string, Benchmark> = {
   latency,
   million,
   submissions,
+  history,
   fleet: (pool) => fleetOf(pool, 5_000),
   "small-fleet": (pool) => fleetOf(pool, 500),
 };

@@ -4,7 +4,7 @@ import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
 import type { AdTexts } from "@/lib/classad";
-import { attributeIn, bytesIn, type Instant } from "@/lib/model";
+import { attributeIn, bytesIn, type Instant, isSwitchedOff } from "@/lib/model";
 import { codeOf } from "../errors";
 
 export function positive(text: string): number {
@@ -66,6 +66,7 @@ export interface MachineOptions {
 }
 
 export function withMachineOptions(command: Command): Command {
+  const noUpdates = new Option("--no-updates", "never run a bundle that the portal sends");
   return command
     .addOption(
       new Option("--portal <url>", "the portal's address")
@@ -105,7 +106,7 @@ export function withMachineOptions(command: Command): Command {
         "GLEANER_SLEEP_COMMAND",
       ),
     )
-    .addOption(new Option("--no-updates", "never run a bundle that the portal sends").env("GLEANER_NO_UPDATES"));
+    .addOption(isSwitchedOff(process.env.GLEANER_NO_UPDATES) ? noUpdates : noUpdates.env("GLEANER_NO_UPDATES"));
 }
 
 /** The flags that give these options again, wherever they came from. The token is left out, since anybody can read a service's. */

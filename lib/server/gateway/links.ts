@@ -147,7 +147,10 @@ export class Links {
           log.warn(sender, "This machine cannot isolate jobs, so it runs only those of the user who enrolled it.");
         return;
       case "progress":
-        return loop.post((pool, now) => onProgress(pool, { ...message, ...sender }, now));
+        // A gang waits until all its nodes are ready.
+        return loop[message.phase === "ready" ? "post" : "mention"]((pool, now) =>
+          onProgress(pool, { ...message, ...sender }, now),
+        );
       case "senses":
         return loop.post((pool, now) => onSense(pool, { ...message, ...sender }, now));
       case "faults":
