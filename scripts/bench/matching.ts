@@ -27,9 +27,9 @@ export function matching(): void {
 
 /** Each round has a pool and shapes of its own. */
 function measure(shapes: number, machines: number): Round & { label: string } {
-  const rounds = Array.from({ length: ROUNDS }, (_, seed) => matchOnce(campusOf(shapes, machines, seed)));
-  const times = rounds.map((each) => each.seconds);
-  const [seconds, megabytes] = [median(times), median(rounds.map((each) => each.megabytes))];
+  const times = Array.from({ length: ROUNDS }, (_, seed) => matchOnce(campusOf(shapes, machines, seed)).seconds);
+  // A round apart, since a forced collection throws compiled code away.
+  const [seconds, { megabytes }] = [median(times), matchOnce(campusOf(shapes, machines, ROUNDS), liveMegabytes)];
   const label = `${shapes} shapes and ${formatCount(machines)} machines`;
   console.log(
     `${label}: ${seconds.toFixed(3)} s and ${megabytes.toFixed(1)} MB, the median of ${times.map((each) => each.toFixed(3)).join(", ")}`,
@@ -54,16 +54,16 @@ function liveMegabytes(): number {
   return (heapUsed + arrayBuffers) / 1e6;
 }
 
-function matchOnce(campus: MatchingPool): Round {
+function matchOnce(campus: MatchingPool, weigh = (): number => 0): Round {
   const [{ pool, now }, jobs] = [campus, campus.jobAds()];
   const placements: Placement[] = [];
   const observe = (placement: Placement | GangPlacement): unknown => "offer" in placement && placements.push(placement);
-  const before = liveMegabytes();
+  const before = weigh();
   const seconds = secondsOf(() => {
     do onMatch(pool, { observe }, now);
     while (pool.matchmaker.unfinished);
   });
-  const megabytes = liveMegabytes() - before;
+  const megabytes = weigh() - before;
   checkNaively(campus, jobs, placements);
   return { seconds, megabytes };
 }
