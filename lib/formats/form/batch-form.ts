@@ -1,5 +1,5 @@
-import picomatch from "picomatch/posix";
 import { baseName, invalid, LIMITS, normalise, quoted, RUNNERS, someOf } from "@/lib/model";
+import { matcherFor } from "../pattern";
 import { NUMBER_STYLES } from "../table/numbers";
 import { readTable, type ReadTable } from "../table/table";
 import { needsIn, textsOfNeeds } from "./needs";
@@ -66,7 +66,7 @@ export const inNaturalOrder = (paths: string[]): string[] =>
 function filesLike(pattern: string, paths: string[]): string[] {
   if (!pattern.trim()) throw invalid("Say which files, such as *.csv.", "One job for each");
   const glob = pattern.trim().replace(/[()[\]{}!+@|]/g, "\\$&");
-  const matches = picomatch(glob.includes("/") ? glob : `**/${glob}`, { nocase: true, dot: true });
+  const matches = matcherFor(glob.includes("/") ? glob : `**/${glob}`, { nocase: true, dot: true });
   const found = paths.filter((path) => matches(path));
   if (found.length === 0) throw invalid(`None of the files is like ${pattern}.`, "One job for each");
   return inNaturalOrder(found);

@@ -1,4 +1,4 @@
-import picomatch from "picomatch";
+import { matcherFor } from "../pattern";
 import type { Folder } from "../folder";
 
 /** Like a shell: `*` stays inside one folder and skips hidden names. Sorted, with a `/` after each folder. */
@@ -13,7 +13,13 @@ export function glob(folder: Folder, pattern: string): string[] {
 
 function step(folder: Folder, parent: string, segment: string): string[] {
   if (parent !== "" && !parent.endsWith("/")) return [];
-  const isMatch = picomatch(segment, { nobrace: true, noextglob: true, nonegate: true, noglobstar: true, posix: true });
+  const isMatch = matcherFor(segment, {
+    nobrace: true,
+    noextglob: true,
+    nonegate: true,
+    noglobstar: true,
+    posix: true,
+  });
   const names = /[*?[]/.test(segment) ? folder.list(parent || ".").filter((name) => isMatch(name)) : [segment];
   return names.flatMap((name) => {
     const kind = folder.kindOf(parent + name);

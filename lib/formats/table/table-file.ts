@@ -3,6 +3,8 @@ import { formatBytes, invalid, isRefusal, LIMITS, Refusal, someOf } from "@/lib/
 import { checkWorkbookSize } from "./workbook-size";
 
 function textOfCell(cell: unknown): string {
+  if (cell instanceof Date && Number.isNaN(cell.getTime()))
+    throw invalid("A cell is formatted as a date, but holds none.");
   if (cell instanceof Date) return cell.toISOString().replace(/(T00:00:00)?\.\d+Z$/, "");
   // A spreadsheet shows 15 digits, and hides what arithmetic has left beyond them.
   if (typeof cell === "number") return String(Number.isInteger(cell) ? cell : Number(cell.toPrecision(15)));

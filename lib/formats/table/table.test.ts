@@ -104,3 +104,8 @@ test("a workbook with a stray cell far away is refused before the cells between 
     "t.xlsx: Its cells reach over 900,000 rows and 16,384 columns",
   );
 });
+
+test("a number that is too large for its cell's date format is refused", async () => {
+  const bytes = await writeWorkbook([[{ value: "day" }], [{ value: 1e20, format: "yyyy-mm-dd" }]]).toBuffer();
+  await expect(textOfTableFile(new Blob([bytes]), "days.xlsx")).rejects.toThrow("formatted as a date, but holds none");
+});
