@@ -1,8 +1,7 @@
-import { once } from "node:events";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { CreateBucketCommand, S3Client } from "@aws-sdk/client-s3";
+import { freePorts } from "./free-ports";
 import { findProgram } from "./programs.mjs";
 
 export interface SeaweedFs {
@@ -21,14 +20,6 @@ export const SEAWEEDFS_READY = /Start Seaweed S3 API Server/;
 const KEYS = { accessKeyId: "gleaner-access-key", secretAccessKey: "gleaner-secret-of-the-bucket" };
 const BUCKET = "pools";
 const PARTS = ["s3", "master", "volume", "filer"];
-
-async function freePorts(count: number): Promise<number[]> {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
-  await Promise.all(servers.map((server) => once(server, "listening")));
-  const ports = servers.map((server) => (server.address() as AddressInfo).port);
-  await Promise.all(servers.map((server) => once(server.close(), "close")));
-  return ports;
-}
 
 /** An S3 server in an empty folder. It listens only on loopback, and reports to nobody. */
 export async function initSeaweedFs(folder: string): Promise<SeaweedFs> {

@@ -1,7 +1,8 @@
 import { ClassAd, symmetricMatch } from "@/lib/classad";
 import { formatCount } from "@/lib/model";
 import { NO_LIBRARY, runLibrary, textOfAd } from "./classad-library";
-import { MatchingPool, median, secondsOf, templateOf } from "./matching-pool";
+import { MatchingPool, secondsOf, templateOf } from "./matching-pool";
+import { median } from "./meters";
 
 const [JOBS, MACHINES, SECONDS] = [50, 1_000, 3];
 

@@ -3,6 +3,7 @@ import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { run, type ThrowawayPool } from "../throwaway-pool";
+import { median } from "./meters";
 import { type Slurm, slurmBeside } from "./slurm";
 
 const [JOBS, SLOTS, ROUNDS] = [500, 8, 3];
@@ -29,7 +30,7 @@ export async function jobs(pool: ThrowawayPool): Promise<void> {
       floors.push(await secondsFor(pool, underXargs, input, JOBS));
       ours.push(await secondsFor(pool, underGleaner(pool), input, JOBS));
     }
-    const [seconds, floor] = [medianOf(ours), medianOf(floors)];
+    const [seconds, floor] = [median(ours), median(floors)];
     console.log(
       `${JOBS} jobs, ${label}: ${seconds.toFixed(2)} s (of ${ours.map((each) => each.toFixed(2)).join(", ")}), ` +
         `${Math.round(JOBS / seconds)} a second. xargs: ${floor.toFixed(2)} s. Ratio ${(seconds / floor).toFixed(1)}.`,
@@ -40,8 +41,6 @@ export async function jobs(pool: ThrowawayPool): Promise<void> {
   if (seconds)
     console.log(`Slurm, ${SLURM_JOBS} jobs, moving no files: ${(SLURM_JOBS / seconds).toFixed(1)} a second.`);
 }
-
-const medianOf = (values: number[]): number => values.toSorted((one, other) => one - other)[values.length >> 1] ?? NaN;
 
 /** In a new folder with new inputs, so that no cache has them. Every output is checked afterwards. */
 async function secondsFor(pool: ThrowawayPool, runner: Runner, input: Naming, count: number): Promise<number> {

@@ -131,8 +131,6 @@ export function templateOf(lines: string): Template {
   return readDescription("job.sub", { folder, environment: {}, seed: 1 }).template;
 }
 
-export const median = (numbers: number[]): number => numbers.toSorted((a, b) => a - b)[numbers.length >> 1] ?? NaN;
-
 export function secondsOf(run: () => void): number {
   const start = performance.now();
   run();

@@ -5,7 +5,8 @@ import { onMatch } from "@/lib/engine";
 import { type GangPlacement, needsFrom, type Placement } from "@/lib/matchmaker";
 import { fits, formatCount, minus, REQUEST_NAMES } from "@/lib/model";
 import { NO_LIBRARY, runLibrary, textOfAd } from "./classad-library";
-import { MatchingPool, median, secondsOf, templateOf } from "./matching-pool";
+import { MatchingPool, secondsOf, templateOf } from "./matching-pool";
+import { median } from "./meters";
 
 const [SHAPES, MACHINES, ROUNDS] = [100, 10_000, 5];
 
