@@ -2,6 +2,9 @@ import Papa from "papaparse";
 import { formatBytes, invalid, isRefusal, LIMITS, Refusal, someOf } from "@/lib/model";
 import { checkWorkbookSize } from "./workbook-size";
 
+const tooLarge = (name: string): Refusal =>
+  new Refusal("too-large", `${name}: A table may be at most ${formatBytes(LIMITS.descriptionBytes)}.`);
+
 function textOfCell(cell: unknown): string {
   if (cell instanceof Date && Number.isNaN(cell.getTime()))
     throw invalid("A cell is formatted as a date, but holds none.");
@@ -24,13 +27,17 @@ async function textOfWorkbook(file: Blob, name: string): Promise<string> {
       `It has several sheets (${someOf(filled.map(({ sheet }) => sheet))}). Copy the cells that you want, and paste them here.`,
       name,
     );
-  return Papa.unparse(filled[0]?.data.map((row) => row.map(textOfCell)) ?? [], { newline: "\n" });
+  const rows = filled[0]?.data.map((row) => row.map(textOfCell)) ?? [];
+  // A workbook stores a text once, however many cells have it.
+  let characters = 0;
+  for (const row of rows) for (const cell of row) characters += cell.length;
+  if (characters > LIMITS.descriptionBytes) throw tooLarge(name);
+  return Papa.unparse(rows, { newline: "\n" });
 }
 
 /** A CSV file or a workbook, as text for `readTable`. */
 export async function textOfTableFile(file: Blob, name: string): Promise<string> {
-  if (file.size > LIMITS.descriptionBytes)
-    throw new Refusal("too-large", `${name}: A table may be at most ${formatBytes(LIMITS.descriptionBytes)}.`);
+  if (file.size > LIMITS.descriptionBytes) throw tooLarge(name);
   const text = await (/\.(xls[xmb]?|ods)$/i.test(name) ? textOfWorkbook(file, name) : file.text());
   if (!text.trim()) throw invalid("It is empty.", name);
   if (/[\0\ufffd]/.test(text)) throw invalid('It is not UTF-8 text. Save it as "CSV UTF-8" or as .xlsx.', name);

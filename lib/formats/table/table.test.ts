@@ -97,12 +97,50 @@ test("an empty file is refused by name, and not taken for no table", async () =>
   await expect(textOfTableFile(new Blob(["\r\n"]), "doses.csv")).rejects.toThrow("doses.csv: It is empty.");
 });
 
-test("a workbook with a stray cell far away is refused before the cells between are filled in", async () => {
-  const [parts, path] = [unzipSync(await writeWorkbook([["a"], [1]]).toBuffer()), "xl/worksheets/sheet1.xml"];
-  const moved = strFromU8(parts[path]).replace('r="A2"', 'r="XFD900000"').replace('r="2"', 'r="900000"');
-  await expect(textOfTableFile(new Blob([zipSync({ ...parts, [path]: strToU8(moved) })]), "t.xlsx")).rejects.toThrow(
+const SHEET = "xl/worksheets/sheet1.xml";
+
+/** `change` is given the sheet's XML, and gives the parts to replace or add. */
+async function readChanged(change, rows = [["a"], [1]]) {
+  const parts = unzipSync(await writeWorkbook(rows).toBuffer());
+  for (const [path, text] of Object.entries(change(strFromU8(parts[SHEET])))) parts[path] = strToU8(text);
+  return textOfTableFile(new Blob([zipSync(parts, { level: 0 })]), "t.xlsx");
+}
+
+const movedTo = (xml, column, row) => xml.replace('r="A2"', `r="${column}${row}"`).replace('r="2"', `r="${row}"`);
+
+test("a workbook with stray cells far away is refused before the cells between are filled in", async () => {
+  await expect(readChanged((xml) => ({ [SHEET]: movedTo(xml, "XFD", 900_000) }))).rejects.toThrow(
     "t.xlsx: Its cells reach over 900,000 rows and 16,384 columns",
   );
+  const twice = (xml) => ({ [SHEET]: xml, "xl/worksheets/sheet2.xml": xml });
+  await expect(readChanged((xml) => twice(movedTo(xml, "XFD", 1_000)))).rejects.toThrow("Its cells reach over");
+});
+
+test.each([
+  ["a tag", `<a ${"b=".repeat(100_000)}""/>`, "too long"],
+  ["a value with tags in it", `<a b="${"<c>".repeat(100_000)}"/>`, "too long"],
+  ["a comment", `<!--${"<c>".repeat(100_000)}-->`, "too long"],
+  ["a text", "b".repeat(300_000), "too long"],
+  ["a comment without an end", `<!--${"<c>".repeat(100_000)}`, "not a workbook that can be read"],
+])("a sheet is refused for %s that its reader might never get past", async (_, piece, cause) => {
+  await expect(readChanged((xml) => ({ [SHEET]: xml.replace("<sheetData>", `${piece}$&`) }))).rejects.toThrow(cause);
+});
+
+test("a sheet may have comments, and quotes and brackets in its values", async () => {
+  const pieces = `<!-- it's > --><a b="it's >" c='"'><![CDATA[ <" ]]></a>`;
+  expect(await readChanged((xml) => ({ [SHEET]: xml.replace("<sheetData>", `${pieces}$&`) }))).toBe("a\n1");
+});
+
+test("a small workbook that repeats a long text is refused as too large a table", async () => {
+  const rows = Array(600).fill(["a".repeat(30_000)]);
+  await expect(readChanged(() => ({}), rows)).rejects.toThrow("t.xlsx: A table may be at most 16 MB.");
+});
+
+test("a workbook's pictures count towards what it unpacks to", async () => {
+  const bytes = Buffer.from(zipSync({ "xl/media/a.bmp": new Uint8Array(1) }, { level: 0 }));
+  const UNPACKED_SIZE = 24;
+  bytes.writeUInt32LE(2 ** 30, bytes.indexOf("PK\x01\x02") + UNPACKED_SIZE);
+  await expect(textOfTableFile(new Blob([bytes]), "t.xlsx")).rejects.toThrow("It unpacks to over 128 MB");
 });
 
 test("a number that is too large for its cell's date format is refused", async () => {

@@ -6,6 +6,7 @@ const MOST_BYTES = 8 * LIMITS.descriptionBytes;
 const MOST_CELLS = LIMITS.descriptionBytes;
 /** Of a sheet in Excel. */
 const MOST_ROWS = 1_048_576;
+const MOST_TAG_CHARACTERS = 32_768;
 
 const columnNumber = (letters: string): number =>
   [...letters].reduce((number, letter) => 26 * number + letter.charCodeAt(0) - 64, 0);
@@ -15,24 +16,44 @@ export async function checkWorkbookSize(file: Blob, name: string): Promise<void>
   const { strFromU8, unzipSync } = await import("fflate");
   const tooLarge = (cause: string): Refusal =>
     new Refusal("too-large", `${name}: ${cause}. Copy the cells that you want, and paste them here.`);
-  let bytes = 0;
+  let [bytes, cells] = [0, 0];
   const parts = unzipSync(new Uint8Array(await file.arrayBuffer()), {
     filter({ name: path, originalSize }) {
-      if (!/\.xml(\.rels)?$/.test(path)) return false;
+      // The reader unpacks even the parts that it has no use for.
       if ((bytes += originalSize) > MOST_BYTES) throw tooLarge(`It unpacks to over ${formatBytes(MOST_BYTES)}`);
-      return true;
+      return path.endsWith(".xml");
     },
   });
-  for (const part of Object.values(parts)) {
-    let [rows, columns] = [1, 1];
-    for (const [, place = ""] of strFromU8(part).matchAll(
-      /[<:](?:c|row)\s(?:[^<>]{0,500}?\s)?r\s*=\s*["']([^"'<]*)/g,
-    )) {
-      const [, letters = "", digits = NaN] = /^([A-Z]{0,3})(\d+)$/.exec(place) ?? [];
-      [rows, columns] = [Math.max(rows, Number(digits)), Math.max(columns, columnNumber(letters))];
-    }
-    if (Number.isNaN(rows) || rows > MOST_ROWS) throw new Error("A cell lies outside the sheet.");
-    if (rows * columns > MOST_CELLS)
+  for (const [path, part] of Object.entries(parts)) {
+    const xml = strFromU8(part);
+    if (/worksheets\//i.test(path) && hasLongPiece(xml))
+      throw tooLarge("A sheet has a cell or a setting that is too long");
+    const { rows, columns } = reachOf(xml);
+    if ((cells += rows * columns) > MOST_CELLS)
       throw tooLarge(`Its cells reach over ${formatCount(rows)} rows and ${formatCount(columns)} columns`);
   }
+}
+
+function reachOf(xml: string): { rows: number; columns: number } {
+  let [rows, columns] = [0, 1];
+  for (const [, place = ""] of xml.matchAll(/[<:](?:c|row)\s(?:[^<>]{0,500}?\s)?r\s*=\s*["']([^"'<]*)/g)) {
+    const [, letters = "", digits = NaN] = /^([A-Z]{0,3})(\d+)$/.exec(place) ?? [];
+    [rows, columns] = [Math.max(rows, Number(digits)), Math.max(columns, columnNumber(letters))];
+  }
+  if (Number.isNaN(rows) || rows > MOST_ROWS) throw new Error("A cell lies outside the sheet.");
+  return { rows, columns };
+}
+
+/**
+ * The reader takes a sheet in chunks, which it halves whenever one takes 7 ms, and starts an unfinished piece again with
+ * each. So it never gets past a piece that takes that long by itself, or that has no end.
+ */
+function hasLongPiece(xml: string): boolean {
+  const piece =
+    /[^<]+|<!--[^]*?-->|<!\[CDATA\[[^]*?\]\]>|<\?[^]*?\?>|<(?!!--|!\[CDATA\[|\?)[^"'>]*(?:(?:"[^"]*"|'[^']*')[^"'>]*)*>/y;
+  for (let from = 0; from < xml.length; from = piece.lastIndex) {
+    if (!piece.test(xml)) throw new Error("A tag is not closed.");
+    if (piece.lastIndex - from > (xml[from] === "<" ? MOST_TAG_CHARACTERS : LIMITS.valueCharacters)) return true;
+  }
+  return false;
 }
