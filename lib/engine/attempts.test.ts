@@ -36,6 +36,21 @@ test("a machine that is back within its lease keeps its job", () => {
   expect(pool.running).toEqual({ "1.0": "a" });
 });
 
+test("a machine that comes back smaller loses no work, and is given no more until it has room", () => {
+  const pool = poolOf(pc("a", { cpus: 3 })).submit("queue 5");
+  const attempts = ["ended", "ended", "running"].map((phase, index) => ({ id: `1.${index}.1`, phase }));
+  pool.cutOff("a").hello("a", attempts, pc("a", { cpus: 1 }));
+  expect(pool.orders.at(-1).verdicts.map(({ verdict }) => verdict)).toEqual(["resend", "resend", "keep"]);
+  expect(
+    pool
+      .end("1.0")
+      .restart()
+      .hello("a", attempts, pc("a", { cpus: 1 }))
+      .end("1.1").running,
+  ).toEqual({ "1.2": "a" });
+  expect(pool.end("1.2").counts(1)).toEqual({ succeeded: 3, active: 1, queued: 1 });
+});
+
 test("after the lease, the job moves, and its old attempt's result changes nothing", () => {
   const pool = poolOf(pc("a"), pc("b")).submit().cutOff("a").pass(30);
   pool.hello("a", [{ id: "1.0.1", phase: "ended" }]);

@@ -15,8 +15,9 @@ import {
 } from "@/lib/model";
 import { note, noteForLog } from "./events";
 import { moveJob } from "./jobs";
-import { reoffer, takesWork } from "./machines";
+import { advertise, reoffer, takesWork } from "./machines";
 import type { Pool } from "./pool";
+import { resize } from "./resize";
 import { creditPilots, noteOutlasting } from "./sites/work";
 import type { Attempt, Job, LiveGang, Machine } from "./state";
 
@@ -54,7 +55,9 @@ function vacate(pool: Pool, attempt: Attempt, now: Instant): void {
   if (machine.attempts.size === 0) machine.activitySince = now;
   machine.free = plus(machine.free, node.resources);
   pool.matchmaker.shares.count(job.batch.record.owner, node.resources.cpus, limits, -1);
-  reoffer(pool, machine);
+  if (!machine.shrinksTo) return reoffer(pool, machine);
+  resize(pool, machine, machine.shrinksTo);
+  advertise(pool, machine);
 }
 
 /** A report that would take the attempt backwards is a repeat, and changes nothing. */

@@ -25,6 +25,7 @@ export function addMachine(pool: Pool, record: MachineRecord): Machine {
     sensed: { senses: UNSENSED, at: record.lastSeenAt },
     attempts: new Set(),
     free: record.resources,
+    shrinksTo: undefined,
     offer: undefined,
     activitySince: record.lastSeenAt,
     speed: 1,

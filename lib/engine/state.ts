@@ -99,6 +99,8 @@ export interface Machine {
   sensed: Sensed;
   attempts: Set<Attempt>;
   free: Resources;
+  /** What its agent offers, while that is less than its attempts hold. */
+  shrinksTo: Resources | undefined;
   offer: Offer | undefined;
   activitySince: Instant;
   /** Its KFlops, in millions. */

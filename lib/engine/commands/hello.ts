@@ -1,4 +1,4 @@
-import { type AdTexts, ClassAd, ClassAdSyntaxError, references } from "@/lib/classad";
+import { type AdTexts, ClassAdSyntaxError, parseExpr, references } from "@/lib/classad";
 import {
   type Adapter,
   type AgentFaults,
@@ -17,6 +17,7 @@ import { noteSenses } from "../foresight/watch";
 import { notePhase } from "../gangs/progress";
 import { advertise, reoffer, roomOf, termsOf, vacateAll } from "../machines";
 import type { Pool } from "../pool";
+import { resize } from "../resize";
 import { notePilotHello } from "../sites/agents";
 import type { Connection, Machine } from "../state";
 import { offerUpdate } from "./update-room";
@@ -50,9 +51,9 @@ export function onHello(pool: Pool, hello: Hello, now: Instant): void {
   const { resources, attributes, isolation, version, adapter = null, faults = NO_FAULTS, bundle = null } = hello;
   const factsOf = (facts: Omit<MachineFacts, "name">): string =>
     JSON.stringify([facts.resources, facts.attributes, facts.isolation, facts.version]);
-  const hasChanged = factsOf(hello) !== factsOf(machine.record);
+  const factsBefore = factsOf(machine.record);
   Object.assign(machine.record, { resources, attributes, isolation, version, adapter, sleep: null, lastSeenAt: now });
-  Object.assign(machine, { faults, bundle, addresses: hello.addresses ?? [] });
+  Object.assign(machine, { faults, bundle, addresses: hello.addresses ?? [], shrinksTo: undefined });
   if (machine.link.state === "waking") machine.wokenAt = now;
   machine.link = { state: "online", connection: hello.connection };
   pool.journal.rows.machines.add(machine.record);
@@ -62,8 +63,9 @@ export function onHello(pool: Pool, hello: Hello, now: Instant): void {
     if (!listed.has(attempt.id)) interrupt(pool, attempt, "lost", "The agent came back without it", now);
   }
   const verdicts = hello.attempts.map(({ id, phase }) => ({ id, verdict: judge(pool, machine, id, phase, now) }));
+  resize(pool, machine, resources);
   // Most hellos follow a sleep, and the ad is as it was.
-  if (hasChanged || machine.pilot) advertise(pool, machine);
+  if (factsOf(machine.record) !== factsBefore || machine.pilot) advertise(pool, machine);
   else reoffer(pool, machine);
   const { name, enrolledBy } = machine.record;
   pool.tell(machine, { type: "welcome", name, room: termsOf(pool, roomOf(pool, machine)), enrolledBy, verdicts });
@@ -83,8 +85,8 @@ function judge(pool: Pool, machine: Machine, id: string, phase: AttemptPhase, no
 /** Only constants: an attribute that read each job's would let one machine split the whole queue into single jobs. */
 export function checkConstants(attributes: AdTexts, whose: string): void {
   try {
-    for (const { name, expr } of ClassAd.fromTexts(attributes).all()) {
-      const { my, target, bare, opaque } = references(expr);
+    for (const [name, text] of Object.entries(attributes)) {
+      const { my, target, bare, opaque } = references(parseExpr(text));
       if (opaque || my.size + target.size + bare.size > 0)
         throw invalid(`The ${whose} attribute ${name} is not a constant.`);
     }
