@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { compile } from "./compile";
 import { Abandoned, type Context, Evaluation } from "./evaluation";
+import { AD_TEXT_LIMITS } from "./limits";
 import { parseExpr } from "./parse";
 import { printExpr } from "./print";
 import { type Attribute, type Attributes, type Compiled, keyOf, pair, SPECIAL_NAMES, valueOf } from "./scope";
@@ -19,7 +20,7 @@ const compiledTexts = new LRUCache<string, Compiled>({
 function compileText(text: string): Compiled {
   const kept = compiledTexts.get(text);
   if (kept) return kept;
-  const compiled = compile(parseExpr(text));
+  const compiled = compile(parseExpr(text, "native", AD_TEXT_LIMITS));
   compiledTexts.set(text, compiled);
   return compiled;
 }

@@ -12,3 +12,15 @@ export const CLASSAD_LIMITS = {
   stringCharacters: 1024 * 1024,
   patternCharacters: 2_000,
 } as const;
+
+export type SizeLimits = Record<"sourceCharacters" | "nesting" | "height", number>;
+
+/**
+ * For the texts of ads, which the pool writes. It sets what people wrote inside clauses of its own, and lists all of a
+ * group's members, and must be able to read the result whenever the parts were accepted.
+ */
+export const AD_TEXT_LIMITS: SizeLimits = {
+  sourceCharacters: Infinity,
+  nesting: CLASSAD_LIMITS.nesting + 10,
+  height: CLASSAD_LIMITS.height + 10,
+};

@@ -1,4 +1,4 @@
-import { CLASSAD_LIMITS } from "./limits";
+import { CLASSAD_LIMITS, type SizeLimits } from "./limits";
 import { type BinaryOperator, childrenOf, ClassAdSyntaxError, type Dialect, type Expr } from "./syntax";
 import { parseAbsTime, parseRelTime } from "./time-text";
 import { type Token, tokenise } from "./tokens";
@@ -37,20 +37,20 @@ const isKeyword = (word: string): boolean =>
 /** Whether the name can be written without quotes. */
 export const isAttributeName = (name: string): boolean => /^[A-Za-z_]\w*$/.test(name) && !isKeyword(name);
 
-export function parseExpr(source: string, dialect: Dialect = "native"): Expr {
-  if (source.length > CLASSAD_LIMITS.sourceCharacters) {
-    throw new ClassAdSyntaxError(`an expression may have at most ${CLASSAD_LIMITS.sourceCharacters} characters`, 0);
+export function parseExpr(source: string, dialect: Dialect = "native", limits: SizeLimits = CLASSAD_LIMITS): Expr {
+  if (source.length > limits.sourceCharacters) {
+    throw new ClassAdSyntaxError(`an expression may have at most ${limits.sourceCharacters} characters`, 0);
   }
-  const expr = new Parser(tokenise(source, dialect), source.length).whole();
-  checkHeight(expr, 1);
+  const expr = new Parser(tokenise(source, dialect), source.length, limits.nesting).whole();
+  checkHeight(expr, 1, limits.height);
   return expr;
 }
 
-function checkHeight(expr: Expr, height: number): void {
-  if (height > CLASSAD_LIMITS.height) {
-    throw new ClassAdSyntaxError(`an expression may chain at most ${CLASSAD_LIMITS.height} operators`, 0);
+function checkHeight(expr: Expr, height: number, most: number): void {
+  if (height > most) {
+    throw new ClassAdSyntaxError(`an expression may chain at most ${most} operators`, 0);
   }
-  for (const child of childrenOf(expr)) checkHeight(child, height + 1);
+  for (const child of childrenOf(expr)) checkHeight(child, height + 1, most);
 }
 
 class Parser {
@@ -61,6 +61,7 @@ class Parser {
   constructor(
     private readonly tokens: Token[],
     length: number,
+    private readonly mostNesting: number,
   ) {
     this.end = { kind: "end", text: "", offset: length, end: length };
   }
@@ -198,8 +199,8 @@ class Parser {
   }
 
   private nested(parse: () => Expr): Expr {
-    if (++this.nesting > CLASSAD_LIMITS.nesting) {
-      throw new ClassAdSyntaxError(`an expression may nest at most ${CLASSAD_LIMITS.nesting} deep`, this.peek().offset);
+    if (++this.nesting > this.mostNesting) {
+      throw new ClassAdSyntaxError(`an expression may nest at most ${this.mostNesting} deep`, this.peek().offset);
     }
     const expr = parse();
     this.nesting--;

@@ -207,7 +207,7 @@ const workOrder = z.object({
       mpi: z.object({ kind: z.enum(MPIS), coresPerRank: count }).optional(),
     })
     .optional(),
-  // A text can be past the limits on expressions, as a list of thousands of inputs is. The job runs without it.
+  // A newer portal may write what this agent cannot read. The job runs without that attribute.
   ad: z
     .record(z.string(), z.string())
     .overwrite((ad) => Object.fromEntries(Object.entries(ad).filter(([, source]) => isExpression(source)))),

@@ -1,6 +1,6 @@
 // Which machines can start a job's program at all.
 
-import { type Expr, printExpr, references } from "@/lib/classad";
+import { type Expr, references } from "@/lib/classad";
 import { parseSetting } from "./expressions";
 import { hasRanks, readGang } from "./gang";
 import type { JobSettings } from "./job-settings";
@@ -34,9 +34,22 @@ export function readRequirements(job: JobSettings): Expr | undefined {
   const added = [
     system && !(own && namesSystem(own)) && CLAUSES[system],
     gang?.kind === "ranks" && MPI_ATTRIBUTES[gang.mpi],
-  ].filter(Boolean);
+  ].filter((clause) => typeof clause === "string");
   if (added.length === 0) return own;
-  return parseSetting([...(own ? [`(${printExpr(own, "submit")})`] : []), ...added].join(" && "));
+  return own ? withClauses(own, added) : parseSetting(added.join(" && "));
+}
+
+/** Alike jobs share one tree, and so whatever is worked out from it. */
+const joined = new WeakMap<Expr, Record<string, Expr>>();
+
+/** Joined as trees, since the user's text may be at a limit, or end in a way that is only allowed at the very end. */
+function withClauses(own: Expr, clauses: string[]): Expr {
+  const known = joined.get(own) ?? {};
+  joined.set(own, known);
+  return (known[clauses.join()] ??= clauses.reduce<Expr>(
+    (left, clause) => ({ kind: "binary", operator: "&&", left, right: parseSetting(clause) }),
+    { kind: "brackets", inner: own },
+  ));
 }
 
 function namesSystem(requirements: Expr): boolean {
