@@ -71,7 +71,7 @@ export class Link extends EventEmitter<Events> {
       handshakeTimeout: HANDSHAKE_MS,
       perMessageDeflate: false,
     });
-    const silence = setTimeout(() => socket.terminate(), SILENCE_MS);
+    const silence = setTimeout(() => this.giveUp(socket), SILENCE_MS);
     let cause = "";
     let wire: Socket | undefined;
     this.socket = socket;
@@ -101,8 +101,15 @@ export class Link extends EventEmitter<Events> {
   hangUp(): void {
     const { socket } = this;
     clearTimeout(this.redial);
-    [this.socket, this.online] = [undefined, false];
-    socket?.terminate();
+    this.socket = undefined;
+    if (socket) this.giveUp(socket);
+  }
+
+  /** Whatever has left the link hanging has left the transfers hanging too. A link that closes leaves them alone. */
+  private giveUp(socket: WebSocket): void {
+    this.online = false;
+    if (socket.readyState === WebSocket.OPEN) this.portal.dropConnections();
+    socket.terminate();
   }
 
   /** Tells the portal that this machine's jobs have been stopped, so that it need not wait for them. */

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import http, { type IncomingMessage } from "node:http";
+import http, { type ClientRequest, type IncomingMessage } from "node:http";
 import https from "node:https";
 import type { Readable } from "node:stream";
 import { json } from "node:stream/consumers";
@@ -21,11 +21,13 @@ export class PortalRefusal extends Error {
 export class PortalBusy extends Error {}
 
 const SILENCE_MS = 120_000;
+const STOPPED_ANSWERING = "The portal stopped answering.";
 
 /** On `node:http`, which is lighter than `fetch` and streams both ways without a buffer. */
 export class PortalHttp {
   private readonly transport: typeof http | typeof https;
-  private readonly agent: http.Agent;
+  private agent: http.Agent;
+  private readonly underWay = new Set<ClientRequest>();
   /** The usual authorities, and the campus's own if there is one. */
   readonly trust: { ca?: string[] };
 
@@ -36,16 +38,30 @@ export class PortalHttp {
   ) {
     this.transport = url.startsWith("https:") ? https : http;
     this.trust = caFile ? { ca: [...rootCertificates, readFileSync(caFile, "utf8")] } : {};
-    this.agent = new this.transport.Agent({ ...this.trust, keepAlive: true, maxSockets: 8, timeout: 20_000 });
+    this.agent = this.newAgent();
+  }
+
+  /** Fails every request, and forgets the kept sockets: the same address may now lead to another portal. */
+  dropConnections(): void {
+    for (const request of this.underWay) request.destroy(new Error(STOPPED_ANSWERING));
+    this.agent.destroy();
+    // The old one still opens sockets for the requests that were waiting for one, and would keep them.
+    this.agent = this.newAgent();
+  }
+
+  private newAgent(): http.Agent {
+    return new this.transport.Agent({ ...this.trust, keepAlive: true, maxSockets: 8, timeout: 20_000 });
   }
 
   async request(method: string, path: string, body?: Readable, signal?: AbortSignal): Promise<IncomingMessage> {
     const headers = { authorization: `Bearer ${this.credential}` };
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const request = this.transport.request(this.url + path, { method, headers, signal, agent: this.agent }, resolve);
+      this.underWay.add(request);
       request
         .on("error", reject)
-        .setTimeout(SILENCE_MS, () => request.destroy(new Error("The portal stopped answering.")));
+        .on("close", () => this.underWay.delete(request))
+        .setTimeout(SILENCE_MS, () => request.destroy(new Error(STOPPED_ANSWERING)));
       if (body) pipeline(body, request).catch(reject);
       else request.end();
     });

@@ -35,7 +35,7 @@ export class Transfers {
       try {
         return await transfer();
       } catch (error) {
-        if (!(error instanceof PortalBusy)) failures++;
+        if (this.link.online && !(error instanceof PortalBusy)) failures++;
         if (error instanceof PortalRefusal || failures === MOST_FAILURES) throw error;
         await sleep(backoffMs(tries - 1), undefined, { signal });
       }
