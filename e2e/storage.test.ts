@@ -143,20 +143,28 @@ describe("in one pool", () => {
     await pool.api.call("setRules", { historyDays: null, uploadDays: 30 });
   });
 
-  test("a file that a running job has sent is kept until its attempt ends, though nothing names it yet", async () => {
-    const { batch } = await pool.submit(bashJob((await Gate.start()).wait));
-    await expect.poll(() => pool.counts(batch)).toMatchObject({ active: 1 });
+  test("a running job keeps a file that it has sent and nothing names yet, and holds no other back", async () => {
+    const [saved, gate] = [(number) => hashOf(`${number}\n`), await Gate.start()];
+    const script = `[ -f state ] || { echo 1 > state; exit 85; }; ${gate.wait}; grep 2 state && sleep 600; echo 2 > state; exit 85`;
+    const { batch } = await pool.submit(bashJob(script, "checkpoint_exit_code = 85"));
+    const checkpoints = async () =>
+      JSON.stringify(await pool.api.call("listEvents", { batch })).split("checkpointed").length - 1;
+    await expect.poll(checkpoints).toBe(1);
+    gate.open();
+    await expect.poll(checkpoints).toBe(2);
     const hash = hashOf("on its way");
     const authorization = `Bearer ${textIn(pool.folder, "agents", "pc", "state", "credential").trim()}`;
     const request = { method: "PUT", headers: { authorization }, body: "on its way" };
     expect((await fetch(pool.url + AGENT_PATHS.output(`${batch}.0.1`, hash), request)).status).toBe(200);
+    const stored = () => [saved(1), saved(2), hash].filter((each) => existsSync(pathOf(each)));
 
+    expect(stored()).toHaveLength(3);
     await tidy();
-    expect(existsSync(pathOf(hash))).toBe(true);
+    expect(stored()).toEqual([saved(2), hash]);
     await pool.api.call("cancelBatch", { batch });
     await pool.api.call("purgeBatch", { batch });
     await tidy();
-    expect(existsSync(pathOf(hash))).toBe(false);
+    expect(stored()).toEqual([]);
   });
 
   test("collecting beside uploads, submissions, purges and backups loses no file that is in use", async () => {

@@ -18,8 +18,6 @@ import { baseName, messageOf, Refusal } from "@/lib/model";
 import type { BucketSettings } from "./bucket-settings";
 import { FILE_NAME, relativePathOf, type Shelf, type Shelved } from "./shelf";
 
-/** S3 refuses a request whose time is further than this from its own. */
-const CLOCK_SLACK_MS = 15 * 60_000;
 const PAST_THE_END = 416;
 const [MOST_PARTS, LEAST_PART_BYTES] = [10_000, 8 * 1024 ** 2];
 
@@ -101,11 +99,10 @@ export class BucketShelf implements Shelf {
   async *list(): AsyncGenerator<Shelved> {
     const { bucket: Bucket, prefix: Prefix } = this.settings;
     for await (const { Contents = [] } of paginateListObjectsV2({ client: this.client }, { Bucket, Prefix })) {
-      for (const { Key = "", Size = 0, LastModified = new Date() } of Contents) {
+      for (const { Key = "", Size = 0 } of Contents) {
         const name = baseName(Key);
         // Another pool may have a longer prefix in the same bucket.
-        if (FILE_NAME.test(name) && Key === this.objectOf(name).Key)
-          yield { name, sizeBytes: Size, storedBy: LastModified.getTime() + CLOCK_SLACK_MS };
+        if (FILE_NAME.test(name) && Key === this.objectOf(name).Key) yield { name, sizeBytes: Size };
       }
     }
   }

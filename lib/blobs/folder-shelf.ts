@@ -4,9 +4,6 @@ import { dirname, join } from "node:path";
 import type { Readable } from "node:stream";
 import { FILE_NAME, relativePathOf, type Shelf, type Shelved } from "./shelf";
 
-/** The clock of a file server may be behind this machine's, and some file systems round times down. */
-const CLOCK_SLACK_MS = 5 * 60_000;
-
 export class FolderShelf implements Shelf {
   readonly incoming: string;
 
@@ -39,7 +36,7 @@ export class FolderShelf implements Shelf {
     for (const folder of folders.filter((name) => /^[0-9a-f]{2}$/.test(name))) {
       for (const name of await readdir(join(this.place, folder))) {
         const stats = FILE_NAME.test(name) && (await this.statOf(name));
-        if (stats) yield { name, sizeBytes: stats.size, storedBy: stats.mtimeMs + CLOCK_SLACK_MS };
+        if (stats) yield { name, sizeBytes: stats.size };
       }
     }
   }

@@ -1,11 +1,8 @@
 import type { Readable } from "node:stream";
-import type { Instant } from "@/lib/model";
 
 export interface Shelved {
   name: string;
   sizeBytes: number;
-  /** By this machine's clock, it was stored no later than this. */
-  storedBy: Instant;
 }
 
 /** Where files lie, by name: a folder, or a bucket. What they hold is for `Blobs` to check. */

@@ -3,7 +3,6 @@ import { API_ROOT } from "@/lib/protocol";
 import { answerProgram, routeOf } from "./api/routes";
 import { bearerIn } from "./auth/secrets";
 import { setContentPolicy } from "./content-policy";
-import { Deliveries } from "./gateway/deliveries";
 import { Links } from "./gateway/links";
 import { AgentRoutes } from "./gateway/routes";
 import { errorReply, headersOfJson } from "./json-http";
@@ -16,7 +15,7 @@ type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<u
 
 /** Agents, probes and programs with a token are answered here, since Next's router is about 20 times slower. */
 export async function listen(services: Services, address: Address): Promise<Listener> {
-  const deliveries = new Deliveries();
+  const { deliveries } = services;
   const [agents, pages] = [new AgentRoutes(services, deliveries), pagesOf(services)];
   const [{ registry, timeRequest }, links] = [metricsOf(services.loop), new Links(services, deliveries)];
 

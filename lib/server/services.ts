@@ -5,6 +5,7 @@ import type { Store } from "@/lib/store";
 import type { Accounts } from "./auth/accounts";
 import type { BatchWatch } from "./batch-watch";
 import type { CommitLoop } from "./commit-loop";
+import type { Deliveries } from "./gateway/deliveries";
 import { LiveStreams } from "./gateway/live-streams";
 import { Mailer } from "./mailer";
 import { MatlabRuns } from "./matlab/runs";
@@ -35,6 +36,7 @@ export interface Services {
   matlab: MatlabRuns;
   keeper: PilotKeeper;
   underWay: UnderWay;
+  deliveries: Deliveries;
   collector: Collector;
   purger: Purger;
   quotas: Quotas;

@@ -1,13 +1,14 @@
 import { createHash } from "node:crypto";
 import type { Blob } from "@/lib/blobs";
-import type { Attempt } from "@/lib/engine";
+import type { Attempt, Pool } from "@/lib/engine";
 import { LIMITS, type Product } from "@/lib/model";
 
 const EMPTY_HASH = createHash("sha256").digest("hex");
 
 /**
  * The outputs that each live attempt has uploaded. A result may name only these, or an agent could claim any file
- * whose hash it knew. They are forgotten in a restart, and the agent is then asked to send them again.
+ * whose hash it knew, and collection spares them. An agent is asked to send again whatever has been forgotten, as all
+ * is in a restart, so forgetting is always safe until a result has been accepted.
  */
 export class Deliveries {
   private readonly sizes = new WeakMap<Attempt, Map<string, number>>();
@@ -18,6 +19,21 @@ export class Deliveries {
     sizes.delete(hash);
     this.sizes.set(attempt, sizes.set(hash, sizeBytes));
     if (sizes.size > 2 * (LIMITS.filesPerJob + 2)) sizes.delete(sizes.keys().next().value ?? "");
+  }
+
+  /** Forgets the files of the checkpoint that `next` replaces, or a long job would keep all that it had ever saved. */
+  supersede(attempt: Attempt | undefined, next: Product[]): void {
+    if (!attempt) return;
+    const kept = new Set(next.map(({ hash }) => hash));
+    for (const { hash } of attempt.job.record.checkpoint?.products ?? [])
+      if (!kept.has(hash)) this.sizes.get(attempt)?.delete(hash);
+  }
+
+  /** All that the pool's live attempts may yet name. */
+  hashesIn({ attempts }: Pool): Set<string> {
+    const hashes = new Set<string>();
+    for (const attempt of attempts.values()) for (const hash of this.sizes.get(attempt)?.keys() ?? []) hashes.add(hash);
+    return hashes;
   }
 
   /** Whether the portal has the very bytes that the product describes. */

@@ -162,9 +162,10 @@ export class Links {
       case "chunk":
         return this.services.streams.receive(link.connection, message);
       case "checkpoint":
-        if (this.hasFiles(sender, message.id, message.products))
-          return loop.post((pool, now) => onCheckpoint(pool, { ...message, ...sender }, now));
-        return this.send(link, { type: "resend", id: message.id });
+        if (!this.hasFiles(sender, message.id, message.products))
+          return this.send(link, { type: "resend", id: message.id });
+        this.deliveries.supersede(loop.pool.attemptOn(loop.pool.machineOf(sender), message.id), message.products);
+        return loop.post((pool, now) => onCheckpoint(pool, { ...message, ...sender }, now));
       case "ended":
         if (this.hasFiles(sender, message.id, message.end.kind === "exited" ? message.end.products : []))
           return loop.post((pool, now) => onAttemptEnded(pool, { ...message, ...sender }, now));

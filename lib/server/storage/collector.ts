@@ -1,7 +1,6 @@
 import type { LimitFunction } from "p-limit";
 import type { Deletions, Listed, Sweep } from "@/lib/blobs";
-import type { Pool } from "@/lib/engine";
-import { type Instant, Refusal } from "@/lib/model";
+import { Refusal } from "@/lib/model";
 import type { Services } from "../services";
 
 /** Each look reads every reference in the database, so it is made for many files at once. */
@@ -12,12 +11,12 @@ export interface Collected {
   sizeBytes: number;
 }
 
-type Parts = Pick<Services, "store" | "blobs" | "loop" | "underWay">;
+type Parts = Pick<Services, "store" | "blobs" | "loop" | "underWay" | "deliveries">;
 
 /**
  * Deletes the files that nothing refers to. A new reference is either to a file that has just been stored, which the
- * sweep spares, or a copy of one that existed a moment ago. So a file goes only if it has none both before and after
- * the work that is under way has been written down.
+ * sweep spares, or to one that a live attempt has delivered, or a copy of one that existed a moment ago. So a file goes
+ * only if it has none both before and after the work that is under way has been written down.
  */
 export class Collector {
   private pass: Promise<Collected> | undefined;
@@ -45,12 +44,12 @@ export class Collector {
   }
 
   private async sweep(): Promise<Collected> {
-    const { blobs, loop } = this.parts;
-    const [sweep, since, total] = [blobs.beginSweep(), earliestDelivery(loop.pool), { files: 0, sizeBytes: 0 }];
+    const { blobs } = this.parts;
+    const [sweep, total] = [blobs.beginSweep(), { files: 0, sizeBytes: 0 }];
     try {
       let files: Listed[] = [];
       for await (const file of blobs.list()) {
-        if (file.storedBy < since) files.push(file);
+        files.push(file);
         if (files.length < FILES_PER_LOOK) continue;
         await this.remove(sweep, files, total);
         files = [];
@@ -74,9 +73,12 @@ export class Collector {
   }
 
   private async unusedAmong(hashes: string[]): Promise<Set<string>> {
-    const { store, loop, underWay } = this.parts;
+    const { store, loop, underWay, deliveries } = this.parts;
     if (this.isBackingUp) throw new Refusal("conflict", "No file is deleted while a backup is being taken.");
-    const suspects = hashes.length > 0 ? await store.unreferencedAmong(hashes) : [];
+    const unnamed = hashes.length > 0 ? await store.unreferencedAmong(hashes) : [];
+    // Before the wait: an attempt that has ended by now has a result that the second look will see.
+    const delivered = deliveries.hashesIn(loop.pool);
+    const suspects = unnamed.filter((hash) => !delivered.has(hash));
     if (suspects.length === 0) return new Set();
     await underWay.settled();
     const unused = new Set(await store.unreferencedAmong(suspects));
@@ -98,11 +100,4 @@ export class Collector {
       end: (ids) => store.endDeletions(ids).catch(fail),
     };
   }
-}
-
-/** An attempt sends its files before the message that names them, so any since then may be about to be named. */
-function earliestDelivery({ attempts, loadedAt }: Pool): Instant {
-  let earliest = Infinity;
-  for (const { record } of attempts.values()) earliest = Math.min(earliest, record.assignedAt);
-  return Math.max(earliest, loadedAt);
 }

@@ -1,17 +1,19 @@
 import pLimit from "p-limit";
 import type { Instant } from "@/lib/model";
+import { Deliveries } from "../gateway/deliveries";
 import type { Services } from "../services";
 import { type Collected, Collector } from "./collector";
 import { Purger } from "./purger";
 import { Quotas } from "./quotas";
 import { UnderWay } from "./under-way";
 
-export type Storage = Pick<Services, "underWay" | "collector" | "purger" | "quotas">;
+export type Storage = Pick<Services, "underWay" | "deliveries" | "collector" | "purger" | "quotas">;
 
 export function storageOf(services: Pick<Services, "store" | "blobs" | "loop" | "matlab">): Storage {
-  const [parts, inTurn] = [{ ...services, underWay: new UnderWay(services) }, pLimit(1)];
+  const [parts, inTurn] = [{ ...services, underWay: new UnderWay(services), deliveries: new Deliveries() }, pLimit(1)];
   return {
     underWay: parts.underWay,
+    deliveries: parts.deliveries,
     collector: new Collector(parts, inTurn),
     purger: new Purger(parts, inTurn),
     quotas: new Quotas(parts),
