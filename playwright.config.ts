@@ -6,9 +6,9 @@ export default defineConfig({
   testMatch: "**/*.spec.ts",
   globalSetup: "./e2e/testing/blank-database.ts",
   // Generous, because these bound a hang. No test asserts a speed.
-  timeout: 180_000,
-  expect: { timeout: 60_000 },
-  // A browser keeps two cores busy, and jobs get only what is left over.
+  timeout: 300_000,
+  expect: { timeout: 90_000 },
+  // Vitest's workers share the cores with it.
   workers: 1,
   forbidOnly: process.env.CI === "true",
   reporter: "list",

@@ -13,9 +13,9 @@ export default defineConfig({
   resolve: { alias: { "@": import.meta.dirname } },
   test: {
     // Generous, because these bound a hang. No test asserts a speed.
-    testTimeout: 180_000,
-    hookTimeout: 180_000,
-    expect: { poll: { timeout: 90_000, interval: 100 } },
+    testTimeout: 300_000,
+    hookTimeout: 300_000,
+    expect: { poll: { timeout: 120_000, interval: 100 } },
     // More than the cores of a small machine, since many tests mostly wait.
     maxWorkers: 3,
     // Optimising the database's WebAssembly would take longer than the tests that use it.

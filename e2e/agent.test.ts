@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { afterEach, describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { asNobody, bashJob, sharedPool } from "./testing/fixtures";
 import { textIn, writeFiles } from "./testing/folders";
 import { Gate } from "./testing/gate";
@@ -10,19 +10,15 @@ import { AGENT } from "./testing/pool";
 import { startRelay } from "./testing/relay";
 
 let pool, amara;
-let agents = [];
 sharedPool(async (started) => {
   pool = started;
   amara = await pool.user("amara");
 });
-afterEach(async () => {
-  for (const agent of agents) await agent.kill();
-  agents = [];
-});
 
 async function startAgent(name, options) {
-  agents.push(await pool.agent(name, options));
-  return agents.at(-1);
+  const agent = await pool.agent(name, options);
+  onTestFinished(() => agent.kill());
+  return agent;
 }
 
 const WITHOUT_BUBBLEWRAP = { env: { PATH: "/nonexistent" } };
@@ -171,8 +167,9 @@ test("an enrolment token works only as often as it was made to", async () => {
     const folder = writeFiles(join(pool.folder, name), { "./": "" });
     return pool.spawn([...AGENT, "run", "--portal", pool.url, "--enrol", token, "--dir", folder, "--name", name]);
   };
-  agents.push(start("first"));
-  await agents[0].says(/Connected/);
+  const first = start("first");
+  onTestFinished(() => first.kill());
+  await first.says(/Connected/);
 
   expect(await start("second").ended).toMatchObject({ code: 77, stderr: expect.stringContaining("used up") });
   expect(existsSync(join(pool.folder, "first", "credential"))).toBe(true);

@@ -67,7 +67,8 @@ test("in the background, a job is kept to one core", async () => {
 });
 
 test("a job has the lowest priority for the CPU and the disk", async () => {
-  await startAgent("lowly");
+  // In CI the tests themselves have the lowest priority, which the agent must not inherit.
+  await startAgent("lowly", { command: ["chrt", "--other", "0", "ionice", "-c2", ...AGENT] });
   const { cwd } = await pool.run(bashJob("nice; chrt -p $$; ionice"));
   expect(textIn(cwd, "out.0")).toMatch(/^19\n.*SCHED_IDLE\n.*\nidle\n$/);
 });

@@ -5,7 +5,7 @@ import { bashJob } from "./testing/fixtures";
 import { ROOT, scratchFolder, textIn, writeFiles } from "./testing/folders";
 import { Running, succeed } from "./testing/running";
 
-const SLOW = { timeout: 600_000 };
+const SLOW = { timeout: 1_000_000 };
 const folder = scratchFolder();
 const [origin, clone] = [join(folder, "origin"), join(folder, "clone")];
 

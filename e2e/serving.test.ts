@@ -13,7 +13,7 @@ import { AGENT_PATHS } from "@/lib/protocol";
 import { bashJob } from "./testing/fixtures";
 import { range, ROOT, scratchFolder, textIn } from "./testing/folders";
 import { lacks } from "./testing/optional";
-import { GLEANER, TestPool } from "./testing/pool";
+import { CLI_FILE, TestPool } from "./testing/pool";
 import { Running, succeed } from "./testing/running";
 
 describe.skipIf(lacks("openssl"))("a portal with a certificate, behind a proxy (needs openssl)", () => {
@@ -163,7 +163,7 @@ describe.skipIf(lacks("openssl"))("a portal with a certificate, behind a proxy (
   });
 
   test.skipIf(lacks("systemd-analyze"))("systemd accepts the unit (needs systemd-analyze)", async () => {
-    const unit = textIn(ROOT, "examples", "gleaner.service").replace(/(?<=ExecStart=)\S+/, GLEANER[1]);
+    const unit = textIn(ROOT, "examples", "gleaner.service").replace(/(?<=ExecStart=)\S+/, CLI_FILE);
     writeFileSync(join(cwd, "gleaner.service"), unit);
     const { code, stderr } = await new Running(["systemd-analyze", "verify", join(cwd, "gleaner.service")]).ended;
     expect([code, stderr.match(/.*gleaner.*/g)]).toEqual([0, null]);

@@ -22,14 +22,21 @@ export function run(command, args, env = {}) {
 }
 
 /**
- * Runs a package's program by its path, which needs no shell on Windows.
+ * A package's program by its path, which needs no shell on Windows.
  * @param {string} name The package.
  * @param {string} file The program, inside the package.
+ * @returns {string}
+ */
+export const toolIn = (name, file) =>
+  join(dirname(createRequire(import.meta.url).resolve(`${name}/package.json`)), file);
+
+/**
+ * @param {string} name
+ * @param {string} file
  * @param {string[]} args
  * @param {Record<string, string>} [env]
  * @returns {void}
  */
 export function runTool(name, file, args, env) {
-  const folder = dirname(createRequire(import.meta.url).resolve(`${name}/package.json`));
-  run(process.execPath, [join(folder, file), ...args], env);
+  run(process.execPath, [toolIn(name, file), ...args], env);
 }

@@ -1,10 +1,10 @@
-// Runs the unit and integration tests, and then the browser tests.
+// Runs the unit and integration tests, and beside them the browser tests, since each kind waits a good deal.
 
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { text } from "node:stream/consumers";
 import { canInstall, findProgram, installMissing, PROGRAMS } from "./programs.mjs";
-import { runTool } from "./run.mjs";
+import { ROOT, runTool, toolIn } from "./run.mjs";
 
 if (process.env.CI === "true" && canInstall()) installMissing(PROGRAMS);
 
@@ -13,8 +13,12 @@ if (!process.env.GLEANER_TEST_CHROMIUM && !findProgram("chromium")) {
   else runTool("@playwright/test", "cli.js", ["install", "chromium"]);
 }
 
-const blank = (process.env.GLEANER_TEST_BLANK = mkdtempSync(join(tmpdir(), "gleaner-test-")));
-process.on("exit", () => rmSync(blank, { recursive: true, force: true }));
-
-runTool("vitest", "vitest.mjs", ["run"]);
-runTool("@playwright/test", "cli.js", ["test"]);
+const vitest = spawn(process.execPath, [toolIn("vitest", "vitest.mjs"), "run"], { cwd: ROOT, stdio: "inherit" });
+const playwright = spawn(process.execPath, [toolIn("@playwright/test", "cli.js"), "test"], {
+  cwd: ROOT,
+  stdio: ["ignore", "pipe", "inherit"],
+});
+const [report] = await Promise.all([text(playwright.stdout), once(playwright, "exit"), once(vitest, "exit")]);
+console.log(report);
+if (vitest.exitCode !== 0) console.error("Some of Vitest's tests failed, as it says above.");
+process.exitCode = vitest.exitCode === 0 && playwright.exitCode === 0 ? 0 : 1;

@@ -2,6 +2,7 @@
 
 import { setFlagsFromString } from "node:v8";
 import { createRequire } from "node:module";
+import { speedOfThisProcess } from "./ad/speed";
 import { findSuccessor } from "./update/successor";
 
 function handOver(): boolean {
@@ -18,4 +19,5 @@ function handOver(): boolean {
 // The agent waits far more than it computes, and the optimising compiler would cost it a tenth of its memory.
 if (process.argv[2] === "run") for (const flag of ["--no-opt", "--optimize-for-size"]) setFlagsFromString(flag);
 
-if (!handOver()) void import("./main");
+if (process.argv[2] === "speed") process.stdout.write(JSON.stringify(speedOfThisProcess()));
+else if (!handOver()) void import("./main");

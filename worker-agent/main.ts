@@ -1,7 +1,6 @@
 import { Command } from "commander";
 import { messageOf } from "@/lib/model";
 import { VERSION } from "@/lib/protocol";
-import { speedCommand } from "./ad/speed";
 import { chirpCommand, withLongOptions } from "./commands/chirp";
 import { install, uninstall } from "./commands/install";
 import { mpiCommand } from "./commands/mpi";
@@ -19,7 +18,7 @@ const program = new Command("gleaner-agent")
 for (const command of [runCommand, install, uninstall, status, pause, resume, chirpCommand])
   program.addCommand(command);
 
-for (const command of [speedCommand, mpiCommand]) program.addCommand(command, { hidden: true });
+program.addCommand(mpiCommand, { hidden: true });
 if (process.platform === "win32")
   for (const command of windowsCommands()) program.addCommand(command, { hidden: true });
 

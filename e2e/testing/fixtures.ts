@@ -1,12 +1,20 @@
 import { chownSync, copyFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, onTestFinished } from "vitest";
+import { afterAll, afterEach, beforeAll, onTestFinished } from "vitest";
 import { AGENT, TestPool } from "./pool";
+
+/** With the failure itself, which a long log shows last. */
+function reportIfFailed(pool, { task }) {
+  if (pool && task.result?.state === "fail") task.result.errors?.push({ name: "Pool", message: pool.report() });
+}
 
 /** A pool for one test. */
 export async function ownPool(options) {
   const pool = await TestPool.start(options);
-  onTestFinished(() => pool.close());
+  onTestFinished((context) => {
+    reportIfFailed(pool, context);
+    return pool.close();
+  });
   return pool;
 }
 
@@ -17,6 +25,7 @@ export function sharedPool(prepare, options) {
     pool = await TestPool.start(options);
     await prepare(pool);
   });
+  afterEach((context) => reportIfFailed(pool, context));
   afterAll(() => pool?.close());
 }
 

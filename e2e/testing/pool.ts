@@ -5,9 +5,11 @@ import { Client } from "../../lib/client";
 import { ROOT, scratchFolder, textIn, writeFiles } from "./folders";
 import { Running, succeed } from "./running";
 
-export const GLEANER = [process.execPath, join(ROOT, "dist", "gleaner.js")];
+export const CLI_FILE = join(ROOT, "dist", "gleaner.js");
+/** Once in thousands of starts, Node hangs as it exits while it is compiling on another thread (nodejs/node#54918). */
+export const GLEANER = [process.execPath, "--no-concurrent-recompilation", CLI_FILE];
 /** Optimising the database's WebAssembly, and growing the heap, would take half the time of a portal that lives for seconds. */
-export const SERVE = [process.execPath, "--liftoff-only", "--min-semi-space-size=32", GLEANER[1], "serve"];
+export const SERVE = [process.execPath, "--liftoff-only", "--min-semi-space-size=32", CLI_FILE, "serve"];
 export const AGENT = [process.execPath, join(ROOT, "dist", "gleaner-agent.cjs")];
 export const PASSWORD = "correct horse battery";
 
@@ -128,6 +130,13 @@ export class TestPool {
     await this.api.post("/api/sign-in/password", { secret: path.split("=")[1], password: PASSWORD });
     const { secret: token } = await this.api.post("/api/sign-in/token", { name, password: PASSWORD, label: "test" });
     return { name, token, api: new Client({ url: this.url, token }) };
+  }
+
+  /** For a test that has failed, and above all for one that has hung: what is still running, and what it last said. */
+  report() {
+    const running = this.#started.filter(({ hasEnded }) => !hasEnded);
+    const lastWords = ({ child, stdout, stderr }) => `${child.spawnargs.join(" ")}\n${(stdout + stderr).slice(-1_500)}`;
+    return `Still running:\n${running.map(lastWords).join("\n")}`;
   }
 
   async close() {

@@ -1,5 +1,4 @@
 import { execFileSync } from "node:child_process";
-import { Command } from "commander";
 import { OWN_FILE } from "../update/successor";
 
 // Two short measurements that let jobs rank machines. They compare PCs of one pool, not with HTCondor's own figures.
@@ -43,19 +42,18 @@ function shuffle(state: Int32Array): number {
   return 8 * rounds;
 }
 
-export const speedCommand = new Command("speed").action(
-  () => new Promise<void>((done) => process.stdout.write(JSON.stringify(speedOfThisProcess()), () => done())),
-);
-
 interface Speed {
   KFlops: number;
   Mips: number;
 }
 
-/** In a process of its own, since the agent does without the compiler that this needs. */
+/**
+ * In a process of its own, since the agent does without the compiler that this needs. On another thread that compiler
+ * might finish too late to count, and Node can hang if it exits meanwhile.
+ */
 export function measureSpeed(): Speed {
   return JSON.parse(
-    execFileSync(process.execPath, [OWN_FILE, "speed"], {
+    execFileSync(process.execPath, ["--single-threaded", OWN_FILE, "speed"], {
       encoding: "utf8",
       windowsHide: true,
       stdio: ["ignore", "pipe", "ignore"],
@@ -63,7 +61,7 @@ export function measureSpeed(): Speed {
   ) as Speed;
 }
 
-function speedOfThisProcess(): Speed {
+export function speedOfThisProcess(): Speed {
   const [matrix, state] = [new Float64Array(ORDER ** 2), Int32Array.of(1)];
   return {
     KFlops: Math.round(bestRate(() => eliminate(matrix)) / 1e3),
