@@ -17,7 +17,7 @@ export function outputsOf(
   );
   const { batchId, index, firstItem: item } = job.record;
   return products
-    .map((product) => ({ ...product, batchId, index, item, destination: destinationOf(product) }))
+    .map((product) => ({ batchId, index, item, destination: destinationOf(product), ...product }))
     .filter(({ destination, sizeBytes }) => destination !== null || sizeBytes > 0);
 }
 

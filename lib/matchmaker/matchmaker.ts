@@ -131,7 +131,7 @@ export class Matchmaker {
       }
       const fit = this.fitFor(lane, mostCpus, judges, search, limited);
       if (fit) {
-        yield { ...taking(fit, lane.shape, context), batchId: lane.batchId, index: lane.indices.first ?? 0 };
+        yield placementOf(lane, fit, context);
         open.noteChange(fit.offer);
         turns.sort(lastFirst);
         placed++;
@@ -219,11 +219,7 @@ export class Matchmaker {
       for (const { lane, mostCpus } of this.preferredBy(offer, 0, context)) {
         const needs = lane.shape.needsOn(offer, context);
         if (!needs || needs.cpus > mostCpus || judges(lane)?.(offer) === Infinity) continue;
-        yield {
-          ...taking({ offer, needs }, lane.shape, context),
-          batchId: lane.batchId,
-          index: lane.indices.first ?? 0,
-        };
+        yield placementOf(lane, { offer, needs }, context);
         this.open.noteChange(offer);
         if (this.open.has(offer)) this.choosing.add(offer);
         break;
@@ -234,5 +230,11 @@ export class Matchmaker {
 
 function taking(fit: Fit, shape: Shape, context: Context): Omit<Placement, "batchId" | "index"> {
   const backfillFor = fit.offer.reservation?.take(shape, [fit], context.nowSeconds * 1000) ?? null;
-  return { ...fit, limits: shape.limits, backfillFor };
+  return { offer: fit.offer, needs: fit.needs, limits: shape.limits, backfillFor };
 }
+
+const placementOf = ({ batchId, indices, shape }: Lane, fit: Fit, context: Context): Placement => ({
+  batchId,
+  index: indices.first ?? 0,
+  ...taking(fit, shape, context),
+});

@@ -8,9 +8,9 @@ import { fromInitialFolder, readOutputFiles, readPath, readRemaps } from "./temp
  * description can send a file outside the submit folder.
  */
 export function destinationsFor(job: JobSettings): (product: Product) => string | null {
-  const declared = readOutputFiles(job) ?? [];
+  const declared = job.shared(readOutputFiles) ?? [];
   const keepsPaths = job.boolean("preserve_relative_paths");
-  const remaps = new Map(Object.entries(readRemaps(job) ?? {}).map(([name, to]) => [normalise(name), to]));
+  const remaps = new Map(Object.entries(job.shared(readRemaps) ?? {}).map(([name, to]) => [normalise(name), to]));
   const [output = null, error = null] = [readPath(job, "output"), readPath(job, "error")];
   return ({ role, path }) => {
     if (role === "stdout") return output;

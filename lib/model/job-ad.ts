@@ -1,4 +1,13 @@
-import { ClassAd, type Context, type Expr, joinWords, type Scalar, type Value } from "@/lib/classad";
+import {
+  type AdTexts,
+  ClassAd,
+  type Context,
+  type Expr,
+  joinWords,
+  printExpr,
+  type Scalar,
+  type Value,
+} from "@/lib/classad";
 import type { Instant } from "./ids";
 import { resolvePath } from "./paths";
 import type { BatchRecord, JobRecord } from "./records";
@@ -22,6 +31,7 @@ export interface JobView {
 }
 
 type Reader = (job: JobView) => Scalar | Expr;
+type SettingReader = (settings: JobSettings) => Scalar | Expr;
 
 const integer = (value: number | null | undefined): bigint | undefined =>
   value === null || value === undefined ? undefined : BigInt(value);
@@ -36,7 +46,7 @@ function exitField({ record }: JobView, field: "code" | "signal"): bigint | unde
 export const PARALLEL_UNIVERSE = 11;
 
 function sizeOfGang({ settings }: JobView, kind: Gang["kind"]): bigint | undefined {
-  const gang = readGang(settings);
+  const gang = settings.shared(readGang);
   return gang?.kind === kind ? integer(gang.count) : undefined;
 }
 
@@ -96,32 +106,38 @@ const FACTS: Record<string, Reader> = {
   FailureReason: ({ record: { status } }) => (status.state === "failed" ? status.reason : undefined),
 };
 
-/** What follows from the description's keys. `+Name = ...` replaces these. */
-const FROM_SETTINGS: Record<string, Reader> = {
+const KEY_READERS: Record<string, SettingReader> = {
   ...Object.fromEntries(
-    REQUEST_NAMES.map((name): [string, Reader] => [
+    REQUEST_NAMES.map((name): [string, SettingReader] => [
       name,
-      ({ settings }) => readRequest(settings, name) ?? REQUESTS[name].usual,
+      (settings) => readRequest(settings, name) ?? REQUESTS[name].usual,
     ]),
   ),
-  Requirements: ({ settings }) => readRequirements(settings) ?? true,
-  Rank: ({ settings }) => settings.expression("rank") ?? 0,
-  JobPrio: ({ settings }) => integer(settings.integer("priority") ?? 0),
-  JobBatchName: ({ batch }) => batch.name,
+  Requirements: (settings) => readRequirements(settings) ?? true,
+  Rank: (settings) => settings.expression("rank") ?? 0,
+  JobPrio: (settings) => integer(settings.integer("priority") ?? 0),
+  ...POLICY_ATTRIBUTES,
+  UserLog: (settings) => readPath(settings, "log"),
+  Cmd: (settings) => readExecutable(settings).path,
+  Arguments: (settings) => joinWords(readArguments(settings) ?? []),
+  Environment: (settings) => joinWords(Object.entries(readEnvironment(settings) ?? {}).map((pair) => pair.join("="))),
+  Iwd: (settings) => resolvePath(settings.plan.template.folder ?? ".", readInitialFolder(settings) ?? "."),
+  In: (settings) => readPath(settings, "input"),
+  Out: (settings) => readPath(settings, "output"),
+  Err: (settings) => readPath(settings, "error"),
+  TransferInput: (settings) => readInputFiles(settings)?.join(","),
+  TransferOutput: (settings) => readOutputFiles(settings)?.join(","),
+};
+
+/** What follows from the description. `+Name = ...` replaces these. */
+const FROM_SETTINGS: Record<string, Reader> = {
   ...Object.fromEntries(
-    Object.entries(POLICY_ATTRIBUTES).map(([name, read]): [string, Reader] => [name, ({ settings }) => read(settings)]),
+    Object.entries(KEY_READERS).map(([name, read]): [string, Reader] => [
+      name,
+      ({ settings }) => settings.shared(read),
+    ]),
   ),
-  UserLog: ({ settings }) => readPath(settings, "log"),
-  Cmd: ({ settings }) => readExecutable(settings).path,
-  Arguments: ({ settings }) => joinWords(readArguments(settings) ?? []),
-  Environment: ({ settings }) =>
-    joinWords(Object.entries(readEnvironment(settings) ?? {}).map((pair) => pair.join("="))),
-  Iwd: ({ settings }) => resolvePath(settings.plan.template.folder ?? ".", readInitialFolder(settings) ?? "."),
-  In: ({ settings }) => readPath(settings, "input"),
-  Out: ({ settings }) => readPath(settings, "output"),
-  Err: ({ settings }) => readPath(settings, "error"),
-  TransferInput: ({ settings }) => readInputFiles(settings)?.join(","),
-  TransferOutput: ({ settings }) => readOutputFiles(settings)?.join(","),
+  JobBatchName: ({ batch }) => batch.name,
 };
 
 const byKey = (readers: Record<string, Reader>): Map<string, Reader> =>
@@ -151,9 +167,11 @@ export const standardName = (name: string): string | undefined => STANDARD_NAMES
 
 export const isFact = (name: string): boolean => FACTS_BY_KEY.has(name.toLowerCase());
 
-export function jobAttributeNames({ settings, batch, record }: JobView): string[] {
-  const own = [...settings.customNames(), ...Object.keys(batch.edits), ...Object.keys(record.edits)];
-  return [...STANDARD_NAMES.values(), ...own.filter((name) => !standardName(name))];
+export const jobAttributeNames = (job: JobView): string[] => [...STANDARD_NAMES.values(), ...ownNames(job)];
+
+function ownNames({ settings, batch, record }: JobView): string[] {
+  const names = [...settings.customNames(), ...Object.keys(batch.edits), ...Object.keys(record.edits)];
+  return names.filter((name) => !standardName(name));
 }
 
 /** An attribute that cannot be worked out counts as absent, so that a job held for it can still be listed. */
@@ -173,6 +191,18 @@ export function jobAd(job: JobView): ClassAd {
     if (expr) ad.set(name, expr);
   }
   return ad;
+}
+
+/** The same as text, which spares compiling it. */
+export function jobAdTexts(job: JobView): AdTexts {
+  const names = new Map(STANDARD_NAMES);
+  for (const name of ownNames(job)) names.set(name.toLowerCase(), name);
+  const texts: [string, string][] = [];
+  for (const [key, name] of names) {
+    const expr = soundAttribute(job, key);
+    if (expr) texts.push([name, printExpr(expr)]);
+  }
+  return Object.fromEntries(texts);
 }
 
 /** Works out only what is read, which for a policy expression is little. */

@@ -7,6 +7,7 @@ export const isAbsolute = (path: string): boolean => /^(\/|[a-z]:[\\/]|\\\\)/i.t
 
 /** Removes `.`, `..` and repeated or final slashes. The folder itself is `.`. */
 export function normalise(path: string): string {
+  if (!/(^|\/)\.{1,2}(\/|$)|\/\/|\/$|^$/.test(path)) return path;
   const root = /^(\/|[a-z]:\/)/i.exec(path)?.[0] ?? "";
   const parts: string[] = [];
   for (const part of path.slice(root.length).split("/")) {
@@ -20,7 +21,7 @@ export function normalise(path: string): string {
 
 export function resolvePath(folder: string, path: string): string {
   if (isUrl(path)) return path;
-  return normalise(isAbsolute(path) ? path : `${folder}/${path}`);
+  return normalise(isAbsolute(path) || folder === "." ? path : `${folder}/${path}`);
 }
 
 export const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);

@@ -11,18 +11,17 @@ import {
 import type { FileEntry, FileTree } from "./file-tree";
 import { jobIdOf } from "./ids";
 import { inputsOf, type UrlInput } from "./inputs";
-import { jobAd, jobNumber, jobText, type JobView } from "./job-ad";
+import { jobAd, jobAdTexts, jobNumber, jobText, type JobView } from "./job-ad";
 import { normalise } from "./paths";
 import type { Product } from "./records";
 import { invalid, messageOf } from "./refusal";
-import { readArguments, readEnvironment } from "./template/command-line";
+import { readArguments } from "./template/command-line";
 import { parseSetting } from "./template/expressions";
 import { isGang, type Mpi, nodeIndices } from "./template/gang";
 import { inherited } from "./template/inherited";
 import type { JobSettings } from "./template/job-settings";
 import { readJobSpec } from "./template/job-spec";
 import { splitDefault } from "./template/macros";
-import { readExecutable, readOutputFiles, readPath } from "./template/transfers";
 import { objectionToUrl } from "./urls";
 
 export interface Checkpointing {
@@ -110,9 +109,8 @@ export function workOrderFor(
   allowedHosts: string[],
   context: Context,
 ): WorkOrder {
-  readJobSpec(settings);
-  const { path, transferred } = readExecutable(settings);
-  const [stdin, stdout] = [readPath(settings, "input"), readPath(settings, "output")];
+  const spec = readJobSpec(settings);
+  const [{ path, transferred }, { input: stdin, output: stdout }] = [spec.executable, spec];
   const { inputs, urls, nameOf } = inputsOf(settings, files);
   const refused = urls.find(({ url }) => objectionToUrl(url, allowedHosts));
   if (refused) throw invalid(`${refused.url} ${objectionToUrl(refused.url, allowedHosts)}`);
@@ -121,23 +119,23 @@ export function workOrderFor(
     executable: { path: transferred ? nameOf(path) : path, transferred },
     arguments: argumentsOf(job, settings),
     environment: {
-      ...readEnvironment(settings),
+      ...spec.environment,
       GLEANER_JOB_ID: jobIdOf(job.record),
       GLEANER_JOB_INDEX: String(job.record.index),
     },
     inherited: inherited(settings.text("getenv"), settings.plan.template.environment ?? {}),
     stdin: stdin && nameOf(stdin),
-    mergeStreams: stdout !== undefined && stdout === readPath(settings, "error"),
+    mergeStreams: stdout !== undefined && stdout === spec.error,
     inputs,
     urls: urls.length > 0 ? { inputs: urls, allowedHosts } : undefined,
-    outputs: readOutputFiles(settings)?.map(normalise),
+    outputs: spec.outputFiles?.map(normalise),
     uploadAll: job.batch.part !== null,
     limits: {
       jobSeconds: jobNumber(job, "AllowedJobDuration", context),
       executeSeconds: jobNumber(job, "AllowedExecuteDuration", context),
     },
     checkpoints: checkpointingOf(job, context),
-    ad: jobAd(job).toTexts(),
+    ad: jobAdTexts(job),
   };
 }
 

@@ -1,6 +1,6 @@
 import { ClassAdSyntaxError, type Expr, problemsIn } from "@/lib/classad";
 import { seededRandom } from "../random";
-import { invalid, quoted, type Refusal } from "../refusal";
+import { invalid, isRefusal, quoted, type Refusal } from "../refusal";
 import { booleanIn, integerIn, parseSetting } from "./expressions";
 import { spellingsOf } from "./keys";
 import { Expansion, type MacroSource } from "./macros";
@@ -14,6 +14,8 @@ export class JobSettings implements MacroSource {
   /** The jobs for which everything read so far is the same. */
   sharedBy: "group" | "row" | "job" = "group";
   readonly folder: string;
+  /** Whether anything read so far depends on the machine or the node. */
+  private isPlaced = false;
 
   constructor(
     readonly plan: Plan,
@@ -42,6 +44,28 @@ export class JobSettings implements MacroSource {
 
   random(purpose: string): number {
     return seededRandom(`${this.plan.template.seed}/${this.index}/${purpose}`)();
+  }
+
+  /** What `read` gives, worked out once if the whole group must give the same. So nobody may change it. */
+  shared<T>(read: (job: JobSettings) => T): T {
+    const readings = this.plan.readingsFor(this.position);
+    if (readings && !readings.has(read)) readings.set(read, this.readingOfGroup(read));
+    const reading = readings?.get(read);
+    return reading ? (reading.value as T) : read(this);
+  }
+
+  private readingOfGroup<T>(read: (job: JobSettings) => T): { value: T } | null {
+    const probe: JobSettings = new JobSettings(this.plan, this.position, (reference) => {
+      probe.isPlaced = true;
+      return reference;
+    });
+    try {
+      const value = read(probe);
+      return probe.sharedBy === "group" && !probe.isPlaced ? { value } : null;
+    } catch (error) {
+      if (isRefusal(error)) return null;
+      throw error;
+    }
   }
 
   /** The expanded value of a key under any of its spellings. An empty value counts as none. */
@@ -81,8 +105,8 @@ export class JobSettings implements MacroSource {
 
   /** The user's own attributes, by their names as typed. */
   customNames(): string[] {
-    const keys = this.plan.keys().filter((key) => key.startsWith("my."));
-    return keys.flatMap((key) => this.plan.setting(key, this.position.groupNumber)?.key.slice(3) ?? []);
+    const { plan, position } = this;
+    return [...plan.attributes].flatMap((key) => plan.setting(`my.${key}`, position.groupNumber)?.key.slice(3) ?? []);
   }
 
   refusal(key: string, cause: string): Refusal {
@@ -141,6 +165,7 @@ export class JobSettings implements MacroSource {
 
   private node(key: string): string | undefined {
     if (key !== "node") return undefined;
+    this.isPlaced = true;
     const universe = this.plan.setting("universe", this.position.groupNumber)?.value ?? "";
     // The universe may itself be written with macros.
     return /^parallel$|\$/i.test(universe) || this.plan.sets("request_ranks") ? String(this.nodeNumber) : undefined;

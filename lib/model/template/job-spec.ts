@@ -42,25 +42,41 @@ export interface JobSpec {
 
 /** Reads every key, so a job that this accepts has no fault left to find. */
 export function readJobSpec(job: JobSettings): JobSpec {
+  return Object.assign({}, job.shared(readKind), readCommandAndFiles(job), job.shared(readWishes));
+}
+
+function readKind(job: JobSettings): Pick<JobSpec, "universe" | "machineCount"> {
   const universe = readUniverse(job);
   checkTransferMode(job);
   readRemaps(job, "transfer_input_remaps");
   job.boolean("preserve_relative_paths");
   for (const read of Object.values(POLICY_ATTRIBUTES)) read(job);
+  return { universe, machineCount: universe === "parallel" && !hasRanks(job) ? readMachineCount(job) : undefined };
+}
+
+type Wishes = Pick<
+  JobSpec,
+  "requests" | "requirements" | "rank" | "custom" | "priority" | "maxRetries" | "hold" | "batchName"
+>;
+
+function readCommandAndFiles(job: JobSettings): Omit<JobSpec, keyof Wishes | "universe" | "machineCount"> {
   return {
-    universe,
-    machineCount: universe === "parallel" && !hasRanks(job) ? readMachineCount(job) : undefined,
-    executable: readExecutable(job),
-    arguments: readArguments(job),
-    environment: readEnvironment(job),
-    initialFolder: readInitialFolder(job),
+    executable: job.shared(readExecutable),
+    arguments: job.shared(readArguments),
+    environment: job.shared(readEnvironment),
+    initialFolder: job.shared(readInitialFolder),
     input: readPath(job, "input"),
     output: readPath(job, "output"),
     error: readPath(job, "error"),
     log: readPath(job, "log"),
-    inputFiles: readInputFiles(job),
-    outputFiles: readOutputFiles(job),
-    remaps: readRemaps(job),
+    inputFiles: job.shared(readInputFiles),
+    outputFiles: job.shared(readOutputFiles),
+    remaps: job.shared(readRemaps),
+  };
+}
+
+function readWishes(job: JobSettings): Wishes {
+  return {
     requests: Object.fromEntries(REQUEST_NAMES.map((name) => [name, readRequest(job, name)])),
     requirements: job.expression("requirements"),
     rank: job.expression("rank"),

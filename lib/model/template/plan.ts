@@ -19,6 +19,12 @@ export interface Run<T> extends Range {
   value: T;
 }
 
+/** In a smaller group, keeping readings would cost more than it saves. */
+const MANY_ALIKE = 20;
+
+/** By the function that read it. `null` says that it differs from job to job. */
+type Readings = Map<unknown, { value: unknown } | null>;
+
 /** A template, indexed so that any one of its jobs can be worked out without the others. */
 export class Plan {
   readonly size: number;
@@ -29,6 +35,7 @@ export class Plan {
   /** The work of expanding macros so far. */
   spent = 0;
   private oneGang: boolean | undefined;
+  private kept: { groupNumber: number; readings: Readings } | undefined;
   private readonly ends: number[] = [];
   private readonly history = new Map<string, (Setting & { groupNumber: number })[]>();
 
@@ -87,6 +94,13 @@ export class Plan {
     const offset = index - (this.ends[groupNumber - 1] ?? 0);
     const position = { index, group, groupNumber, row: Math.floor(offset / group.copies), step: offset % group.copies };
     return new JobSettings(this, position, fromMachine, node);
+  }
+
+  /** Only the latest group's are kept, since jobs mostly start in order. */
+  readingsFor({ group, groupNumber }: Position): Readings | undefined {
+    if (sizeOfGroup(group) < MANY_ALIKE) return undefined;
+    if (this.kept?.groupNumber !== groupNumber) this.kept = { groupNumber, readings: new Map() };
+    return this.kept.readings;
   }
 
   /**

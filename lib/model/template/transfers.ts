@@ -24,7 +24,7 @@ export function readInitialFolder(job: JobSettings): string | undefined {
 
 /** A path that starts from `initialdir`, made to start from the submit folder. */
 export const fromInitialFolder = (job: JobSettings, path: string): string =>
-  resolvePath(readInitialFolder(job) ?? ".", path);
+  resolvePath(job.shared(readInitialFolder) ?? ".", path);
 
 export function readPath(job: JobSettings, key: "input" | "output" | "error" | "log"): string | undefined {
   const text = job.text(key);
@@ -83,7 +83,7 @@ export interface Source {
 
 /** Everything that must go with a job. */
 export function readSources(job: JobSettings): Source[] {
-  const executable = readExecutable(job);
+  const executable = job.shared(readExecutable);
   const input = readPath(job, "input");
   return [
     ...(readInputFiles(job) ?? []).map((path): Source => ({ key: "transfer_input_files", path })),

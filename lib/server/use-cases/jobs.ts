@@ -1,5 +1,5 @@
 import { adToJson } from "@/lib/classad";
-import { JOB_STATES, jobAd, parseTarget } from "@/lib/model";
+import { JOB_STATES, jobAd, jobAdTexts, parseTarget } from "@/lib/model";
 import type { Job } from "@/lib/protocol";
 import { presentAttempt, presentJob } from "./present-jobs";
 import { ownerFilter, reachableBatch, reachableJobs, reachableView, type UseCase } from "./use-case";
@@ -25,7 +25,7 @@ export const listJobs: UseCase<"listJobs"> = async (
       ...views.map((view) => ({
         ...presentJob(view),
         ad: ads ? adToJson(jobAd(view)) : undefined,
-        adTexts: adTexts ? jobAd(view).toTexts() : undefined,
+        adTexts: adTexts ? jobAdTexts(view) : undefined,
       })),
     );
   }
