@@ -1,6 +1,7 @@
 import { setImmediate as turn } from "node:timers/promises";
-import { expect, test } from "vitest";
-import { loadPool, onSetRoom } from "@/lib/engine";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { loadPool, onSetMachine, onSetRoom } from "@/lib/engine";
+import { pc, poolOf } from "@/lib/engine/testing/story";
 import { MemoryDatabase } from "@/lib/sim/memory-database";
 import { CommitLoop } from "./commit-loop";
 
@@ -65,4 +66,24 @@ test("what is only mentioned goes with the next commit, or gets one of its own a
   await answered;
   mention("c");
   await expect.poll(() => commits.map(({ rooms }) => rooms)).toEqual([["a", "b"], ["c"]]);
+});
+
+test("a deep queue is started in short commits, between which a waiting query gets the database", async () => {
+  const story = poolOf(pc("large", { cpus: 200, memoryMiB: 1e6 }));
+  story.do(onSetMachine, { name: "large", admin: "disabled" }).submit("queue 200");
+  const starts = [];
+  let answer;
+  const clock = vi.spyOn(performance, "now").mockReturnValue(0);
+  onTestFinished(() => clock.mockRestore());
+  const loop = new CommitLoop(story.pool, async (changes) => {
+    if (starts.push(changes.attempts.length) > 1) return;
+    void loop.giveWayTo(new Promise((resolve) => (answer = resolve)));
+    clock.mockReturnValue(50);
+  });
+
+  await loop.run((pool, now) => onSetMachine(pool, { name: "large", admin: "enabled" }, now));
+  for (let count = 0; count < 5; count++) await turn();
+  expect(starts).toEqual([64]);
+  answer();
+  await expect.poll(() => starts).toEqual([64, 64, 64, 8]);
 });

@@ -7,16 +7,12 @@ import { type Changes, type Instant, isRefusal, Refusal } from "@/lib/model";
 export type Command<Result> = (pool: Pool, now: Instant) => Result;
 
 const MOST_WAITING = 10_000;
-/** Writing this many orders holds the thread for some tens of milliseconds. */
-const BUDGET = { ...USUAL_BUDGET, placements: 100 };
 const UNHURRIED_MS = 50;
-const BETWEEN_PASSES_MS = 20;
-/** So that one commit, which all queries wait for, stays short. */
-const MOST_ORDERS_AHEAD = 1_000;
+const BETWEEN_PASSES_MS = 10;
+/** Jobs end as fast as they start, so this keeps every commit short, and with it the wait of requests in a pool that is overloaded. */
+const MOST_STARTS_PER_COMMIT = 64;
 /** A commit with so many jobs shows a busy pool. */
-const MANY_JOBS = 50;
-/** A busy pool rests after each commit for this part of its time, or queries would find the embedded database never free. */
-const REST_SHARE = 0.25;
+const MANY_JOBS = 20;
 
 interface Events {
   committed: [changes: Changes, seconds: number];
@@ -35,6 +31,8 @@ export class CommitLoop extends EventEmitter<Events> {
   private running = false;
   private broken = false;
   private matchesFrom = 0;
+  private starts = 0;
+  private queries = 0;
   private unhurried: NodeJS.Timeout | undefined;
 
   constructor(
@@ -70,6 +68,12 @@ export class CommitLoop extends EventEmitter<Events> {
     this.matchesFrom = performance.now() + ms;
   }
 
+  /** A busy pool holds its next commit back for such queries, which would else find the embedded database never free. */
+  async giveWayTo<Result>(query: Promise<Result>): Promise<Result> {
+    this.queries++;
+    return query.finally(() => this.queries--);
+  }
+
   private apply<Result>(command: Command<Result>): Result {
     if (this.broken) throw new Refusal("busy", "The portal is stopping. Try again in a moment.");
     try {
@@ -96,15 +100,18 @@ export class CommitLoop extends EventEmitter<Events> {
     if (!this.match()) advanceWorkflows(this.pool, Date.now());
     const { changes, effects } = this.pool.journal.drain();
     const waiting = this.waiting;
-    this.waiting = [];
+    [this.waiting, this.starts] = [[], 0];
     const seconds = isEmpty(changes) ? undefined : await this.commitWhileMatching(changes);
-    const rest = seconds && changes.jobs.length >= MANY_JOBS ? sleep(REST_SHARE * seconds * 1000) : undefined;
     if (seconds !== undefined) this.emit("committed", changes, seconds);
     for (const effect of effects) this.emit("effect", effect);
     for (const resolve of waiting) resolve();
-    if (rest) await rest;
+    if (seconds && changes.jobs.length >= MANY_JOBS) await this.rest(seconds * 1000);
     this.running = false;
     if (this.wanted || (this.mayMatch && this.pool.matchmaker.unfinished)) this.wake();
+  }
+
+  private async rest(mostMs: number): Promise<void> {
+    for (const end = performance.now() + mostMs; this.queries > 0 && performance.now() < end;) await sleep(1);
   }
 
   private get mayMatch(): boolean {
@@ -113,7 +120,12 @@ export class CommitLoop extends EventEmitter<Events> {
 
   private match(): boolean {
     if (!this.mayMatch) return false;
-    onMatch(this.pool, { budget: BUDGET }, Date.now());
+    if (this.starts >= MOST_STARTS_PER_COMMIT) {
+      this.wanted = true;
+      return false;
+    }
+    const budget = { ...USUAL_BUDGET, placements: MOST_STARTS_PER_COMMIT - this.starts };
+    onMatch(this.pool, { budget, observe: () => this.starts++ }, Date.now());
     return true;
   }
 
@@ -123,7 +135,7 @@ export class CommitLoop extends EventEmitter<Events> {
     const passes = setInterval(() => {
       const isDue = this.wanted || this.pool.matchmaker.unfinished;
       try {
-        if (isDue && this.pool.journal.effects.length < MOST_ORDERS_AHEAD && this.match()) this.wanted = true;
+        if (isDue && this.match()) this.wanted = true;
       } catch (error) {
         this.fail(error);
       }

@@ -52,7 +52,7 @@ export interface RunningPortal {
   stop(): Promise<void>;
 }
 
-const [HEARTBEAT_MS, UPKEEP_MS] = [500, 60_000];
+const [HEARTBEAT_MS, UPKEEP_MS, HOUR_MS] = [500, 10_000, 3_600_000];
 
 export async function startPortal(options: PortalOptions): Promise<RunningPortal> {
   const { dataFolder, host, onStandby } = options;
@@ -169,10 +169,10 @@ function startTimers(services: Services): () => void {
     // A portal that has been replaced would take its successor's pilots for strays.
     every(1_000, () => store.heartbeat().then(() => keeper.tick(Date.now()))),
     every(READING_MS, () => sampler.read(Date.now())),
-    every(60 * UPKEEP_MS, () => refreshFeeds(services)),
+    every(HOUR_MS, () => refreshFeeds(services)),
     every(UPKEEP_MS, upkeep),
-    every(60 * UPKEEP_MS, () => tidy(services, Date.now()).then((gone) => log.info(gone, "Storage was tidied."))),
-    every(60 * UPKEEP_MS, () => {
+    every(HOUR_MS, () => tidy(services, Date.now()).then((gone) => log.info(gone, "Storage was tidied."))),
+    every(HOUR_MS, () => {
       hasWritten = true; // Samples are written even while nothing else happens.
       return uploads.dropExpired();
     }),

@@ -1,19 +1,9 @@
 import { type Changes, NO_HOURS } from "@/lib/model";
-import { Prisma, type PrismaClient } from "./generated/client";
-import { type ColumnTypes, readColumnTypes, selectRows } from "./row-source";
-import {
-  writeAttempt,
-  writeBatch,
-  writeEnrolment,
-  writeEvent,
-  writeFiles,
-  writeJob,
-  writeMachine,
-  writeNodes,
-  writeOutput,
-  writePilot,
-  writeShare,
-} from "./rows";
+import type * as Row from "./generated/client";
+import { Prisma } from "./generated/client";
+import type { Prepared } from "./prepared";
+import { type ColumnTypes, selectRows } from "./row-source";
+import { writeBatch, writeFiles, writeJob, writeNodes, writeOutput, type Written } from "./rows";
 
 interface Write {
   table: Prisma.ModelName;
@@ -27,10 +17,10 @@ interface Write {
 function writesFor(changes: Changes): Write[] {
   return [
     { table: "Room", key: ["name"], rows: changes.rooms },
-    { table: "Enrolment", key: ["tokenHash"], rows: changes.enrolments.map(writeEnrolment) },
-    { table: "Machine", key: ["name"], rows: changes.machines.map(writeMachine) },
+    { table: "Enrolment", key: ["tokenHash"], rows: changes.enrolments satisfies Written<Row.Enrolment>[] },
+    { table: "Machine", key: ["name"], rows: changes.machines satisfies Written<Row.Machine>[] },
     { table: "Site", key: ["name"], rows: changes.sites },
-    { table: "Pilot", key: ["id"], rows: changes.pilots.map(writePilot) },
+    { table: "Pilot", key: ["id"], rows: changes.pilots satisfies Written<Row.Pilot>[] },
     { table: "PilotScript", key: ["pilotId"], rows: changes.pilotScripts },
     { table: "Batch", key: ["id"], rows: changes.batches.map(writeBatch) },
     {
@@ -42,7 +32,7 @@ function writesFor(changes: Changes): Write[] {
     },
     { table: "BatchFile", rows: [...changes.contents, ...changes.workflows].flatMap(writeFiles) },
     { table: "Job", key: ["batchId", "index"], rows: changes.jobs.map(writeJob) },
-    { table: "Attempt", key: ["batchId", "index", "number"], rows: changes.attempts.map(writeAttempt) },
+    { table: "Attempt", key: ["batchId", "index", "number"], rows: changes.attempts satisfies Written<Row.Attempt>[] },
     // An attempt's nodes never change, and it is committed at least once before it starts.
     {
       table: "AttemptNode",
@@ -51,9 +41,9 @@ function writesFor(changes: Changes): Write[] {
     },
     { table: "Output", rows: changes.outputs.map(writeOutput) },
     { table: "Node", key: ["workflowId", "number"], rows: changes.nodes },
-    { table: "Event", rows: changes.events.map(writeEvent) },
+    { table: "Event", rows: changes.events satisfies Written<Omit<Row.Event, "id">>[] },
     { table: "Mail", rows: changes.mails },
-    { table: "Audit", rows: changes.audits.map((audit) => ({ ...audit, at: new Date(audit.at) })) },
+    { table: "Audit", rows: changes.audits },
     {
       table: "Rule",
       key: ["name"],
@@ -61,7 +51,7 @@ function writesFor(changes: Changes): Write[] {
         Object.entries(rules).map(([name, value]: [string, unknown]) => ({ name, value })),
       ),
     },
-    { table: "Share", key: ["user"], rows: changes.shares.map(writeShare) },
+    { table: "Share", key: ["user"], rows: changes.shares satisfies Written<Row.Share>[] },
     { table: "Habits", key: ["room"], rows: changes.habits },
     {
       table: "Ledger",
@@ -72,22 +62,19 @@ function writesFor(changes: Changes): Write[] {
   ];
 }
 
-const typesOf = new WeakMap<PrismaClient, ColumnTypes>();
-
 /**
  * Writes a group of changes in one statement, and so in one transaction and one round trip. Prisma's per-row
  * transactions are about 30 times slower. Every insert reads `fence`, which is empty if another portal has taken over.
  */
-export async function commit(prisma: PrismaClient, epoch: number, changes: Changes): Promise<void> {
-  const types = typesOf.get(prisma) ?? (await readColumnTypes(prisma));
-  typesOf.set(prisma, types);
+export async function commit(run: Prepared, types: ColumnTypes, epoch: number, changes: Changes): Promise<void> {
   const inserts = writesFor(changes)
     .filter(({ rows }) => rows.length > 0)
     .map((write) => insertFor(write, types));
   if (changes.discards.length > 0) inserts.push(discardOutputs(changes.discards));
   if (changes.departures.length > 0) inserts.push(dropMachines(changes.departures));
   const fence = Prisma.sql`fence AS (SELECT 1 AS held FROM "Portal" WHERE epoch = ${epoch} FOR SHARE)`;
-  const held = await prisma.$queryRaw<unknown[]>`WITH ${Prisma.join([fence, ...inserts])} SELECT held FROM fence`;
+  const { text, values } = Prisma.sql`WITH ${Prisma.join([fence, ...inserts])} SELECT held FROM fence`;
+  const held = await run(text, values.map(String));
   if (held.length === 0) throw new Error("Another portal has taken over this database.");
 }
 
@@ -104,7 +91,7 @@ const dropMachines = (names: string[]): Prisma.Sql =>
     WHERE machine.name = gone.name)`;
 
 function insertFor({ table, key, sums, rows }: Write, types: ColumnTypes): Prisma.Sql {
-  const names = Object.keys(rows[0] ?? {});
+  const names = Object.keys(rows[0] ?? {}).filter((name) => types.has(`${table}.${name}`));
   const list = (columns: string[]): string => columns.map((name) => `"${name}"`).join(", ");
   const updates = names
     .filter((name) => !key?.includes(name))

@@ -1,5 +1,6 @@
 import type { PrismaClient } from "./generated/client";
 import type { Sql } from "./migrate";
+import type { Prepared } from "./prepared";
 import type { Tenure } from "./tenure";
 
 export type Location = { folder: string } | { url: string };
@@ -10,6 +11,7 @@ export interface Session extends Sql {
 
 export interface Database {
   prisma: PrismaClient;
+  prepared: Prepared;
   tenure: Tenure;
   /** One connection, for temporary tables. */
   session(): Promise<Session>;

@@ -19,7 +19,9 @@ import { PrismaPGlite } from "pglite-prisma-adapter";
 import type { Database } from "./database";
 import { PrismaClient } from "./generated/client";
 import { type Applied, migrate, type Migration, migrationsAfter, type Sql } from "./migrate";
+import { preparedOnEmbedded } from "./prepared";
 import { beginTenure, type FilesFound, inspect, strangersFiles, type Tenure } from "./tenure";
+import { upkeep } from "./upkeep";
 
 interface Emscripten {
   NODEFS: { stream_ops: { fsync?: (stream: { nfd?: number }) => number } };
@@ -39,12 +41,15 @@ class DurableFS extends NodeFS {
   }
 }
 
-const DURABLE = [
-  ...PGlite.defaultStartParams.filter((flag) => flag !== "-F"),
-  "-c",
+const SETTINGS = [
   "fsync=on",
-  "-c",
   "wal_sync_method=fsync",
+  // A tenth of the usual sample, since everything waits for ANALYZE.
+  "default_statistics_target=10",
+];
+const START_PARAMS = [
+  ...PGlite.defaultStartParams.filter((flag) => flag !== "-F"),
+  ...SETTINGS.flatMap((setting) => ["-c", setting]),
 ];
 
 export async function openEmbedded(folder: string, migrations: Migration[], files?: FilesFound): Promise<Database> {
@@ -52,7 +57,7 @@ export async function openEmbedded(folder: string, migrations: Migration[], file
   if (files?.label && !existsSync(folder)) throw strangersFiles(files);
   const lock = lockFolder(folder);
   if (!existsSync(folder)) await createEmbedded(folder);
-  const pglite = await PGlite.create({ fs: new DurableFS(folder), startParams: DURABLE });
+  const pglite = await PGlite.create({ fs: new DurableFS(folder), startParams: START_PARAMS });
   const tenure = await takeOver(pglite, folder, migrations, files).catch(async (error: unknown) => {
     await pglite.close();
     closeSync(lock);
@@ -61,6 +66,7 @@ export async function openEmbedded(folder: string, migrations: Migration[], file
   const prisma = new PrismaClient({ adapter: new PrismaPGlite(pglite) });
   return {
     prisma,
+    prepared: preparedOnEmbedded(pglite),
     tenure,
     session: () =>
       Promise.resolve({
@@ -69,11 +75,7 @@ export async function openEmbedded(folder: string, migrations: Migration[], file
         end: () => pglite.exec("DISCARD TEMP").then(() => {}),
       }),
     heartbeat: () => Promise.resolve(),
-    // PGlite has no background processes, so left alone its tables and its log only grow.
-    async upkeep() {
-      await pglite.exec("VACUUM (ANALYZE)");
-      await pglite.exec("CHECKPOINT");
-    },
+    upkeep: () => upkeep(pglite),
     async close() {
       await prisma.$disconnect();
       if (!pglite.closed) await pglite.close();

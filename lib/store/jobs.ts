@@ -119,7 +119,7 @@ export async function attemptsOn(prisma: PrismaClient, machine: string, limit: n
   const nodes = await prisma.attemptNode.findMany({
     where: { machine },
     include: { of: { include: { nodes: true } } },
-    orderBy: { of: { assignedAt: "desc" } },
+    orderBy: { assignedAt: "desc" },
     take: limit,
   });
   return nodes.map((node) => readAttempt(node.of));

@@ -21,6 +21,7 @@ import { openPostgres } from "./postgres";
 import { lastPurgedId, markedBatches, finishedBefore, markPurged, purgeGroupOf, purgePiece } from "./purges";
 import { unreferencedAmong } from "./references";
 import * as reports from "./reports";
+import { readColumnTypes } from "./row-source";
 import * as runs from "./runs";
 import * as storage from "./storage";
 import type { FilesFound } from "./tenure";
@@ -83,13 +84,14 @@ export async function connect(location: Location, folder: string, found?: FilesF
     ? openPostgres(location.url, migrations, found)
     : openEmbedded(location.folder, migrations, found));
   const { prisma, tenure } = database;
+  const types = await readColumnTypes(prisma);
   const bound = Object.entries<(prisma: PrismaClient, ...args: never[]) => Promise<unknown>>(QUERIES).map(
     ([name, query]) => [name, (...args: never[]) => query(prisma, ...args)],
   );
   return {
     ...(await withoutPurged(prisma, Object.fromEntries(bound) as Queries)),
     ...dumping(database),
-    commit: (changes) => commit(prisma, tenure.epoch, changes),
+    commit: (changes) => commit(database.prepared, types, tenure.epoch, changes),
     sessionSecret: () => Promise.resolve(tenure.sessionSecret),
     poolId: () => Promise.resolve(tenure.poolId),
     heartbeat: () => database.heartbeat(),

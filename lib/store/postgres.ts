@@ -4,6 +4,7 @@ import type { Database } from "./database";
 import { PrismaClient } from "./generated/client";
 import { beat, passFence, sqlOf, takeLead, whileAlone } from "./leadership";
 import { migrate, type Migration } from "./migrate";
+import { preparedOnServer } from "./prepared";
 import { beginTenure, type FilesFound, inspect, type Tenure } from "./tenure";
 
 export async function openPostgres(url: string, migrations: Migration[], files?: FilesFound): Promise<Database> {
@@ -18,6 +19,7 @@ export async function openPostgres(url: string, migrations: Migration[], files?:
   let beating: Promise<void> | undefined;
   return {
     prisma,
+    prepared: preparedOnServer(connections),
     tenure,
     async session() {
       const client = await connections.connect();

@@ -5,6 +5,8 @@ import { Prisma, type PrismaClient } from "./generated/client";
 /** PostgreSQL's names for the types of columns, by `Table.column`. */
 export type ColumnTypes = Map<string, string>;
 
+type Fields = Record<string, unknown>;
+
 /** From this many rows, an array for each column saves more in reading than its parameter costs in planning. */
 const MANY_ROWS = 20;
 
@@ -19,11 +21,15 @@ export async function readColumnTypes(prisma: PrismaClient): Promise<ColumnTypes
 /** A query that gives these rows' columns in the order of `names`, if `fence` has a row. */
 export function selectRows(table: string, names: string[], rows: object[], types: ColumnTypes): Prisma.Sql {
   const list = names.map((name) => `"${name}"`).join(", ");
-  if (rows.length < MANY_ROWS)
-    return Prisma.sql`${Prisma.raw(`SELECT ${list} FROM fence, jsonb_populate_recordset(NULL::"${table}",`)} ${jsonOf(rows)}::text::jsonb)`;
-  const columns = names.map((name) => {
-    const type = types.get(`${table}.${name}`) ?? "text";
-    const array = `{${rows.map((row) => elementOf((row as Record<string, unknown>)[name], type)).join()}}`;
+  const typed = names.map((name) => ({ name, type: types.get(`${table}.${name}`) ?? "text" }));
+  if (rows.length < MANY_ROWS) {
+    const objects = (rows as Fields[]).map((row) =>
+      Object.fromEntries(typed.map(({ name, type }) => [name, fieldOf(row[name], type)])),
+    );
+    return Prisma.sql`${Prisma.raw(`SELECT ${list} FROM fence, jsonb_populate_recordset(NULL::"${table}",`)} ${jsonOf(objects)}::text::jsonb)`;
+  }
+  const columns = typed.map(({ name, type }) => {
+    const array = `{${(rows as Fields[]).map((row) => elementOf(row[name], type)).join()}}`;
     return type === "timestamptz"
       ? { value: `to_timestamp("${name}" / 1000)`, array: Prisma.sql`${array}::text::float8[]` }
       : { value: `"${name}"`, array: Prisma.sql`${array}::text::${Prisma.raw(type)}[]` };
@@ -31,6 +37,9 @@ export function selectRows(table: string, names: string[], rows: object[], types
   const [values, arrays] = [columns.map(({ value }) => value).join(", "), columns.map(({ array }) => array)];
   return Prisma.sql`SELECT ${Prisma.raw(values)} FROM fence, unnest(${Prisma.join(arrays)}) AS given(${Prisma.raw(list)})`;
 }
+
+const fieldOf = (value: unknown, type: string): unknown =>
+  type === "timestamptz" && typeof value === "number" ? new Date(value) : value;
 
 // PostgreSQL refuses a NUL and half a character, which cutting text can leave. One would fail the whole commit.
 
@@ -40,6 +49,8 @@ const jsonOf = (value: unknown): string =>
 
 function elementOf(value: unknown, type: string): string | number {
   if (value === null || value === undefined) return "NULL";
+  // Through a Date an instant loses its fraction, and it must be stored alike either way.
+  if (type === "timestamptz") return Math.trunc(Number(value));
   if (type !== "jsonb" && typeof value !== "string") return Number(value);
   const text = type === "jsonb" ? jsonOf(value) : (value as string).replace(/[\0\p{Surrogate}]/gu, "\ufffd");
   return `"${text.replace(/["\\]/g, "\\$&")}"`;

@@ -5,16 +5,11 @@ import type * as Model from "@/lib/model";
 import { causeOf } from "@/lib/model";
 import type * as Row from "./generated/client";
 
-const dateOf = (instant: Model.Instant | null): Date | null => (instant === null ? null : new Date(instant));
 const instantOf = (date: Date | null): Model.Instant | null => date && date.getTime();
 
-/** A row as the commit writes it: every column of the table, in any form that JSON can carry. */
+/** A row as the commit writes it: every column of the table, with times as instants. Other fields are left out. */
 export type Written<Table> = Record<keyof Table, unknown>;
 
-export const writeEnrolment = (record: Model.EnrolmentRecord): Written<Row.Enrolment> => ({
-  ...record,
-  expiresAt: dateOf(record.expiresAt),
-});
 export const readEnrolment = (row: Row.Enrolment): Model.EnrolmentRecord => ({
   ...row,
   expiresAt: row.expiresAt.getTime(),
@@ -27,11 +22,6 @@ export const readRoom = (row: Row.Room): Model.RoomRecord => ({
   energy: row.energy as Partial<Model.EnergyTerms>,
   timetable: row.timetable as unknown as Model.Timetable,
   agentUpdate: row.agentUpdate as Model.AgentUpdate | null,
-});
-
-export const writeMachine = (record: Model.MachineRecord): Written<Row.Machine> => ({
-  ...record,
-  lastSeenAt: dateOf(record.lastSeenAt),
 });
 
 export function readMachine(row: Row.Machine): Model.MachineRecord {
@@ -48,14 +38,10 @@ export function readMachine(row: Row.Machine): Model.MachineRecord {
   };
 }
 
-export function writeBatch(record: Model.BatchRecord): Written<Row.Batch> {
-  return {
-    ...record,
-    workflowId: record.part?.workflowId ?? null,
-    submittedAt: dateOf(record.submittedAt),
-    finishedAt: dateOf(record.finishedAt),
-  };
-}
+export const writeBatch = (record: Model.BatchRecord): Written<Row.Batch> => ({
+  workflowId: record.part?.workflowId ?? null,
+  ...record,
+});
 
 export function readBatch({ workflowId, ...row }: Row.Batch): Model.BatchRecord {
   return {
@@ -84,16 +70,12 @@ export function readFile({ path, hash, sizeBytes, executable }: Row.BatchFile): 
     : { kind: "file", path, hash, sizeBytes: Number(sizeBytes), executable };
 }
 
-export function writeJob({ status, ...record }: Model.JobRecord): Written<Row.Job> {
-  const { state, ...detail } = status;
-  return {
-    ...record,
-    state,
-    detail,
-    cause: causeOf(status),
-    startedAt: dateOf(record.startedAt),
-    changedAt: dateOf(record.changedAt),
-  };
+export function writeJob(record: Model.JobRecord): Written<Row.Job> {
+  const { status } = record;
+  return Object.assign(
+    { state: status.state, detail: { ...status, state: undefined }, cause: causeOf(status) },
+    record,
+  );
 }
 
 export function readJob({ state, detail, cause, ...row }: Row.Job): Model.JobRecord {
@@ -109,27 +91,18 @@ export function readJob({ state, detail, cause, ...row }: Row.Job): Model.JobRec
   };
 }
 
-export function writeAttempt({ nodes, ...record }: Model.AttemptRecord): Written<Row.Attempt> {
-  return {
-    ...record,
-    queuedAt: dateOf(record.queuedAt),
-    assignedAt: dateOf(record.assignedAt),
-    startedAt: dateOf(record.startedAt),
-    endedAt: dateOf(record.endedAt),
-  };
-}
-
 export function writeNodes({
   batchId,
   index,
   number: attempt,
+  assignedAt,
   nodes,
 }: Model.AttemptRecord): Written<Row.AttemptNode>[] {
-  return nodes.map((node) => ({ batchId, index, attempt, ...node }));
+  return nodes.map((node) => ({ batchId, index, attempt, assignedAt, ...node }));
 }
 
 export function readAttempt(row: Row.Attempt & { nodes: Row.AttemptNode[] }): Model.AttemptRecord {
-  const nodes = row.nodes.map(({ batchId, index, attempt, ...node }) => node);
+  const nodes = row.nodes.map(({ batchId, index, attempt, assignedAt, ...node }) => node);
   return {
     ...row,
     state: row.state as Model.AttemptState,
@@ -142,7 +115,8 @@ export function readAttempt(row: Row.Attempt & { nodes: Row.AttemptNode[] }): Mo
   };
 }
 
-export function writeOutput({ content, ...record }: Model.OutputRecord): Written<Omit<Row.Output, "id">> {
+export function writeOutput(record: Model.OutputRecord): Written<Omit<Row.Output, "id">> {
+  const { content } = record;
   return { ...record, content: content === undefined ? null : `\\x${Buffer.from(content, "base64").toString("hex")}` };
 }
 
@@ -163,17 +137,8 @@ export function readOutput({ content, ...row }: Omit<Row.Output, "content"> & Pa
 
 export const readNode = (row: Row.Node): Model.NodeRecord => row as unknown as Model.NodeRecord;
 
-export const writeEvent = (record: Model.EventRecord): Written<Omit<Row.Event, "id">> => ({
-  ...record,
-  at: dateOf(record.at),
-});
-
 export function readEvent(row: Row.Event): Model.EventRecord & { id: number } {
   return { ...row, id: Number(row.id), at: row.at.getTime(), what: row.what as unknown as Model.EventRecord["what"] };
-}
-
-export function writeShare(record: Model.ShareRecord): Written<Row.Share> {
-  return { ...record, firstUsedAt: dateOf(record.firstUsedAt), countedAt: dateOf(record.countedAt) };
 }
 
 export function readShare(row: Row.Share): Model.ShareRecord {
@@ -181,16 +146,6 @@ export function readShare(row: Row.Share): Model.ShareRecord {
 }
 
 export const readSite = (row: Row.Site): Model.SiteRecord => row as unknown as Model.SiteRecord;
-
-export function writePilot(record: Model.PilotRecord): Written<Row.Pilot> {
-  return {
-    ...record,
-    recordedAt: dateOf(record.recordedAt),
-    submittedAt: dateOf(record.submittedAt),
-    startedAt: dateOf(record.startedAt),
-    endedAt: dateOf(record.endedAt),
-  };
-}
 
 export function readPilot(row: Row.Pilot): Model.PilotRecord {
   return {

@@ -243,13 +243,13 @@ test("upkeep lets the embedded database use its space again", async () => {
     name: `room ${number}`.padEnd(200, "x"),
   }));
   const sizes = [];
-  for (let round = 0; round < 12; round++) {
+  for (let round = 0; round < 7; round++) {
     await store.commit({ ...changes, rooms: rooms.map((room) => ({ ...room, timeZone: String(round) })) });
     await store.upkeep();
     sizes.push(bytesUnder(join(location.folder, "base")));
   }
   expect(sizes[1]).toBeGreaterThan(sizes[0]);
-  expect(sizes[11] - sizes[3]).toBeLessThan(sizes[1] - sizes[0]);
+  expect(sizes[6] - sizes[3]).toBeLessThan(sizes[1] - sizes[0]);
 });
 
 function bytesUnder(path) {

@@ -22,7 +22,7 @@ export class Api {
     if ((request.sizeBytes ?? 0) > limitBytes)
       throw new Refusal("too-large", `The request is larger than ${formatBytes(limitBytes)}.`);
 
-    const turns = this.turns.get(caller.name) ?? new Turns(this.services.store);
+    const turns = this.turns.get(caller.name) ?? new Turns(this.services.store, this.services.loop);
     this.turns.set(caller.name, turns);
     const work = async (): Promise<unknown> => {
       const input = await inputOf(operation, request);

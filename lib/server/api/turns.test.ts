@@ -1,7 +1,10 @@
 import { setImmediate as turn } from "node:timers/promises";
 import pLimit from "p-limit";
 import { expect, test } from "vitest";
+import { CommitLoop } from "../commit-loop";
 import { Turns } from "./turns";
+
+const loop = new CommitLoop();
 
 test("a user with hundreds of slow queries has at most two of them ahead of another's", async () => {
   const [answered, oneAtATime] = [[], pLimit(1)];
@@ -10,7 +13,7 @@ test("a user with hundreds of slow queries has at most two of them ahead of anot
     answered.push(name);
   };
   const store = { findUser: (name) => oneAtATime(slowly, name) };
-  const [flooder, other] = [new Turns(store), new Turns(store)];
+  const [flooder, other] = [new Turns(store, loop), new Turns(store, loop)];
   const flood = Array.from({ length: 300 }, () => flooder.take(() => flooder.store.findUser("flooder")));
   await flood[100];
 
@@ -20,7 +23,7 @@ test("a user with hundreds of slow queries has at most two of them ahead of anot
 });
 
 test("requests past the limit are refused at once, and taken again when some have ended", async () => {
-  const turns = new Turns({});
+  const turns = new Turns({}, loop);
   const open = Array.from({ length: 1_000 }, () => turns.take(() => Promise.resolve("done")));
   await expect(turns.take(() => Promise.resolve())).rejects.toMatchObject({ code: "busy" });
   await Promise.all(open);

@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import pLimit from "p-limit";
 import { formatCount, LIMITS, Refusal } from "@/lib/model";
 import type { Store } from "@/lib/store";
+import type { CommitLoop } from "../commit-loop";
 
 /** The embedded database answers one query at a time, so this is how many of a user's can be ahead of another's. */
 const QUERIES_AT_ONCE = 2;
@@ -15,14 +16,14 @@ export class Turns {
   private open = 0;
   private latest: Promise<void> = Promise.resolve();
 
-  constructor(store: Store) {
+  constructor(store: Store, loop: Pick<CommitLoop, "giveWayTo">) {
     const inTurn = pLimit(QUERIES_AT_ONCE);
     const queries = store as unknown as Record<string | symbol, (...args: unknown[]) => unknown>;
     this.store = new Proxy({} as Store, {
       get:
         (_, name) =>
         (...args: unknown[]) =>
-          inTurn(() => queries[name]?.(...args)),
+          loop.giveWayTo(inTurn(() => queries[name]?.(...args))),
     });
   }
 

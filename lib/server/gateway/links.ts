@@ -31,6 +31,7 @@ import type { Deliveries } from "./deliveries";
 
 interface Link extends Sender {
   socket: WebSocket;
+  stream: Duplex;
   credentialHash: string;
   missedPings: number;
   isRefused?: boolean;
@@ -80,7 +81,7 @@ export class Links {
     const machine = this.services.loop.pool.machinesByCredential.get(credentialHash)?.record.name;
     if (request.url === AGENT_PATHS.link && machine !== undefined) {
       return this.server.handleUpgrade(request, stream, head, (socket) =>
-        this.accept({ socket, machine, credentialHash, connection: ++this.connections, missedPings: 0 }),
+        this.accept({ socket, stream, machine, credentialHash, connection: ++this.connections, missedPings: 0 }),
       );
     }
     const status = request.url === AGENT_PATHS.link ? "401 Unauthorized" : "404 Not Found";
@@ -101,7 +102,7 @@ export class Links {
     this.links.set(connection, link);
     if (this.awaited.delete(machine) && this.awaited.size > MANY_AWAY)
       this.services.loop.deferMatching(BETWEEN_RETURNS_MS);
-    const own = [...(this.byMachine.get(machine) ?? []).filter((each) => this.links.has(each.connection)), link];
+    const own = [...(this.byMachine.get(machine) ?? []), link];
     if (own.length > LINKS_PER_MACHINE) own.shift()?.socket.terminate();
     this.byMachine.set(machine, own);
     socket.on("error", (error) => this.services.log.warn({ machine }, `The link broke: ${error.message}`));
@@ -115,8 +116,9 @@ export class Links {
     });
     socket.on("close", (code) => {
       this.links.delete(connection);
-      if (this.byMachine.get(machine)?.every((each) => !this.links.has(each.connection)))
-        this.byMachine.delete(machine);
+      const others = this.byMachine.get(machine)?.filter((each) => each !== link) ?? [];
+      if (others.length > 0) this.byMachine.set(machine, others);
+      else this.byMachine.delete(machine);
       this.services.loop.post((pool, now) =>
         onDisconnect(pool, { machine, connection, leaving: code === CLOSE_CODES.leaving }, now),
       );
@@ -138,6 +140,8 @@ export class Links {
   private receive(link: Link, message: FromAgent): void {
     const { loop, log } = this.services;
     const sender = { machine: link.machine, connection: link.connection };
+    // Adding to a copy of the message would be tens of times slower.
+    const report = <Message extends FromAgent>(said: Message): Message & Sender => Object.assign(said, sender);
     switch (message.type) {
       case "hello":
         loop.post((pool, now) =>
@@ -149,26 +153,26 @@ export class Links {
       case "progress":
         // A gang waits until all its nodes are ready.
         return loop[message.phase === "ready" ? "post" : "mention"]((pool, now) =>
-          onProgress(pool, { ...message, ...sender }, now),
+          onProgress(pool, report(message), now),
         );
       case "senses":
-        return loop.post((pool, now) => onSense(pool, { ...message, ...sender }, now));
+        return loop.post((pool, now) => onSense(pool, report(message), now));
       case "faults":
-        return loop.post((pool) => onFaults(pool, { ...message, ...sender }));
+        return loop.post((pool) => onFaults(pool, report(message)));
       case "drowsy":
         return loop.post((pool, now) => onDrowsy(pool, sender, now));
       case "chirp":
-        return loop.post((pool) => onChirp(pool, { ...message, ...sender }));
+        return loop.post((pool) => onChirp(pool, report(message)));
       case "chunk":
         return this.services.streams.receive(link.connection, message);
       case "checkpoint":
         if (!this.hasFiles(sender, message.id, message.products))
           return this.send(link, { type: "resend", id: message.id });
         this.deliveries.supersede(loop.pool.attemptOn(loop.pool.machineOf(sender), message.id), message.products);
-        return loop.post((pool, now) => onCheckpoint(pool, { ...message, ...sender }, now));
+        return loop.post((pool, now) => onCheckpoint(pool, report(message), now));
       case "ended":
         if (this.hasFiles(sender, message.id, message.end.kind === "exited" ? message.end.products : []))
-          return loop.post((pool, now) => onAttemptEnded(pool, { ...message, ...sender }, now));
+          return loop.post((pool, now) => onAttemptEnded(pool, report(message), now));
         return this.send(link, { type: "resend", id: message.id });
     }
   }
@@ -191,7 +195,10 @@ export class Links {
     else this.send(link, order);
   }
 
-  private send({ socket }: Link, message: ToAgent): void {
+  /** A result's acknowledgement and the next launch mostly come of one commit, and leave in one write. */
+  private send({ socket, stream }: Link, message: ToAgent): void {
+    stream.cork();
+    process.nextTick(() => stream.uncork());
     socket.send(JSON.stringify(message));
   }
 

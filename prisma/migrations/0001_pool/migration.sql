@@ -266,6 +266,7 @@ CREATE TABLE "AttemptNode" (
     "room" TEXT NOT NULL,
     "resources" JSONB NOT NULL,
     "ranks" INTEGER,
+    "assignedAt" TIMESTAMPTZ(3) NOT NULL,
 
     CONSTRAINT "AttemptNode_pkey" PRIMARY KEY ("batchId","index","attempt","number")
 );
@@ -458,7 +459,7 @@ CREATE INDEX "Job_batchId_state_index_idx" ON "Job"("batchId", "state", "index")
 CREATE INDEX "Attempt_endedAt_idx" ON "Attempt"("endedAt");
 
 -- CreateIndex
-CREATE INDEX "AttemptNode_machine_idx" ON "AttemptNode"("machine");
+CREATE INDEX "AttemptNode_machine_assignedAt_idx" ON "AttemptNode"("machine", "assignedAt");
 
 -- CreateIndex
 CREATE INDEX "Output_batchId_id_idx" ON "Output"("batchId", "id");

@@ -1,0 +1,20 @@
+// PGlite has no background processes, so left alone its tables and its log only grow.
+
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { PGlite } from "@electric-sql/pglite";
+
+/** By thresholds like autovacuum's. They grow with a table, so that the work for each row stays the same however long the history. */
+const DUE = `SELECT format(command, stats.relid::regclass) AS statement
+  FROM pg_stat_user_tables stats JOIN pg_class ON pg_class.oid = stats.relid,
+    LATERAL (VALUES ('VACUUM %s', n_dead_tup, 0.2), ('ANALYZE %s', n_mod_since_analyze, 0.5)) AS chore(command, changed, share)
+  WHERE schemaname = current_schema() AND changed > 50 + share * greatest(reltuples, 0)`;
+
+/** Each statement holds up every commit and query, so they are many and short. */
+export async function upkeep(pglite: PGlite): Promise<void> {
+  await pglite.exec("SELECT pg_stat_force_next_flush()");
+  for (const { statement } of (await pglite.query<{ statement: string }>(DUE)).rows) {
+    await pglite.exec(statement);
+    await nextTurn();
+  }
+  await pglite.exec("CHECKPOINT");
+}
