@@ -21,6 +21,8 @@ export interface Search {
 const MANY = 32;
 /** What that takes for a machine, beside trying it. */
 const WORK_IN_BULK = 0.05;
+const LEADERS = 96;
+const SAMPLED_ONE_IN = 16;
 /** On a reserved machine a job may be evicted, so this is added to its place in the order. */
 const RESERVED = 2 ** 50;
 
@@ -43,6 +45,9 @@ export class Shortlist {
   private doubtedAt = Infinity;
   /** Set if ranks hold for one pass only. */
   private rankedIn: Context | undefined;
+  /** Machines that rank below this may be missing. Most shapes have few jobs, which find room among the leaders. */
+  private floor = -Infinity;
+  private needsAll = false;
 
   constructor(
     private readonly shape: Shape,
@@ -58,12 +63,17 @@ export class Shortlist {
     this.update(search, judge);
     const limited: number[] = [];
     let fit: Fit | undefined;
-    while (!fit && !this.isEmpty) {
+    while (!fit && !this.isEmpty && this.bestRank >= this.floor) {
       const entry = this.entries.peek() ?? 0;
       const found = this.isCurrent(entry) ? this.tryOn(entry, search) : undefined;
       if (found && found.needs.cpus <= mostCpus) fit = found;
       else if (found) limited.push(entry);
       if (!fit) this.entries.pop();
+    }
+    if (!fit && this.floor > -Infinity) {
+      this.needsAll = true;
+      this.forget();
+      return this.best(search, mostCpus, judge);
     }
     for (const entry of limited) this.entries.push(entry);
     if (this.isEmpty) this.dropEntries();
@@ -73,13 +83,17 @@ export class Shortlist {
   /** Frees its memory. The next search starts from all the open machines. */
   forget(): void {
     this.dropEntries();
-    [this.version, this.doubtedAt] = [0, Infinity];
+    [this.version, this.doubtedAt, this.floor] = [0, Infinity, -Infinity];
   }
 
   private dropEntries(): void {
     if (this.slots.length === 0) return;
     [this.slots, this.versions, this.ranks, this.places, this.costs] = [[], [], [], [], []];
     [this.entries, this.rankedIn] = [new TinyQueue(), undefined];
+  }
+
+  private get bestRank(): number {
+    return this.ranks[this.entries.peek() ?? 0] ?? 0;
   }
 
   private isCurrent(entry: number): boolean {
@@ -115,9 +129,10 @@ export class Shortlist {
   /** Gives their entries. */
   private addChanged(search: Search): number[] {
     const { open, shape } = this;
-    const slots = open.since(this.version);
+    const changed = open.since(this.version);
     this.version = open.version;
-    search.work += slots.length * WORK_IN_BULK;
+    search.work += changed.length * WORK_IN_BULK;
+    const slots = this.leadersAmong(changed, search);
     if (slots.length >= MANY) shape.sift(slots, search.context);
     const ranks = slots.length >= MANY ? shape.rank?.columnAt(slots, search.context).numbers : undefined;
     return slots.map((slot, at) => {
@@ -128,6 +143,18 @@ export class Shortlist {
       this.costs.push(NaN);
       return this.slots.push(slot) - 1;
     });
+  }
+
+  /** Raises the floor to leave out all but the best ranked, unless those have once proved too few. */
+  private leadersAmong(slots: number[], { context }: Search): number[] {
+    if (this.needsAll || !this.shape.rank || slots.length < 2 * LEADERS) return slots;
+    const ranks = this.shape.rank.columnAt(slots, context).numbers;
+    const floor = roughlyTheTop(ranks, LEADERS);
+    this.floor = Math.max(this.floor, floor);
+    const leaders: number[] = [];
+    // A rank that the column lacks is NaN, and may be any.
+    for (let at = 0; at < slots.length; at++) if (!((ranks[at] ?? NaN) < floor)) leaders.push(slots[at] ?? 0);
+    return leaders;
   }
 
   private rankAt(slot: number, search: Search): number {
@@ -154,4 +181,14 @@ export class Shortlist {
     const gap = (this.places[one] ?? 0) - (this.places[other] ?? 0);
     return Math.abs(gap) > RESERVED / 2 ? gap : this.costOf(one) - this.costOf(other) || gap;
   };
+}
+
+/** A number that about so many reach, going by a sample. */
+function roughlyTheTop(numbers: Float64Array, count: number): number {
+  const sample = new Float64Array(Math.floor(numbers.length / SAMPLED_ONE_IN));
+  for (let at = 0; at < sample.length; at++) {
+    const number = numbers[at * SAMPLED_ONE_IN] ?? NaN;
+    sample[at] = Number.isNaN(number) ? -Infinity : number;
+  }
+  return sample.sort().at(-count / SAMPLED_ONE_IN) ?? -Infinity;
 }

@@ -91,7 +91,8 @@ export class Term {
   columnAt(slots: number[], context: Context): Column {
     const { expr, projection } = this;
     if (!projection) return constantColumn(undefined, slots.length);
-    if (this.attribute && this.isJustAnAttribute) return gather(this.attribute, slots);
+    if (this.attribute && this.isJustAnAttribute)
+      return { type: this.attribute.type ?? "number", numbers: gather(this.attribute.numbers, slots) };
     if (this.hasFewClasses || !isOperation(expr) || (!this.parts && this.compiled.steps > MOST_STEPS))
       return this.columnByClass(slots, projection.classesBySlot(), context);
     this.parts ??= childrenOf(expr).map((part) => (part.kind === "literal" ? part : this.terms.of(part, this.job)));
@@ -148,10 +149,11 @@ export class Term {
   }
 }
 
-function gather({ type = "number", numbers: bySlot }: AttributeColumn, slots: number[]): Column {
+/** Nothing may follow the loop: V8 would compile it before that had ever run, and throw the code away at each call. */
+function gather(bySlot: number[], slots: number[]): Float64Array {
   const numbers = new Float64Array(slots.length);
   for (let at = 0; at < slots.length; at++) numbers[at] = bySlot[slots[at] ?? 0] ?? NaN;
-  return { type, numbers };
+  return numbers;
 }
 
 function dropZeros(slots: number[], { numbers }: Column): void {

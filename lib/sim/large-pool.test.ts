@@ -7,17 +7,27 @@ import { VirtualPortal } from "./virtual-portal";
 const REQUIREMENTS = [
   "true",
   "KFlops > 60",
+  "KFlops < 20 || Memory < 800",
   'Site == "b" && Memory / Cpus > 900',
   "KeyboardIdle > 600",
   "HasR",
   "false",
 ];
-const RANKS = ["0", "KFlops", "-Memory", "KFlops * 3 - Memory / 70", "FreeCpus", "HasR * 5 + Cpus", "KeyboardIdle"];
+const RANKS = [
+  "0",
+  "KFlops",
+  "-KFlops",
+  "-Memory",
+  "KFlops * 3 - Memory / 70",
+  "FreeCpus",
+  "HasR * 5 + Cpus",
+  "KeyboardIdle",
+];
 const EXITED = { kind: "exited", exit: { code: 0 }, usage: { runSeconds: 1 }, products: [], missing: [], notices: [] };
 
-// The other simulations have too few machines for them to be sifted and ranked all at once.
-test.each([1, 2])("in a pool of 60 changing machines, matching agrees with naive evaluation: seed %i", (seed) => {
-  const random = seededRandom(`large ${seed}`);
+// The other simulations have too few machines for them to be sifted and ranked all at once, or for any to be left out by rank.
+test.each([60, 260])("in a pool of %i changing machines, matching agrees with naive evaluation", (size) => {
+  const random = seededRandom(`large ${size}`);
   const below = (count) => Math.floor(random() * count);
   const portal = new VirtualPortal({ leaseMs: 30_000, random });
   const { pool } = portal;
@@ -38,14 +48,20 @@ test.each([1, 2])("in a pool of 60 changing machines, matching agrees with naive
       now,
     );
   engine.onSetRoom(pool, { name: "lab", usualTimeZone: "UTC" });
-  engine.onCreateEnrolment(pool, { tokenHash: "t", room: "lab", createdBy: "admin", usesLeft: 60, expiresAt: now + 1 });
+  engine.onCreateEnrolment(pool, {
+    tokenHash: "t",
+    room: "lab",
+    createdBy: "admin",
+    usesLeft: size,
+    expiresAt: now + 1,
+  });
   engine.onSetShare(pool, { user: "user0", maxCores: 7 }, now);
-  for (let number = 0; number < 60; number++)
+  for (let number = 0; number < size; number++)
     hello(engine.onEnrol(pool, { tokenHash: "t", name: `pc${number}`, credentialHash: `pc${number}` }, now).name);
 
   for (let step = 0; step < 45; step++) {
     const text = `executable = true\ntransfer_executable = false\npriority = ${below(2)}\nrequest_cpus = ${1 + below(2)}
-      requirements = ${REQUIREMENTS[below(6)]}\nrank = ${RANKS[below(7)]}\nqueue ${1 + below(3)}`;
+      requirements = ${REQUIREMENTS[below(7)]}\nrank = ${RANKS[below(8)]}\nqueue ${1 + below(3)}`;
     engine.onSubmit(pool, { owner: `user${below(3)}`, template: read({ "job.sub": text }).template, files: [] }, now);
     for (const { id, machine } of [...pool.attempts.values()].filter(() => random() < 0.1))
       engine.onAttemptEnded(
@@ -53,7 +69,7 @@ test.each([1, 2])("in a pool of 60 changing machines, matching agrees with naive
         { machine: machine.record.name, connection: machine.link.connection, id, end: EXITED },
         now,
       );
-    hello(`pc${below(60)}`);
+    hello(`pc${below(size)}`);
     if (step % 5 === 0) engine.onTick(pool, (now += 60_000));
     do {
       portal.beginCommit({ placements: 2, work: 20 }, now);

@@ -112,7 +112,7 @@ for (const [name, newLocation, skip] of [
 
     test.each([2, 30])("awkward text is stored alike in a commit of %i rows", async (count) => {
       const [store, story] = [await open(await newLocation()), poolOf()];
-      const texts = ['"{NULL}", \\u0000 \\', "NULL", "", "a\0b \ud83d \n😀"];
+      const texts = ['"{NULL}", \\u0000 \\', "NULL", "", "it's \\'); --", "a\0b \ud83d \n😀"];
       for (const text of texts) {
         story.submit(`queue ${count}`);
         const indices = Array.from({ length: count }, (_, index) => index);
