@@ -141,3 +141,12 @@ test("a description and a batch each have a finish time", async () => {
   expect((await pool.cli(["q", String(batch)])).stderr).toContain("Estimated to finish in");
   expect(await pool.json(["when", "1"])).toMatchObject({ range: null, obstacle: "it has finished" });
 });
+
+test("a room may be kept for somebody who has no account, and the admin is told of the name", async () => {
+  const { code, stderr } = await pool.cli(["room", "set", "Lab 9", "--users", "Admin,amra"]);
+  expect([code, stderr]).toEqual([0, expect.stringMatching(/^There is no account for amra\. .* gleaner user add/)]);
+  expect(await pool.api.call("setRoom", { room: "Lab 9" })).toMatchObject({
+    policy: { options: { users: ["admin", "amra"] } },
+    notices: [],
+  });
+});

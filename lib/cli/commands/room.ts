@@ -105,6 +105,7 @@ const set = room
   .option("--hibernate <expression>", '"RAM" to suspend, "DISK" to hibernate, or "NONE"')
   .action(async (name: string, { json, ...given }: Options) => {
     const changed = await connect().call("setRoom", { room: name, ...changeIn(given), parallel: parallelIn(given) });
+    for (const notice of changed.notices) tell(notice);
     if (hasIdleOptions({ preset: changed.policy.preset, options: changeIn(given).options }))
       tell(
         `The preset ${changed.policy.preset} has no office hours${changed.policy.preset === "office" ? "" : " or idle time"}, so that setting does nothing.`,

@@ -3,6 +3,7 @@ import * as engine from "@/lib/engine";
 import { type EnrolmentRecord, invalid, Refusal } from "@/lib/model";
 import { hashOfSecret, newSecret } from "../auth/secrets";
 import { agentBundleOf } from "../services";
+import { noticesOnUsers } from "./unknown-users";
 import { byName, timeText, type UseCase } from "./use-case";
 
 export const listRooms: UseCase<"listRooms"> = ({ loop: { pool } }) => {
@@ -13,15 +14,18 @@ export const listRooms: UseCase<"listRooms"> = ({ loop: { pool } }) => {
 };
 
 /** A new room is taken to be in the portal's time zone. */
-export const setRoom: UseCase<"setRoom"> = ({ run }, { room, ...change }) =>
-  run((pool) => ({
+export const setRoom: UseCase<"setRoom"> = async (call, { room, ...change }) => {
+  const notices = await noticesOnUsers(call, change.options?.users);
+  return call.run((pool) => ({
     ...engine.onSetRoom(pool, {
       ...change,
       name: room,
       usualTimeZone: Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC",
     }),
     energy: engine.roomNamed(pool, room).energy,
+    notices,
   }));
+};
 
 export const removeRoom: UseCase<"removeRoom"> = async ({ run }, { room }) => {
   await run((pool) => engine.onRemoveRoom(pool, { name: room }));

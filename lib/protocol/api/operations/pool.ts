@@ -81,7 +81,7 @@ export const pool = {
     adminOnly: true,
     params: z.object({ room: roomName }),
     body: roomChange,
-    response: roomInFull,
+    response: roomInFull.extend({ notices: z.array(z.string()).describe("Such as of users who have no account.") }),
   },
   removeRoom: {
     method: "DELETE",
