@@ -138,7 +138,10 @@ function handOver(socket: Socket, plain: Server, secure: Server): void {
 const isLocal = ({ remoteAddress = "" }: Socket): boolean => /^(::1$|(::ffff:)?127\.)/.test(remoteAddress);
 
 function sendToHttps({ headers, url = "/" }: IncomingMessage, response: ServerResponse): void {
-  response.writeHead(308, { location: `https://${headers.host}${url}`, connection: "close" }).end();
+  response.setHeader("connection", "close");
+  // HTTP/1.0 needs no host, and a request that is meant for a proxy has no path.
+  if (!headers.host || !url.startsWith("/")) return void response.writeHead(400).end("Use HTTPS.\n");
+  response.writeHead(308, { location: `https://${headers.host}${url}` }).end();
 }
 
 function noteCaller({ headers, socket }: IncomingMessage, behindProxy = false): void {
