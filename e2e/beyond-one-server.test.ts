@@ -1,5 +1,7 @@
 import { randomBytes } from "node:crypto";
+import { once } from "node:events";
 import { cpSync, existsSync, readFileSync } from "node:fs";
+import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { zipSync } from "fflate";
@@ -8,6 +10,7 @@ import { Blobs, bucketSettingsIn, openShelf } from "@/lib/blobs";
 import { Client } from "@/lib/client";
 import { poolWithSite } from "@/lib/engine/testing/site-story";
 import { restorePool } from "@/lib/server/backup";
+import { checksOf } from "@/lib/server/doctor";
 import { connect } from "@/lib/store/operations";
 import { restoreDatabase } from "@/lib/store/restore";
 import { startBalancer } from "@/scripts/balancer";
@@ -67,6 +70,34 @@ describe.skipIf(lacks("initdb", "weed"))("on PostgreSQL and SeaweedFS (needs ini
     await expect(buffer(blobs.read(hash))).rejects.toThrow("lacks a file");
     const wrong = { ...bucketOf(seaweed.environmentOf("plain")), secretAccessKey: "wrong" };
     await expect(openShelf(folder, wrong)).rejects.toThrow(/^Cannot use the bucket at .*: it answered 403 \w+$/);
+  });
+
+  test("doctor writes, reads and deletes a file in the bucket, and says which of these is refused", async () => {
+    const bucket = bucketOf(seaweed.environmentOf("doctor"));
+    const asked = [];
+    let refused;
+    const guard = createServer((near, reply) => {
+      const { method, url, headers } = near;
+      const isProbe = url.includes("/doctor/doctor-");
+      if (isProbe && method === refused)
+        return void reply.writeHead(403).end("<Error><Code>AccessDenied</Code></Error>");
+      const far = request(bucket.endpoint + url, { method, headers }, (answer) => {
+        if (isProbe) asked.push(`${method} ${answer.statusCode}`);
+        answer.pipe(reply.writeHead(answer.statusCode, answer.headers));
+      });
+      near.pipe(far);
+    });
+    await once(guard.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void guard.close());
+    const endpoint = `http://127.0.0.1:${guard.address().port}`;
+    const { Files } = checksOf({ campus: {}, dataFolder: scratchPool().data, bucket: { ...bucket, endpoint } });
+
+    expect(await Files()).toContain("can be written, read and deleted");
+    expect(asked).toEqual(["PUT 200", "GET 200", "DELETE 204"]);
+    for (const [method, verb] of Object.entries({ PUT: "write", GET: "read", DELETE: "delete" })) {
+      refused = method;
+      await expect(Files()).rejects.toThrow(new RegExp(`^Cannot ${verb} .*403 AccessDenied`));
+    }
   });
 
   test("a portal that has been replaced loses its row locks, and can write nothing of any kind", async () => {
@@ -149,6 +180,8 @@ describe.skipIf(lacks("initdb", "weed"))("on PostgreSQL and SeaweedFS (needs ini
     for (const index of range(4)) expect(textIn(cwd, `long${index}`)).toBe(`${range(9001).slice(index).join("\n")}\n`);
     expect((await pool.api.call("listUsers", {})).users.map(({ name }) => name)).toEqual(["admin"]);
     expect((await pool.api.call("listRooms", {})).rooms.map(({ name }) => name)).toEqual(["lab"]);
+    // The S3 client has warnings of its own for standard error.
+    expect(standby.stderr.split("\n").filter((line) => line && !line.startsWith("{"))).toEqual([]);
   });
 
   test("a backup moves a running pool off the embedded database, and agents that ran on give no wrong result", async () => {

@@ -1,6 +1,8 @@
 import { rmSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { Client } from "@/lib/client";
+import { campusSettingsIn } from "@/lib/server/auth/campus-settings";
+import { checksOf } from "@/lib/server/doctor";
 import { BASE, startSlapd } from "./testing/campus";
 import { ownPool } from "./testing/fixtures";
 import { scratchFolder } from "./testing/folders";
@@ -57,7 +59,16 @@ test.skipIf(lacks("slapd"))(
     await pool.api.call("setUser", { user: "bo", isDisabled: false });
     await expect(bo.call("getMe", {})).rejects.toMatchObject({ code: "unauthenticated" });
 
+    const { notices } = await pool.api.call("setRoom", { room: "lab", options: { users: ["bo", "erin"] } });
+    expect(notices).toEqual([expect.stringMatching(/no account for erin\. .* yet to sign in/)]);
+
+    const doctor = (change) => checksOf({ campus: campusSettingsIn({ ...env, ...change }) }).Directory();
+    expect(await doctor()).toBe(`${BASE} can be searched`);
+    await expect(doctor({ GLEANER_LDAP_BIND_PASSWORD: "wrong" })).rejects.toThrow("refuses GLEANER_LDAP_BIND_DN");
+    await expect(doctor({ GLEANER_LDAP_BASE: `ou=staff,${BASE}` })).rejects.toThrow("has no ou=staff");
+
     await slapd.kill();
+    await expect(doctor()).rejects.toThrow("ECONNREFUSED");
     await expect(signIn("bo", "bo secret")).rejects.toThrow("The campus directory is not answering");
     await expect(signIn("local", PASSWORD)).resolves.toBeInstanceOf(Client);
   },

@@ -8,6 +8,7 @@ export { type BucketSettings, bucketSettingsIn } from "./bucket-settings";
 export { checkDiskSpace, namingFullDisk } from "./disk-space";
 export type { Blob } from "./drafts";
 export { type Label, readLabel, removeLabel, writeLabel } from "./label";
+export { probeBucket } from "./probe";
 export { FolderShelf, type Shelf };
 
 /** Changes nothing. With a bucket, the folder holds only files that are on their way to it. */

@@ -1,15 +1,19 @@
-// What could keep a portal with these settings from working. Nothing here changes anything.
+// What could keep a portal with these settings from working. Nothing here leaves anything changed.
 
 import { X509Certificate } from "node:crypto";
 import { accessSync, constants, existsSync, statfsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { InvalidCredentialsError, NoSuchObjectError } from "ldapts";
 import { createTransport } from "nodemailer";
-import { checkDiskSpace, openShelf } from "@/lib/blobs";
+import * as z from "zod";
+import { checkDiskSpace, openShelf, probeBucket } from "@/lib/blobs";
 import { countOf, formatBytes } from "@/lib/model";
 import { leadership } from "@/lib/store";
+import type { LdapSettings, OidcSettings } from "./auth/campus-settings";
 import { tryDirectory } from "./auth/ldap";
 import type { PortalOptions } from "./index";
 import { readTls } from "./listener";
+import type { MailSettings } from "./mailer";
 import { filesFolderOf, migrationsOf } from "./storage/data-folder";
 import { findFiles } from "./storage/open";
 
@@ -30,18 +34,13 @@ export function checksOf(options: PortalOptions): Record<string, Check> {
   return {
     Installation: () => checkInstallation(options),
     "Data folder": () => checkDataFolder(options),
-    Files: async () => `In ${(await filesOf(options)).place}`,
+    Files: () => checkFiles(options),
     Database: () => (databaseUrl ? checkPostgres(databaseUrl, options) : "Embedded, in the data folder"),
     HTTPS: () => checkHttps(options),
     "Open files": checkOpenFiles,
-    ...(mail && {
-      Mail: () =>
-        createTransport(mail.smtpUrl)
-          .verify()
-          .then(() => "The server accepts this portal"),
-    }),
-    ...(oidc && { "Campus sign-in": () => checkIssuer(oidc.issuer) }),
-    ...(ldap && { Directory: () => tryDirectory(ldap).then(() => `${ldap.base} can be searched`) }),
+    ...(mail && { Mail: () => checkMail(mail) }),
+    ...(oidc && { "Campus sign-in": () => checkIssuer(oidc) }),
+    ...(ldap && { Directory: () => checkDirectory(ldap) }),
   };
 }
 
@@ -72,6 +71,14 @@ function checkDataFolder({ dataFolder }: PortalOptions): Finding {
 
 const filesOf = async (options: PortalOptions): ReturnType<typeof findFiles> =>
   findFiles(options, await openShelf(filesFolderOf(options), options.bucket));
+
+async function checkFiles(options: PortalOptions): Promise<Finding> {
+  const shelf = await openShelf(filesFolderOf(options), options.bucket);
+  const { place } = await findFiles(options, shelf);
+  if (!options.bucket) return `In ${place}`;
+  await probeBucket(shelf);
+  return `In ${place}, where a file can be written, read and deleted`;
+}
 
 async function checkPostgres(url: string, options: PortalOptions): Promise<Finding> {
   const { checkStandby, connectTo } = await leadership();
@@ -109,9 +116,32 @@ function checkOpenFiles(): Finding {
     : `Up to ${most}`;
 }
 
-async function checkIssuer(issuer: string): Promise<Finding> {
-  const url = `${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`;
-  const reply = await fetch(url, { signal: AbortSignal.timeout(10_000) }).catch(() => undefined);
-  if (!reply?.ok) throw new Error(`${url} ${reply ? `answered ${reply.status}` : "cannot be reached"}.`);
+async function checkMail({ smtpUrl }: MailSettings): Promise<Finding> {
+  await createTransport(smtpUrl).verify();
+  return "The server accepts this portal";
+}
+
+const discovery = z.object({ authorization_endpoint: z.url(), token_endpoint: z.url() });
+
+async function checkIssuer({ issuer, discoveryUrl }: OidcSettings): Promise<Finding> {
+  const reply = await fetch(discoveryUrl, { signal: AbortSignal.timeout(10_000) }).catch(() => undefined);
+  if (!reply?.ok) throw new Error(`${discoveryUrl} ${reply ? `answered ${reply.status}` : "cannot be reached"}.`);
+  // Many sites answer any address with a page.
+  if (!discovery.safeParse(await reply.json().catch(() => undefined)).success)
+    throw new Error(`${discoveryUrl} does not describe an OpenID provider. Check GLEANER_OIDC_ISSUER.`);
   return `${issuer} answers`;
+}
+
+async function checkDirectory(ldap: LdapSettings): Promise<Finding> {
+  // A directory's own words are often no more than a number.
+  await tryDirectory(ldap).catch((error: unknown) => {
+    if (error instanceof InvalidCredentialsError)
+      throw new Error(`${ldap.url} refuses GLEANER_LDAP_BIND_DN with GLEANER_LDAP_BIND_PASSWORD.`);
+    if (error instanceof NoSuchObjectError)
+      throw new Error(
+        `${ldap.url} has no ${ldap.base}, or hides it. Check GLEANER_LDAP_BASE and GLEANER_LDAP_BIND_DN.`,
+      );
+    throw error;
+  });
+  return `${ldap.base} can be searched`;
 }

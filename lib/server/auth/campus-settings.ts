@@ -1,5 +1,7 @@
 export interface OidcSettings {
   issuer: string;
+  /** Of the document in which the issuer describes itself. */
+  discoveryUrl: string;
   clientId: string;
   clientSecret: string;
   /** On the sign-in button. */
@@ -45,6 +47,7 @@ export function campusSettingsIn(environment: Record<string, string | undefined>
       ? undefined
       : {
           issuer,
+          discoveryUrl: `${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`,
           clientId: needed("OIDC_CLIENT_ID", "OIDC_ISSUER"),
           clientSecret: needed("OIDC_CLIENT_SECRET", "OIDC_ISSUER"),
           label: optional("OIDC_LABEL") ?? "your campus account",

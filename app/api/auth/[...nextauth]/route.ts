@@ -23,7 +23,7 @@ async function authorise(credentials: unknown, address: string): Promise<SignedI
 
 /** Some providers put groups only in the ID token, and some put the name only in their user info, so both are read. */
 function campusProvider({
-  issuer,
+  discoveryUrl,
   clientId,
   clientSecret,
   label,
@@ -35,7 +35,7 @@ function campusProvider({
     type: "oauth",
     clientId,
     clientSecret,
-    wellKnown: `${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`,
+    wellKnown: discoveryUrl,
     authorization: { params: { scope: scopes } },
     checks: ["pkce", "state", "nonce"],
     idToken: true,
