@@ -8,13 +8,14 @@ import { ad, expression } from "./classads";
 import { dag, shortDescription, submitFile, xrsl } from "./descriptions";
 import { Dice, type Target } from "./dice";
 import * as files from "./files";
+import { room } from "./rooms";
 import type { Assignment, Note } from "./supervisor";
 import { agentMessages, portalMessages } from "./wire";
 
 const TARGETS: Record<string, Target> = {
   ...{ expression, ad, submitFile, shortDescription, xrsl, dag },
   ...files,
-  ...{ agentMessages, portalMessages },
+  ...{ agentMessages, portalMessages, room },
 };
 /** With a longer line, a refusal is no longer clear. */
 const LINE_CHARACTERS = 5_000;

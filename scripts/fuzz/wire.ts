@@ -127,7 +127,7 @@ function receive(story: Story, machine: engine.Machine, message: FromAgent | und
   }
 }
 
-function busyStory(dice: Dice): Story {
+export function busyStory(dice: Dice): Story {
   const story = new Story(dice, dice.pick(ROOMS));
   for (const template of dice.some(1, 3, () => dice.pick(TEMPLATES)))
     engine.onSubmit(story.pool, { owner: "amara", template, files: [] }, story.now);
