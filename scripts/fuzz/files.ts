@@ -74,8 +74,9 @@ const packed = (dice: Dice, files: Record<string, Uint8Array>): Uint8Array<Array
 
 export const zip: Target = (dice) => {
   const isRenamed = dice.chance(0.3);
+  // A zip has room for a name of 65,535 bytes, and a character may take three.
   const names = ["a/b.txt", "a/", "run"].map((name) =>
-    isRenamed ? mutateText(dice, name, ["../a", "C:\\a"]).slice(0, 60_000) : name,
+    isRenamed ? mutateText(dice, name, ["../a", "C:\\a"]).slice(0, 20_000) : name,
   );
   const sound = packed(dice, Object.fromEntries(names.map((name) => [`./${name}`, strToU8("text ".repeat(20))])));
   const [input, path] = [isRenamed ? sound : mutateBytes(dice, sound), join(process.env.FUZZ_FOLDER ?? "", "case.zip")];
