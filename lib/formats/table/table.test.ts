@@ -126,6 +126,13 @@ test.each([
   await expect(readChanged((xml) => ({ [SHEET]: xml.replace("<sheetData>", `${piece}$&`) }))).rejects.toThrow(cause);
 });
 
+test("a sheet may have a few formatted rows at its very end, and is refused at once for many", async () => {
+  const last = (count) => Array.from({ length: count }, (_, row) => `<row r="${2 ** 20 - count + row + 1}" ht="12"/>`);
+  const read = (count) => readChanged((xml) => ({ [SHEET]: xml.replace("</sheetData>", `${last(count).join("")}$&`) }));
+  expect(await read(30)).toBe("a\n1");
+  await expect(read(40_000)).rejects.toThrow("t.xlsx: It has values or formats in many rows after row 250,000");
+});
+
 test("a sheet may have comments, and quotes and brackets in its values", async () => {
   const pieces = `<!-- it's > --><a b="it's >" c='"'><![CDATA[ <" ]]></a>`;
   expect(await readChanged((xml) => ({ [SHEET]: xml.replace("<sheetData>", `${pieces}$&`) }))).toBe("a\n1");

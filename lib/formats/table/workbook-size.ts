@@ -6,6 +6,11 @@ const MOST_BYTES = 8 * LIMITS.descriptionBytes;
 const MOST_CELLS = LIMITS.descriptionBytes;
 /** Of a sheet in Excel. */
 const MOST_ROWS = 1_048_576;
+/**
+ * The reader copies its list of rows after each chunk, which slows it to a crawl once the list is very long. No table
+ * may be that long, but a sheet often has a few formatted rows at its very end.
+ */
+const [FAR_ROW, MOST_FAR_PLACES] = [1.25 * LIMITS.variationsPerBatch, 1_000];
 const MOST_TAG_CHARACTERS = 32_768;
 
 const columnNumber = (letters: string): number =>
@@ -28,20 +33,23 @@ export async function checkWorkbookSize(file: Blob, name: string): Promise<void>
     const xml = strFromU8(part);
     if (/worksheets\//i.test(path) && hasLongPiece(xml))
       throw tooLarge("A sheet has a cell or a setting that is too long");
-    const { rows, columns } = reachOf(xml);
+    const { rows, columns, farPlaces } = reachOf(xml);
+    if (farPlaces > MOST_FAR_PLACES)
+      throw tooLarge(`It has values or formats in many rows after row ${formatCount(FAR_ROW)}`);
     if ((cells += rows * columns) > MOST_CELLS)
       throw tooLarge(`Its cells reach over ${formatCount(rows)} rows and ${formatCount(columns)} columns`);
   }
 }
 
-function reachOf(xml: string): { rows: number; columns: number } {
-  let [rows, columns] = [0, 1];
+function reachOf(xml: string): { rows: number; columns: number; farPlaces: number } {
+  let [rows, columns, farPlaces] = [0, 1, 0];
   for (const [, place = ""] of xml.matchAll(/[<:](?:c|row)\s(?:[^<>]{0,500}?\s)?r\s*=\s*["']([^"'<]*)/g)) {
     const [, letters = "", digits = NaN] = /^([A-Z]{0,3})(\d+)$/.exec(place) ?? [];
     [rows, columns] = [Math.max(rows, Number(digits)), Math.max(columns, columnNumber(letters))];
+    if (Number(digits) > FAR_ROW) farPlaces++;
   }
   if (Number.isNaN(rows) || rows > MOST_ROWS) throw new Error("A cell lies outside the sheet.");
-  return { rows, columns };
+  return { rows, columns, farPlaces };
 }
 
 /**
