@@ -156,6 +156,8 @@ test("bad requests get the one error shape, and the portal carries on", async ()
   }
   for (const path of ["me", "batches/%zz"])
     expect(await (await fetch(`${pool.url}/api/v1/${path}`, { method: "DELETE" })).json()).toHaveProperty("error.code");
+  const asAdmin = { headers: { authorization: `Bearer ${pool.token}` } };
+  expect((await fetch(`${pool.url}/api/v1/audit/csv`, asAdmin)).status).toBe(404);
   await expect(bo.api.call("uploadFile", { hash: "0".repeat(64) }, { bytes: new Blob(["x"]) })).rejects.toThrow(
     "does not match its hash",
   );

@@ -261,7 +261,7 @@ describe.skipIf(lacks("initdb", "weed"))("on PostgreSQL and SeaweedFS (needs ini
       head,
       poolId: "restored",
       async fill(addRows) {
-        for (const table of head.tables) await addRows(table, (await original.dumpedRows(table, 0)) ?? "");
+        for (const table of head.tables) await addRows(table, (await original.dumpedRows(table)) ?? "");
       },
     });
     await original.endDump();

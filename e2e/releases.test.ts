@@ -114,6 +114,7 @@ test("the comparison of APIs finds each kind of break, and lets additions pass",
   schemaOf(requestBody).required.push("key");
   schemaOf(requestBody).properties.key.maxLength = 1;
   schemaOf(requestBody).properties.added = { type: "string" };
+  next.paths["/api/v1/batches"].get.parameters.find(({ name }) => name === "limit").schema.default++;
   Object.assign(schemaOf(responses[200]).properties, { batch: { type: "string" }, jobs: undefined, added: {} });
   expect(apiBreaks(today(), next)).toEqual([
     "GET /api/v1/me has gone",
@@ -121,5 +122,6 @@ test("the comparison of APIs finds each kind of break, and lets additions pass",
     "POST /api/v1/batches body.key has a stricter maxLength",
     "POST /api/v1/batches reply.batch has another type",
     "POST /api/v1/batches reply.jobs has gone",
+    "GET /api/v1/batches parameters.limit has another default",
   ]);
 });

@@ -224,6 +224,9 @@ describe("in one pool", () => {
 
     writeFileSync(pathOf(input.hash), "a file gone rotten");
     expect(await pool.cli(["backup", bad])).toMatchObject({ code: 1, stderr: expect.stringContaining(input.hash) });
+    await expect(api.open("downloadFile", { hash: input.hash })).rejects.toThrow("lost or damaged");
+    rmSync(pathOf(input.hash));
+    await expect(api.open("downloadFile", { hash: input.hash })).rejects.toThrow("lost or damaged");
 
     await pool.portal.kill();
     expect(await restore(file)).toMatchObject({ code: 0 });

@@ -34,6 +34,7 @@ function schemaBreaks(old, next, side, at) {
   return [
     ...(old.type === next.type ? [] : [`${at} has another type`]),
     ...(side === "request" ? tighterRules(old, next).map((rule) => `${at} has a stricter ${rule}`) : []),
+    ...(side === "request" && hasOtherDefault(old, next) ? [`${at} has another default`] : []),
     ...more
       .filter((name) => !fewer.includes(name))
       .map((name) => `${at}.${name} ${side === "request" ? "is now required" : "may now be absent"}`),
@@ -43,6 +44,8 @@ function schemaBreaks(old, next, side, at) {
     ...["items", "additionalProperties"].flatMap((key) => schemaBreaks(old[key], next[key], side, `${at}[]`)),
   ];
 }
+
+const hasOtherDefault = (old, next) => "default" in old && JSON.stringify(old.default) !== JSON.stringify(next.default);
 
 /** A pattern that has changed cannot be judged, and so counts. */
 const tighterRules = (old, next) =>

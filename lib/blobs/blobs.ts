@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
@@ -7,7 +8,7 @@ import { pipeline } from "node:stream/promises";
 import pLimit from "p-limit";
 import { type FileEntry, invalid, LIMITS } from "@/lib/model";
 import { namingFullDisk } from "./disk-space";
-import { type Blob, type Bounds, type Bytes, receive, seal, verifier } from "./drafts";
+import { type Blob, type Bounds, type Bytes, DamagedFile, receive, seal, verifier } from "./drafts";
 import { FILE_NAME, type Shelf, type Shelved } from "./shelf";
 import { unpackZip } from "./zip";
 
@@ -83,6 +84,18 @@ export class Blobs {
       .then((source) => pipeline(source, checked))
       .catch((error: Error) => checked.on("error", () => {}).destroy(error)); // A later reader still gets it.
     return checked;
+  }
+
+  /** As `read`, once its first bytes are in hand. Undefined if the file has gone, or is already seen to be damaged. */
+  async beginReading(hash: string): Promise<Readable | undefined> {
+    const bytes = this.read(hash);
+    try {
+      await once(bytes, "readable");
+      return bytes;
+    } catch (error) {
+      if (error instanceof DamagedFile || (await this.shelf.sizeOf(this.nameOf(hash))) === undefined) return undefined;
+      throw error;
+    }
   }
 
   /** Whatever is stored, right or wrong. Undefined if nothing is. */

@@ -80,6 +80,8 @@ export async function seal(path: string): Promise<Blob> {
   return { hash: digest.digest("hex"), sizeBytes };
 }
 
+export class DamagedFile extends Error {}
+
 export function verifier(hash: string): Transform {
   const digest = createHash("sha256");
   let heldBack: Buffer | undefined;
@@ -91,7 +93,7 @@ export function verifier(hash: string): Transform {
       done(null, previous);
     },
     flush(done) {
-      done(digest.digest("hex") === hash ? null : new Error(`Stored file ${hash} is damaged.`), heldBack);
+      done(digest.digest("hex") === hash ? null : new DamagedFile(`Stored file ${hash} is damaged.`), heldBack);
     },
   });
 }

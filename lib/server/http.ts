@@ -74,7 +74,9 @@ function sendJson(response: ServerResponse, status: number, body: unknown): void
 }
 
 function sendError({ log }: Services, response: ServerResponse, error: unknown): void {
-  const callerLeft = ["ECONNRESET", "ERR_STREAM_PREMATURE_CLOSE"].includes((error as NodeJS.ErrnoException).code ?? "");
+  const isCutOff = ["ECONNRESET", "ERR_STREAM_PREMATURE_CLOSE"].includes((error as NodeJS.ErrnoException).code ?? "");
+  // A bucket can reset its connection too, and that belongs in the log.
+  const callerLeft = isCutOff && response.destroyed;
   const { status, body } = errorReply(error, (cause) => callerLeft || log.error(cause));
   if (response.headersSent) return void response.destroy();
   // What is left of its body is read and dropped, or a caller who is still sending would never see the refusal.

@@ -3,9 +3,8 @@ import { isIPv6 } from "node:net";
 import { join } from "node:path";
 import type { Logger } from "pino";
 import { openShelf } from "@/lib/blobs";
-import { loadPool, onSaveHabits, onSaveLedger, onTick } from "@/lib/engine";
+import { loadPool, onSaveHabits, onSaveLedger } from "@/lib/engine";
 import { VERSION } from "@/lib/protocol";
-import type { Store } from "@/lib/store";
 import { Api } from "./api/perform";
 import { Accounts } from "./auth/accounts";
 import type { CampusSettings } from "./auth/campus-settings";
@@ -25,14 +24,15 @@ import { PilotKeeper } from "./pilot-keeper";
 import { Plans } from "./plans";
 import { ResultChecker } from "./result-checker";
 import { ResumableUploads } from "./resumable-uploads";
-import { READING_MS, Sampler } from "./sampler";
+import { Sampler } from "./sampler";
 import type { Services } from "./services";
 import { standBy } from "./standby";
 import { StepReader } from "./step-reader";
-import { storageOf, tidy } from "./storage";
+import { storageOf } from "./storage";
 import { filesFolderOf, type Places } from "./storage/data-folder";
 import { type Opened, openStorage } from "./storage/open";
 import { StoredTexts } from "./stored-texts";
+import { startHeartbeat, startTimers } from "./timers";
 import { refreshFeeds } from "./timetable-feeds";
 
 export interface PortalOptions extends Places, Address {
@@ -51,8 +51,6 @@ export interface RunningPortal {
   setupUrl: string | undefined;
   stop(): Promise<void>;
 }
-
-const [HEARTBEAT_MS, UPKEEP_MS, HOUR_MS] = [500, 10_000, 3_600_000];
 
 export async function startPortal(options: PortalOptions): Promise<RunningPortal> {
   const { dataFolder, host, onStandby } = options;
@@ -144,40 +142,6 @@ async function assemble(
     logError: (error) => log.error(error),
   });
   return services;
-}
-
-/** It passes through both threads, so a standby takes over if either hangs. */
-async function startHeartbeat(store: Store, exit: (error: unknown) => never): Promise<() => void> {
-  await store.heartbeat();
-  const timer = setInterval(() => void store.heartbeat().catch(exit), HEARTBEAT_MS);
-  return () => clearInterval(timer);
-}
-
-function startTimers(services: Services): () => void {
-  const { loop, store, sampler, uploads, keeper, log } = services;
-  const every = (ms: number, work: () => Promise<unknown>): NodeJS.Timeout =>
-    setInterval(() => void work().catch((error: unknown) => log.error(error)), ms);
-  let hasWritten = true;
-  loop.on("committed", () => (hasWritten = true));
-  const upkeep = async (): Promise<void> => {
-    if (!hasWritten) return;
-    hasWritten = false;
-    await store.upkeep();
-  };
-  const timers = [
-    setInterval(() => loop.post(onTick), 1_000),
-    // A portal that has been replaced would take its successor's pilots for strays.
-    every(1_000, () => store.heartbeat().then(() => keeper.tick(Date.now()))),
-    every(READING_MS, () => sampler.read(Date.now())),
-    every(HOUR_MS, () => refreshFeeds(services)),
-    every(UPKEEP_MS, upkeep),
-    every(HOUR_MS, () => tidy(services, Date.now()).then((gone) => log.info(gone, "Storage was tidied."))),
-    every(HOUR_MS, () => {
-      hasWritten = true; // Samples are written even while nothing else happens.
-      return uploads.dropExpired();
-    }),
-  ];
-  return () => timers.forEach(clearInterval);
 }
 
 /** An address at which this machine reaches the portal. */

@@ -1,7 +1,8 @@
 // The rows of a backup. Nothing here names a table, so a new one is backed up without being listed.
 
 import type { Session } from "./database";
-import { type Applied, appliedMigrations, type Sql } from "./migrate";
+import { Prisma } from "./generated/client";
+import { type Applied, appliedMigrations } from "./migrate";
 import { STORED_HASHES } from "./references";
 
 export interface DumpHead {
@@ -11,23 +12,27 @@ export interface DumpHead {
   tables: string[];
 }
 
-export const quote = (name: string): string => `"${name.replaceAll('"', '""')}"`;
-
-export async function tablesIn(sql: Sql): Promise<string[]> {
-  const { rows } = await sql.query(`SELECT tablename::text AS name FROM pg_tables
-    WHERE schemaname = current_schema() AND tablename <> '_prisma_migrations' ORDER BY 1`);
-  return (rows as { name: string }[]).map(({ name }) => name);
+/** The places of its first and last rows. */
+interface Piece {
+  first: string;
+  last: string;
 }
+
+export const quote = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 
 const copyOf = (table: string): string => `pg_temp.${quote(`copy of ${table}`)}`;
 const HASHES = "stored hashes";
-const [PAGE_BYTES, PIECE_PAGES] = [8_192, 64];
+const [PAGE_BYTES, PAGES_PER_LOOK] = [8_192, 64];
+/** As stored, which may be compressed. A piece must fit in one string, and in one `jsonb` when it is restored. */
+const PIECE_BYTES = 1024 ** 2;
 
 /**
  * A copy of every table as it was at one moment. The embedded database has one connection, so a transaction that
  * stayed open while the backup is sent would stop the pool. Copying takes a small part of that time.
  */
 export class Dump {
+  private readonly reading = new Map<string, AsyncGenerator<Piece>>();
+
   private constructor(
     private readonly session: Session,
     readonly head: DumpHead,
@@ -35,7 +40,8 @@ export class Dump {
 
   static async take(session: Session): Promise<Dump> {
     try {
-      const tables = await tablesIn(session);
+      // Not all that the database has: a table that no migration makes could not be restored.
+      const tables = Object.values(Prisma.ModelName).sort();
       // Without BEGIN, so that a failure cannot leave the shared connection in a transaction. A script is one anyway.
       await session.exec(
         [
@@ -46,7 +52,8 @@ export class Dump {
       );
       const { rows } =
         await session.query(`SELECT coalesce(jsonb_object_agg(sequencename, last_value), '{}') AS sequences
-        FROM pg_sequences WHERE schemaname = current_schema() AND last_value IS NOT NULL`);
+        FROM pg_sequences WHERE schemaname = current_schema() AND last_value IS NOT NULL
+          AND split_part(sequencename, '_', 1) IN (${tables.map((table) => `'${table}'`).join()})`);
       const [{ sequences }] = rows as [Pick<DumpHead, "sequences">];
       return new Dump(session, { migrations: await appliedMigrations(session), sequences, tables });
     } catch (error) {
@@ -55,32 +62,43 @@ export class Dump {
     }
   }
 
-  /** The rows in some of a table's pages, each a line of JSON. Undefined past its end. */
-  async rows(table: string, piece: number): Promise<string | undefined> {
-    return (await this.read(table, piece, "to_jsonb(copy.*)::text"))?.map((line) => `${line}\n`).join("");
+  /** The table's next rows, each a line of JSON. Undefined past its end. */
+  async rows(table: string): Promise<string | undefined> {
+    return (await this.next(table, "to_jsonb(copy.*)::text"))?.map((line) => `${line}\n`).join("");
   }
 
-  /** Of the files that the rows refer to. */
-  hashes(piece: number): Promise<string[] | undefined> {
-    return this.read(HASHES, piece, "hash");
+  /** The next of the files that the rows refer to. */
+  hashes(): Promise<string[] | undefined> {
+    return this.next(HASHES, "hash");
   }
 
   end(): Promise<void> {
     return this.session.end();
   }
 
-  /** A large value lies outside its row's page, so a table that has many is read fewer pages at a time. */
-  private async read(table: string, piece: number, column: string): Promise<string[] | undefined> {
-    const { rows: sizes } = await this.session.query(
-      `SELECT pg_relation_size(oid)::float8 AS own, coalesce(pg_relation_size(reltoastrelid), 0)::float8 AS outside
-       FROM pg_class WHERE oid = $1::regclass`,
-      [copyOf(table)],
+  private async next(table: string, column: string): Promise<string[] | undefined> {
+    const pieces = this.reading.get(table) ?? this.piecesOf(copyOf(table));
+    this.reading.set(table, pieces);
+    const piece = await pieces.next();
+    if (piece.done) return undefined;
+    const { rows } = await this.session.query(
+      `SELECT ${column} AS line FROM ${copyOf(table)} copy WHERE ctid BETWEEN $1::text::tid AND $2::text::tid`,
+      [piece.value.first, piece.value.last],
     );
-    const [{ own, outside }] = sizes as [{ own: number; outside: number }];
-    const pages = Math.ceil((PIECE_PAGES * own) / (own + outside));
-    if (own === 0 || piece * pages * PAGE_BYTES >= own) return undefined;
-    const { rows } = await this.session.query(`SELECT ${column} AS line FROM ${copyOf(table)} copy
-      WHERE ctid >= '(${piece * pages},0)' AND ctid < '(${(piece + 1) * pages},0)'`);
     return (rows as { line: string }[]).map(({ line }) => line);
+  }
+
+  /** A large value lies outside its row's page, so even one page may stand for gigabytes. */
+  private async *piecesOf(copy: string): AsyncGenerator<Piece> {
+    const { rows } = await this.session.query("SELECT pg_relation_size($1::regclass)::float8 AS bytes", [copy]);
+    const [{ bytes }] = rows as [{ bytes: number }];
+    for (let page = 0; page * PAGE_BYTES < bytes; page += PAGES_PER_LOOK) {
+      const pieces = await this.session.query(`
+        SELECT min(place)::text AS first, max(place)::text AS last
+        FROM (SELECT ctid AS place, sum(pg_column_size(copy.*)) OVER (ORDER BY ctid) / ${PIECE_BYTES} AS piece
+          FROM ${copy} copy WHERE ctid >= '(${page},0)' AND ctid < '(${page + PAGES_PER_LOOK},0)') sized
+        GROUP BY piece ORDER BY piece`);
+      yield* pieces.rows as Piece[];
+    }
   }
 }

@@ -30,8 +30,18 @@ export const sqlOf = (client: pg.ClientBase): Sql => ({
   exec: (script) => client.query(script),
 });
 
+const URL_ADVICE = "It is like postgresql://USER:PASSWORD@HOST/DATABASE, with # / ? in a password as %23 %2F %3F.";
+
+function clientFor(settings: pg.ClientConfig): pg.Client {
+  try {
+    return new pg.Client(settings);
+  } catch (error) {
+    throw new Error(`DATABASE_URL cannot be used: ${messageOf(error)}. ${URL_ADVICE}`, { cause: error });
+  }
+}
+
 export async function connectTo(connectionString: string, more: pg.ClientConfig = {}): Promise<pg.Client> {
-  const client = new pg.Client({ connectionString, connectionTimeoutMillis: 10_000, keepAlive: true, ...more });
+  const client = clientFor({ connectionString, connectionTimeoutMillis: 10_000, keepAlive: true, ...more });
   client.on("error", () => {});
   await client.connect().catch((error: unknown) => {
     throw new Error(`Cannot reach the database in DATABASE_URL: ${messageOf(error) || "the connection was refused"}`);

@@ -47,6 +47,9 @@ export async function appliedMigrations(sql: Sql): Promise<Applied[]> {
 
 /** Those that have not been applied. Refuses a database or a backup that has had any other. */
 export function migrationsAfter(applied: Applied[], migrations: Migration[], what: string): Migration[] {
+  const [first] = applied;
+  if (first && !applied.some(({ name }) => name === migrations[0]?.name))
+    throw new Error(`The ${what} belongs to another program (it has migration ${first.name}).`);
   for (const { name, checksum } of applied) {
     const known = migrations.find((each) => each.name === name);
     if (!known)

@@ -134,8 +134,8 @@ function dumping(database: Database): Dumping {
   };
   return {
     beginDump: async () => (dump = await Dump.take(await database.session())).head,
-    dumpedRows: (table, piece) => current().rows(table, piece),
-    dumpedHashes: (piece) => current().hashes(piece),
+    dumpedRows: (table) => current().rows(table),
+    dumpedHashes: () => current().hashes(),
     endDump: () =>
       current()
         .end()

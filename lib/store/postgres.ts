@@ -14,7 +14,9 @@ export async function openPostgres(url: string, migrations: Migration[], files?:
     throw error;
   });
   const connections = fencedPool(url, tenure.epoch);
-  const prisma = new PrismaClient({ adapter: new PrismaPg(connections, { disposeExternalPool: true }) });
+  // Prisma would look in `public`, but the tables are made wherever the role's search path begins.
+  const { rows } = await leader.query<{ schema: string }>("SELECT current_schema() AS schema");
+  const prisma = new PrismaClient({ adapter: new PrismaPg(connections, { ...rows[0], disposeExternalPool: true }) });
   await prisma.$connect();
   let beating: Promise<void> | undefined;
   return {
@@ -48,11 +50,13 @@ async function takeOver(leader: pg.Client, migrations: Migration[], files?: File
 function fencedPool(connectionString: string, epoch: number): pg.Pool {
   const pool = new pg.Pool({
     connectionString,
-    // The adapter writes and reads times as if the session were in UTC.
-    options: "-c TimeZone=UTC",
     verify(client, done) {
       client.on("error", () => {}); // The query that was using it fails too.
-      passFence(client, epoch).then(() => done(), done);
+      // The adapter writes and reads times as if the session were in UTC. Options in the URL would replace any given here.
+      client
+        .query("SET TIME ZONE 'UTC'")
+        .then(() => passFence(client, epoch))
+        .then(() => done(), done);
     },
   });
   return pool.on("error", () => {});

@@ -2,7 +2,7 @@
 
 import { closeSync, existsSync } from "node:fs";
 import type { Location } from "./database";
-import { type DumpHead, quote, tablesIn } from "./dump";
+import { type DumpHead, quote } from "./dump";
 import { createEmbedded, lockFolder, writeMigrationList } from "./embedded";
 import { sqlOf, takeLead } from "./leadership";
 import { applyMigration, type Migration, migrationsAfter, readMigrations, type Sql } from "./migrate";
@@ -32,7 +32,7 @@ export async function restoreDatabase(location: Location, folder: string, restor
 async function intoServer(url: string, load: (sql: Sql) => Promise<void>): Promise<void> {
   const leader = await takeLead(url);
   try {
-    if ((await tablesIn(sqlOf(leader))).length > 0)
+    if ((await leader.query("SELECT FROM pg_tables WHERE schemaname = current_schema()")).rowCount)
       throw new Error("The database in DATABASE_URL has tables. Restore into an empty one.");
     await load(sqlOf(leader));
   } finally {

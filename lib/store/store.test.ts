@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { cpSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
@@ -9,6 +10,7 @@ import { poolWithSite } from "@/lib/engine/testing/site-story";
 import { exited, pc, poolOf } from "@/lib/engine/testing/story";
 import { JOB_STATES } from "@/lib/model";
 import { connect } from "./operations";
+import { restoreDatabase } from "./restore";
 
 const MIGRATIONS = join(ROOT, "prisma", "migrations");
 const folder = scratchFolder();
@@ -203,6 +205,27 @@ for (const [name, newLocation, skip] of [
       ]);
     });
 
+    test("a dump has each row once, in pieces that stay small though large rows share a page", async () => {
+      const store = await open(await newLocation());
+      const sizes = [...Array(6).fill(300_000), ...Array(300).fill(900)];
+      for (const [at, size] of sizes.entries())
+        await store.saveSample("hour", { at, filler: randomBytes(size).toString("hex") }, 0);
+
+      await store.beginDump();
+      const pieces = [];
+      for (let rows; (rows = await store.dumpedRows("Sample"));) pieces.push(rows);
+      await store.endDump();
+
+      expect(Math.max(...pieces.map(({ length }) => length))).toBeLessThan(2 * 1024 ** 2);
+      const rows = pieces.flatMap((piece) => piece.trim().split("\n").map(JSON.parse));
+      expect(
+        sorted(
+          rows.map(({ at }) => ({ at: Date.parse(at) })),
+          "at",
+        ),
+      ).toEqual(sizes.map((_, at) => ({ at })));
+    });
+
     test("a commit is whole or absent", async () => {
       const store = await open(await newLocation());
       const changes = busyDay().commits.reduce((all, each) => ({ ...each, rooms: [...all.rooms, ...each.rooms] }));
@@ -233,6 +256,33 @@ test.skipIf(lacks("initdb"))("a portal that has lost its lock is fenced by the n
 
   await expect(old.commit(poolOf().commits[0])).rejects.toThrow("Another portal has taken over");
   expect((await next.load(0)).rooms).toEqual([]);
+});
+
+describe.skipIf(lacks("initdb"))("on a server that others have set up (needs initdb)", () => {
+  test("a schema of the role's own, options in the URL and a stranger's table change nothing", async () => {
+    const { url } = await newOnServer();
+    await query(url, "CREATE SCHEMA gleaner; CREATE TABLE notes (id serial); INSERT INTO notes DEFAULT VALUES");
+    const [store, story] = [await open({ url: `${url}&options=-c%20work_mem%3D8MB` }), busyDay()];
+    await replay(story, store);
+    expect((await store.findBatch(1)).submittedAt).toBe(story.database.load().batches[0].record.submittedAt);
+
+    const head = await store.beginDump();
+    await store.endDump();
+    const empty = await newOnServer();
+    await restoreDatabase(empty, MIGRATIONS, { head, poolId: "restored", fill: async () => {} });
+    expect(head.tables).not.toContain("notes");
+    expect(head.sequences).toHaveProperty("Output_id_seq");
+  });
+
+  test("another program's database, and an address that cannot be read, are named as such", async () => {
+    const [location, other] = [await newOnServer(), join(folder, "other")];
+    writeFiles(other, { "2024_init/migration.sql": "CREATE TABLE shop (id int);" });
+    await expect(connect(location, other)).rejects.toThrow("Portal");
+    await expect(connect(location, MIGRATIONS)).rejects.toThrow("belongs to another program");
+    await expect(connect({ url: "postgresql://a:b#c/d@localhost/e" }, MIGRATIONS)).rejects.toThrow(
+      /^DATABASE_URL cannot be used.*%23/,
+    );
+  });
 });
 
 test("upkeep lets the embedded database use its space again", async () => {

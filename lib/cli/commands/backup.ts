@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { open, rename, rm, stat } from "node:fs/promises";
 import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
@@ -18,6 +18,11 @@ export const backup = new Command("backup")
     const { verifyBackup } = await import("@/lib/server/backup");
     // An earlier backup of this name stays until the new one is known to be whole.
     const draft = `${file}.${process.pid}.part`;
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"])
+      process.once(signal, () => {
+        rmSync(draft, { force: true });
+        process.kill(process.pid, signal);
+      });
     try {
       await download(draft);
       const lost = await verifyBackup(draft);
@@ -35,7 +40,10 @@ async function download(path: string): Promise<void> {
     const { body } = await connect().open("takeBackup", {});
     await pipeline(body ?? [], file.createWriteStream({ flush: true }));
   } catch (error) {
-    throw error instanceof ApiError ? error : new Error(`The backup broke off: ${messageOf(error)}`, { cause: error });
+    if (error instanceof ApiError) throw error;
+    const isLocal = (error as NodeJS.ErrnoException).syscall !== undefined;
+    const hint = isLocal ? "" : " If the portal broke it off, its log says why.";
+    throw new Error(`The backup broke off (${messageOf(error)}).${hint}`, { cause: error });
   } finally {
     await file.close();
   }

@@ -16,7 +16,7 @@ const PATTERNS = Object.entries(operations)
   .map(([name, { method, path }]) => ({
     name: name as OperationName,
     method,
-    pattern: new RegExp(`^${API_ROOT}${path.replace(/\{(\w+)\}/g, "(?<$1>[^/]+)")}$`),
+    pattern: new RegExp(`^${API_ROOT}${path.replaceAll(".", "\\.").replace(/\{(\w+)\}/g, "(?<$1>[^/]+)")}$`),
   }));
 
 /** Throws for what Next would answer itself, and not in the one shape of errors. */

@@ -57,7 +57,8 @@ class Reader {
 
   async manifest(): Promise<Manifest> {
     const first = await this.next().catch(() => undefined);
-    if (first?.header.name !== MANIFEST) throw new Error(`${this.path} is not a backup of Gleaner's, or is damaged.`);
+    if (first?.header.name !== MANIFEST)
+      throw new Error(`${this.path} is not a backup of Gleaner's, or is damaged or compressed.`);
     const found = (await json(this.bytesOf(first)).catch(this.damaged)) as Partial<Manifest> | null;
     if ((found?.format ?? 0) > FORMAT)
       throw new Error(`The backup was written by a newer Gleaner (it has format ${found?.format}). Upgrade this one.`);

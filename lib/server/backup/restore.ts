@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { Blobs, namingFullDisk, openShelf, removeLabel, type Shelf, writeLabel } from "@/lib/blobs";
+import { isRefusal } from "@/lib/model";
 import { restoring } from "@/lib/store";
 import { filesFolderOf, locationOf, migrationsOf, noteFormat, type Places } from "../storage/data-folder";
 import { findFiles } from "../storage/open";
@@ -10,6 +11,14 @@ import { withBackup } from "./read";
 
 /** What a restore that was killed leaves in the data folder. */
 const LEFTOVERS = ["files", "database.lock", "database.new"];
+
+const ROOM_ADVICE = "Free some space on the disk of --data or of the database, and restore it again.";
+
+/** A portal's advice, to purge something, would be no use here. */
+function isFullDisk(error: unknown): boolean {
+  const named = namingFullDisk(error);
+  return isRefusal(named) && named.code === "no-space";
+}
 
 /** Fills an empty pool from a backup, or leaves it empty. Gives the hashes of files that the original had lost. */
 export function restorePool(path: string, places: Places): Promise<{ takenAt: string; lost: string[] }> {
@@ -37,7 +46,7 @@ export function restorePool(path: string, places: Places): Promise<{ takenAt: st
       // If this fails too, the label still says that a restore has not finished, and the next one starts again.
       if (hasBegun) await empty(dataFolder, shelf).catch(() => {});
       if (isNewFolder && readdirSync(dataFolder).length === 0) rmSync(dataFolder, { recursive: true });
-      throw namingFullDisk(error);
+      throw isFullDisk(error) ? new Error(`There is too little room for this backup. ${ROOM_ADVICE}`) : error;
     }
     await writeLabel(shelf, { pool });
     await noteFormat(dataFolder);

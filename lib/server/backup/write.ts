@@ -62,14 +62,13 @@ class Writer {
     const manifest: Manifest = { format: FORMAT, gleaner: VERSION, takenAt: new Date().toISOString(), ...head };
     await this.addJson(MANIFEST, manifest);
     for (const table of head.tables) await this.addTable(table);
-    for (let piece = 0, hashes; (hashes = await this.parts.store.dumpedHashes(piece)); piece++)
+    for (let hashes; (hashes = await this.parts.store.dumpedHashes());)
       for (const hash of hashes) await this.addFile(hash);
     await this.addJson(END, { checksum: this.checksum.value, lost: this.lost });
   }
 
   private async addTable(table: string): Promise<void> {
-    for (let piece = 0, rows; (rows = await this.parts.store.dumpedRows(table, piece)) !== undefined; piece++) {
-      if (rows === "") continue;
+    for (let piece = 0, rows; (rows = await this.parts.store.dumpedRows(table)); piece++) {
       const packed = await promisify(gzip)(rows);
       await this.add(rowsName(table, piece), packed.length, [packed]);
     }

@@ -1,5 +1,6 @@
 import { Readable } from "node:stream";
 import Papa from "papaparse";
+import { Refusal } from "@/lib/model";
 import type { StoredOutput } from "@/lib/store";
 import type { Download } from "../facade";
 import type { Call } from "./use-case";
@@ -7,6 +8,17 @@ import type { Call } from "./use-case";
 /** Without this strategy Node counts chunks against a limit that is meant in bytes, and reads a gigabyte ahead. */
 export const streamOf = (source: Readable): ReadableStream<Uint8Array> =>
   Readable.toWeb(source, { strategy: { highWaterMark: 4 } }) as ReadableStream<Uint8Array>;
+
+/** Once a download has begun, a failure can only cut the connection, which looks like a portal that is down. */
+export async function bytesOfStored({ blobs, log }: Call, hash: string): Promise<ReadableStream<Uint8Array>> {
+  const bytes = await blobs.beginReading(hash).catch((error: unknown) => {
+    log.error(error);
+    throw new Refusal("busy", "The portal cannot read its files. Its log has the cause.");
+  });
+  if (bytes) return streamOf(bytes);
+  log.error(`Stored file ${hash} is lost or damaged.`);
+  throw new Refusal("not-found", "The portal's copy of this file is lost or damaged. Tell an admin.");
+}
 
 export function bytesOfOutput({ blobs }: Call, { hash, content, role }: StoredOutput): ReadableStream<Uint8Array> {
   if (content !== undefined || role === "folder") return new Blob([Buffer.from(content ?? "", "base64")]).stream();

@@ -1,5 +1,5 @@
 import { baseName, layoutPath, Refusal } from "@/lib/model";
-import { bytesOfOutput } from "./downloads";
+import { bytesOfOutput, bytesOfStored } from "./downloads";
 import { reachableBatch, type UseCase } from "./use-case";
 
 export const listOutputs: UseCase<"listOutputs"> = async (call, { batch, index, after, content, limit }) => {
@@ -20,5 +20,6 @@ export const downloadOutput: UseCase<"downloadOutput"> = async (call, { batch, o
   await reachableBatch(call, batch);
   const output = await call.store.findOutput(batch, id);
   if (!output || output.role === "folder") throw new Refusal("not-found", `Batch ${batch} has no file numbered ${id}.`);
-  return { name: baseName(layoutPath(output)), sizeBytes: output.sizeBytes, body: bytesOfOutput(call, output) };
+  const body = output.content === undefined ? await bytesOfStored(call, output.hash) : bytesOfOutput(call, output);
+  return { name: baseName(layoutPath(output)), sizeBytes: output.sizeBytes, body };
 };

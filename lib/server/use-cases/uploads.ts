@@ -1,5 +1,5 @@
 import { Refusal } from "@/lib/model";
-import { streamOf } from "./downloads";
+import { bytesOfStored } from "./downloads";
 import type { Call, UseCase } from "./use-case";
 
 export const findMissingFiles: UseCase<"findMissingFiles"> = async ({ store, caller }, { hashes }) => {
@@ -25,7 +25,7 @@ async function sizeOfOwn({ store, caller }: Call, hash: string): Promise<number>
 
 export const downloadFile: UseCase<"downloadFile"> = async (call, { hash }) => {
   const sizeBytes = await sizeOfOwn(call, hash);
-  return { name: hash, sizeBytes, body: streamOf(call.blobs.read(hash)) };
+  return { name: hash, sizeBytes, body: await bytesOfStored(call, hash) };
 };
 
 export const unpackFile: UseCase<"unpackFile"> = async (call, { hash }) => {
