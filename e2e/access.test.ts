@@ -7,6 +7,7 @@ import { baseName } from "@/lib/model";
 import { AGENT_PATHS } from "@/lib/protocol";
 import { PROBE_PATHS } from "@/lib/server/probes";
 import { addSimulatedRoom, simulatedBatch } from "@/scripts/demo/simulated-pc";
+import { ECHO } from "./testing/echo";
 import { sharedPool } from "./testing/fixtures";
 import { ROOT, textIn } from "./testing/folders";
 import { PASSWORD } from "./testing/pool";
@@ -34,15 +35,7 @@ const TEMPLATE = {
   ],
 };
 const APPLICATION = {
-  definition: {
-    title: "Echo",
-    summary: "",
-    runner: "installed",
-    program: "echo",
-    arguments: "",
-    fields: [],
-    needs: { ...USUAL_NEEDS, gpus: 64 },
-  },
+  definition: { ...ECHO, needs: { ...USUAL_NEEDS, gpus: 64 } },
   sharing: { everyone: false, groups: [], users: [] },
 };
 const TUS = { "tus-resumable": "1.0.0" };

@@ -8,6 +8,7 @@ import { AGENT_PATHS } from "@/lib/protocol";
 import { restorePool, verifyBackup } from "@/lib/server/backup";
 import { withBackup } from "@/lib/server/backup/read";
 import { simulatedBatch } from "@/scripts/demo/simulated-pc";
+import { ECHO } from "./testing/echo";
 import { bashJob, sharedPool } from "./testing/fixtures";
 import { range, ROOT, textIn } from "./testing/folders";
 import { Gate } from "./testing/gate";
@@ -82,15 +83,6 @@ describe("in one pool", () => {
 
   test("whatever refers to a file keeps it, and retention takes only what has finished", async () => {
     const [{ api, token }, gate] = [amara, await Gate.start()];
-    const definition = {
-      title: "Echo",
-      summary: "",
-      runner: "installed",
-      program: "echo",
-      arguments: "",
-      fields: [],
-      needs: USUAL_NEEDS,
-    };
     const [ofApplication, ofRun, ofBatch, spare, bundle] = await Promise.all([
       upload(api, "application"),
       upload(api, "x = 1;", "f.m"),
@@ -99,7 +91,7 @@ describe("in one pool", () => {
       upload(pool.api, "bundle"),
     ]);
     await api.call("createApplication", {
-      definition,
+      definition: ECHO,
       files: [ofApplication],
       sharing: { everyone: false, groups: [], users: [] },
     });

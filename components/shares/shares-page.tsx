@@ -4,15 +4,15 @@ import { Pencil, Plus, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button, TextLink } from "@/components/kit/button";
 import { Empty, Loaded, Problem } from "@/components/kit/feedback";
-import { LimitField, namesIn, TextField } from "@/components/kit/field";
+import { LimitField, TextField } from "@/components/kit/field";
 import { FormDialog } from "@/components/kit/form-dialog";
-import { Card, Facts, PageHeader } from "@/components/kit/layout";
+import { Card, PageHeader } from "@/components/kit/layout";
 import { type Column, Table } from "@/components/kit/table";
 import { capIn } from "@/components/users/user-actions";
 import { api, useApi, useChange } from "@/lib/client/hooks";
-import { countOf, formatCount, type GroupRule, PLACEMENTS, type PoolRules, someOf } from "@/lib/model";
+import { formatCount, type GroupRule, type PoolRules, someOf } from "@/lib/model";
 import type { Share } from "@/lib/protocol";
-import { SelectField } from "../kit/field";
+import { PoolSettings } from "./pool-settings";
 import { StorageRules } from "./storage-rules";
 
 type Values = Partial<Record<string, string>>;
@@ -44,7 +44,7 @@ export function SharesPage(): ReactNode {
           <>
             <Groups groups={rules.groups} />
             <Licences limits={rules.limits} />
-            <Settings rules={rules} />
+            <PoolSettings rules={rules} />
             <StorageRules rules={rules} />
           </>
         )}
@@ -201,74 +201,5 @@ function LicenceDialog({ licence }: { licence?: Licence }): ReactNode {
         <TextField label="Jobs at once" name="count" type="number" min={0} required defaultValue={licence?.count} />
       </div>
     </FormDialog>
-  );
-}
-
-const PLACEMENT_WORDS = { aware: "Knows the rooms", blind: "Takes any free PC" };
-
-function Settings({
-  rules: { halfLifeHours, wakesPerMinute, allowedHosts, placement },
-}: {
-  rules: PoolRules;
-}): ReactNode {
-  const save = (values: Values): Promise<unknown> =>
-    api.call("setRules", {
-      halfLifeHours: Number(values.halfLifeHours),
-      wakesPerMinute: Number(values.wakesPerMinute),
-      allowedHosts: namesIn(values.allowedHosts),
-      placement: PLACEMENTS.find((each) => each === values.placement),
-    });
-  const dialog = (
-    <FormDialog
-      trigger={<Button icon={Pencil}>Change</Button>}
-      title="For the whole pool"
-      description="These take effect at once."
-      action="Save"
-      onValues={save}
-    >
-      <TextField
-        label="Half-life of past use, in hours"
-        name="halfLifeHours"
-        type="number"
-        min={0.001}
-        step="any"
-        required
-        defaultValue={halfLifeHours}
-        hint="How soon past use stops counting against a user."
-      />
-      <TextField
-        label="Most wake-ups a minute"
-        name="wakesPerMinute"
-        type="number"
-        min={0}
-        required
-        defaultValue={wakesPerMinute}
-      />
-      <SelectField label="Placement" name="placement" defaultValue={placement}>
-        {PLACEMENTS.map((each) => (
-          <option key={each} value={each}>
-            {PLACEMENT_WORDS[each]}
-          </option>
-        ))}
-      </SelectField>
-      <TextField
-        label="Hosts for URL inputs"
-        name="allowedHosts"
-        placeholder="data.example.edu, *.example.edu"
-        defaultValue={allowedHosts.join(", ")}
-      />
-    </FormDialog>
-  );
-  return (
-    <Card title="For the whole pool" aside={dialog}>
-      <Facts
-        facts={{
-          "Half-life of past use": countOf(halfLifeHours, "hour"),
-          "Most wake-ups a minute": formatCount(wakesPerMinute),
-          Placement: PLACEMENT_WORDS[placement],
-          "Hosts for URL inputs": allowedHosts.join(", ") || "None",
-        }}
-      />
-    </Card>
   );
 }

@@ -8,9 +8,9 @@ import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { brotliCompressSync, constants } from "node:zlib";
 import WebSocket, { WebSocketServer } from "ws";
-import { USUAL_NEEDS } from "@/lib/formats";
 import { VERSION } from "@/lib/protocol";
 import { run, ThrowawayPool } from "@/scripts/throwaway-pool";
+import { ECHO } from "../testing/echo";
 import { writeFiles } from "../testing/folders";
 import { AGENT, PASSWORD } from "../testing/pool";
 
@@ -37,17 +37,8 @@ async function fill(pool) {
   await pool.cli("group", "set", "physics", "--weight", "3");
   await pool.cli("share", "set", "researcher", "--group", "physics", "--max-cores", "10");
   await pool.cli("site", "set", "hpc", "--kind", "slurm", "--cores-per-node", "8", "--no-enabled");
-  const definition = {
-    title: "Echo",
-    summary: "",
-    runner: "installed",
-    program: "echo",
-    arguments: "",
-    fields: [],
-    needs: USUAL_NEEDS,
-  };
   const sharing = { everyone: true, groups: [], users: [] };
-  const application = await pool.api.call("createApplication", { definition, files: [], sharing });
+  const application = await pool.api.call("createApplication", { definition: ECHO, files: [], sharing });
   const agent = await pool.agent("lab", "pc", "--cpus", "1");
   await pool.cli("submit", "ended.sub", "--wait").catch(() => {});
   await pool.cli("submit", "flow.dag", "--wait");

@@ -2,17 +2,10 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import Provider from "oidc-provider";
+import { freePorts } from "@/scripts/free-ports";
 import { findProgram } from "@/scripts/programs.mjs";
 import { writeFiles } from "./folders";
 import { Running, succeed } from "./running";
-
-export async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
 
 /** A real OIDC provider, whose own pages take any password. `people` are claims by login, and may be changed later. */
 export async function startOidc(people) {
@@ -46,7 +39,7 @@ const person = (uid) =>
 
 /** A real slapd. Each person's password is their name and ` secret`. */
 export async function startSlapd(folder, { people, entries }) {
-  const [url, config] = [`ldap://127.0.0.1:${await freePort()}`, join(folder, "slapd.conf")];
+  const [url, config] = [`ldap://127.0.0.1:${(await freePorts(1))[0]}`, join(folder, "slapd.conf")];
   const schemas = ["core", "cosine", "inetorgperson", "nis"]
     .map((name) => `include /etc/ldap/schema/${name}.schema\n`)
     .join("");

@@ -3,7 +3,7 @@ import Papa from "papaparse";
 import { ROOT, writeFiles } from "./folders";
 import { succeed } from "./running";
 
-export const HELPERS = join(ROOT, "public", "matlab");
+const HELPERS = join(ROOT, "public", "matlab");
 
 /** What the code prints, in a real Octave. */
 export const octave = (code, cwd) =>

@@ -7,7 +7,7 @@ export { Blobs, type Deletions, type Listed, type Sweep } from "./blobs";
 export { type BucketSettings, bucketSettingsIn } from "./bucket-settings";
 export { checkDiskSpace, namingFullDisk } from "./disk-space";
 export type { Blob } from "./drafts";
-export { type Label, readLabel, removeLabel, writeLabel } from "./label";
+export { readLabel, removeLabel, writeLabel } from "./label";
 export { probeBucket } from "./probe";
 export { FolderShelf, type Shelf };
 

@@ -101,7 +101,7 @@ export function valueOf(attribute: Compiled, scope: Scope, evaluation: Evaluatio
 }
 
 /** Looks outwards from an ad. A bare name in an ad at the top then tries the target, which `MY.name` does not. */
-export function lookUp(start: Scope, key: string, evaluation: Evaluation, target: Scope | undefined): Value {
+function lookUp(start: Scope, key: string, evaluation: Evaluation, target: Scope | undefined): Value {
   for (let scope: Scope | undefined = start; scope; scope = scope.parent) {
     const attribute = scope.attributes.find(key);
     if (attribute) return valueOf(attribute, scope, evaluation);

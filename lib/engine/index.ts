@@ -35,24 +35,13 @@ export { loadPool, restoreBatch } from "./load";
 export { conditionOf, machineNamed, roomNamed, takesWork, termsOf } from "./machines";
 export { type Pool, type PoolSettings, submissionKeyOf } from "./pool";
 export { inputHashesOf, type MachineReport, reportMachines, stepFactsOf } from "./queries";
-export type {
-  Attempt,
-  Batch,
-  Connection,
-  Machine,
-  Pilot,
-  Sender,
-  Site,
-  Workflow,
-  WorkflowFile,
-  WorkflowNode,
-} from "./state";
+export type { Attempt, Batch, Connection, Machine, Sender, Site, WorkflowNode } from "./state";
 
 export { onEndEnrolments } from "./commands/end-enrolments";
 export { onRemoveRoom } from "./commands/remove-room";
 export { explainMachine, tryPolicy } from "./explain/machine";
-export { type Concern, findConcerns } from "./overview/attention";
-export { type Census, glanceAtRooms, statusOf, takeCensus } from "./overview/status";
+export { findConcerns } from "./overview/attention";
+export { glanceAtRooms, statusOf, takeCensus } from "./overview/status";
 export { memberMachines } from "./queries";
 export { noteSafeguard } from "./safeguards/watch";
 export type { Selection } from "./steer";
@@ -67,7 +56,7 @@ export { onPilotGone } from "./commands/pilot-gone";
 export { onPilotRefused, onPilotSubmitted, onPilotSubmitting } from "./commands/pilot-submission";
 export { onRemoveSite } from "./commands/remove-site";
 export { onSetSite, onSiteProven } from "./commands/set-site";
-export { type Chores, onSiteListing, onSiteOutage } from "./commands/site-listing";
+export { onSiteListing, onSiteOutage } from "./commands/site-listing";
 export { paperOffers } from "./sites/paper";
 export { siteNamed } from "./sites/pilots";
 export { countPilots, troublesOfSite } from "./sites/report";

@@ -14,7 +14,6 @@ export { type Folder, readText, subFolder } from "./folder";
 export {
   type BatchForm,
   BLANK_FORM,
-  inNaturalOrder,
   parametersIn,
   recipeOf,
   type Sweep,
@@ -43,15 +42,15 @@ export {
 export { firstVariableIn, joinBytes, matHeader, matValue, startOfStructs } from "./matlab/mat-file";
 export { planOfCalls, planOfCollate } from "./matlab/plan";
 export { callsIn, cellOf, givenColumns, type SavedCall, scalarsOf } from "./matlab/results";
-export { chooseTarget, isRelease, nameOfSystem, offersAmong, releaseInReadme } from "./matlab/runtimes";
+export { chooseTarget, nameOfSystem, offersAmong, releaseInReadme } from "./matlab/runtimes";
 export { type CodeFile, isMatlabCode, surveyCode } from "./matlab/survey";
 export { memoryFolder } from "./memory-folder";
 export type { Additions, Surroundings } from "./submit/parser";
 export { submitFileOf } from "./submit/writer";
-export { readSwf, type Trace } from "./swf/reader";
+export { readSwf } from "./swf/reader";
 export { textOfTrace } from "./swf/trace-file";
 export { swfHeader, swfLine } from "./swf/writer";
 export { readTable } from "./table/table";
 export { textOfTableFile } from "./table/table-file";
-export { readTimetable, type ReadTimetable, type TimetableOptions } from "./timetable/timetable";
+export { readTimetable, type ReadTimetable } from "./timetable/timetable";
 export { eventsInLog, type LogEntry, type LoggedEvent, logText } from "./user-log";

@@ -10,11 +10,11 @@ export { AFTER_OUTLASTING, leastStayMs, mayRunAt, type Posting, workersFor } fro
 export type { Entry, Lane } from "./queue";
 export { limitsOf, needsFrom, outlineOf, rankFrom, Shape } from "./shape";
 export type { LimitUse } from "./shares";
-export { type Survey, survey } from "./survey";
+export { survey } from "./survey";
 export { worthWaking } from "./wake-ups";
 export { calendarOf, type RoomPlan } from "./foresight/calendar";
 export { type FinishRange, forecastFinish, type Situation } from "./foresight/forecast";
 export { endOfSlot, Outlook, type Visits, visitsIn } from "./foresight/outlook";
 export { type Berths, HARMLESS, type Opening, type Prospect, Prospects } from "./foresight/prospects";
-export { drawNormal, estimateRunTime, meanSecondsOf, type RunTime, withRun } from "./foresight/run-time";
+export { drawNormal, estimateRunTime, type RunTime, withRun } from "./foresight/run-time";
 export type { Judge, Judges } from "./judges";

@@ -29,6 +29,7 @@ export * from "./safeguards";
 export * from "./search";
 export * from "./senses";
 export * from "./shared-store";
+export * from "./shell";
 export * from "./spelling";
 export * from "./states";
 export * from "./template/check";

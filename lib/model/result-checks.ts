@@ -70,7 +70,7 @@ function withPackedCalls(gap: Gap, succeeded: number[], outputs: CheckedOutput[]
   return { ...gap, indices: succeeded.filter((index) => (gap.fault === "empty" ? empty.has(index) : isShort(index))) };
 }
 
-export function largestGroupOf(keys: Iterable<string>): number {
+function largestGroupOf(keys: Iterable<string>): number {
   const counts = new Map<string, number>();
   for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
   return [...counts.values()].reduce((most, count) => Math.max(most, count), 0);

@@ -4,7 +4,7 @@ import { type AdTexts, quoteString, softwareParts } from "@/lib/classad";
 import { baseName } from "./paths";
 
 /** What an agent advertises when it finds the same software for itself. */
-export const ATTRIBUTES_OF_SOFTWARE: Record<string, [string, ...string[]]> = {
+const ATTRIBUTES_OF_SOFTWARE: Record<string, [string, ...string[]]> = {
   matlab: ["HasMatlab", "HAS_MATLAB"],
   octave: ["HasOctave"],
   python: ["HasPython"],

@@ -54,7 +54,7 @@ export const HOLD_CODES = {
   executeDuration: 47,
 } as const;
 
-export const LIVE_ATTEMPT_STATES = ["assigned", "staging", "running", "suspended", "uploading"] as const;
+const LIVE_ATTEMPT_STATES = ["assigned", "staging", "running", "suspended", "uploading"] as const;
 export const ATTEMPT_STATES = [...LIVE_ATTEMPT_STATES, "finished", "declined", "evicted", "lost", "aborted"] as const;
 export type LiveAttemptState = (typeof LIVE_ATTEMPT_STATES)[number];
 export type AttemptState = (typeof ATTEMPT_STATES)[number];

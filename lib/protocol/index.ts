@@ -6,7 +6,6 @@ export type {
   Account,
   Attempt,
   Batch,
-  Example,
   Job,
   JobEvent,
   Link,

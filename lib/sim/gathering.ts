@@ -6,7 +6,7 @@ import { Clockwork, simulatedMachine, simulatedTemplate } from "./clockwork";
 import { Dice } from "./dice";
 import { USERS } from "./workload";
 
-export const GATHERING = { machines: 32, cores: 8, ranks: 96, warmUpHours: 6 };
+const GATHERING = { machines: 32, cores: 8, ranks: 96, warmUpHours: 6 };
 
 /** Each job runs for between half and the whole of its batch's minutes. */
 const BATCHES = [

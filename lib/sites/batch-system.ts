@@ -5,7 +5,7 @@ import { runChecks } from "./checks";
 import type { PilotRequest, Scheduler } from "./scheduler";
 import { OUTPUT_FILE } from "./script";
 import type { Shell } from "./shell";
-import { checkedTag, linesOf, obituary, shellWord, unreadable } from "./words";
+import { checkedTag, linesOf, obituary, scriptWord, unreadable } from "./words";
 
 export interface BatchSystem {
   render(settings: SiteSettings, request: PilotRequest): string;
@@ -30,13 +30,13 @@ const folderOf = (tag: string): string => `"\${HOME:?}/.gleaner-pilots/${checked
 
 /** printf is part of the shell, so the files' text is in no process's arguments. */
 function inNewFolder(folder: string, files: Record<string, string>, command: string): string {
-  const writes = Object.entries(files).map(([name, text]) => `printf %s ${shellWord(text)} >${name}`);
+  const writes = Object.entries(files).map(([name, text]) => `printf %s ${scriptWord(text)} >${name}`);
   return `(${["umask 077", `mkdir -p ${folder}`, `cd ${folder}`, ...writes, `{ ${command}; }`].join(" &&\n")})`;
 }
 
 function idWordOf(schedulerId: string): string {
   if (!/^\d/.test(schedulerId)) throw new Error(`"${schedulerId}" is not a job's id.`);
-  return shellWord(schedulerId);
+  return scriptWord(schedulerId);
 }
 
 export function batchScheduler(system: BatchSystem, settings: SiteSettings, shell: Shell): Scheduler {

@@ -11,7 +11,7 @@ import { slurm } from "./slurm";
 import { renderXrsl } from "./xrsl";
 
 export { checkSecrets, hostKeyIn } from "./keys";
-export type { PilotRequest, Scheduler, SiteCheck } from "./scheduler";
+export type { PilotRequest, Scheduler } from "./scheduler";
 export { checkRequestTerms } from "./terms";
 
 const BATCH_SYSTEMS: Record<Exclude<SiteKind, "arc">, BatchSystem> = { slurm, torque, pbspro, sge, htcondor };

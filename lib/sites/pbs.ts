@@ -6,7 +6,7 @@ import { inPbsPro, inTorque } from "./launch";
 import type { PilotRequest } from "./scheduler";
 import { OUTPUT_FILE, pilotScript, SCRIPT_FILE, tokenWord } from "./script";
 import { complaintIn, type Shell } from "./shell";
-import { clockOf, linesOf, shellWord, unreadable } from "./words";
+import { clockOf, linesOf, scriptWord, unreadable } from "./words";
 
 interface Dialect {
   name: string;
@@ -97,7 +97,7 @@ async function list(shell: Shell): Promise<ListedPilot[]> {
   const odd = ids.find((id) => !JOB_ID.test(id));
   if (odd !== undefined) throw unreadable("qselect", odd);
   if (ids.length === 0) return [];
-  const reply = await shell.attempt(`qstat -f ${ids.map(shellWord).join(" ")}`);
+  const reply = await shell.attempt(`qstat -f ${ids.map(scriptWord).join(" ")}`);
   const jobs = jobsIn(reply.stdout);
   // A job may end between the two commands, but each must be accounted for.
   const gone = linesOf(reply.stderr).filter((line) => GONE.test(line));
@@ -123,7 +123,7 @@ const systemFor = (dialect: Dialect): BatchSystem => ({
   versionCommand: "qstat --version",
   trial: ({ queue }) =>
     queue
-      ? { what: `has the queue ${queue}`, command: `qstat -Q ${shellWord(queue)}` }
+      ? { what: `has the queue ${queue}`, command: `qstat -Q ${scriptWord(queue)}` }
       : { what: "lists its queues", command: "qstat -Q" },
 });
 

@@ -2,13 +2,13 @@
 
 import { type PilotShape, type SiteSettings, workingSeconds } from "@/lib/model";
 import type { PilotRequest } from "./scheduler";
-import { shellWord } from "./words";
+import { scriptWord } from "./words";
 
 /** Its name in the job's folder, where the job's other nodes find it. */
 export const SCRIPT_FILE = "pilot.sh";
 export const OUTPUT_FILE = "output";
 
-export const tokenWord = ({ token }: PilotRequest): string => shellWord(token ?? "ENROLMENT_TOKEN");
+export const tokenWord = ({ token }: PilotRequest): string => scriptWord(token ?? "ENROLMENT_TOKEN");
 
 export interface ScriptParts {
   /** Comment lines that the scheduler reads. */
@@ -97,7 +97,7 @@ const DOWNLOAD = `
 /** Memory may be granted by the slot, so a node with fewer cores than were asked for offers less of it. */
 function agentFunction(settings: SiteSettings, shape: PilotShape, token: string): string {
   const portal = settings.portalUrl.replace(/\/+$/, "");
-  const shares = settings.sharedFolders.map((folder) => ` --share ${shellWord(folder)}`).join("");
+  const shares = settings.sharedFolders.map((folder) => ` --share ${scriptWord(folder)}`).join("");
   return `pilot_setup() {
 ${[...settings.nodeSetup, "  :"].join("\n")}
 }
@@ -115,11 +115,11 @@ pilot_agent() {
   pilot_scratch=$(mktemp -d "\${TMPDIR:-/tmp}/gleaner-pilot.XXXXXX") || pilot_fail "cannot make a scratch folder."
   trap 'cd /; chmod -R u+rwX "$pilot_scratch"; rm -rf "$pilot_scratch"' EXIT
   pilot_start env \${GLEANER_CA:+"NODE_EXTRA_CA_CERTS=$GLEANER_CA"} node -e '${DOWNLOAD}
-  ' ${shellWord(`${portal}/agent/v1/gleaner-agent.cjs`)} "$pilot_scratch/gleaner-agent.cjs"
+  ' ${scriptWord(`${portal}/agent/v1/gleaner-agent.cjs`)} "$pilot_scratch/gleaner-agent.cjs"
   pilot_wait && [ -z "$pilot_stopped" ] || exit 1
   GLEANER_ENROL=${token}
   export GLEANER_ENROL
-  pilot_start node "$pilot_scratch/gleaner-agent.cjs" run --portal ${shellWord(portal)} --dir "$pilot_scratch/agent" \\
+  pilot_start node "$pilot_scratch/gleaner-agent.cjs" run --portal ${scriptWord(portal)} --dir "$pilot_scratch/agent" \\
     --cpus "$pilot_cores" --memory "\${pilot_memory}MB" --gpus '' --no-updates --exit-when-offline 300 \\
     --deadline "$pilot_deadline"${shares}
   pilot_wait

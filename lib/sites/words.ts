@@ -1,9 +1,9 @@
 // Text on its way to a scheduler, and on its way back to an admin.
 
-import { invalid, quoted } from "@/lib/model";
+import { invalid, quoted, shellWord } from "@/lib/model";
 
-export const shellWord = (text: string): string =>
-  /^[\w@%+:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+/** Without quotes where it needs none, since admins read these scripts. */
+export const scriptWord = (text: string): string => (/^[\w@%+:,./-]+$/.test(text) ? text : shellWord(text));
 
 export const linesOf = (text: string): string[] => text.split(/\r?\n/).filter((line) => line.trim() !== "");
 

@@ -6,7 +6,7 @@ import type { Location } from "./database";
 import type { Store } from "./operations";
 import type { FilesFound } from "./tenure";
 
-export type { StoredToken, StoredUser } from "./accounts";
+export type { StoredUser } from "./accounts";
 export type { StoredOutput } from "./rows";
 export type { DumpHead } from "./dump";
 export type { PurgeGroup } from "./purges";

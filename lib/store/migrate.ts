@@ -47,9 +47,6 @@ export async function appliedMigrations(sql: Sql): Promise<Applied[]> {
 
 /** Those that have not been applied. Refuses a database or a backup that has had any other. */
 export function migrationsAfter(applied: Applied[], migrations: Migration[], what: string): Migration[] {
-  const [first] = applied;
-  if (first && !applied.some(({ name }) => name === migrations[0]?.name))
-    throw new Error(`The ${what} belongs to another program (it has migration ${first.name}).`);
   for (const { name, checksum } of applied) {
     const known = migrations.find((each) => each.name === name);
     if (!known)
@@ -59,8 +56,13 @@ export function migrationsAfter(applied: Applied[], migrations: Migration[], wha
   return migrations.filter(({ name }) => !applied.some((each) => each.name === name));
 }
 
-export const pendingMigrations = async (sql: Sql, migrations: Migration[]): Promise<Migration[]> =>
-  migrationsAfter(await appliedMigrations(sql), migrations, "database");
+export async function pendingMigrations(sql: Sql, migrations: Migration[]): Promise<Migration[]> {
+  const applied = await appliedMigrations(sql);
+  // Any program that uses Prisma has the same ledger, and the same variable.
+  if (applied.length > 0 && !(await hasTable(sql, "Portal")))
+    throw new Error("The database in DATABASE_URL belongs to another program. Give Gleaner one of its own.");
+  return migrationsAfter(applied, migrations, "database");
+}
 
 /** In the caller's transaction. Prisma's command for this needs a native engine. */
 export async function applyMigration(sql: Sql, { name, script, checksum }: Migration): Promise<void> {

@@ -5,7 +5,7 @@ import type { Instant, MatlabRun } from "@/lib/model";
 import { Prisma, type PrismaClient } from "./generated/client";
 
 /** Each with the column that names its batch, and before any table that it refers to. */
-export const TABLES_OF_BATCH = {
+const TABLES_OF_BATCH = {
   AttemptNode: "batchId",
   Attempt: "batchId",
   Output: "batchId",

@@ -1,4 +1,5 @@
 import { campusOf, type CampusOptions, replay, type ReplayOptions, type ReplayReport } from "@/lib/sim";
+import { median } from "./meters";
 
 const SEEDS = Array.from({ length: 10 }, (_, number) => 101 + number);
 
@@ -20,9 +21,7 @@ export function campus(): void {
     for (const when of ["submitted", "halfway"]) {
       const checks = runs.flatMap(({ forecasts = [] }) => forecasts.filter((each) => each.when === when));
       const held = checks.filter(({ earliest, latest }) => earliest <= 1 && latest >= 1).length;
-      const width = checks.map(({ earliest, latest }) => latest - earliest).sort((one, other) => one - other)[
-        checks.length >> 1
-      ];
+      const width = median(checks.map(({ earliest, latest }) => latest - earliest));
       if (width)
         console.log(
           `  Finish times, ${when}: ${((100 * held) / checks.length).toFixed(1)} % of ${checks.length} held; the median range is ${width.toFixed(2)} times the time left`,

@@ -3,7 +3,7 @@ import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { run, type ThrowawayPool } from "../throwaway-pool";
-import { median } from "./meters";
+import { median, secondsOf } from "./meters";
 import { type Slurm, slurmBeside } from "./slurm";
 
 const [JOBS, SLOTS, ROUNDS] = [500, 8, 3];
@@ -48,9 +48,7 @@ async function secondsFor(pool: ThrowawayPool, runner: Runner, input: Naming, co
   const indices = Array.from({ length: count }, (_, index) => String(index));
   writeFileSync(join(folder, "copy.sh"), '#!/bin/sh\ncat "$1" > "$2"\n', { mode: 0o755 });
   for (const name of new Set(indices.map(input))) writeFileSync(join(folder, name), randomBytes(1024));
-  const start = performance.now();
-  await runner(folder, input, count);
-  const seconds = (performance.now() - start) / 1000;
+  const seconds = await secondsOf(() => runner(folder, input, count));
   for (const index of indices)
     if (!readFileSync(join(folder, `out.${index}`)).equals(readFileSync(join(folder, input(index)))))
       throw new Error(`The output of job ${index} is not its input.`);

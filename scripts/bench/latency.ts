@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { memoryFolder, readDescription } from "@/lib/formats";
 import { run, type ThrowawayPool } from "../throwaway-pool";
+import { percentile } from "./meters";
 import { type Slurm, slurmBeside } from "./slurm";
 
 const [ROUNDS, SLURM_ROUNDS] = [200, 8];
@@ -31,9 +32,8 @@ async function report(label: string, runner: Runner, rounds: number, restMs: num
     const sentAt = performance.timeOrigin + performance.now();
     delays.push(Number(BigInt((await runner()).trim())) / 1e6 - sentAt);
   }
-  const sorted = delays.toSorted((one, other) => one - other);
-  const at = (share: number): string => `${sorted[Math.ceil(share * rounds) - 1]?.toFixed(1)} ms`;
-  console.log(`${label}: median ${at(0.5)}, p99 ${at(0.99)}, worst ${at(1)} of ${rounds}.`);
+  const at = (percent: number): string => `${percentile(delays, percent).toFixed(1)} ms`;
+  console.log(`${label}: median ${at(50)}, p99 ${at(99)}, worst ${at(100)} of ${rounds}.`);
 }
 
 function underGleaner({ api }: ThrowawayPool): Runner {

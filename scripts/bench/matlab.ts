@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { formatCount, formatSeconds } from "@/lib/model";
 import { ROOT } from "../run.mjs";
 import { run, type ThrowawayPool } from "../throwaway-pool";
+import { secondsOf } from "./meters";
+
 const CALLS = 20_000;
 
 /** Takes 20,000 short calls through to one results file, beside the same calls in one Octave loop. */
@@ -13,11 +15,6 @@ export async function matlabCalls(pool: ThrowawayPool): Promise<void> {
     join(pool.folder, "walk.m"),
     "function far = walk(k)\nfar = max(abs(cumsum(randn(100000, 1))));\nend\n",
   );
-  const secondsOf = async (work: () => Promise<unknown>): Promise<number> => {
-    const start = performance.now();
-    await work();
-    return (performance.now() - start) / 1000;
-  };
   const pooled = await secondsOf(() => pool.cli("matlab", "walk.m", "--jobs", String(CALLS), "--seed", "1", "--wait"));
   const loop = `load results.mat; far = zeros(1, ${CALLS}); for k = 1:${CALLS}, gleaner_stream(1, k); far(k) = walk(k); end; assert(isequal(far, [results.far]))`;
   const serial = await secondsOf(() =>

@@ -4,6 +4,7 @@ import { type AddressInfo, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { run, type ThrowawayPool } from "../throwaway-pool";
+import { median, millisecondsOf, ms } from "./meters";
 
 const ROUNDS = 15;
 /** A job that has sent nothing for this long is frozen or gone. */
@@ -38,8 +39,7 @@ export async function ownersReturn(pool: ThrowawayPool): Promise<void> {
       while (performance.now() - heardAt > 50) await sleep(20);
       await sleep(300 + 37 * round); // Out of step with the agent's tick.
       const start = performance.now();
-      await run("xdotool", ["mousemove_relative", "1", "1"], { env });
-      floors.push(performance.now() - start);
+      floors.push(await millisecondsOf(() => run("xdotool", ["mousemove_relative", "1", "1"], { env })));
       while (performance.now() - heardAt < SILENCE_MS) await sleep(20);
       reactions.push(heardAt - start);
     }
@@ -47,7 +47,5 @@ export async function ownersReturn(pool: ThrowawayPool): Promise<void> {
   }
 }
 
-function spreadOf(milliseconds: number[]): string {
-  const sorted = milliseconds.toSorted((one, other) => one - other).map(Math.round);
-  return `median ${sorted[sorted.length >> 1]} ms, worst ${sorted.at(-1)} ms of ${sorted.length}`;
-}
+const spreadOf = (times: number[]): string =>
+  `median ${ms(median(times))}, worst ${ms(Math.max(...times))} of ${times.length}`;

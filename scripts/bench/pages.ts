@@ -5,6 +5,7 @@ import { formatCount } from "@/lib/model";
 import { addSimulatedRoom, simulatedBatch, SimulatedPc } from "../demo/simulated-pc";
 import type { ThrowawayPool } from "../throwaway-pool";
 import { openAsAdmin } from "./browser";
+import { median } from "./meters";
 
 const [JOBS, FINISHED, PCS, ROOMS, ROUNDS] = [100_000, 90_000, 2_000, 40, 7];
 
@@ -64,5 +65,5 @@ async function msUntil(page: Page, path: string, selectors: string[]): Promise<n
     );
     times.push(Number(await at.jsonValue()));
   }
-  return times.sort((one, other) => one - other)[Math.floor(ROUNDS / 2)] ?? NaN;
+  return median(times);
 }

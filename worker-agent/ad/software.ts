@@ -14,14 +14,14 @@ const MATLAB_ROOTS =
     : ["/usr/local/MATLAB", "/opt/MATLAB", "/Applications/MATLAB"];
 
 /** Up to R2022a a Runtime's folder is named for its version: v94 is R2018a, v95 R2018b, and so on to v912. */
-export function releaseOf(folder: string): string | undefined {
+function releaseOf(folder: string): string | undefined {
   const minor = Number(/^v9(\d{1,2})$/.exec(folder)?.[1]);
   if (Number.isNaN(minor)) return /^R20\d\d[ab]$/.exec(folder)?.[0];
   return `R${2016 + Math.floor(minor / 2)}${minor % 2 === 0 ? "a" : "b"}`;
 }
 
 /** The root of each MATLAB Runtime, by its release. */
-export function matlabRuntimes(shared: string[]): Map<string, string> {
+function matlabRuntimes(shared: string[]): Map<string, string> {
   const parents = [...MATLAB_ROOTS, ...shared].flatMap((root) =>
     ["MATLAB_Runtime", "MATLAB Runtime"].map((name) => join(root, name)),
   );

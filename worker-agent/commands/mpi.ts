@@ -7,12 +7,11 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Command } from "commander";
-import { type GangOrder, type Mpi, MPI_LAUNCHERS } from "@/lib/model";
+import { type GangOrder, type Mpi, MPI_LAUNCHERS, shellWord } from "@/lib/model";
 import { ask, awaitEntry } from "../gang/chirp-client";
 import { readMembership } from "../gang/membership-file";
 import { DIALECTS, findLauncher, type MpiHost, REMOTE_SHELL } from "../gang/mpi-launchers";
 import { finalizeRemedy } from "../gang/mpich-finalize";
-import { shellWord } from "../platform/posix";
 import { exitOf } from "../platform/posix";
 
 /** After a rank fails its daemon does too, and node 0 needs a moment to say why before the gang is stopped. */

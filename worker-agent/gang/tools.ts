@@ -1,7 +1,6 @@
 import { copyFile, mkdir, writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
-import type { GangOrder, WorkOrder } from "@/lib/model";
-import { shellWord } from "../platform/posix";
+import { type GangOrder, shellWord, type WorkOrder } from "@/lib/model";
 import { OWN_FILE } from "../update/successor";
 import { type GangMembership, MEMBERSHIP_VARIABLE } from "./membership-file";
 

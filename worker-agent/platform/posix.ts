@@ -30,8 +30,6 @@ const [ENV, NICE] = ["/usr/bin/env", ["/usr/bin/nice", "-n", "19", "--"]] as con
 
 export const LOWEST_PRIORITY = [...IDLE, ...NICE];
 
-export const shellWord = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
-
 /** The job's command at the lowest priority. */
 export function commandLine(command: Command, path: string[], work: string, temp: string): string[] {
   return [...IDLE, ENV, "-i", "--", ...settingsFor(command, path, work, temp), ...NICE, ...wordsOf(command, work)];

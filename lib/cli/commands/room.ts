@@ -17,6 +17,7 @@ import {
 } from "@/lib/model";
 import type { RequestOf } from "@/lib/protocol";
 import { amount, names, wholeNumber } from "../arguments";
+import { orNull } from "../caps";
 import { connect } from "../connection";
 import { addParallelOptions, parallelIn } from "../room-parallel";
 import { print, printJson, printTable, tell } from "../terminal";
@@ -56,7 +57,7 @@ function changeIn({ policy: preset, timeZone, hours, maxCores, ...rest }: Option
     ...plain,
     hoursFrom: hours?.[0],
     hoursTo: hours?.[1],
-    maxCores: maxCores === "none" ? null : maxCores,
+    maxCores: orNull(maxCores),
   };
   return { preset, timeZone, options, energy, start, suspend, continue: resume, preempt, kill, rank, hibernate };
 }

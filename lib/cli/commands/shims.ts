@@ -1,9 +1,10 @@
 import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { Command } from "commander";
-import { countOf } from "@/lib/model";
+import { countOf, shellWord } from "@/lib/model";
 import { SHIMS } from "../shims";
 import { print } from "../terminal";
+
 export const shims = new Command("shims")
   .description("install condor_submit, condor_q and the rest, for scripts that call them")
   .argument("<folder>", "a folder to put on the path")
@@ -23,8 +24,5 @@ const MARK = "Made by gleaner shims";
 function shimFile(path: string, command: string[]): { path: string; text: string } {
   if (process.platform === "win32")
     return { path: `${path}.cmd`, text: `@rem ${MARK}\r\n@${command.map((word) => `"${word}"`).join(" ")} %*\r\n` };
-  return {
-    path,
-    text: `#!/bin/sh\n# ${MARK}\nexec ${command.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ")} "$@"\n`,
-  };
+  return { path, text: `#!/bin/sh\n# ${MARK}\nexec ${command.map(shellWord).join(" ")} "$@"\n` };
 }

@@ -26,7 +26,7 @@ export function statusOf(machine: Machine, context: Context): MachineStatus {
   return ownerStateAt(sensed, context.nowSeconds * 1000) === "present" ? "owner" : "closed";
 }
 
-export const coresInUse = ({ record, free }: Machine): number => record.resources.cpus - free.cpus;
+const coresInUse = ({ record, free }: Machine): number => record.resources.cpus - free.cpus;
 
 export interface MachineGlance {
   name: string;

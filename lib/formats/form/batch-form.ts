@@ -7,7 +7,7 @@ import { type Recipe, USUAL_NEEDS } from "./recipe";
 import { combinationsOf, countIn, valuesIn } from "./values";
 import { asArgument, COUNTERS, fillIn, placeholderFor, type Word, wordsOf } from "./words";
 
-export const SWEEPS = ["count", "files", "grid", "table"] as const;
+const SWEEPS = ["count", "files", "grid", "table"] as const;
 export type Sweep = (typeof SWEEPS)[number];
 
 /** The submission form, as typed. It is stored with its batch, so a field keeps its meaning. */

@@ -7,7 +7,7 @@ import { type MatlabValue, valuesInNotation } from "./notation";
 import type { Signature } from "./source";
 import { isMatlabCode, isMatlabName } from "./survey";
 
-export const MOST_CALLS = 1_000_000;
+const MOST_CALLS = 1_000_000;
 
 /** Every call of a run. Call 1 is the first repeat of the first row. */
 export interface Calls {

@@ -9,7 +9,7 @@ export interface MatlabHost {
   runtimes: string[];
 }
 
-export const isRelease = (text: string): boolean => /^R20\d\d[ab]$/.test(text);
+const isRelease = (text: string): boolean => /^R20\d\d[ab]$/.test(text);
 
 /** The best comes first: MATLAB's own before Octave, and of those the one that can run most jobs at once. */
 export function offersAmong(hosts: MatlabHost[], licences: number | null): MatlabOffer[] {

@@ -69,7 +69,7 @@ function spreadOf(pace: Pace | undefined, expected: number): number {
 }
 
 /** The mean of a standard normal value that is known to be above `score`, nearly. */
-export const meanAbove = (score: number): number =>
+const meanAbove = (score: number): number =>
   score > 1.5 ? score + 0.7 / score : 0.3989 * Math.exp(-(score ** 2) / 2) * (1 + Math.exp(1.702 * score));
 
 export const meanSecondsOf = ({ medianSeconds, spread }: RunTime): number => medianSeconds * Math.exp(spread ** 2 / 2);

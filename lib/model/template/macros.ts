@@ -24,7 +24,7 @@ export interface MacroUse {
 }
 
 /** The outermost macros in a text. One that is never closed is plain text. */
-export function macrosIn(text: string): MacroUse[] {
+function macrosIn(text: string): MacroUse[] {
   const uses: MacroUse[] = [];
   if (!text.includes("$")) return uses;
   const open: { start: number; prefix: string | undefined; bodyStart: number }[] = [];

@@ -6,7 +6,7 @@ import { hasRanks, readGang } from "./gang";
 import type { JobSettings } from "./job-settings";
 import { readExecutable } from "./transfers";
 
-export const SYSTEMS = ["windows", "unix"] as const;
+const SYSTEMS = ["windows", "unix"] as const;
 export type System = (typeof SYSTEMS)[number];
 
 /** Linux programs are often called a.exe too, so only the first bytes of such a file can tell. */

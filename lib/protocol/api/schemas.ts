@@ -194,7 +194,6 @@ export const link = z.object({
 export type Link = z.infer<typeof link>;
 
 export const example = z.object({ name: z.string(), title: z.string(), summary: z.string() });
-export type Example = z.infer<typeof example>;
 
 export const submitted = z.object({ batch: z.int(), jobs: count });
 export type Submitted = z.infer<typeof submitted>;

@@ -1,7 +1,7 @@
 import { makeZip } from "client-zip";
 import { type BatchRecord, countOf, formatCount, layoutPath, LIMITS, RangeSet } from "@/lib/model";
 import type { StoredOutput, Stretch } from "@/lib/store";
-import { bytesOfOutput } from "./downloads";
+import { bytesInRow, streamOf } from "./downloads";
 import { type Call, reachableBatch, type UseCase } from "./use-case";
 
 type Entry = { name: string } | { name: string; input: ReadableStream<Uint8Array> | Buffer | string; mode: number };
@@ -46,7 +46,7 @@ async function* ofWorkflow(call: Call, id: number): AsyncGenerator<Entry> {
 function entryOf(call: Call, output: StoredOutput): Entry {
   const name = `batch-${output.batchId}/${layoutPath(output)}`;
   if (output.role === "folder") return { name };
-  const input = output.content === undefined ? bytesOfOutput(call, output) : Buffer.from(output.content, "base64");
+  const input = bytesInRow(output) ?? streamOf(call.blobs.read(output.hash));
   return { name, input, mode: output.executable ? 0o755 : 0o644 };
 }
 

@@ -20,9 +20,9 @@ export async function bytesOfStored({ blobs, log }: Call, hash: string): Promise
   throw new Refusal("not-found", "The portal's copy of this file is lost or damaged. Tell an admin.");
 }
 
-export function bytesOfOutput({ blobs }: Call, { hash, content, role }: StoredOutput): ReadableStream<Uint8Array> {
-  if (content !== undefined || role === "folder") return new Blob([Buffer.from(content ?? "", "base64")]).stream();
-  return streamOf(blobs.read(hash));
+/** A small output is in its row, and an agent need not send an empty one. */
+export function bytesInRow({ content, sizeBytes }: StoredOutput): Buffer<ArrayBuffer> | undefined {
+  return content !== undefined || sizeBytes === 0 ? Buffer.from(content ?? "", "base64") : undefined;
 }
 
 /** A cell that a spreadsheet would run as a formula gets an apostrophe, and a mark tells Excel that it is UTF-8. A program would take that for part of a name. */

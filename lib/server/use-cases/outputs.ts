@@ -1,5 +1,5 @@
 import { baseName, layoutPath, Refusal } from "@/lib/model";
-import { bytesOfOutput, bytesOfStored } from "./downloads";
+import { bytesInRow, bytesOfStored } from "./downloads";
 import { reachableBatch, type UseCase } from "./use-case";
 
 export const listOutputs: UseCase<"listOutputs"> = async (call, { batch, index, after, content, limit }) => {
@@ -20,6 +20,7 @@ export const downloadOutput: UseCase<"downloadOutput"> = async (call, { batch, o
   await reachableBatch(call, batch);
   const output = await call.store.findOutput(batch, id);
   if (!output || output.role === "folder") throw new Refusal("not-found", `Batch ${batch} has no file numbered ${id}.`);
-  const body = output.content === undefined ? await bytesOfStored(call, output.hash) : bytesOfOutput(call, output);
+  const bytes = bytesInRow(output);
+  const body = bytes ? new Blob([bytes]).stream() : await bytesOfStored(call, output.hash);
   return { name: baseName(layoutPath(output)), sizeBytes: output.sizeBytes, body };
 };

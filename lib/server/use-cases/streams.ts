@@ -1,4 +1,5 @@
 import { CHUNK_BYTES } from "@/lib/protocol";
+import { bytesInRow } from "./downloads";
 import { reachableView, type UseCase } from "./use-case";
 
 export const readStream: UseCase<"readStream"> = async (call, { job, stream, from }) => {
@@ -19,9 +20,6 @@ export const readStream: UseCase<"readStream"> = async (call, { job, stream, fro
     facts.state === "active" || facts.state === "queued" ? undefined : outputs.find(({ role }) => role === stream);
   const start = Math.max(from < 0 ? (output?.sizeBytes ?? 0) + from : from, 0);
   if (!output || start >= output.sizeBytes) return { ...facts, from: start, content: "" };
-  const bytes =
-    output.content === undefined
-      ? await call.blobs.slice(output.hash, start, CHUNK_BYTES)
-      : Buffer.from(output.content, "base64").subarray(start);
+  const bytes = bytesInRow(output)?.subarray(start) ?? (await call.blobs.slice(output.hash, start, CHUNK_BYTES));
   return { ...facts, from: start, content: bytes.toString("base64") };
 };

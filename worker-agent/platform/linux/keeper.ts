@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { shellWord } from "../posix";
+import { shellWord } from "@/lib/model";
 
 /** Keeps the latest line that it is given, and runs it when its input ends, which is when the agent does. */
 const SCRIPT = 'while read -r line; do last=$line; done; eval "$last"';

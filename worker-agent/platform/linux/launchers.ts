@@ -4,8 +4,8 @@
 import { type ChildProcess, spawnSync } from "node:child_process";
 import type { Socket } from "node:net";
 import { constants } from "node:os";
-import type { Exit } from "@/lib/model";
-import { killGroup, LOWEST_PRIORITY, shellWord, start } from "../posix";
+import { type Exit, shellWord } from "@/lib/model";
+import { killGroup, LOWEST_PRIORITY, start } from "../posix";
 import type { Cgroup, Cgroups } from "./cgroups";
 
 /** Once jobs have neither started nor ended for this long, just one launcher is kept waiting. */

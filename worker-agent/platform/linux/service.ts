@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { chmod, mkdir, readFile, rm, rmdir } from "node:fs/promises";
 import { promisify } from "node:util";
-import { messageOf } from "@/lib/model";
+import { messageOf, shellWord } from "@/lib/model";
 import { AGENT_EXIT_CODES } from "@/lib/protocol";
 import { codeOf, Fatal } from "../../errors";
 import { replaceFile } from "../../state-files";
@@ -48,7 +48,7 @@ export const linuxService: Service = {
       ? process.execPath
       : await place(`${PROGRAMS}/node`, await readFile(process.execPath), 0o755);
     const bundle = await place(`${PROGRAMS}/${NAME}.cjs`, await readFile(OWN_FILE), 0o644);
-    await place(COMMAND, `#!/bin/sh\nexec '${node.replaceAll("'", "'\\''")}' ${bundle} "$@"\n`, 0o755);
+    await place(COMMAND, `#!/bin/sh\nexec ${shellWord(node)} ${bundle} "$@"\n`, 0o755);
     await place(UNIT, unitFor([node, bundle, "run", ...runArguments]), 0o644);
     await systemctl("daemon-reload");
     await systemctl("enable", NAME);

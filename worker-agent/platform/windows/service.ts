@@ -53,7 +53,7 @@ export function windowsService(): Service {
 }
 
 /** Each job has at least a core. */
-export function slotsFor(runArguments: string[]): number {
+function slotsFor(runArguments: string[]): number {
   const cpus = runArguments.map((word, at) =>
     runArguments[at - 1] === "--cpus" ? word : /^--cpus=(.*)/.exec(word)?.[1],
   );

@@ -44,7 +44,7 @@ const access = z.discriminatedUnion("by", [
   }),
 ]) satisfies z.ZodType<SiteAccess>;
 
-export const siteSettings = z.object({
+const siteSettings = z.object({
   kind: z.enum(SITE_KINDS),
   access,
   portalUrl: address.describe("Where its nodes reach the portal."),

@@ -77,7 +77,7 @@ export function removeAccounts(): void {
   }
 }
 
-export function grantRights(sid: Buffer): void {
+function grantRights(sid: Buffer): void {
   for (const text of RIGHTS) {
     const right = { bytes: 2 * text.length, roomBytes: 2 * text.length + 2, text };
     checkStatus(
@@ -88,7 +88,7 @@ export function grantRights(sid: Buffer): void {
 }
 
 /** Of a local account, even if the domain has one of that name. */
-export function sidOf(name: string): Buffer {
+function sidOf(name: string): Buffer {
   const [sid, domain] = [Buffer.alloc(68), Buffer.alloc(512)];
   lookupAccount(null, `${process.env.COMPUTERNAME}\\${name}`, sid, [sid.length], domain, [domain.length / 2], [0]);
   return sid;

@@ -1,0 +1,133 @@
+// What is set for the whole pool: its settings, its concurrency limits and its groups.
+
+import { Command, Option } from "commander";
+import { countOf, PLACEMENTS, type PoolRules } from "@/lib/model";
+import { mebibytes, orNone, wholeNumber } from "../arguments";
+import { cap, type OrNone, orNull, positive, sizeText } from "../caps";
+import { connect } from "../connection";
+import { print, printJson } from "../terminal";
+
+const keptFor = (days: number | null): string => `kept for ${days === null ? "ever" : countOf(days, "day")}`;
+
+async function changeRules(change: (rules: PoolRules) => Partial<PoolRules>, json = false): Promise<void> {
+  const client = connect();
+  const before = await client.call("getRules", {});
+  const changed = change(before);
+  const rules = Object.keys(changed).length > 0 ? await client.call("setRules", changed) : before;
+  if (json) return printJson(rules);
+  const groups = rules.groups.map(
+    ({ name, weight, maxCores }) =>
+      `${name} (weight ${weight}${maxCores === null ? "" : `, at most ${countOf(maxCores, "core")}`})`,
+  );
+  print(`Half-life of past use: ${countOf(rules.halfLifeHours, "hour")}`);
+  print(`Hosts for URL inputs: ${rules.allowedHosts.join(", ") || "none"}`);
+  print(`Limits: ${rules.limits.map(({ name, count }) => `${name} ${count}`).join(", ") || "none"}`);
+  print(`Groups: ${groups.join(", ") || "none"}`);
+  print(`Wake-ups a minute: at most ${rules.wakesPerMinute}`);
+  print(`Placement: ${rules.placement}`);
+  print(`Finished batches: ${keptFor(rules.historyDays)}`);
+  print(`Uploads that nothing uses: ${keptFor(rules.uploadDays)}`);
+  print(`Storage for each user: ${sizeText(rules.maxStorageMiB) || "no limit"}`);
+}
+
+const collect = (text: string, all: string[] = []): string[] => [...all, text.toLowerCase()];
+
+export const config = new Command("config")
+  .description("see and change what is set for the whole pool")
+  .option("--half-life-hours <number>", "how soon past use stops counting against a user", positive)
+  .option("--wakes-per-minute <count>", "the most sleeping machines to wake in a minute", wholeNumber(0, 100_000))
+  .addOption(
+    new Option("--placement <how>", "blind ignores timetables, visitors, run times and watts").choices(PLACEMENTS),
+  )
+  .option("--allow-host <host>", "let jobs fetch URL inputs from it: NAME, *.DOMAIN or NAME:PORT (repeatable)", collect)
+  .option("--forbid-host <host>", "take that back (repeatable)", collect)
+  .option(
+    "--history-days <days>",
+    "delete a batch and its files this long after it finishes; none keeps it",
+    orNone(positive),
+  )
+  .option(
+    "--upload-days <days>",
+    "delete an upload that nothing uses this long after it was last sent; none keeps it",
+    orNone(positive),
+  )
+  .option("--max-storage <size>", "for each user, such as 50GB; none lifts it", orNone(mebibytes))
+  .option("--json", "print JSON")
+  .action(
+    ({
+      wakesPerMinute,
+      placement,
+      halfLifeHours,
+      allowHost,
+      forbidHost,
+      historyDays,
+      uploadDays,
+      maxStorage,
+      json,
+    }: OrNone<"historyDays" | "uploadDays" | "maxStorage"> & {
+      halfLifeHours?: number;
+      wakesPerMinute?: number;
+      placement?: PoolRules["placement"];
+      allowHost?: string[];
+      forbidHost?: string[];
+      json?: boolean;
+    }) =>
+      changeRules(
+        ({ allowedHosts }) => ({
+          ...(halfLifeHours && { halfLifeHours }),
+          ...(placement && { placement }),
+          ...(historyDays && { historyDays: orNull(historyDays) }),
+          ...(uploadDays && { uploadDays: orNull(uploadDays) }),
+          ...(maxStorage && { maxStorageMiB: orNull(maxStorage) }),
+          ...(wakesPerMinute !== undefined && { wakesPerMinute }),
+          ...((allowHost ?? forbidHost) && {
+            allowedHosts: [...new Set([...allowedHosts, ...(allowHost ?? [])])].filter(
+              (host) => !forbidHost?.includes(host),
+            ),
+          }),
+        }),
+        json,
+      ),
+  );
+
+export const limit = new Command("limit").description("manage licences and other concurrency limits");
+
+limit
+  .command("set")
+  .description("say how many there are; none lifts the limit")
+  .argument("<name>")
+  .argument("<count>", "", cap)
+  .action((name: string, count: number | "none") =>
+    changeRules(({ limits }) => ({
+      limits: [
+        ...limits.filter((each) => each.name !== name.toLowerCase()),
+        ...(count === "none" ? [] : [{ name, count }]),
+      ],
+    })),
+  );
+
+export const group = new Command("group").description("manage groups of users that share cores together");
+
+group
+  .command("set")
+  .description("create or change a group")
+  .argument("<name>")
+  .option("--weight <number>", "its share beside other groups; users in no group have 1 together", positive)
+  .option("--max-cores <count>", "for all its members together; none lifts it", cap)
+  .action((name: string, { weight, maxCores }: { weight?: number; maxCores?: number | "none" }) =>
+    changeRules(({ groups }) => {
+      const before = groups.find((each) => each.name === name) ?? { weight: 1, maxCores: null };
+      const after = {
+        name,
+        weight: weight ?? before.weight,
+        maxCores: maxCores === undefined ? before.maxCores : orNull(maxCores),
+      };
+      return { groups: [...groups.filter((each) => each.name !== name), after] };
+    }),
+  );
+
+group
+  .command("remove")
+  .description("remove a group that has no members")
+  .argument("<name>")
+  .action((name: string) => changeRules(({ groups }) => ({ groups: groups.filter((each) => each.name !== name) })));
