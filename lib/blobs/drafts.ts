@@ -22,6 +22,8 @@ export interface Bounds {
   admit?: (bytes: number) => Promise<void> | void;
 }
 
+export const EMPTY_HASH = createHash("sha256").digest("hex");
+
 const SPACE_CHECK_BYTES = 8 * 1024 ** 2;
 
 export async function receive(source: Bytes, path: string, { limitBytes, admit }: Bounds): Promise<Blob> {

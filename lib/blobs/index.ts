@@ -6,7 +6,7 @@ import type { Shelf } from "./shelf";
 export { Blobs, type Deletions, type Listed, type Sweep } from "./blobs";
 export { type BucketSettings, bucketSettingsIn } from "./bucket-settings";
 export { checkDiskSpace, namingFullDisk } from "./disk-space";
-export type { Blob } from "./drafts";
+export { type Blob, EMPTY_HASH } from "./drafts";
 export { readLabel, removeLabel, writeLabel } from "./label";
 export { probeBucket } from "./probe";
 export { FolderShelf, type Shelf };

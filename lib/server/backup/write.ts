@@ -1,18 +1,15 @@
-import { createHash } from "node:crypto";
 import { PassThrough, type Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import { type Pack, pack } from "tar-stream";
-import { checkDiskSpace } from "@/lib/blobs";
+import { checkDiskSpace, EMPTY_HASH } from "@/lib/blobs";
 import { VERSION } from "@/lib/protocol";
 import type { DumpHead } from "@/lib/store";
 import type { Services } from "../services";
 import { Checksum, END, fileName, FORMAT, MANIFEST, type Manifest, rowsName } from "./format";
 
 type Parts = Pick<Services, "store" | "blobs" | "collector" | "databaseFolder" | "log">;
-
-const EMPTY_HASH = createHash("sha256").digest("hex");
 
 /** The pool as it is now. It is read as fast as the stream is, and no file is collected until that ends. */
 export async function streamBackup(parts: Parts): Promise<Readable> {

@@ -1,9 +1,7 @@
 import { createHash } from "node:crypto";
-import type { Blob } from "@/lib/blobs";
+import { type Blob, EMPTY_HASH } from "@/lib/blobs";
 import type { Attempt, Pool } from "@/lib/engine";
 import { LIMITS, type Product } from "@/lib/model";
-
-const EMPTY_HASH = createHash("sha256").digest("hex");
 
 /**
  * The outputs that each live attempt has uploaded. A result may name only these, or an agent could claim any file
