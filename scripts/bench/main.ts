@@ -13,6 +13,7 @@ import { jobs } from "./jobs";
 import { latency } from "./latency";
 import { matching } from "./matching";
 import { matlabCalls } from "./matlab";
+import { meterStolenTime } from "./meters";
 import { million } from "./million";
 import { ownersReturn } from "./owners-return";
 import { pages } from "./pages";
@@ -65,7 +66,9 @@ for (const name of names) {
     try {
       if (database === "postgresql") await pool.usePostgres();
       if (!(name in ALONE)) await pool.serve();
+      const stolenShare = meterStolenTime();
       await benchmark(pool);
+      console.log(`Meanwhile the hypervisor took ${Math.round(100 * stolenShare())} % of the cores' time.`);
     } finally {
       await pool.close();
     }

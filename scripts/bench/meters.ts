@@ -30,3 +30,16 @@ export function cpuMs(pid: number): number {
 export const ms = (milliseconds: number): string => `${milliseconds.toFixed(milliseconds < 10 ? 1 : 0)} ms`;
 
 export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
+
+/** Gives a reader of the share of the cores' time, from now on, that a hypervisor has given to other machines. */
+export function meterStolenTime(): () => number {
+  const read = (): { stolen: number; all: number } => {
+    const ticks = (/^cpu +(.*)/.exec(readFileSync("/proc/stat", "utf8"))?.[1] ?? "").split(" ", 8).map(Number);
+    return { stolen: ticks[7] ?? 0, all: ticks.reduce((sum, each) => sum + each, 0) };
+  };
+  const start = read();
+  return () => {
+    const { stolen, all } = read();
+    return (stolen - start.stolen) / (all - start.all);
+  };
+}
