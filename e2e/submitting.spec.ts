@@ -162,6 +162,9 @@ test("a 200 MB upload that is cut at 60 % resumes, and is one file with the righ
   const bytes = randomBytes(200 * 1024 ** 2);
   const folder = pool.project({ "big.bin": bytes, "sum.sh": "sha256sum big.bin" });
   const relay = await startRelay(pool.url, { cutOnceAtBytesUp: 0.6 * bytes.length });
+  // How many bytes go twice depends on timing, since the browser may itself repeat the part that was cut.
+  const offsets = [];
+  page.on("request", (request) => request.method() === "PATCH" && offsets.push(request.headers()["upload-offset"]));
   await enter(page, `${relay.url}/submit`);
   await field(page, "Files").setInputFiles([join(folder, "big.bin"), join(folder, "sum.sh")]);
   await submit(page, "1 job");
@@ -169,7 +172,8 @@ test("a 200 MB upload that is cut at 60 % resumes, and is one file with the righ
   const hash = createHash("sha256").update(bytes).digest("hex");
   expect(await printedBy(pool, 1)).toEqual([`${hash}  big.bin`]);
   expect(relay.cuts).toBe(1);
-  expect(relay.bytesUp).toBeLessThan(1.35 * bytes.length);
+  expect(offsets.length).toBeGreaterThan(2);
+  expect(offsets.lastIndexOf("0")).toBe(0);
   const large = readdirSync(pool.data, { recursive: true }).filter(
     (path) => /^(files|uploads)/.test(path) && statSync(join(pool.data, path)).size > 1e6,
   );

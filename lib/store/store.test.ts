@@ -125,7 +125,7 @@ for (const [name, newLocation, skip] of [
       const held = (await store.load(story.now)).jobs.filter(({ status }) => status.state === "held");
       expect(held).toHaveLength(count * texts.length);
       expect(new Set(held.map(({ status, changedAt }) => `${status.reason} at ${changedAt}`))).toEqual(
-        new Set([...texts.slice(0, 3), "a\ufffdb \ufffd \n😀"].map((text) => `Held by ${text} at ${story.now}`)),
+        new Set([...texts.slice(0, -1), "a\ufffdb \ufffd \n😀"].map((text) => `Held by ${text} at ${story.now}`)),
       );
     });
 

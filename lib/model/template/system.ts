@@ -6,8 +6,7 @@ import { hasRanks, readGang } from "./gang";
 import type { JobSettings } from "./job-settings";
 import { readExecutable } from "./transfers";
 
-const SYSTEMS = ["windows", "unix"] as const;
-export type System = (typeof SYSTEMS)[number];
+export type System = "windows" | "unix";
 
 /** Linux programs are often called a.exe too, so only the first bytes of such a file can tell. */
 export const isAmbiguousProgram = (path: string): boolean => /\.(exe|com)$/i.test(path);
