@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { onSetRoom } from ".";
-import { pc, poolOf } from "./testing/story";
+import { onAttemptEnded, onMatch, onSetRoom, onTick } from ".";
+import { exited, pc, poolOf } from "./testing/story";
 
 const setStart = (story, start) => story.do(onSetRoom, { name: "lab", start, usualTimeZone: "UTC" });
 
@@ -37,6 +37,20 @@ test("a clause on the clock is looked at again as time passes", () => {
   const pool = poolOf(pc("a")).submit("requirements = ClockMin >= 13 * 60");
   expect(pool.pass(3_590).running).toEqual({});
   expect(pool.pass(10).running).toEqual({ "1.0": "a" });
+});
+
+test("so it is in a pool so busy that every pass starts as many jobs as it may", () => {
+  const story = poolOf(pc("busy", { Short: true }), pc("idle", { Short: false }))
+    .submit("requirements = Short\nqueue 100")
+    .submit("requirements = !Short && ClockMin >= 12 * 60 + 1", { owner: "bo" });
+  for (let seconds = 0; seconds < 90; seconds += 10) {
+    const [{ pool }, now] = [story, (story.now += 10_000)];
+    onAttemptEnded(pool, { ...story.sender("busy"), id: story.attemptOf("1").id, end: exited() }, now);
+    do onMatch(pool, { budget: { placements: 1, work: 1_000 } }, now);
+    while (!story.attemptOf("1"));
+    onTick(pool, now);
+  }
+  expect(story.running["2.0"]).toBe("idle");
 });
 
 test("a user's jobs go by priority, and then by age", () => {

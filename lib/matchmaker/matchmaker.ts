@@ -38,6 +38,8 @@ export class Matchmaker {
   readonly readByMachines = new Set<string>();
   /** Whether the last pass stopped for its budget. */
   unfinished = false;
+  /** Whether that was for the machines that it had tried, and not for the jobs that it had started. */
+  private isSearching = false;
   private readonly shortlists = new WeakMap<Shape | Lane | Judge, Shortlist>();
   /** Those with machines on them. Each may list the whole pool, so only so many are kept. */
   private readonly filledShortlists = new LRUCache<Shortlist, true>({
@@ -82,7 +84,9 @@ export class Matchmaker {
   reconsider(): void {
     this.isStirred = true;
     // Starting over in the middle of a long search could keep the last shapes from ever being tried.
-    if (!this.unfinished) this.open.reconsider();
+    if (this.isSearching) return;
+    this.open.reconsider();
+    this.searchFrom = this.open.openings;
   }
 
   /** To be called before `placements`, with the same care. */
@@ -109,7 +113,7 @@ export class Matchmaker {
     yield* this.choices(context, judges);
     const { open, queue, shares } = this;
     if (!this.unfinished) this.searchFrom = open.openings;
-    this.unfinished = false;
+    this.unfinished = this.isSearching = false;
     if (open.size === 0 || this.idleAt === open.openings + queue.lanesOpened) return;
     const search: Search = { context, work: 0 };
     // A limit can ease with no change to any machine, so these are not marked as refused.
@@ -138,7 +142,9 @@ export class Matchmaker {
       }
       // What is limited is tried again by the next pass, which would stop at the same place.
       const hasAdvanced = !limited.has(lane) && !limited.has(lane.shape);
-      this.unfinished = hasAdvanced && (placed >= budget.placements || search.work >= budget.work);
+      const isFull = placed >= budget.placements;
+      this.unfinished = hasAdvanced && (isFull || search.work >= budget.work);
+      this.isSearching = this.unfinished && !isFull;
       if (this.unfinished) return;
     }
     if (limited.size === 0 && !isAnyoneCapped) this.idleAt = open.openings + queue.lanesOpened;
