@@ -68,6 +68,8 @@ export function assign(
   };
   pool.journal.rows.jobs.add(job.record);
   pool.journal.rows.attempts.add(record);
+  const { batchId, index, number } = record;
+  pool.journal.rows.assignments.add({ batchId, index, number, assignedAt: now, nodes: record.nodes });
   settleShare(pool, owner, now).firstUsedAt ??= now;
   remember(pool, job.batch, { waitingSince: now });
   for (const { id, machine, node } of addAttempt(pool, record, job, limits)) {

@@ -269,6 +269,8 @@ export interface EnrolmentRecord {
   expiresAt: Instant;
 }
 
+export type Assignment = Pick<AttemptRecord, "batchId" | "index" | "number" | "assignedAt" | "nodes">;
+
 /** The rows that one commit writes. Each replaces the row with the same key. */
 export interface Changes {
   rooms: RoomRecord[];
@@ -278,6 +280,8 @@ export interface Changes {
   contents: BatchContents[];
   jobs: JobRecord[];
   attempts: AttemptRecord[];
+  /** The nodes of those that are new. They never change. */
+  assignments: Assignment[];
   outputs: OutputRecord[];
   /** Jobs whose earlier outputs are dropped. */
   discards: { batchId: number; index: number }[];

@@ -1,6 +1,7 @@
 import { type Changes, NO_HOURS } from "@/lib/model";
 import type * as Row from "./generated/client";
 import { Prisma } from "./generated/client";
+import { TAKEN_OVER } from "./leadership";
 import type { Prepared } from "./prepared";
 import { type ColumnTypes, selectRows } from "./row-source";
 import { writeBatch, writeFiles, writeJob, writeNodes, writeOutput, type Written } from "./rows";
@@ -33,12 +34,7 @@ function writesFor(changes: Changes): Write[] {
     { table: "BatchFile", rows: [...changes.contents, ...changes.workflows].flatMap(writeFiles) },
     { table: "Job", key: ["batchId", "index"], rows: changes.jobs.map(writeJob) },
     { table: "Attempt", key: ["batchId", "index", "number"], rows: changes.attempts satisfies Written<Row.Attempt>[] },
-    // An attempt's nodes never change, and it is committed at least once before it starts.
-    {
-      table: "AttemptNode",
-      key: ["batchId", "index", "attempt", "number"],
-      rows: changes.attempts.filter(({ startedAt }) => startedAt === null).flatMap(writeNodes),
-    },
+    { table: "AttemptNode", rows: changes.assignments.flatMap(writeNodes) },
     { table: "Output", rows: changes.outputs.map(writeOutput) },
     { table: "Node", key: ["workflowId", "number"], rows: changes.nodes },
     { table: "Event", rows: changes.events satisfies Written<Omit<Row.Event, "id">>[] },
@@ -75,7 +71,7 @@ export async function commit(run: Prepared, types: ColumnTypes, epoch: number, c
   const fence = Prisma.sql`fence AS (SELECT 1 AS held FROM "Portal" WHERE epoch = ${epoch} FOR SHARE)`;
   const { text, values } = Prisma.sql`WITH ${Prisma.join([fence, ...inserts])} SELECT held FROM fence`;
   const held = await run(text, values.map(String));
-  if (held.length === 0) throw new Error("Another portal has taken over this database.");
+  if (held.length === 0) throw new Error(TAKEN_OVER);
 }
 
 /** All parts of the statement see the table as it was before, so outputs that the same commit adds are safe. */

@@ -97,7 +97,7 @@ export function writeNodes({
   number: attempt,
   assignedAt,
   nodes,
-}: Model.AttemptRecord): Written<Row.AttemptNode>[] {
+}: Model.Assignment): Written<Row.AttemptNode>[] {
   return nodes.map((node) => ({ batchId, index, attempt, assignedAt, ...node }));
 }
 

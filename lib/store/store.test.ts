@@ -1,16 +1,18 @@
 import { randomBytes } from "node:crypto";
 import { cpSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { PGlite } from "@electric-sql/pglite";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { ROOT, scratchFolder, writeFiles } from "@/e2e/testing/folders";
 import { lacks } from "@/e2e/testing/optional";
 import { query, startPostgres } from "@/e2e/testing/postgres";
-import { onCancel, onEdit, onHold, onSetRules } from "@/lib/engine";
+import { onCancel, onEdit, onHold, onMatch, onProgress, onRelease, onSetRules } from "@/lib/engine";
 import { poolWithSite } from "@/lib/engine/testing/site-story";
 import { exited, pc, poolOf } from "@/lib/engine/testing/story";
 import { JOB_STATES } from "@/lib/model";
 import { connect } from "./operations";
 import { restoreDatabase } from "./restore";
+import { upkeep } from "./upkeep";
 
 const MIGRATIONS = join(ROOT, "prisma", "migrations");
 const folder = scratchFolder();
@@ -226,6 +228,18 @@ for (const [name, newLocation, skip] of [
       ).toEqual(sizes.map((_, at) => ({ at })));
     });
 
+    test("an attempt keeps its machine, though the agent says that it runs before it was ever committed", async () => {
+      const [store, story] = [await open(await newLocation()), poolOf(pc("a")).submit("hold = true")];
+      story.do((pool, _, now) => {
+        onRelease(pool, { target: { batchId: 1 }, by: "amara" }, now);
+        onMatch(pool, {}, now);
+        onProgress(pool, { ...story.sender("a"), id: "1.0.1", phase: "running" }, now);
+      });
+      await replay(story, store);
+
+      expect((await store.load(story.now)).attempts).toMatchObject([{ state: "running", nodes: [{ machine: "a" }] }]);
+    });
+
     test("a commit is whole or absent", async () => {
       const store = await open(await newLocation());
       const changes = busyDay().commits.reduce((all, each) => ({ ...each, rooms: [...all.rooms, ...each.rooms] }));
@@ -300,6 +314,21 @@ test("upkeep lets the embedded database use its space again", async () => {
   }
   expect(sizes[1]).toBeGreaterThan(sizes[0]);
   expect(sizes[6] - sizes[3]).toBeLessThan(sizes[1] - sizes[0]);
+});
+
+test("upkeep also frees the space of old statistics, which each ANALYZE leaves behind", async () => {
+  const pglite = await PGlite.create((await newEmbedded()).folder);
+  onTestFinished(() => pglite.close());
+  await pglite.exec(
+    `CREATE TABLE notes AS SELECT string_agg(md5(i::text), '') FROM generate_series(1, 600) i GROUP BY i % 30`,
+  );
+  const sizes = [];
+  for (let round = 0; round < 4; round++) {
+    for (let count = 0; count < 20; count++) await pglite.exec("ANALYZE notes");
+    await upkeep(pglite);
+    sizes.push((await pglite.query("SELECT pg_total_relation_size('pg_statistic')::int AS size")).rows[0].size);
+  }
+  expect(sizes[3]).toBeLessThan(1.2 * sizes[1]);
 });
 
 function bytesUnder(path) {

@@ -3,11 +3,15 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { PGlite } from "@electric-sql/pglite";
 
-/** By thresholds like autovacuum's. They grow with a table, so that the work for each row stays the same however long the history. */
+/**
+ * By thresholds like autovacuum's. They grow with a table, so that the work for each row stays the same however long the
+ * history. The catalogues and the tables of long values have dead rows of their own, such as the statistics that ANALYZE replaces.
+ */
 const DUE = `SELECT format(command, stats.relid::regclass) AS statement
-  FROM pg_stat_user_tables stats JOIN pg_class ON pg_class.oid = stats.relid,
+  FROM pg_stat_all_tables stats JOIN pg_class ON pg_class.oid = stats.relid,
     LATERAL (VALUES ('VACUUM %s', n_dead_tup, 0.2), ('ANALYZE %s', n_mod_since_analyze, 0.5)) AS chore(command, changed, share)
-  WHERE schemaname = current_schema() AND changed > 50 + share * greatest(reltuples, 0)`;
+  WHERE (schemaname = current_schema() OR schemaname IN ('pg_catalog', 'pg_toast') AND command = 'VACUUM %s')
+    AND changed > 50 + share * greatest(reltuples, 0)`;
 
 /** Each statement holds up every commit and query, so they are many and short. */
 export async function upkeep(pglite: PGlite): Promise<void> {

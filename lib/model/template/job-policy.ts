@@ -34,7 +34,7 @@ const seconds =
   };
 
 /** In the order of HTCondor's numbers for them. */
-export const NOTIFICATIONS = ["never", "always", "complete", "error"] as const;
+const NOTIFICATIONS = ["never", "always", "complete", "error"] as const;
 
 /** POSIX's numbers on Linux, which are what submit files hold. */
 const SIGNALS = { 1: "SIGHUP", 2: "SIGINT", 3: "SIGQUIT", 9: "SIGKILL", 10: "SIGUSR1", 12: "SIGUSR2", 15: "SIGTERM" };
