@@ -147,6 +147,14 @@ describe.skipIf(lacks("openssl"))("a portal with a certificate, behind a proxy (
     await once(upload, "continue");
     const metrics = await (await fetch(`${pool.url}/metrics`)).text();
     expect(metrics).toMatch(/^gleaner_api_request_seconds_count\{operation="submitBatch",status="200"\} [1-9]$/m);
+    expect(metrics.split("\n")).toEqual(
+      expect.arrayContaining([
+        'gleaner_jobs{state="held"} 1',
+        'gleaner_attempts_ended_total{state="finished"} 1',
+        expect.stringMatching(/^gleaner_cores\{state="\w+"\} \d+$/),
+        expect.stringMatching(/^gleaner_commit_seconds_count [1-9]/),
+      ]),
+    );
 
     const ended = pool.portal.kill();
     await pool.portal.says(/The portal is stopping/);
