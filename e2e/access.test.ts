@@ -75,6 +75,7 @@ const TABLE = [
   ["GET /api/v1/files/{hash}", OWN],
   ["POST /api/v1/files/{hash}/unpack", OWN],
   ["POST /api/v1/files/missing", SIGNED_IN, { body: { hashes: [] } }],
+  ["POST /api/v1/files/small", SIGNED_IN, { body: { contents: ["eA=="] } }],
   ["POST /api/v1/files", SIGNED_IN, { body: Buffer.from("x") }],
 
   ...[

@@ -73,6 +73,17 @@ test("knowing a file's hash does not give it to another user", async () => {
   await expect(bo.api.call("submitBatch", submission)).rejects.toThrow("have not been uploaded");
 });
 
+test("small files are uploaded together, and are then the caller's alone", async () => {
+  const texts = ["one of several", "", "x".repeat(32 * 1024), "one of several"];
+  const { files } = await amara.api.call("uploadSmallFiles", { contents: texts.map((text) => btoa(text)) });
+
+  const download = async ({ hash }) => (await amara.api.open("downloadFile", { hash })).text();
+  expect(await Promise.all(files.map(download))).toEqual(texts);
+  expect(await bo.api.call("findMissingFiles", { hashes: [files[0].hash] })).toEqual({ missing: [files[0].hash] });
+  for (const contents of [[btoa("x".repeat(33 * 1024))], new Array(251).fill(""), ["not base64"]])
+    await expect(amara.api.call("uploadSmallFiles", { contents })).rejects.toMatchObject({ code: "invalid" });
+});
+
 test("replies match their schemas", async () => {
   const always = { from: "2000-01-01", to: "2100-01-01" };
   const requests = {

@@ -64,6 +64,8 @@ describe("in one pool", () => {
     const { api, token } = amara;
     await pool.ok(["config", "--max-storage", "1MB"]);
     await expect(upload(api, randomBytes(8 * MiB))).rejects.toThrow("You may store 1 MB and have 0 B");
+    const contents = Array.from({ length: 40 }, () => randomBytes(30_000).toString("base64"));
+    await expect(api.call("uploadSmallFiles", { contents })).rejects.toThrow("You may store 1 MB and have 0 B");
     expect(await (await beginUpload(pool, token, 2 * MiB)).text()).toContain("You may store 1 MB");
     const { batch, id, cwd, code } = await pool.run(bashJob("head -c 2M /dev/urandom > big"), { token });
     expect(code).toBe(0);

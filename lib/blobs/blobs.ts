@@ -8,7 +8,7 @@ import { pipeline } from "node:stream/promises";
 import pLimit from "p-limit";
 import { type FileEntry, invalid, LIMITS } from "@/lib/model";
 import { namingFullDisk } from "./disk-space";
-import { type Blob, type Bounds, type Bytes, DamagedFile, receive, seal, verifier } from "./drafts";
+import { type Blob, type Bounds, type Bytes, DamagedFile, receive, seal, verifier, writeWhole } from "./drafts";
 import { FILE_NAME, type Shelf, type Shelved } from "./shelf";
 import { unpackZip } from "./zip";
 
@@ -48,20 +48,20 @@ export class Blobs {
     return new Blobs(shelf, generations);
   }
 
-  async put(
+  put(
     source: Bytes,
     { hash: expected, limitBytes = LIMITS.fileBytes, admit }: { hash?: string } & Partial<Bounds> = {},
   ): Promise<Blob> {
-    const draft = join(this.shelf.incoming, randomUUID());
-    try {
+    return this.keep(async (draft) => {
       const blob = await receive(source, draft, { limitBytes, admit });
       if (expected !== undefined && blob.hash !== expected)
         throw invalid("The file does not match its hash. It changed, or was damaged on the way.");
-      return await this.settle(draft, blob);
-    } catch (error) {
-      await rm(draft, { force: true });
-      throw namingFullDisk(error);
-    }
+      return blob;
+    });
+  }
+
+  putWhole(bytes: Uint8Array): Promise<Blob> {
+    return this.keep((draft) => writeWhole(bytes, draft));
   }
 
   /** Takes over a file in the data folder. Nothing else may still be writing to it. */
@@ -143,6 +143,16 @@ export class Blobs {
       throw error;
     }
     await deletions.end([...ids.values()]);
+  }
+
+  private async keep(write: (draft: string) => Promise<Blob>): Promise<Blob> {
+    const draft = join(this.shelf.incoming, randomUUID());
+    try {
+      return await this.settle(draft, await write(draft));
+    } catch (error) {
+      await rm(draft, { force: true });
+      throw namingFullDisk(error);
+    }
   }
 
   private async settle(draft: string, blob: Blob): Promise<Blob> {

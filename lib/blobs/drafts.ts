@@ -2,7 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { createWriteStream } from "node:fs";
-import { open } from "node:fs/promises";
+import { open, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { Transform } from "node:stream";
 import { pipeline } from "node:stream/promises";
@@ -58,6 +58,13 @@ export async function receive(source: Bytes, path: string, { limitBytes, admit }
     await new Promise((closed) => file.close(closed));
   }
   return { hash: digest.digest("hex"), sizeBytes };
+}
+
+/** For a few bytes that are in hand, whose streams would cost more than their writing. */
+export async function writeWhole(bytes: Uint8Array, path: string): Promise<Blob> {
+  checkDiskSpace(dirname(path), "files", bytes.length);
+  await writeFile(path, bytes, { flush: true, mode: 0o600 });
+  return { hash: createHash("sha256").update(bytes).digest("hex"), sizeBytes: bytes.length };
 }
 
 async function discard(chunks: AsyncIterator<Uint8Array>): Promise<void> {

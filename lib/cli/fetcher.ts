@@ -197,7 +197,7 @@ export class Fetcher {
 }
 
 async function isAlready(path: string, stats: Stats, { sizeBytes, hash, executable }: Output): Promise<boolean> {
-  if (!stats.isFile() || stats.size !== sizeBytes || (await hashOfFile(path)) !== hash) return false;
+  if (!stats.isFile() || stats.size !== sizeBytes || (await hashOfFile(path, sizeBytes)) !== hash) return false;
   if (executable) await chmod(path, stats.mode | ((stats.mode & 0o444) >> 2));
   return true;
 }

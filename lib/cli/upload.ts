@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { createReadStream, readdirSync, type Stats, statSync } from "node:fs";
+import { createReadStream, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { resolve } from "node:path";
 import pLimit from "p-limit";
 import type { Client } from "@/lib/client";
@@ -7,9 +7,14 @@ import { type FileEntry, formatBytes, LIMITS, normalise, tooManyFiles } from "@/
 import { patiently } from "./connection";
 import { progressBar } from "./terminal";
 
-export async function hashOfFile(path: string): Promise<string> {
+type File = Extract<FileEntry, { kind: "file" }>;
+
+const isSmall = (sizeBytes: number): boolean => sizeBytes <= LIMITS.smallFileBytes;
+
+export async function hashOfFile(path: string, sizeBytes: number): Promise<string> {
   const digest = createHash("sha256");
-  for await (const chunk of createReadStream(path) as AsyncIterable<Buffer>) digest.update(chunk);
+  const chunks = isSmall(sizeBytes) ? [readFileSync(path)] : (createReadStream(path) as AsyncIterable<Buffer>);
+  for await (const chunk of chunks) digest.update(chunk);
   return digest.digest("hex");
 }
 
@@ -40,7 +45,7 @@ export async function uploadPaths(client: Client, root: string, paths: string[])
     return {
       kind: "file",
       path,
-      hash: await hashOfFile(resolve(root, path)),
+      hash: await hashOfFile(resolve(root, path), stats.size),
       sizeBytes: stats.size,
       executable: (stats.mode & 0o100) !== 0,
     };
@@ -56,23 +61,40 @@ export async function uploadPaths(client: Client, root: string, paths: string[])
   return entries;
 }
 
-async function send(client: Client, root: string, files: Extract<FileEntry, { kind: "file" }>[]): Promise<void> {
+async function send(client: Client, root: string, files: File[]): Promise<void> {
   if (files.length === 0) return;
   const totalBytes = files.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
   const bar = progressBar("Uploading", totalBytes);
   let sentBytes = 0;
+  const advance = (bytes: number): void => {
+    sentBytes = Math.min(sentBytes + bytes, totalBytes);
+    bar.update(sentBytes, `${formatBytes(sentBytes)} of ${formatBytes(totalBytes)}`);
+  };
   async function* counted(path: string): AsyncGenerator<Buffer> {
     for await (const chunk of createReadStream(resolve(root, path)) as AsyncIterable<Buffer>) {
-      sentBytes = Math.min(sentBytes + chunk.length, totalBytes);
-      bar.update(sentBytes, `${formatBytes(sentBytes)} of ${formatBytes(totalBytes)}`);
+      advance(chunk.length);
       yield chunk;
     }
   }
+  const [small, large] = [
+    files.filter(({ sizeBytes }) => isSmall(sizeBytes)),
+    files.filter(({ sizeBytes }) => !isSmall(sizeBytes)),
+  ];
   try {
-    await pLimit(8).map(files, ({ hash, path }) =>
+    while (small.length > 0) advance(await sendTogether(client, root, small.splice(0, LIMITS.smallFilesPerUpload)));
+    await pLimit(8).map(large, ({ hash, path }) =>
       patiently(60, () => client.call("uploadFile", { hash }, { bytes: counted(path) })),
     );
   } finally {
     bar.stop();
   }
+}
+
+/** Gives the number of bytes. */
+async function sendTogether(client: Client, root: string, files: File[]): Promise<number> {
+  const contents = files.map(({ path }) => readFileSync(resolve(root, path), "base64"));
+  const stored = (await patiently(60, () => client.call("uploadSmallFiles", { contents }))).files;
+  const changed = files.find(({ hash }, at) => hash !== stored[at]?.hash);
+  if (changed) throw new Error(`${changed.path} changed while it was being sent. Try again.`);
+  return stored.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
 }

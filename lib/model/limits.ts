@@ -35,6 +35,8 @@ export const LIMITS = {
   filesPerBatch: 200_000,
   filesPerJob: 20_000,
   fileBytes: 100 * GiB,
+  smallFileBytes: 32 * KiB,
+  smallFilesPerUpload: 250,
   /** What one zip may hold, unpacked. */
   unpackedBytes: 20 * GiB,
   pathCharacters: 1_024,

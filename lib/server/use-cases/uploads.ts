@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { Refusal } from "@/lib/model";
 import { bytesOfStored } from "./downloads";
 import type { Call, UseCase } from "./use-case";
@@ -12,6 +13,15 @@ export const uploadFile: UseCase<"uploadFile"> = ({ store, blobs, quotas, underW
     const blob = await blobs.put(bytes, { hash, admit });
     await underWay.track(store.recordUploads(caller.name, [blob]));
     return blob;
+  });
+
+export const uploadSmallFiles: UseCase<"uploadSmallFiles"> = ({ store, blobs, quotas, caller }, { contents }) =>
+  quotas.receiving(caller.name, async (admit) => {
+    const all = contents.map((content) => Buffer.from(content, "base64"));
+    await admit(all.reduce((sum, { length }) => sum + length, 0));
+    const files = await pLimit(8).map(all, (bytes) => blobs.putWhole(bytes));
+    await store.recordUploads(caller.name, files);
+    return { files };
   });
 
 export const finishUpload: UseCase<"finishUpload"> = ({ uploads, caller }, { upload }) =>

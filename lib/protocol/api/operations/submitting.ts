@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { LIMITS } from "@/lib/model";
+import { formatBytes, LIMITS } from "@/lib/model";
 import { count, hash, sourcePath, text } from "../../common";
 import * as schemas from "../schemas";
 import { files, type Operation, submissionKey } from "./parts";
@@ -20,7 +20,18 @@ export const submitting = {
     body: "bytes",
     response: z.object({ hash, sizeBytes: count }),
   },
-
+  uploadSmallFiles: {
+    method: "POST",
+    path: "/files/small",
+    summary: "Upload many small files at once",
+    body: z.object({
+      contents: z
+        .array(z.base64().max(4 * Math.ceil(LIMITS.smallFileBytes / 3)))
+        .max(LIMITS.smallFilesPerUpload)
+        .describe(`The bytes of each, up to ${formatBytes(LIMITS.smallFileBytes)}.`),
+    }),
+    response: z.object({ files: z.array(z.object({ hash, sizeBytes: count })).describe("In the same order.") }),
+  },
   finishUpload: {
     method: "POST",
     path: "/uploads/{upload}/finish",

@@ -1,0 +1,3 @@
+import { serve } from "@/app/api/serve";
+
+export const POST = serve("uploadSmallFiles");
