@@ -36,6 +36,7 @@ test("an agent updates once its job has ended, and is still the new one after a 
   gate.open();
   expect((await pool.cli(["wait", id], { cwd })).code).toBe(0);
   await expect.poll(() => pool.machine("old")).toMatchObject({ link: "online", version: VERSION, isUpdateDue: false });
+  expect(await pool.ok(["room", "update", "old"])).toContain("No agent in old lacks");
   expect((await pool.run(bashJob("true"))).code).toBe(0);
   expect((await agent.kill()).code).toBe(0);
   const restarted = await earlierAgent("old");
@@ -91,7 +92,7 @@ test.skipIf(lacks("openssl"))(
       tls: { key: textIn(cwd, "portal.key"), cert: textIn(cwd, "portal.pem") },
     });
     const wary = pool.spawn([...AGENT, "run", "--portal", url, "--enrol", "any", "--dir", join(cwd, "wary")]);
-    await wary.says(/unable to verify the first certificate/);
+    await wary.says(/unable to verify the first certificate.*give --ca/);
     await wary.kill();
     const agent = await pool.agent("secure", { portal: url, args: ["--ca", join(cwd, "ca.pem")] });
     expect((await pool.run(bashJob("head -c 1M /dev/zero > big"))).code).toBe(0);

@@ -56,6 +56,30 @@ describe.skipIf(lacks("openssl"))("a portal with a certificate, behind a proxy (
     expect(headers).toMatch(/set-cookie: __Host-next-auth.csrf-token=.*; Secure/i);
   });
 
+  test("a user who does not trust the authority is told how to", async () => {
+    const { stderr } = await pool.cli(["status"], { env: { GLEANER_URL: secureUrl } });
+    expect(stderr).toContain("Set NODE_EXTRA_CA_CERTS");
+  });
+
+  test("an admin lists the accounts", async () => {
+    await pool.ok(["user", "add", "bo", "--email", "bo@example.edu"]);
+    expect(await pool.ok(["user", "list"])).toMatch(/^bo +user +bo@example.edu +none yet$/m);
+    await pool.ok(["user", "disable", "bo"]);
+    expect(await pool.ok(["user", "list"])).toMatch(/^bo .* disabled$/m);
+  });
+
+  test("a wrong path is named in plain words", async () => {
+    const [file, absent] = [join(cwd, "ca.pem"), join(cwd, "absent")];
+    const [served, checked, updated] = await Promise.all([
+      pool.cli(["serve", "--port", "0", "--data", file]),
+      pool.cli(["doctor", "--data", file]),
+      pool.cli(["room", "update", "lab", "--bundle", absent]),
+    ]);
+    expect(served.stderr).toContain("is a file, where a folder is needed");
+    expect(checked.stdout).toMatch(/failed +Data folder .* is a file/);
+    expect(updated.stderr).toBe(`There is no file or folder ${absent}.\n`);
+  });
+
   test("a renewed certificate is used without a restart", async () => {
     await issue("renewed", `${SIGNED} -days 5`);
     for (const kind of ["pem", "key"]) copyFileSync(join(cwd, `renewed.${kind}`), join(cwd, `portal.${kind}`));

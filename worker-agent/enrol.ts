@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "@/lib/model";
 import { AGENT_EXIT_CODES, AGENT_PATHS } from "@/lib/protocol";
 import { backoffMs } from "./backoff";
-import { Fatal } from "./errors";
+import { Fatal, withTrustAdvice } from "./errors";
 import { log } from "./log";
 import { type PortalHttp, PortalRefusal } from "./portal-http";
 import { replaceFile } from "./state-files";
@@ -34,8 +34,9 @@ export async function enrol(portal: PortalHttp, token: string, name: string, mos
       return void (await portal.request("POST", AGENT_PATHS.enrol, Readable.from([body]))).resume();
     } catch (error) {
       if (error instanceof PortalRefusal) throw new Fatal(error.message, AGENT_EXIT_CODES.notAdmitted);
-      if (failures >= mostFailures) throw new Fatal(`Cannot reach ${portal.url} to enrol: ${messageOf(error)}`);
-      if (failures === 0) log(`Cannot reach ${portal.url} to enrol (${messageOf(error)}). Trying again.`);
+      const cause = withTrustAdvice(messageOf(error));
+      if (failures >= mostFailures) throw new Fatal(`Cannot reach ${portal.url} to enrol: ${cause}`);
+      if (failures === 0) log(`Cannot reach ${portal.url} to enrol (${cause}). Trying again.`);
       await sleep(backoffMs(failures));
     }
   }

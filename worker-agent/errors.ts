@@ -1,3 +1,5 @@
+import { isUnknownAuthority } from "@/lib/model";
+
 /** The agent cannot go on. */
 export class Fatal extends Error {
   constructor(
@@ -15,3 +17,6 @@ export const commandTooLong = (): Unrunnable =>
   new Unrunnable("The arguments and the environment are too long for the system");
 
 export const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
+
+export const withTrustAdvice = (cause: string): string =>
+  isUnknownAuthority(cause) ? `${cause}; give --ca the PEM file of the authority that signed it` : cause;

@@ -14,7 +14,7 @@ import {
   type ToAgent,
 } from "@/lib/protocol";
 import { backoffMs } from "./backoff";
-import { Fatal } from "./errors";
+import { Fatal, withTrustAdvice } from "./errors";
 import { log } from "./log";
 import type { PortalHttp } from "./portal-http";
 
@@ -165,7 +165,7 @@ export class Link extends EventEmitter<Events> {
       return void this.emit("fatal", new Fatal(message, AGENT_EXIT_CODES.notAdmitted));
     }
     if (this.failures === 0)
-      log(`No link to ${this.portal.url} (${cause}). Jobs keep running, and the agent keeps trying.`);
+      log(`No link to ${this.portal.url} (${withTrustAdvice(cause)}). Jobs keep running, and the agent keeps trying.`);
     this.redial = setTimeout(() => this.dial(), backoffMs(this.failures++));
   }
 }

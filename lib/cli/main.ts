@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { messageOf } from "@/lib/model";
+import { explainFileError, messageOf } from "@/lib/model";
 import { VERSION } from "@/lib/protocol/version";
 import { tell } from "./terminal";
 
@@ -70,6 +70,6 @@ try {
   if (word === "shim") await (await import("./shims")).runShim(rest);
   else await (await programFor(word)).parseAsync();
 } catch (error) {
-  tell(messageOf(error));
+  tell(explainFileError(messageOf(error)));
   process.stderr.write("", () => process.exit(1));
 }

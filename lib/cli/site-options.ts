@@ -7,6 +7,7 @@ import {
   attributeIn,
   invalid,
   LIMITS,
+  explainFileError,
   messageOf,
   NETWORKS,
   SITE_KINDS,
@@ -85,7 +86,7 @@ function fileText(path: string): string {
   try {
     return readFileSync(path === "-" ? 0 : path, "utf8");
   } catch (error) {
-    throw new InvalidArgumentError(messageOf(error));
+    throw new InvalidArgumentError(explainFileError(messageOf(error)));
   }
 }
 

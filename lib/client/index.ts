@@ -1,4 +1,4 @@
-import { messageOf } from "@/lib/model";
+import { isUnknownAuthority, messageOf } from "@/lib/model";
 import type { ErrorBody, OperationName, ReplyOf, RequestOf } from "@/lib/protocol";
 import { type Route, ROUTES } from "./routes";
 import { type Answer, type Bytes, type Outgoing, overFetch, type Transport } from "./transport";
@@ -112,7 +112,11 @@ export class Client {
   }
 
   private unreachable(error: unknown): never {
-    throw new ApiError("unreachable", `Cannot reach the portal${this.url && ` at ${this.url} (${causeOf(error)})`}.`);
+    const cause = causeOf(error);
+    const advice = isUnknownAuthority(cause)
+      ? " Set NODE_EXTRA_CA_CERTS to the PEM file of the authority that signed it."
+      : "";
+    throw new ApiError("unreachable", `Cannot reach the portal${this.url && ` at ${this.url} (${cause})`}.${advice}`);
   }
 }
 

@@ -32,6 +32,7 @@ export * from "./shared-store";
 export * from "./shell";
 export * from "./spelling";
 export * from "./states";
+export * from "./system-errors";
 export * from "./template/check";
 export * from "./template/command-line";
 export * from "./template/expressions";

@@ -1,7 +1,7 @@
 // What could keep a portal with these settings from working. Nothing here leaves anything changed.
 
 import { X509Certificate } from "node:crypto";
-import { accessSync, constants, existsSync, statfsSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, readdirSync, statfsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { InvalidCredentialsError, NoSuchObjectError } from "ldapts";
 import { createTransport } from "nodemailer";
@@ -58,11 +58,15 @@ const nearestTo = (folder: string): string => (existsSync(folder) ? folder : nea
 
 function checkDataFolder({ dataFolder }: PortalOptions): Finding {
   const nearest = nearestTo(dataFolder);
+  if (!statSync(nearest).isDirectory()) throw new Error(`${nearest} is a file, where a folder is needed.`);
   accessSync(nearest, constants.W_OK);
   checkDiskSpace(nearest, "files");
   const { bavail, bsize } = statfsSync(nearest);
   const room = `${formatBytes(bavail * bsize)} free`;
   if (nearest !== dataFolder) return `${dataFolder} will be made, with ${room}`;
+  // A restore or a trial start as root leaves these to root.
+  for (const name of readdirSync(dataFolder))
+    if (name !== "lost+found") accessSync(join(dataFolder, name), constants.R_OK | constants.W_OK);
   const isOpen = process.platform !== "win32" && (statSync(dataFolder).mode & 0o077) !== 0;
   return isOpen
     ? { warning: `Other users can enter ${dataFolder}. Close it with chmod 700.` }

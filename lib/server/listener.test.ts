@@ -8,7 +8,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { scratchFolder, textIn } from "@/e2e/testing/folders";
 import { lacks } from "@/e2e/testing/optional";
 import { succeed } from "@/e2e/testing/running";
-import { openListener } from "./listener";
+import { openListener, readTls } from "./listener";
 
 const ISSUE =
   "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=portal -addext subjectAltName=IP:127.0.0.1 -keyout key -out cert";
@@ -52,5 +52,29 @@ test.skipIf(lacks("openssl"))(
     expect(await ask("192.0.2.1", GET, connectSecurely)).toMatch(/served$/);
     for (const head of ["GET / HTTP/1.0", GET.replace("/batches", "http://pool.example.edu/")])
       expect(await ask("192.0.2.1", head)).toMatch(/^HTTP\/1.1 400 /);
+  },
+);
+
+test.skipIf(lacks("openssl"))(
+  "a certificate and a key that cannot serve are refused with the cause (needs openssl)",
+  async () => {
+    const cwd = scratchFolder();
+    onTestFinished(() => rmSync(cwd, { recursive: true }));
+    for (const command of [
+      ISSUE,
+      "openssl genpkey -algorithm ec -pkeyopt ec_paramgen_curve:P-256 -out other",
+      "openssl genpkey -algorithm ed25519 -out other-kind",
+      "openssl pkey -in key -aes128 -passout pass:secret -out locked",
+    ])
+      await succeed(command.split(" "), { cwd });
+    for (const [certificate, key, cause] of [
+      ["cert", "other", "not a pair"],
+      ["cert", "other-kind", "not a pair"],
+      ["key", "cert", "swapped"],
+      ["cert", "cert", "The key must be in PEM form"],
+      ["cert", "locked", "has a passphrase"],
+      ["cert", "absent", `There is no file or folder ${join(cwd, "absent")}.`],
+    ])
+      expect(() => readTls({ certificate: join(cwd, certificate), key: join(cwd, key) })).toThrow(cause);
   },
 );

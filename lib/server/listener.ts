@@ -1,6 +1,6 @@
 // The portal's port: HTTP or HTTPS, who is calling, and closing without cutting anybody off.
 
-import { X509Certificate } from "node:crypto";
+import { createPrivateKey, X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync, unwatchFile, watchFile } from "node:fs";
 import { createServer, type IncomingMessage, type RequestListener, type Server, type ServerResponse } from "node:http";
@@ -11,7 +11,7 @@ import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createSecureContext, TLSSocket } from "node:tls";
 import type { Logger } from "pino";
-import { messageOf } from "@/lib/model";
+import { explainFileError, messageOf } from "@/lib/model";
 import { CLIENT_ADDRESS_HEADER } from "./facade";
 
 export interface TlsFiles {
@@ -45,15 +45,27 @@ const DRAIN_MS = 10_000;
 /** A whole campus dials at once after a restart. */
 const BACKLOG = 4_096;
 
+const NOT_A_PAIR =
+  "They are not a pair. Give the key that the certificate was made for, and put any chain after the certificate.";
+/** By OpenSSL's codes. */
+const TLS_TROUBLES: Record<string, string> = {
+  ERR_OSSL_X509_KEY_VALUES_MISMATCH: NOT_A_PAIR,
+  ERR_OSSL_PEM_NO_START_LINE:
+    'The certificate must be in PEM form, with a line "BEGIN CERTIFICATE". Are the two swapped?',
+  ERR_OSSL_UNSUPPORTED: 'The key must be in PEM form, with a line that has "PRIVATE KEY".',
+  ERR_OSSL_BAD_DECRYPT: "The key has a passphrase. Take it off with: openssl pkey -in KEY -out NEW-KEY",
+};
+
 export function readTls({ certificate, key }: TlsFiles): { cert: Buffer; key: Buffer } {
   try {
     const pair = { cert: readFileSync(certificate), key: readFileSync(key) };
     createSecureContext(pair);
+    // OpenSSL takes a key of another kind, such as RSA beside EC, and then fails every handshake.
+    if (!new X509Certificate(pair.cert).checkPrivateKey(createPrivateKey(pair.key))) throw new Error(NOT_A_PAIR);
     return pair;
   } catch (error) {
-    throw new Error(`Cannot use the certificate ${certificate} with the key ${key}: ${messageOf(error)}`, {
-      cause: error,
-    });
+    const why = TLS_TROUBLES[(error as NodeJS.ErrnoException).code ?? ""] ?? explainFileError(messageOf(error));
+    throw new Error(`Cannot use the certificate ${certificate} with the key ${key}. ${why}`, { cause: error });
   }
 }
 
@@ -88,9 +100,12 @@ export async function openListener(
   const front = secure ? createSocketServer({ noDelay: true }, (socket) => handOver(socket, plain, secure)) : plain;
   front.on("connection", (socket: Socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
   await once(front.listen(port, host, BACKLOG), "listening").catch((error: NodeJS.ErrnoException) => {
-    throw error.code === "EADDRINUSE"
-      ? new Error(`Port ${port} is in use. Choose another with --port, or PORT.`)
-      : error;
+    const why = {
+      EADDRINUSE: `Port ${port} is in use. Choose another with --port, or PORT.`,
+      EACCES: `This account may not listen on port ${port}. Choose one above 1023, or run the portal as a service.`,
+      EADDRNOTAVAIL: `${host} is not an address of this machine. Give --host one that is, or 0.0.0.0 for all.`,
+    }[error.code ?? ""];
+    throw why ? new Error(why) : error;
   });
   // Node starts to enforce the timeouts on this event.
   if (secure) for (const server of [plain, secure]) server.emit("listening");

@@ -34,6 +34,9 @@ const URL_ADVICE = "It is like postgresql://USER:PASSWORD@HOST/DATABASE, with # 
 
 function clientFor(settings: pg.ClientConfig): pg.Client {
   try {
+    // The driver would take anything else as a path on a host named "base", or speak to another kind of server.
+    if (!/^(postgres[\w+]*:|socket:|\/)/i.test(settings.connectionString ?? ""))
+      throw new Error("it is not PostgreSQL's");
     return new pg.Client(settings);
   } catch (error) {
     throw new Error(`DATABASE_URL cannot be used: ${messageOf(error)}. ${URL_ADVICE}`, { cause: error });

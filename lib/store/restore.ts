@@ -6,6 +6,7 @@ import { type DumpHead, quote } from "./dump";
 import { createEmbedded, lockFolder, writeMigrationList } from "./embedded";
 import { sqlOf, takeLead } from "./leadership";
 import { applyMigration, type Migration, migrationsAfter, readMigrations, type Sql } from "./migrate";
+import { checkMayCreate } from "./tenure";
 
 export interface Restoring {
   head: DumpHead;
@@ -34,6 +35,7 @@ async function intoServer(url: string, load: (sql: Sql) => Promise<void>): Promi
   try {
     if ((await leader.query("SELECT FROM pg_tables WHERE schemaname = current_schema()")).rowCount)
       throw new Error("The database in DATABASE_URL has tables. Restore into an empty one.");
+    await checkMayCreate(sqlOf(leader));
     await load(sqlOf(leader));
   } finally {
     await leader.end();

@@ -10,6 +10,7 @@ import { onCancel, onEdit, onHold, onMatch, onProgress, onRelease, onSetRules } 
 import { poolWithSite } from "@/lib/engine/testing/site-story";
 import { exited, pc, poolOf } from "@/lib/engine/testing/story";
 import { JOB_STATES } from "@/lib/model";
+import { checkStandby } from "./leadership";
 import { connect } from "./operations";
 import { restoreDatabase } from "./restore";
 import { upkeep } from "./upkeep";
@@ -296,6 +297,17 @@ describe.skipIf(lacks("initdb"))("on a server that others have set up (needs ini
     await expect(connect({ url: "postgresql://a:b#c/d@localhost/e" }, MIGRATIONS)).rejects.toThrow(
       /^DATABASE_URL cannot be used.*%23/,
     );
+    for (const url of ["localhost/gleaner", "mysql://localhost/gleaner"])
+      await expect(connect({ url }, MIGRATIONS)).rejects.toThrow("it is not PostgreSQL's. It is like postgresql://");
+  });
+
+  test("a role that may not make tables is told how to get the right, by a start, a check and a restore", async () => {
+    const { url: owners } = await newOnServer();
+    await query(owners, "CREATE ROLE guest LOGIN; REVOKE CREATE ON SCHEMA public FROM PUBLIC");
+    const [url, advice] = [owners.replace("gleaner@", "guest@"), /may not make tables.*OWNER TO guest$/];
+    await expect(connect({ url }, MIGRATIONS)).rejects.toThrow(advice);
+    await expect(checkStandby(url, MIGRATIONS, { place: "files" })).rejects.toThrow(advice);
+    await expect(restoreDatabase({ url }, MIGRATIONS, { head: { migrations: [] } })).rejects.toThrow(advice);
   });
 });
 

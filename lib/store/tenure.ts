@@ -19,7 +19,20 @@ export interface FilesFound {
 export async function inspect(sql: Sql, migrations: Migration[], files?: FilesFound): Promise<Migration[]> {
   const pending = await pendingMigrations(sql, migrations);
   if (files) await checkPairing(sql, files);
+  if (pending.length > 0) await checkMayCreate(sql);
   return pending;
+}
+
+/** Since PostgreSQL 15, only a database's owner may, unless it is granted. */
+export async function checkMayCreate(sql: Sql): Promise<void> {
+  const { rows } = await sql.query(`
+    SELECT format('ALTER DATABASE %I OWNER TO %I', current_database(), current_user) AS remedy
+    WHERE has_schema_privilege(current_schema(), 'CREATE') IS NOT TRUE`);
+  const [refused] = rows as { remedy: string }[];
+  if (refused)
+    throw new Error(
+      `The role in DATABASE_URL may not make tables there. Grant it CREATE on the schema, or run: ${refused.remedy}`,
+    );
 }
 
 async function checkPairing(sql: Sql, { place, label }: FilesFound): Promise<void> {

@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import type { Client } from "@/lib/client";
-import { countOf, messageOf } from "@/lib/model";
+import { countOf, explainFileError, messageOf } from "@/lib/model";
 import type { Check } from "@/lib/server";
 import { connect } from "../connection";
 import { type GivenOptions, portalOptionsOf, withPortalOptions } from "../portal-options";
@@ -35,7 +35,7 @@ async function verdictOf(check: Check): Promise<Omit<Verdict, "check">> {
     const found = await check();
     return typeof found === "string" ? { result: "ok", detail: found } : { result: "warning", detail: found.warning };
   } catch (error) {
-    return { result: "failed", detail: messageOf(error) };
+    return { result: "failed", detail: explainFileError(messageOf(error)) };
   }
 }
 
@@ -45,7 +45,7 @@ function checksOfRunningPortal(): Record<string, Check> {
     client = connect();
   } catch {
     return {
-      Portal: () => ({ warning: "None is running with this data folder, and none is known from gleaner login." }),
+      Portal: () => ({ warning: "This account runs none with this data folder, and knows none from gleaner login." }),
     };
   }
   return {

@@ -150,6 +150,7 @@ room
         ? undefined
         : await client.call("uploadFile", {}, { bytes: new Blob([await readFile(bundle)]) });
     const { machines } = await client.call("updateRoom", { room: name, bundle: uploaded?.hash });
+    if (machines === 0) return print(`No agent in ${name} lacks this bundle.`);
     print(`${countOf(machines, "agent")} in ${name} will update when idle. gleaner status shows how far they are.`);
   });
 

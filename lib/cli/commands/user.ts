@@ -1,8 +1,26 @@
 import { Command } from "commander";
 import { connect } from "../connection";
-import { print } from "../terminal";
+import { print, printJson, printTable } from "../terminal";
 
 export const user = new Command("user").description("manage accounts");
+
+user
+  .command("list")
+  .description("list the accounts")
+  .option("--json", "print JSON")
+  .action(async ({ json }: { json?: boolean }) => {
+    const { users } = await connect().call("listUsers", {});
+    if (json) return printJson(users);
+    printTable(
+      ["USER", "ROLE", "E-MAIL", "SIGN-IN"],
+      users.map(({ name, role, email, providers, isDisabled }) => [
+        name,
+        role,
+        email ?? "",
+        isDisabled ? "disabled" : providers.join(", ") || "none yet",
+      ]),
+    );
+  });
 
 user
   .command("add")
