@@ -1,4 +1,5 @@
 // `npm run demo`: a pool to look at and to try. It is deleted when it is stopped.
+// It runs with `node --import tsx`, since the tsx command kills a program that is too busy to answer Ctrl+C at once.
 
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
