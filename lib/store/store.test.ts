@@ -343,6 +343,16 @@ test("upkeep also frees the space of old statistics, which each ANALYZE leaves b
   expect(sizes[3]).toBeLessThan(1.2 * sizes[1]);
 });
 
+test("upkeep freezes a table that never changes, before transaction ids can wrap around", async () => {
+  const pglite = await PGlite.create((await newEmbedded()).folder);
+  onTestFinished(() => pglite.close());
+  await pglite.exec("CREATE TABLE notes AS SELECT 1; SET vacuum_freeze_table_age = 50");
+  for (let count = 0; count < 100; count++) await pglite.exec("SELECT pg_current_xact_id()");
+  await upkeep(pglite);
+  const { rows } = await pglite.query("SELECT max(age(relfrozenxid)) AS age FROM pg_class WHERE relkind = 'r'");
+  expect(rows[0].age).toBeLessThanOrEqual(50);
+});
+
 function bytesUnder(path) {
   return readdirSync(path, { recursive: true }).reduce((sum, name) => sum + statSync(join(path, name)).size, 0);
 }

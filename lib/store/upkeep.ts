@@ -13,10 +13,14 @@ const DUE = `SELECT format(command, stats.relid::regclass) AS statement
   WHERE (schemaname = current_schema() OR schemaname IN ('pg_catalog', 'pg_toast') AND command = 'VACUUM %s')
     AND changed > 50 + share * greatest(reltuples, 0)`;
 
+/** Transaction ids wrap around, so even a table that never changes must be frozen in time. */
+const AGED = `SELECT format('VACUUM (FREEZE) %s', oid::regclass) AS statement FROM pg_class
+  WHERE relkind IN ('r', 't') AND age(relfrozenxid) > current_setting('vacuum_freeze_table_age')::int`;
+
 /** Each statement holds up every commit and query, so they are many and short. */
 export async function upkeep(pglite: PGlite): Promise<void> {
   await pglite.exec("SELECT pg_stat_force_next_flush()");
-  for (const { statement } of (await pglite.query<{ statement: string }>(DUE)).rows) {
+  for (const { statement } of (await pglite.query<{ statement: string }>(`${DUE} UNION ALL ${AGED}`)).rows) {
     await pglite.exec(statement);
     await nextTurn();
   }
