@@ -6,6 +6,7 @@ import { campus } from "./campus";
 import { classad } from "./classad";
 import { failover } from "./failover";
 import { fleetOf } from "./fleet";
+import { flood } from "./flood";
 import { gangs } from "./gangs";
 import { history } from "./history";
 import { idleAgent } from "./idle-agent";
@@ -29,6 +30,7 @@ const ON_BOTH_DATABASES: Record<string, Benchmark> = {
   latency,
   million,
   submissions,
+  flood,
   history,
   fleet: (pool) => fleetOf(pool, 5_000),
   "small-fleet": (pool) => fleetOf(pool, 500),

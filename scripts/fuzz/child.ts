@@ -9,13 +9,14 @@ import { dag, shortDescription, submitFile, xrsl } from "./descriptions";
 import { Dice, type Target } from "./dice";
 import * as files from "./files";
 import { room } from "./rooms";
+import { schedulerReplies } from "./schedulers";
 import type { Assignment, Note } from "./supervisor";
 import { agentMessages, portalMessages } from "./wire";
 
 const TARGETS: Record<string, Target> = {
   ...{ expression, ad, submitFile, shortDescription, xrsl, dag },
   ...files,
-  ...{ agentMessages, portalMessages, room },
+  ...{ agentMessages, portalMessages, room, schedulerReplies },
 };
 /** With a longer line, a refusal is no longer clear. */
 const LINE_CHARACTERS = 5_000;
