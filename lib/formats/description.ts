@@ -19,6 +19,7 @@ import {
 import { isDag } from "./dag/statements";
 import type { Folder } from "./folder";
 import { runnerFor } from "./form/recipe";
+import { hintOnCounting, hintOnSpelling, noticesOnFirstLine } from "./hints";
 import { glob } from "./submit/glob";
 import { noticesOnKeys } from "./submit/notices";
 import { type Additions, parseSubmitFile, type Surroundings } from "./submit/parser";
@@ -39,32 +40,17 @@ export interface Description {
 /** Reads a description, and refuses one that is faulty or names files that are not there. */
 export function readDescription(path: string, surroundings: Surroundings, additions?: Additions): Description {
   const description = readUnchecked(path, surroundings, additions);
+  const { plan, sources, notices } = description;
   const { folder } = surroundings;
-  for (const job of description.plan.keys().some((key) => supportedKey(key) === "initialdir")
-    ? sampledJobs(description.plan)
-    : [])
+  for (const job of plan.keys().some((key) => supportedKey(key) === "initialdir") ? sampledJobs(plan) : [])
     checkInitialFolder(job, folder);
   try {
-    checkSources(description.sources, (source) => folder.kindOf(source));
+    checkSources(sources, (source) => folder.kindOf(source));
   } catch (error) {
-    const hint = isRefusal(error) && hintOnCounting(description, folder);
+    const hint = isRefusal(error) && (hintOnCounting(plan, sources, folder) ?? hintOnSpelling(sources, folder));
     throw hint ? invalid(`${error.message}\n${hint}`) : error;
   }
-  return description;
-}
-
-/** Jobs count from 0, and people, MATLAB's users above all, from 1. */
-function hintOnCounting({ plan, sources }: Description, folder: Folder): string | undefined {
-  const paths = new Set(sources.map(({ path }) => path));
-  const afterLast = (path: string): string => path.replace(/(?<!\d)0(?=\D*$)/, String(plan.size));
-  const unused = [...paths]
-    .filter((path) => !folder.kindOf(path))
-    .map(afterLast)
-    .find((path) => !paths.has(path) && folder.kindOf(path));
-  const remedy = plan.sets("file_index")
-    ? "add the line first_index = 1"
-    : "add the line n = $(Process) + 1, and write $INT(n) for $(Process)";
-  return unused && `Jobs are counted from 0, so ${unused} would go unused. To count from 1, ${remedy}`;
+  return { ...description, notices: [...notices, ...noticesOnFirstLine(sources, folder)] };
 }
 
 /** For a workflow's node, whose files may have yet to be written. */
@@ -72,7 +58,13 @@ export function readUnchecked(path: string, surroundings: Surroundings, addition
   const parsed = parseSubmitFile(path, surroundings, additions);
   const plan = new Plan(parsed.template, 1);
   checkSize(plan);
-  for (const job of sampledJobs(plan)) readJobSpec(job);
+  try {
+    for (const job of sampledJobs(plan)) readJobSpec(job);
+  } catch (error) {
+    if (!isRefusal(error) || !error.message.startsWith("executable: ")) throw error;
+    // A key that is missing has no line to point to, and is most often there but misspelt.
+    throw invalid([`${path}: ${error.message}`, ...noticesOnKeys(parsed)].join("\n"));
+  }
   const sources = sourcesOf(plan, parsed.isShort ? shortKeyOf : undefined)
     .filter((source) => !isUrl(source.path))
     .map((source) => ({ ...source, ...parsed.places?.get(source.path) }))

@@ -154,3 +154,28 @@ test.each([
 ])("%s is refused by name", (line, message) => {
   expect(() => checkRunnable(read(filesWith(`executable = run.sh\n${line}\nqueue`)).plan)).toThrow(message);
 });
+
+test("a misspelt executable is refused with the file, and the right spelling", () => {
+  expect(() => read(filesWith("exectuable = run.sh\nqueue"))).toThrow(
+    /^job\.sub: executable: name the program.*\njob\.sub:1: exectuable .* Did you mean executable\?$/,
+  );
+});
+
+test.each([
+  ["Data/A.csv", /exist\nDid you mean data\/a\.csv\? Letter case matters\.$/],
+  ["data\\a.csv", /exist\nDid you mean data\/a\.csv\? Write \/ between folders\.$/],
+  ["data/b.csv", /does not exist$/],
+  ["data/a.csv/b", /does not exist$/],
+])("the missing input %s is refused, with the file that Windows would have found", (path, message) => {
+  const files = filesWith(`executable = run.sh\ntransfer_input_files = ${path}\nqueue`);
+  expect(() => read({ ...files, "data/a.csv": "" })).toThrow(message);
+});
+
+test("a script gets a notice only if nothing says what runs it", () => {
+  const noticesOn = (description, script) => read({ "job.sub": description, "a.py": script }).notices;
+  expect(noticesOn("executable = a.py\nqueue", "print(1)")).toEqual([
+    expect.stringMatching(/^job\.sub:1: a\.py .* #!\/usr\/bin\/env python3$/),
+  ]);
+  expect(noticesOn("executable = a.py\nqueue", "#!/usr/bin/python3\nprint(1)")).toEqual([]);
+  expect(noticesOn("python_script = a.py", "print(1)")).toEqual([]);
+});
