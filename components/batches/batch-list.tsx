@@ -29,14 +29,16 @@ const COLUMNS: Column<Batch>[] = [
     cell: ({ id, name, matlabRun }) => (
       <span className="flex gap-3 wrap-anywhere">
         <span className="shrink-0 text-muted">{id}</span>
-        <TextLink href={`/batches/${id}`}>{name}</TextLink>
-        {matlabRun !== null && (
-          <span className="shrink-0">
-            <TextLink href={`/matlab/${matlabRun}`}>
-              <Badge>Results</Badge>
-            </TextLink>
-          </span>
-        )}
+        <span className="flex flex-wrap gap-x-3">
+          <TextLink href={`/batches/${id}`}>{name}</TextLink>
+          {matlabRun !== null && (
+            <span className="shrink-0">
+              <TextLink href={`/matlab/${matlabRun}`}>
+                <Badge>Results</Badge>
+              </TextLink>
+            </span>
+          )}
+        </span>{" "}
       </span>
     ),
   },

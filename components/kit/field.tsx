@@ -86,8 +86,8 @@ export function CheckField({ label, hint, ...rest }: Labelled & ComponentProps<"
   const id = useId();
   return (
     <div>
-      <label className="flex w-fit cursor-pointer items-center gap-2">
-        <input type="checkbox" className="size-4 shrink-0" aria-describedby={hint ? id : undefined} {...rest} />
+      <label className="flex w-fit cursor-pointer items-start gap-2">
+        <input type="checkbox" className="h-lh w-4 shrink-0" aria-describedby={hint ? id : undefined} {...rest} />
         {label}
       </label>
       {hint && (
