@@ -120,6 +120,27 @@ test.each([
   expect(await pool.api.call("listBatches", {})).toEqual(before);
 });
 
+test("a script that is submitted in place of a description is told what to do", async () => {
+  const { stderr } = await pool.cli(["submit", "run.py"], { cwd: pool.project({ "run.py": "print(1)\n" }) });
+  expect(stderr).toMatch(/^run\.py:1: .*\nIf run\.py is the program itself, .*"executable = run\.py"/);
+});
+
+test("why gives the causes of a finished batch's failures", async () => {
+  const { id } = await pool.run(bashJob("echo 'Error: no licence' >&2; exit 3", "", "queue 2"));
+  expect(await pool.ok(["why", id])).toMatch(/2 failed\.\n {2}Job \d+\.0 and 1 other: Exited with code 3.*no licence/);
+});
+
+test("Ctrl+C ends the wait but not the jobs, and says how to go on", async () => {
+  const cwd = pool.project(bashJob("[ $1 = 0 ] || sleep 600; touch done", "arguments = $(Process)", "queue 2"));
+  const waiting = pool.start(["submit", "job.sub", "--wait"], { cwd });
+  const [, id] = await waiting.says(/as batch (\d+)/);
+  await expect.poll(() => existsSync(join(cwd, "done"))).toBe(true);
+
+  expect((await waiting.kill("SIGINT")).stderr).toContain(`the jobs go on. For the outputs: gleaner wait ${id}.`);
+  expect(waiting.child.signalCode).toBe("SIGINT");
+  expect(await pool.ok(["rm", id])).toContain("Cancelled 1 job");
+});
+
 test("login keeps a token that only its owner can read", async () => {
   await pool.user("amara");
   const config = join(pool.folder, "amara-config");

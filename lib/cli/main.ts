@@ -70,6 +70,9 @@ try {
   if (word === "shim") await (await import("./shims")).runShim(rest);
   else await (await programFor(word)).parseAsync();
 } catch (error) {
-  tell(explainFileError(messageOf(error)));
+  // By its code, since loading the client for its class would slow the commands that need no portal.
+  const isAway = error instanceof Error && "code" in error && error.code === "unreachable";
+  const remedy = isAway ? " Check the address, and that the portal is running." : "";
+  tell(explainFileError(messageOf(error)) + remedy);
   process.stderr.write("", () => process.exit(1));
 }

@@ -15,7 +15,7 @@ import {
 import type { Batch, ReplyOf } from "@/lib/protocol";
 import { patiently } from "./connection";
 import { explain, explanationOf, jobsToExplain } from "./outcome";
-import { progressBar, tell } from "./terminal";
+import { progressBar, tell, tellOnInterrupt } from "./terminal";
 const OUTAGE_SECONDS = 600;
 
 /** Returns when nothing of the batch is left that would run by itself. */
@@ -47,6 +47,7 @@ const LABELS: Record<MatlabStage, string> = {
 
 /** Follows a run through its stages. Sets the exit code: 0 only if every call, and the collating, succeeded. */
 export async function bringResults(client: Client, id: number): Promise<void> {
+  tellOnInterrupt(`Stopped waiting, but the run goes on. For its results: gleaner results ${id}`);
   const readRun = (): Promise<ReplyOf<"getMatlabRun">> =>
     patiently(OUTAGE_SECONDS, () => client.call("getMatlabRun", { run: id }));
   for (const stage of MATLAB_STAGES) {

@@ -1,6 +1,6 @@
 import { execSync } from "node:child_process";
 import { randomInt } from "node:crypto";
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, resolve, sep } from "node:path";
 import {
   type Additions,
@@ -9,6 +9,7 @@ import {
   readDescription,
   readText,
   readWorkflow,
+  runnerFor,
   type WorkflowDescription,
 } from "@/lib/formats";
 import { invalid, isRefusal, LIMITS, normalise, quoted, type Setting } from "@/lib/model";
@@ -54,7 +55,7 @@ export function readAny(file: string, additions: Additions = {}): Reading {
     return readFrom(process.cwd(), file, additions);
   } catch (error) {
     const beside = isRefusal(error) ? readBeside(file, additions) : undefined;
-    if (!beside) throw error;
+    if (!beside) throw withHintOnProgram(error, file);
     return {
       ...beside,
       notices: [
@@ -63,6 +64,17 @@ export function readAny(file: string, additions: Additions = {}): Reading {
       ],
     };
   }
+}
+
+/** Other schedulers take the script itself, so people hand that over. */
+function withHintOnProgram(error: unknown, file: string): unknown {
+  const runner = runnerFor(file);
+  if (!isRefusal(error) || runner === "upload" || !existsSync(file)) return error;
+  const remedy =
+    runner === "octave"
+      ? `run: gleaner matlab ${file}`
+      : `submit a file with the two lines "executable = ${file}" and "queue"`;
+  return invalid(`${error.message}\nIf ${file} is the program itself, ${remedy}`);
 }
 
 /** If the paths work only from the file's own folder, that is plainly meant. */

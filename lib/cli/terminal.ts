@@ -77,3 +77,11 @@ export function progressBar(label: string, total: number): Progress {
   bar.start(total, 0, { detail: "" });
   return { update: (done, detail) => bar.update(done, { detail }), stop: () => bar.stop() };
 }
+
+/** Then dies of the signal as it would have, so that a shell's loop stops too. */
+export function tellOnInterrupt(message: string): void {
+  process.once("SIGINT", () => {
+    tell(message);
+    process.kill(process.pid, "SIGINT");
+  });
+}

@@ -12,3 +12,9 @@ test.each([
 test.each(["ranks_per_node", "mpi", "whole_nodes"])("an edit of %s, which would have no effect, is refused", (key) => {
   expect(() => attributeFor({ key, value: "1" })).toThrow(`${key} cannot be changed.`);
 });
+
+test("a misspelt key is refused, and an attribute of the user's own is not", () => {
+  expect(() => attributeFor({ key: "request_memroy", value: "4096" })).toThrow("Did you mean request_memory?");
+  expect(attributeFor({ key: "+request_memroy", value: "1" })).toEqual(["request_memroy", "1"]);
+  expect(attributeFor({ key: "Project", value: "1" })).toEqual(["Project", "1"]);
+});

@@ -6,6 +6,7 @@ import {
   invalid,
   KEYS_PER_RANK,
   literally,
+  nearestSpelling,
   Plan,
   RANK_KEYS,
   readArguments,
@@ -16,6 +17,7 @@ import {
   REQUESTS,
   type Setting,
   standardName,
+  SUPPORTED_KEYS,
   supportedKey,
   type Target,
 } from "@/lib/model";
@@ -42,6 +44,9 @@ export function attributeFor({ key, value }: Setting): [string, string] {
     standardName((known ?? key).replaceAll("_", "")) ??
     key.replace(/^(\+|my\.)/i, "");
   if (known ? !standardName(name) : RANK_KEYS.includes(key.toLowerCase())) throw invalid(`${key} cannot be changed.`);
+  const meant = known || standardName(name) || name !== key ? undefined : nearestSpelling(key, SUPPORTED_KEYS);
+  if (meant)
+    throw invalid(`${key} is not a submit key. Did you mean ${meant}? For an attribute of your own, write +${key}.`);
   const job = new Plan(
     { version: 1, seed: 0, groups: [{ copies: 1, settings: [{ key: known ?? key, value: literally(value) }] }] },
     0,

@@ -6,7 +6,7 @@ import { connect, patiently } from "../connection";
 import { OUTAGE_SECONDS } from "../fetcher";
 import { Follower } from "../follower";
 import { explain, explainNodes, explanationOf, jobsToExplain } from "../outcome";
-import { progressBar, tell } from "../terminal";
+import { progressBar, tell, tellOnInterrupt } from "../terminal";
 
 export const wait = new Command("wait")
   .description("wait for a batch, a workflow or a job, and fetch its outputs")
@@ -15,7 +15,12 @@ export const wait = new Command("wait")
 
 /** Sets the exit code: 0 only if every job succeeded and all its outputs are here. */
 export async function waitFor(client: Client, id: Target): Promise<void> {
-  const [job, follower] = [jobIdIn(id), await Follower.open(client, id)];
+  const job = jobIdIn(id);
+  const typed = job ?? id.batchId;
+  tellOnInterrupt(
+    `Stopped waiting, but the jobs go on. For the outputs: gleaner wait ${typed}. To cancel: gleaner rm ${typed}`,
+  );
+  const follower = await Follower.open(client, id);
   const label = job ? `Job ${job}` : `${follower.batch.kind === "workflow" ? "Workflow" : "Batch"} ${id.batchId}`;
   const counts = await follow(client, follower, id, label);
   const { batch } = follower;
@@ -29,8 +34,8 @@ export async function waitFor(client: Client, id: Target): Promise<void> {
     ? NOTHING_FOUND
     : await patiently(OUTAGE_SECONDS, () => client.call("checkResults", { batch: batch.id }));
   for (const line of describeChecks(batch.id, checks)) tell(`${line}.`);
-  if (counts.held > 0) tell(`Held jobs will not run until: gleaner release ${job ?? batch.id}`);
-  else if (counts.failed > 0) tell(`To run what failed again: gleaner rerun ${job ?? batch.id}`);
+  if (counts.held > 0) tell(`Held jobs will not run until: gleaner release ${typed}`);
+  else if (counts.failed > 0) tell(`To run what failed again: gleaner rerun ${typed}`);
   else if (checks.gaps.length > 0) tell(`To run just those again: gleaner rerun ${batch.id}`);
   if (!follower.fetcher.report() || counts.succeeded < (job ? 1 : batch.size)) process.exitCode = 1;
 }

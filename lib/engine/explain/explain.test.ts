@@ -48,7 +48,7 @@ test("the detail counts the machines for each clause", () => {
 test("a job that could run is told what the machines are doing, and who comes first", () => {
   const pool = campus().cutOff("b").submit("queue 5");
   expect(pool.why("1.3").summary).toBe(
-    "Job 1.3 is waiting, because of the 2 machines that suit it, 1 is busy and 1 is offline, and 2 jobs of amara's come first.",
+    "Job 1.3 is waiting: of the 2 machines that suit it, 1 is busy and 1 is offline, and 2 jobs of amara's come first.",
   );
   expect(pool.submit("", { owner: "bo" }).why("1.1").summary).toContain("by fair share 1 other user comes first");
   expect(pool.do(onSetRoom, { name: "lab", start: "false" }).why("1.1").summary).toContain(

@@ -133,7 +133,7 @@ function whyWaitingOnCampus(pool: Pool, job: JobView, now: Instant): Wait {
       details: [...withState, "To take its chance anywhere, give it +StartAnywhere = true."],
     };
   const turn = situations.includes("busy") ? turnOf(pool, job, now) : "";
-  return { cause: `is waiting, because ${state}${turn}.`, details };
+  return { cause: `is waiting: ${state}${turn}.`, details };
 }
 
 const SITUATIONS = {

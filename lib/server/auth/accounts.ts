@@ -32,7 +32,11 @@ export class Accounts {
   async holderOf(secret: string): Promise<User> {
     const hash = hashOfSecret(secret);
     const user = await this.remembered(`token ${hash}`, () => this.store.userOfToken(hash));
-    if (!user) throw new Refusal("unauthenticated", "The API token is wrong, or has been ended.");
+    if (!user)
+      throw new Refusal(
+        "unauthenticated",
+        "The API token is wrong, or has been ended. Make another on the Account page, or with gleaner login.",
+      );
     return { name: user.name, role: user.role };
   }
 

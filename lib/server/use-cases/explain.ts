@@ -1,7 +1,7 @@
 import * as engine from "@/lib/engine";
-import { describeCounts } from "@/lib/model";
+import { type BatchRecord, countOf, describeCounts } from "@/lib/model";
 import type { ReplyOf } from "@/lib/protocol";
-import { reachableBatch, reachableView, timeText, type UseCase } from "./use-case";
+import { type Call, reachableBatch, reachableView, timeText, type UseCase } from "./use-case";
 
 export const explainJob: UseCase<"explainJob"> = async (call, { job }) =>
   present(engine.explainJob(call.loop.pool, await reachableView(call, job), Date.now()));
@@ -21,7 +21,24 @@ export const explainBatch: UseCase<"explainBatch"> = async (call, { batch: id })
   if (failed.length > 0) return present(engine.explainFailure(record, failed));
   const whole = `${kind === "workflow" ? "Workflow" : "Batch"} ${id}`;
   const job = batch && engine.tellingJob(batch);
-  if (!job) return { summary: `${whole} has finished: ${describeCounts(counts)}.`, details: [] };
+  if (!job) {
+    const details = kind !== "workflow" && counts.failed > 0 ? await failuresIn(call, record) : [];
+    return { summary: `${whole} has finished: ${describeCounts(counts)}.`, details };
+  }
   const { details, ...rest } = present(engine.explainJob(pool, job, Date.now()));
   return { ...rest, details: [...details, `${whole}: ${describeCounts(counts)}.`] };
 };
+
+const MOST_CAUSES = 5;
+
+async function failuresIn(call: Call, batch: BatchRecord): Promise<string[]> {
+  const causes = (await call.store.causesIn(batch)).slice(0, MOST_CAUSES);
+  return [
+    ...causes.map(({ jobs, example: { index, status } }) => {
+      const others = jobs > 1 ? ` and ${countOf(jobs - 1, "other")}` : "";
+      const words = status.state === "failed" ? [status.reason, status.errorLine] : [];
+      return [`Job ${batch.id}.${index}${others}`, ...words].filter(Boolean).join(": ");
+    }),
+    `To run what failed again: gleaner rerun ${batch.id}`,
+  ];
+}
