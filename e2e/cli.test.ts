@@ -141,6 +141,12 @@ test("Ctrl+C ends the wait but not the jobs, and says how to go on", async () =>
   expect(await pool.ok(["rm", id])).toContain("Cancelled 1 job");
 });
 
+test("below the folder of a portal that has stopped, the advice is to start it", async () => {
+  const folder = pool.project({ ".gleaner/admin.token": "old", "work/job.sub": "" });
+  const { stderr } = await pool.cli(["q"], { cwd: join(folder, "work"), env: { GLEANER_URL: "", GLEANER_TOKEN: "" } });
+  expect(stderr).toMatch(/^The portal in \S+ is not running\. Start it there/);
+});
+
 test("login keeps a token that only its owner can read", async () => {
   await pool.user("amara");
   const config = join(pool.folder, "amara-config");

@@ -41,6 +41,13 @@ function portalAround(folder: string): Connection | undefined {
   );
 }
 
+/** A portal takes its address away when it stops, and leaves its token. */
+function stoppedPortalAround(folder: string): string | undefined {
+  const data = join(folder, USUAL_DATA_FOLDER);
+  if (existsSync(join(data, "admin.token")) && !existsSync(join(data, "portal.url"))) return folder;
+  return dirname(folder) === folder ? undefined : stoppedPortalAround(dirname(folder));
+}
+
 export const clientOf = (connection: Connection): Client => new Client(connection, overHttp);
 
 export function connect(): Client {
@@ -51,6 +58,11 @@ export function connect(): Client {
   const known = [savedLogin(), GLEANER_DATA ? portalIn(resolve(GLEANER_DATA)) : portalAround(process.cwd())];
   const found = known.find((each) => each && (!givenUrl || each.url === givenUrl));
   if (found) return clientOf({ url: found.url, token: givenToken || found.token });
+  const stopped = !givenUrl && !GLEANER_DATA && stoppedPortalAround(process.cwd());
+  if (stopped)
+    throw new Error(
+      `The portal in ${stopped} is not running. Start it there with npm start or gleaner serve, or run: gleaner login URL`,
+    );
   throw new Error(
     givenUrl
       ? `There is no token for ${givenUrl}. Set GLEANER_TOKEN, or run: gleaner login ${givenUrl}`
