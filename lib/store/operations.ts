@@ -85,8 +85,13 @@ export async function connect(location: Location, folder: string, found?: FilesF
     : openEmbedded(location.folder, migrations, found));
   const { prisma, tenure } = database;
   const types = await readColumnTypes(prisma);
+  // A lost server shows in many ways, such as a broken pipe. The heartbeat then fails too, and says what has happened.
+  const explain = async (error: unknown): Promise<never> => {
+    await database.heartbeat();
+    throw error;
+  };
   const bound = Object.entries<(prisma: PrismaClient, ...args: never[]) => Promise<unknown>>(QUERIES).map(
-    ([name, query]) => [name, (...args: never[]) => query(prisma, ...args)],
+    ([name, query]) => [name, (...args: never[]) => query(prisma, ...args).catch(explain)],
   );
   return {
     ...(await withoutPurged(prisma, Object.fromEntries(bound) as Queries)),

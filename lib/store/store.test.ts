@@ -273,6 +273,14 @@ test.skipIf(lacks("initdb"))("a portal that has lost its lock is fenced by the n
   expect((await next.load(0)).rooms).toEqual([]);
 });
 
+test.skipIf(lacks("initdb"))("a query that fails says if the server has gone (needs initdb)", async () => {
+  const own = await startPostgres();
+  const store = await open({ url: await own.newDatabase() });
+  await expect(store.recordUploads("nobody", [{ hash: "0", sizeBytes: 1 }])).rejects.toThrow(/foreign key/i);
+  await own.stop();
+  await expect(store.findBatch(1)).rejects.toThrow("The database has stopped answering");
+});
+
 describe.skipIf(lacks("initdb"))("on a server that others have set up (needs initdb)", () => {
   test("a schema of the role's own, options in the URL and a stranger's table change nothing", async () => {
     const { url } = await newOnServer();
