@@ -68,7 +68,9 @@ export async function commit(run: Prepared, types: ColumnTypes, epoch: number, c
     .map((write) => insertFor(write, types));
   if (changes.discards.length > 0) inserts.push(discardOutputs(changes.discards));
   if (changes.departures.length > 0) inserts.push(dropMachines(changes.departures));
-  const fence = Prisma.sql`fence AS (SELECT 1 AS held FROM "Portal" WHERE epoch = ${epoch} FOR SHARE)`;
+  // The checks of foreign keys keep their plans. One that was made for a small table would read all of it as it grows.
+  const fence = Prisma.sql`fence AS (
+    SELECT set_config('enable_seqscan', 'off', true) AS held FROM "Portal" WHERE epoch = ${epoch} FOR SHARE)`;
   const { text, values } = Prisma.sql`WITH ${Prisma.join([fence, ...inserts])} SELECT held FROM fence`;
   const held = await run(text, values.map(String));
   if (held.length === 0) throw new Error(TAKEN_OVER);

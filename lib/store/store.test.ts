@@ -273,6 +273,28 @@ test.skipIf(lacks("initdb"))("a portal that has lost its lock is fenced by the n
   expect((await next.load(0)).rooms).toEqual([]);
 });
 
+test.skipIf(lacks("initdb")).each(["SELECT", "ANALYZE"])(
+  "a commit finds each job by its key, however small the table was at first: %s (needs initdb)",
+  async (statement) => {
+    const { url } = await newOnServer();
+    const [store, story] = [await connect({ url }, MIGRATIONS), poolOf(pc("a", { cpus: 50, memoryMiB: 64_000 }))];
+    await store.createUser("amara", "user");
+    story.submit("queue");
+    await replay(story, store);
+    await query(url, statement);
+    story.commits.length = 0;
+    story.submit("queue 40");
+    await replay(story, store);
+    await store.close();
+
+    // A connection reports its counts as it ends.
+    const counts = `SELECT n_tup_ins::int AS jobs, seq_tup_read::int AS scanned, byState.idx_scan::int AS astray
+      FROM pg_stat_user_tables JOIN pg_stat_user_indexes byState USING (relid) WHERE indexrelname LIKE 'Job%state%'`;
+    await expect.poll(async () => (await query(url, counts)).rows[0].jobs).toBe(41);
+    expect((await query(url, counts)).rows).toEqual([{ jobs: 41, scanned: 0, astray: 0 }]);
+  },
+);
+
 test.skipIf(lacks("initdb"))("a query that fails says if the server has gone (needs initdb)", async () => {
   const own = await startPostgres();
   const store = await open({ url: await own.newDatabase() });

@@ -22,7 +22,7 @@ export class Api {
     if ((request.sizeBytes ?? 0) > limitBytes)
       throw new Refusal("too-large", `The request is larger than ${formatBytes(limitBytes)}.`);
 
-    const turns = this.turns.get(caller.name) ?? new Turns(this.services.store, this.services.loop);
+    const turns = this.turns.get(caller.name) ?? this.newTurns();
     this.turns.set(caller.name, turns);
     const work = async (): Promise<unknown> => {
       const input = await inputOf(operation, request);
@@ -34,6 +34,12 @@ export class Api {
     };
     const isLarge = typeof operation.body === "object" && (request.sizeBytes ?? Infinity) > SMALL_BODY_BYTES;
     return turns.take(isLarge ? () => turns.oneAtATime(work) : work);
+  }
+
+  /** A PostgreSQL server answers queries beside a commit, so only the embedded database must be given time for them. */
+  private newTurns(): Turns {
+    const { store, loop, databaseFolder } = this.services;
+    return new Turns(store, databaseFolder ? loop : { giveWayTo: (query) => query });
   }
 }
 

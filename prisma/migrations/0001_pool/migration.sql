@@ -453,7 +453,7 @@ CREATE INDEX "Batch_finishedAt_idx" ON "Batch"("finishedAt");
 CREATE INDEX "Batch_submittedAt_idx" ON "Batch"("submittedAt");
 
 -- CreateIndex
-CREATE INDEX "Job_batchId_state_index_idx" ON "Job"("batchId", "state", "index");
+CREATE INDEX "Job_batchId_state_index_idx" ON "Job"("batchId", "state", "index") WHERE (state <> 'succeeded');
 
 -- CreateIndex
 CREATE INDEX "Attempt_endedAt_idx" ON "Attempt"("endedAt");
