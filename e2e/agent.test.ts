@@ -29,6 +29,13 @@ test("the bundle carries nothing of Next, React or Prisma", () => {
   expect([...packages].filter((name) => /next|react|prisma|pglite/.test(name))).toEqual([]);
 });
 
+test("the bundle, whose text stays in a PC's memory, is ASCII, and lacks the API and Zod's translations", () => {
+  const text = readFileSync(AGENT[1], "utf8");
+  expect(text.match(/.{0,40}\P{ASCII}/u)?.[0]).toBeUndefined();
+  expect(text).toContain("zod/v4/locales/en");
+  expect(text.match(/zod\/v4\/locales\/fr|lib\/protocol\/api\/operations/)?.[0]).toBeUndefined();
+});
+
 test("a file that 50 jobs share crosses the network once, and no job can spoil it for the next", async () => {
   const [relay, data] = [await startRelay(pool.url), randomBytes(4 * 1024 ** 2)];
   await startAgent("cached", { portal: relay.url });

@@ -50,7 +50,7 @@ function readToken(source: string, offset: number, dialect: Dialect): Token {
     if (end > offset) return { kind, text: source.slice(offset, end), offset, end };
   }
   if (first === "/") throw new ClassAdSyntaxError("a comment is not closed", offset);
-  const hint = /[“”„‘’]/.test(first) ? '; use straight quotes (")' : "";
+  const hint = /[\u2018\u2019\u201c-\u201e]/.test(first) ? '; use straight quotes (")' : "";
   throw new ClassAdSyntaxError(`unexpected character ${first}${hint}`, offset);
 }
 

@@ -11,9 +11,10 @@ export function parseSetting(text: string): Expr {
   return expr;
 }
 
+/** A word processor makes quotes curly. */
 function parseAsTyped(text: string): Expr {
   return parseExpr(
-    text.replace(/"(?:\\"|[^"])*"|[“”„]/g, (found) => (found.length === 1 ? '"' : found)),
+    text.replace(/"(?:\\"|[^"])*"|[\u201c-\u201e]/g, (found) => (found.length === 1 ? '"' : found)),
     "submit",
   );
 }

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ENERGY_FIGURES, ENERGY_KEYS } from "@/lib/model";
 import { count } from "../../common";
 import type { Operation } from "./parts";

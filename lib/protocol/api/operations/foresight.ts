@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { LIMITS, RUN_TIME_BASES } from "@/lib/model";
 import { count, periods, roomName, text } from "../../common";
 import * as schemas from "../schemas";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { LIMITS, MATLAB_RUNTIMES, MATLAB_STAGES, type MatlabSettings } from "@/lib/model";
 import { confinedPath, count, text } from "../../common";
 import { confinedFiles, files, needs, type Operation, serial, submissionKey } from "./parts";

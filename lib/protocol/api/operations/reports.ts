@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { HISTORY_SPANS, MACHINE_STATUSES, POLICY_PRESETS, USAGE_KEYS } from "@/lib/model";
 import { count, text } from "../../common";
 import * as schemas from "../schemas";
