@@ -1,4 +1,4 @@
-import type { Changes } from "@/lib/model";
+import { type Changes, messageOf } from "@/lib/model";
 import * as accounts from "./accounts";
 import * as applications from "./applications";
 import * as batches from "./batches";
@@ -12,6 +12,7 @@ import * as history from "./history";
 import * as jobFigures from "./job-figures";
 import * as jobMap from "./job-map";
 import * as jobs from "./jobs";
+import { TAKEN_OVER } from "./leadership";
 import * as ledger from "./ledger";
 import * as loading from "./load";
 import * as matlabRuns from "./matlab-runs";
@@ -87,7 +88,7 @@ export async function connect(location: Location, folder: string, found?: FilesF
   const types = await readColumnTypes(prisma);
   // A lost server shows in many ways, such as a broken pipe. The heartbeat then fails too, and says what has happened.
   const explain = async (error: unknown): Promise<never> => {
-    await database.heartbeat();
+    if (!messageOf(error).includes(TAKEN_OVER)) await database.heartbeat();
     throw error;
   };
   const bound = Object.entries<(prisma: PrismaClient, ...args: never[]) => Promise<unknown>>(QUERIES).map(
