@@ -86,24 +86,31 @@ export async function connect(location: Location, folder: string, found?: FilesF
     : openEmbedded(location.folder, migrations, found));
   const { prisma, tenure } = database;
   const types = await readColumnTypes(prisma);
-  // A lost server shows in many ways, such as a broken pipe. The heartbeat then fails too, and says what has happened.
-  const explain = async (error: unknown): Promise<never> => {
-    if (!messageOf(error).includes(TAKEN_OVER)) await database.heartbeat();
-    throw error;
-  };
   const bound = Object.entries<(prisma: PrismaClient, ...args: never[]) => Promise<unknown>>(QUERIES).map(
-    ([name, query]) => [name, (...args: never[]) => query(prisma, ...args).catch(explain)],
+    ([name, query]) => [name, (...args: never[]) => query(prisma, ...args)],
   );
-  return {
+  const calls: Omit<Store, "heartbeat" | "close"> = {
     ...(await withoutPurged(prisma, Object.fromEntries(bound) as Queries)),
     ...dumping(database),
     commit: (changes) => commit(database.prepared, types, tenure.epoch, changes),
     sessionSecret: () => Promise.resolve(tenure.sessionSecret),
     poolId: () => Promise.resolve(tenure.poolId),
-    heartbeat: () => database.heartbeat(),
     upkeep: () => database.upkeep(),
-    close: () => database.close(),
   };
+  return { ...namingOutages(calls, database), heartbeat: () => database.heartbeat(), close: () => database.close() };
+}
+
+/** A lost server shows in many ways, such as a broken pipe. The heartbeat then fails too, and says what has happened. */
+function namingOutages<Calls extends Record<string, (...args: never[]) => Promise<unknown>>>(
+  calls: Calls,
+  database: Database,
+): Calls {
+  const explain = async (error: unknown): Promise<never> => {
+    if (!messageOf(error).includes(TAKEN_OVER)) await database.heartbeat();
+    throw error;
+  };
+  const named = Object.entries(calls).map(([name, call]) => [name, (...args: never[]) => call(...args).catch(explain)]);
+  return Object.fromEntries(named) as Calls;
 }
 
 /** A batch that has lost some of its rows must not be shown or run again, nor its id be given to another. */

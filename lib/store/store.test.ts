@@ -295,12 +295,13 @@ test.skipIf(lacks("initdb")).each(["SELECT", "ANALYZE"])(
   },
 );
 
-test.skipIf(lacks("initdb"))("a query that fails says if the server has gone (needs initdb)", async () => {
+test.skipIf(lacks("initdb"))("a query or a commit that fails says if the server has gone (needs initdb)", async () => {
   const own = await startPostgres();
   const store = await open({ url: await own.newDatabase() });
   await expect(store.recordUploads("nobody", [{ hash: "0", sizeBytes: 1 }])).rejects.toThrow(/foreign key/i);
   await own.stop();
-  await expect(store.findBatch(1)).rejects.toThrow("The database has stopped answering");
+  for (const call of [() => store.findBatch(1), () => store.commit(poolOf().commits[0]), () => store.beginDump()])
+    await expect(call()).rejects.toThrow("The database has stopped answering");
 });
 
 describe.skipIf(lacks("initdb"))("on a server that others have set up (needs initdb)", () => {
