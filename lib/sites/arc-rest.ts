@@ -3,12 +3,12 @@
 import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
 import { request } from "node:https";
-import { messageOf, type SiteAccess, type SiteSecrets } from "@/lib/model";
+import { invalid, messageOf, type SiteAccess, type SiteSecrets, type SiteSettings } from "@/lib/model";
 import { tidyPem } from "./keys";
 import { CALL_LIMITS } from "./program";
 import { endOf, unreadable } from "./words";
 
-export type RestAccess = Extract<SiteAccess, { by: "rest" }>;
+type RestAccess = Extract<SiteAccess, { by: "rest" }>;
 export type Fields = Partial<Record<string, unknown>>;
 
 interface Sending {
@@ -26,6 +26,11 @@ function causeOf(error: unknown): string {
   const { name, reason, code } = error as Partial<Record<string, string>>;
   if (name === "AbortError") return `no answer within ${CALL_LIMITS.seconds} seconds`;
   return reason ?? (messageOf(error).trim() || String(code));
+}
+
+export function openRest({ access }: SiteSettings, secrets: SiteSecrets): ArcRest {
+  if (access.by !== "rest") throw invalid("An ARC site is reached at the address of its service.");
+  return new ArcRest(access, secrets);
 }
 
 export class ArcRest {

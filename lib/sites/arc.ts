@@ -1,5 +1,5 @@
-import { invalid, type ListedPilot, type SiteSecrets, type SiteSettings } from "@/lib/model";
-import { ArcRest, eachOf, type Fields } from "./arc-rest";
+import type { ListedPilot, SiteSettings } from "@/lib/model";
+import { type ArcRest, eachOf, type Fields } from "./arc-rest";
 import { runChecks } from "./checks";
 import type { PilotRequest, Scheduler } from "./scheduler";
 import { OUTPUT_FILE, SCRIPT_FILE } from "./script";
@@ -20,6 +20,13 @@ function fieldOf(job: Fields, name: string): string {
   return String(value);
 }
 
+/** An id goes into addresses, and is stored. */
+function idOf(job: Fields): string {
+  const id = fieldOf(job, "id");
+  if (!/^\w[!-~]{0,255}$/.test(id)) throw unreadable("ARC", JSON.stringify(job));
+  return id;
+}
+
 /** False if ARC does not know the job. Any other failure is thrown. */
 function isKnown(job: Fields): boolean {
   const code = fieldOf(job, "status-code");
@@ -36,7 +43,7 @@ async function submit(rest: ArcRest, settings: SiteSettings, request: PilotReque
   });
   const [job = reply] = eachOf(reply.job);
   if (fieldOf(job, "status-code") !== "201") throw new Error(`ARC refused the job: ${fieldOf(job, "reason")}`);
-  const id = fieldOf(job, "id");
+  const id = idOf(job);
   try {
     await rest.get(pathOf(id, `session/${SCRIPT_FILE}`), { method: "PUT", body: arcScript(settings, request) });
     return id;
@@ -50,13 +57,13 @@ async function submit(rest: ArcRest, settings: SiteSettings, request: PilotReque
 async function unfinishedJobs(rest: ArcRest): Promise<{ id: string; state: string }[]> {
   const listing = await rest.json("jobs");
   if (Object.keys(listing).length > 0 && !("job" in listing)) throw unreadable("ARC", JSON.stringify(listing));
-  const ids = eachOf(listing.job).map((job) => fieldOf(job, "id"));
+  const ids = eachOf(listing.job).map(idOf);
   const jobs: Fields[] = [];
   // ARC reads only the first megabyte of a request.
   while (ids.length > 0) jobs.push(...(await rest.act("status", ids.splice(0, 1_000))));
   return jobs
     .filter(isKnown)
-    .map((job) => ({ id: fieldOf(job, "id"), state: fieldOf(job, "state") }))
+    .map((job) => ({ id: idOf(job), state: fieldOf(job, "state") }))
     .filter(({ state }) => !FINISHED.test(state));
 }
 
@@ -101,9 +108,7 @@ async function describeQueues(rest: ArcRest, queue: string | null): Promise<stri
   return `Its queues are: ${queues.join(", ")}`;
 }
 
-export function arcScheduler(settings: SiteSettings, secrets: SiteSecrets): Scheduler {
-  if (settings.access.by !== "rest") throw invalid("An ARC site is reached at the address of its service.");
-  const rest = new ArcRest(settings.access, secrets);
+export function arcScheduler(settings: SiteSettings, rest: ArcRest): Scheduler {
   /** Each costs a request, and never changes. */
   let names = new Map<string, string | undefined>();
 

@@ -1,5 +1,6 @@
 import type { SiteKind, SiteSecrets, SiteSettings } from "@/lib/model";
 import { arcScheduler } from "./arc";
+import { openRest } from "./arc-rest";
 import { batchScheduler, type BatchSystem } from "./batch-system";
 import { discreet } from "./discreet";
 import { htcondor } from "./htcondor";
@@ -20,7 +21,7 @@ const BATCH_SYSTEMS: Record<Exclude<SiteKind, "arc">, BatchSystem> = { slurm, to
 export function openScheduler(settings: SiteSettings, secrets: SiteSecrets): Scheduler {
   const scheduler =
     settings.kind === "arc"
-      ? arcScheduler(settings, secrets)
+      ? arcScheduler(settings, openRest(settings, secrets))
       : batchScheduler(BATCH_SYSTEMS[settings.kind], settings, openShell(settings, secrets));
   return discreet(scheduler, secrets);
 }

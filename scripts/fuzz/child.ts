@@ -4,6 +4,7 @@ import { writeSync } from "node:fs";
 import { inspect } from "node:util";
 import { ClassAdSyntaxError } from "@/lib/classad";
 import { isRefusal } from "@/lib/model";
+import { arcReplies } from "./arc";
 import { ad, expression } from "./classads";
 import { dag, shortDescription, submitFile, xrsl } from "./descriptions";
 import { Dice, type Target } from "./dice";
@@ -16,7 +17,7 @@ import { agentMessages, portalMessages } from "./wire";
 const TARGETS: Record<string, Target> = {
   ...{ expression, ad, submitFile, shortDescription, xrsl, dag },
   ...files,
-  ...{ agentMessages, portalMessages, room, schedulerReplies },
+  ...{ agentMessages, portalMessages, room, schedulerReplies, arcReplies },
 };
 /** With a longer line, a refusal is no longer clear. */
 const LINE_CHARACTERS = 5_000;
