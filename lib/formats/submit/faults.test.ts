@@ -171,6 +171,20 @@ test.each([
   expect(() => read({ ...files, "data/a.csv": "" })).toThrow(message);
 });
 
+test.each([
+  [String.raw`output = out\w.txt`, true],
+  [String.raw`Error = out\$(Process).err`, true],
+  [String.raw`log = logs\all`, true],
+  [String.raw`transfer_output_files = a, out\b`, true],
+  [String.raw`transfer_output_remaps = "a = out\a"`, true],
+  [String.raw`transfer_output_remaps = "a\=b = out/a\;b"`, false],
+  [String.raw`arguments = out\a`, false],
+  ["output = out/w.txt", false],
+])("whether %s gets a notice on its backslash: %s", (line, isNoticed) => {
+  const { notices } = read(filesWith(`executable = run.sh\n${line}\nqueue`));
+  expect(notices).toEqual(isNoticed ? [expect.stringMatching(/^job\.sub:2: \w+ has a backslash.* Write \//)] : []);
+});
+
 test("a script gets a notice only if nothing says what runs it", () => {
   const noticesOn = (description, script) => read({ "job.sub": description, "a.py": script }).notices;
   expect(noticesOn("executable = a.py\nqueue", "print(1)")).toEqual([

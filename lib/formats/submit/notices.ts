@@ -12,7 +12,7 @@ import { SHORT_KEYS } from "./short";
 
 const KNOWN_KEYS = [...SUPPORTED_KEYS, ...HARMLESS_KEYS, ...UNSUPPORTED_KEYS, ...SHORT_KEYS, ...RANK_KEYS];
 
-/** Says which lines have no effect, so that none is ignored in silence. */
+/** Says which lines have no effect, or not the one that was meant, so that none is ignored in silence. */
 export function noticesOnKeys({ template, usedMacros }: ParsedDescription): string[] {
   const settings = template.groups.flatMap((group) => group.settings);
   const cells = template.groups.flatMap((group) => group.table?.rows.flat() ?? []);
@@ -26,9 +26,27 @@ export function noticesOnKeys({ template, usedMacros }: ParsedDescription): stri
   const isGang = hasRanks || /^parallel$|\$/i.test(lastOfEach.get("universe")?.value ?? "");
   return [...lastOfEach].flatMap(([key, setting]) => {
     const isUsed = mentioned.has(key) || (RANK_KEYS.includes(key) && hasRanks);
-    const notice = noticeOnGang(key, setting, isGang, isUsed) ?? noticeOn(key, setting, isUsed);
+    const notice =
+      noticeOnGang(key, setting, isGang, isUsed) ?? noticeOn(key, setting, isUsed) ?? noticeOnBackslash(setting);
     return notice ? [`${setting.at}: ${notice}`] : [];
   });
+}
+
+const OUTPUT_KEYS = [
+  "output",
+  "error",
+  "log",
+  "transfer_output_files",
+  "transfer_output_remaps",
+  "transfer_checkpoint_files",
+];
+
+/** An input that is written so is missed at submission. An output would quietly get an odd name. */
+function noticeOnBackslash({ key, value }: Setting): string | undefined {
+  // In remaps, a backslash also escapes a separator.
+  return OUTPUT_KEYS.includes(supportedKey(key) ?? "") && /\\(?![;=])/.test(value)
+    ? `${key} has a backslash, which separates folders only on Windows. Write / between folders`
+    : undefined;
 }
 
 const GANG_KEYS = ["machine_count", "whole_nodes", "node_coupling"];
