@@ -1,6 +1,17 @@
 import { createHash, randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statfsSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Client } from "@/lib/client";
 import { USUAL_NEEDS } from "@/lib/formats";
@@ -284,7 +295,12 @@ test.skipIf(lacks("root"))("a full disk is named in each refusal, and loses noth
   const cwd = pool.project({ ...bashJob("true", "transfer_input_files = big"), big: Buffer.alloc(100 * MiB) });
   expect(await pool.cli(["submit", "job.sub"], { cwd })).toMatchObject({ code: 1, stderr: full.message });
   expect((await beginUpload(pool, pool.token, 100 * MiB)).status).toBe(507);
-  expect(() => writeFileSync(join(disk, "filler"), Buffer.alloc(160 * MiB))).toThrow("ENOSPC");
+  // In two steps. The commit between them waits for any checkpoint that is under way, and makes upkeep due.
+  const { bavail, bsize } = statfsSync(disk);
+  writeFileSync(join(disk, "filler"), Buffer.alloc(bavail * bsize - 18 * MiB));
+  await api.call("cancelBatch", { batch });
+  expect(() => appendFileSync(join(disk, "filler"), Buffer.alloc(160 * MiB))).toThrow("ENOSPC");
+  await sleep(11_000); // Upkeep has its turn.
   await expect(upload(api, "late")).rejects.toMatchObject(full);
   await expect(submitHeld(api, [input])).rejects.toMatchObject(full);
   await expect(api.call("createUser", { name: "bo" })).rejects.toMatchObject(full);
@@ -292,4 +308,26 @@ test.skipIf(lacks("root"))("a full disk is named in each refusal, and loses noth
 
   rmSync(join(disk, "filler"), { force: true });
   expect(await submitHeld(api, [await upload(api, "late")])).toBe(batch + 1);
+});
+
+test.skipIf(lacks("root"))("a first start on too small a disk says so (needs root)", async () => {
+  const pool = new TestPool();
+  onTestFinished(() => pool.close());
+  mkdirSync(pool.data);
+  const mount = 'mount -t tmpfs -o size=10m none "$0" && exec "$@"';
+  const portal = pool.spawn([
+    "unshare",
+    "--mount",
+    "sh",
+    "-c",
+    mount,
+    pool.data,
+    ...SERVE,
+    "--port",
+    "0",
+    "--data",
+    pool.data,
+    "--no-local-agent",
+  ]);
+  expect(await portal.ended).toMatchObject({ code: 1, stderr: expect.stringContaining("no space left on device") });
 });

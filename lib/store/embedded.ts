@@ -1,63 +1,23 @@
-import {
-  closeSync,
-  existsSync,
-  fsyncSync,
-  mkdirSync,
-  openSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { open, readdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { PGlite } from "@electric-sql/pglite";
-import { NodeFS } from "@electric-sql/pglite/nodefs";
 import { tryLock } from "fs-native-extensions";
 import pLimit from "p-limit";
 import { PrismaPGlite } from "pglite-prisma-adapter";
 import type { Database } from "./database";
 import { PrismaClient } from "./generated/client";
 import { type Applied, migrate, type Migration, migrationsAfter, type Sql } from "./migrate";
+import { Embedded } from "./pglite";
 import { preparedOnEmbedded } from "./prepared";
 import { beginTenure, type FilesFound, inspect, strangersFiles, type Tenure } from "./tenure";
 import { upkeep } from "./upkeep";
-
-interface Emscripten {
-  NODEFS: { stream_ops: { fsync?: (stream: { nfd?: number }) => number } };
-}
-
-/** As shipped, PGlite never calls fsync, and neither does the file system under it. */
-class DurableFS extends NodeFS {
-  override async init(...args: Parameters<NodeFS["init"]>): ReturnType<NodeFS["init"]> {
-    const { emscriptenOpts } = await super.init(...args);
-    const addFsync = (module: unknown): void => {
-      (module as Emscripten).NODEFS.stream_ops.fsync = ({ nfd }) => {
-        if (nfd !== undefined) fsyncSync(nfd); // A folder has no descriptor here.
-        return 0;
-      };
-    };
-    return { emscriptenOpts: { ...emscriptenOpts, preRun: [...(emscriptenOpts.preRun ?? []), addFsync] } };
-  }
-}
-
-const SETTINGS = [
-  "fsync=on",
-  "wal_sync_method=fsync",
-  // A tenth of the usual sample, since everything waits for ANALYZE.
-  "default_statistics_target=10",
-];
-const START_PARAMS = [
-  ...PGlite.defaultStartParams.filter((flag) => flag !== "-F"),
-  ...SETTINGS.flatMap((setting) => ["-c", setting]),
-];
 
 export async function openEmbedded(folder: string, migrations: Migration[], files?: FilesFound): Promise<Database> {
   checkMigrationList(folder, migrations);
   if (files?.label && !existsSync(folder)) throw strangersFiles(files);
   const lock = lockFolder(folder);
   if (!existsSync(folder)) await createEmbedded(folder);
-  const pglite = await PGlite.create({ fs: new DurableFS(folder), startParams: START_PARAMS });
+  const pglite = await Embedded.open(folder);
   const tenure = await takeOver(pglite, folder, migrations, files).catch(async (error: unknown) => {
     await pglite.close();
     closeSync(lock);
@@ -74,11 +34,11 @@ export async function openEmbedded(folder: string, migrations: Migration[], file
         exec: (script) => pglite.exec(script),
         end: () => pglite.exec("DISCARD TEMP").then(() => {}),
       }),
-    heartbeat: () => Promise.resolve(),
-    upkeep: () => upkeep(pglite),
+    heartbeat: () => (pglite.crash ? Promise.reject(pglite.crash) : Promise.resolve()),
+    upkeep: () => upkeep(pglite, folder),
     async close() {
       await prisma.$disconnect();
-      if (!pglite.closed) await pglite.close();
+      await pglite.close();
       closeSync(lock);
     },
   };
@@ -119,7 +79,7 @@ export function lockFolder(folder: string): number {
 export async function createEmbedded(folder: string, fill?: (sql: Sql, draft: string) => Promise<void>): Promise<void> {
   const draft = `${folder}.new`;
   rmSync(draft, { recursive: true, force: true });
-  const pglite = await PGlite.create(draft);
+  const pglite = await Embedded.open(draft, { isDraft: true });
   try {
     await fill?.(pglite, draft);
   } catch (error) {

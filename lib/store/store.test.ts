@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { cpSync, readdirSync, rmSync, statSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { PGlite } from "@electric-sql/pglite";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
@@ -359,6 +359,30 @@ test("upkeep lets the embedded database use its space again", async () => {
   expect(sizes[6] - sizes[3]).toBeLessThan(sizes[1] - sizes[0]);
 });
 
+test("an embedded database that has crashed fails every call with the cause, and has lost nothing", async () => {
+  const location = await newEmbedded();
+  const store = await connect(location, MIGRATIONS);
+  await store.createUser("amara", "user");
+  // A checkpoint writes a file of this name.
+  const obstacle = join(location.folder, "pg_logical", "replorigin_checkpoint.tmp");
+  mkdirSync(obstacle);
+  const calls = [
+    () => store.upkeep(),
+    () => store.uploadsAmong("amara", []),
+    () => store.createUser("bo", "user"),
+    () => store.commit(poolOf().commits[0]),
+    () => store.heartbeat(),
+  ];
+  for (const call of calls)
+    await expect(call()).rejects.toThrow(/^The embedded database has stopped: .*Is a directory/);
+  await store.close();
+
+  rmSync(obstacle, { recursive: true });
+  const pglite = await PGlite.create(location.folder);
+  onTestFinished(() => pglite.close());
+  expect((await pglite.query('SELECT name FROM "User"')).rows).toEqual([{ name: "amara" }]);
+});
+
 test("upkeep also frees the space of old statistics, which each ANALYZE leaves behind", async () => {
   const pglite = await PGlite.create((await newEmbedded()).folder);
   onTestFinished(() => pglite.close());
@@ -368,7 +392,7 @@ test("upkeep also frees the space of old statistics, which each ANALYZE leaves b
   const sizes = [];
   for (let round = 0; round < 4; round++) {
     for (let count = 0; count < 20; count++) await pglite.exec("ANALYZE notes");
-    await upkeep(pglite);
+    await upkeep(pglite, folder);
     sizes.push((await pglite.query("SELECT pg_total_relation_size('pg_statistic')::int AS size")).rows[0].size);
   }
   expect(sizes[3]).toBeLessThan(1.2 * sizes[1]);
@@ -379,7 +403,7 @@ test("upkeep freezes a table that never changes, before transaction ids can wrap
   onTestFinished(() => pglite.close());
   await pglite.exec("CREATE TABLE notes AS SELECT 1; SET vacuum_freeze_table_age = 50");
   for (let count = 0; count < 100; count++) await pglite.exec("SELECT pg_current_xact_id()");
-  await upkeep(pglite);
+  await upkeep(pglite, folder);
   const { rows } = await pglite.query("SELECT max(age(relfrozenxid)) AS age FROM pg_class WHERE relkind = 'r'");
   expect(rows[0].age).toBeLessThanOrEqual(50);
 });

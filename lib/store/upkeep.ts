@@ -1,5 +1,6 @@
 // PGlite has no background processes, so left alone its tables and its log only grow.
 
+import { statfsSync } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { PGlite } from "@electric-sql/pglite";
 
@@ -17,12 +18,21 @@ const DUE = `SELECT format(command, stats.relid::regclass) AS statement
 const AGED = `SELECT format('VACUUM (FREEZE) %s', oid::regclass) AS statement FROM pg_class
   WHERE relkind IN ('r', 't') AND age(relfrozenxid) > current_setting('vacuum_freeze_table_age')::int`;
 
+/** A new segment of the log, and a little more. PostgreSQL crashes if it cannot write its log or finish a checkpoint. */
+const LEAST_FREE_BYTES = 20 * 1024 ** 2;
+
+function hasRoom(folder: string): boolean {
+  const { bavail, blocks, bsize } = statfsSync(folder);
+  return blocks === 0 || bavail * bsize >= LEAST_FREE_BYTES;
+}
+
 /** Each statement holds up every commit and query, so they are many and short. */
-export async function upkeep(pglite: PGlite): Promise<void> {
+export async function upkeep(pglite: PGlite, folder: string): Promise<void> {
   await pglite.exec("SELECT pg_stat_force_next_flush()");
-  for (const { statement } of (await pglite.query<{ statement: string }>(`${DUE} UNION ALL ${AGED}`)).rows) {
+  const { rows } = await pglite.query<{ statement: string }>(`${DUE} UNION ALL ${AGED}`);
+  for (const { statement } of [...rows, { statement: "CHECKPOINT" }]) {
+    if (!hasRoom(folder)) return;
     await pglite.exec(statement);
     await nextTurn();
   }
-  await pglite.exec("CHECKPOINT");
 }
