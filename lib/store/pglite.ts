@@ -43,10 +43,13 @@ const FILE_ERRORS: Partial<Record<number, string>> = {
   69: "read-only file system",
 };
 
+/** When PostgreSQL gives up during its start, only its log says why. */
+const LAST_WORDS = /\b(?:FATAL|PANIC): +(.+)/;
+
 /** PGlite's file system throws a bare object with a number. */
-function fileErrorIn(folder: string, thrown: unknown): Error {
-  const cause = FILE_ERRORS[(thrown as { errno?: number }).errno ?? 0] ?? JSON.stringify(thrown);
-  return new Error(`The embedded database cannot use ${folder}: ${cause}`);
+function causeOf(thrown: unknown): string {
+  if (thrown instanceof Error) return thrown.message;
+  return FILE_ERRORS[(thrown as { errno?: number }).errno ?? 0] ?? JSON.stringify(thrown);
 }
 
 /** After an error that would end a server's process, PGlite carries on: it gives no rows, or never returns. */
@@ -56,11 +59,16 @@ export class Embedded extends PGlite {
 
   /** A draft is synced once, by its maker, when it is whole. */
   static async open(folder: string, { isDraft = false } = {}): Promise<Embedded> {
-    const pglite = new Embedded(
-      isDraft ? { dataDir: folder } : { fs: new DurableFS(folder), startParams: START_PARAMS },
-    );
+    let lastWords: string | undefined;
+    const pglite = new Embedded({
+      ...(isDraft ? { dataDir: folder } : { fs: new DurableFS(folder), startParams: START_PARAMS }),
+      onStderr(line) {
+        lastWords ??= LAST_WORDS.exec(line)?.[1];
+        return false;
+      },
+    });
     await pglite.waitReady.catch((error: unknown) => {
-      throw error instanceof Error ? error : fileErrorIn(folder, error);
+      throw new Error(`The embedded database cannot use ${folder}: ${lastWords ?? causeOf(error)}`);
     });
     return pglite;
   }

@@ -376,6 +376,7 @@ test("an embedded database that has crashed fails every call with the cause, and
   for (const call of calls)
     await expect(call()).rejects.toThrow(/^The embedded database has stopped: .*Is a directory/);
   await store.close();
+  await expect(connect(location, MIGRATIONS)).rejects.toThrow(/^The embedded database cannot use .*Is a directory/);
 
   rmSync(obstacle, { recursive: true });
   const pglite = await PGlite.create(location.folder);
