@@ -1,7 +1,10 @@
 import { createHash, randomBytes } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { Clock } from "@/scripts/chaos/clock";
+import { LONGEST_TICK_MS } from "@/worker-agent/awake-clock";
 import { asNobody, bashJob, sharedPool } from "./testing/fixtures";
 import { textIn, writeFiles } from "./testing/folders";
 import { Gate } from "./testing/gate";
@@ -153,6 +156,23 @@ test("an agent that cannot isolate says so, and runs only the jobs of whoever en
   expect(agent.stderr).toContain("only those of admin will run");
   expect(await pool.counts(hers.batch)).toMatchObject({ queued: 1 });
   await pool.ok(["rm", hers.id]);
+});
+
+test("an agent dials again when its PC has slept, and not when its clock is set", async () => {
+  const clock = new Clock(join(pool.folder, "skew"));
+  const agent = await startAgent("reset", { command: AGENT.toSpliced(1, 0, ...clock.nodeFlags), env: clock.env });
+  const connections = () => agent.stderr.match(/Connected to/g).length;
+  expect(await pool.spawn([...AGENT, "pause", "1h", "--dir", agent.folder]).ended).toMatchObject({ code: 0 });
+
+  // The job can run only once the agent has seen the new time, which ends the pause.
+  clock.skew(2 * 3_600_000);
+  expect((await pool.run(bashJob("true"))).code).toBe(0);
+  expect(connections()).toBe(1);
+
+  agent.child.kill("SIGSTOP");
+  await sleep(LONGEST_TICK_MS + 500);
+  agent.child.kill("SIGCONT");
+  await expect.poll(connections).toBeGreaterThan(1);
 });
 
 test("a revoked agent stops, and so does its job", async () => {

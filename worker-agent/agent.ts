@@ -3,7 +3,6 @@ import { join } from "node:path";
 import {
   type AgentFaults,
   type AgentUpdate,
-  type Instant,
   type MachineFacts,
   messageOf,
   NO_FAULTS,
@@ -11,7 +10,7 @@ import {
 } from "@/lib/model";
 import { AGENT_PROTOCOL, type FromAgent, type ToAgent } from "@/lib/protocol";
 import { Attempts } from "./attempts";
-import { AwakeClock, LONGEST_TICK_MS } from "./awake-clock";
+import { AwakeClock, LONGEST_TICK_MS, msSinceBoot } from "./awake-clock";
 import { Cache } from "./cache";
 import type { RunOptions } from "./commands/options";
 import { Link } from "./link";
@@ -55,7 +54,7 @@ export class Agent extends EventEmitter<{ update: [update: AgentUpdate]; expired
   private readonly keepAwake: KeepAwake;
   private readonly sleeper: Sleeper;
   private timer: NodeJS.Timeout | undefined;
-  private tickedAt: Instant = Infinity;
+  private tickedAt = Infinity;
   private reportedFaults = NO_FAULTS;
 
   constructor(private readonly parts: Parts) {
@@ -112,8 +111,9 @@ export class Agent extends EventEmitter<{ update: [update: AgentUpdate]; expired
   private tick(): void {
     const { attempts, sleeper, updater, watch } = this;
     clearTimeout(this.timer);
-    if (Date.now() - this.tickedAt > LONGEST_TICK_MS) sleeper.noteWaking();
-    this.tickedAt = Date.now();
+    const now = msSinceBoot();
+    if (now - this.tickedAt > LONGEST_TICK_MS) sleeper.noteWaking();
+    this.tickedAt = now;
     watch.sample(attempts.isIdle ? undefined : attempts.cpuSeconds);
     if (this.secondsLeft === 0) attempts.evictAll("Its machine's time was up");
     attempts.enforcePolicy();

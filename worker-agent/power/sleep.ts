@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { setTimeout as pause } from "node:timers/promises";
 import { promisify } from "node:util";
+import { msSinceBoot } from "../awake-clock";
 import type { Power } from "../platform/platform";
 import type { Bedroom } from "./sleeper";
 
@@ -11,9 +12,8 @@ const PATIENCE_MS = 30_000;
 export function sleepBy(power: Power, program: string | undefined): Bedroom["sleep"] {
   return async (depth, alarmSeconds) => {
     if (program) return void (await promisify(execFile)(program, [depth, String(alarmSeconds ?? 0)]));
-    const start = Date.now();
+    const start = msSinceBoot();
     await power.sleep(depth, alarmSeconds);
-    // By the wall clock, which runs on through sleep as timers do not.
-    while (Math.abs(Date.now() - start) < PATIENCE_MS) await pause(250);
+    while (msSinceBoot() - start < PATIENCE_MS) await pause(250);
   };
 }
