@@ -127,12 +127,10 @@ test("100,000 jobs have a map and a table that reaches the last, and batches are
   await pool.submit(bashJob("true", "batch_name = Large 1000"));
   await pool.api.call("holdBatch", { batch: 1, indices: [70_000] });
   await enter(page, "/batches/1");
-  await page.locator("path[data-state=held]").click({ force: true });
-  await expect(
-    rowOf(page, "1.70000")
-      .or(page.getByRole("button", { name: /From job (699\d\d|70000)/ }))
-      .first(),
-  ).toBeVisible();
+  // This notice loads by itself, and moves the map down.
+  await expect(page.getByText("Job 1.0 is waiting")).toBeVisible();
+  await page.locator("path[data-state=held]").click();
+  await expect(page.getByRole("button", { name: /From job (699\d\d|70000)/ })).toBeVisible();
   await page.getByRole("table", { name: "Jobs" }).evaluate((table) => table.scrollTo(0, table.scrollHeight));
   await expect(rowOf(page, "1.99999")).toContainText("run.sh 99999");
   expect(await page.getByRole("row").count()).toBeLessThan(40);

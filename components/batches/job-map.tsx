@@ -58,7 +58,7 @@ export function JobMap({ size, stretches }: { size: number; stretches: Stretches
         <pattern id={gaps} width={side} height={side} patternUnits="userSpaceOnUse">
           <path d={`M0 ${side}H${side}V0`} fill="none" stroke="var(--color-surface)" strokeWidth={side > 10 ? 4 : 2} />
         </pattern>
-        <rect width="100%" height="100%" fill={`url(#${gaps})`} />
+        <rect width="100%" height="100%" fill={`url(#${gaps})`} pointerEvents="none" />
       </svg>
       <figcaption className="mt-1.5 text-xs text-muted">
         {state
