@@ -267,23 +267,19 @@ describe("in one pool", () => {
   });
 });
 
-test.skipIf(lacks("root"))("a full disk is named in each refusal, and loses nothing (needs root)", async () => {
+/** On a small disk that only this portal sees, with a copy of `database` if one is given. */
+function serveOnSmallDisk(sizeMiB, database = "") {
   const pool = new TestPool();
   onTestFinished(() => pool.close());
   mkdirSync(pool.data);
-  // A small disk that only this portal sees.
-  const mount = 'mount -t tmpfs -o size=160m none "$0" && cp -r "$1/database" "$0" && shift && exec "$@"';
+  const copy = database && 'cp -r "$1" "$0"';
+  const script = [`mount -t tmpfs -o size=${sizeMiB}m none "$0"`, copy, "shift", 'exec "$@"'].join("\n");
   const serve = [...SERVE, "--port", "0", "--data", pool.data, "--no-local-agent"];
-  const portal = pool.spawn([
-    "unshare",
-    "--mount",
-    "sh",
-    "-c",
-    mount,
-    pool.data,
-    process.env.GLEANER_TEST_BLANK,
-    ...serve,
-  ]);
+  return { pool, portal: pool.spawn(["unshare", "--mount", "sh", "-ec", script, pool.data, database, ...serve]) };
+}
+
+test.skipIf(lacks("root"))("a full disk is named in each refusal, and loses nothing (needs root)", async () => {
+  const { pool, portal } = serveOnSmallDisk(160, join(process.env.GLEANER_TEST_BLANK, "database"));
   [, pool.url] = await portal.says(/running at (\S+)\n/);
   const disk = `/proc/${portal.child.pid}/root${pool.data}`;
   pool.token = textIn(disk, "admin.token").trim();
@@ -311,23 +307,6 @@ test.skipIf(lacks("root"))("a full disk is named in each refusal, and loses noth
 });
 
 test.skipIf(lacks("root"))("a first start on too small a disk says so (needs root)", async () => {
-  const pool = new TestPool();
-  onTestFinished(() => pool.close());
-  mkdirSync(pool.data);
-  const mount = 'mount -t tmpfs -o size=10m none "$0" && exec "$@"';
-  const portal = pool.spawn([
-    "unshare",
-    "--mount",
-    "sh",
-    "-c",
-    mount,
-    pool.data,
-    ...SERVE,
-    "--port",
-    "0",
-    "--data",
-    pool.data,
-    "--no-local-agent",
-  ]);
+  const { portal } = serveOnSmallDisk(10);
   expect(await portal.ended).toMatchObject({ code: 1, stderr: expect.stringContaining("no space left on device") });
 });
