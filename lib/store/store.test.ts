@@ -1,9 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { cpSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
+import { cpSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
-import { PGlite } from "@electric-sql/pglite";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { ROOT, scratchFolder, writeFiles } from "@/e2e/testing/folders";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { writeFiles } from "@/e2e/testing/folders";
 import { lacks } from "@/e2e/testing/optional";
 import { query, startPostgres } from "@/e2e/testing/postgres";
 import { onCancel, onEdit, onHold, onMatch, onProgress, onRelease, onSetRules } from "@/lib/engine";
@@ -13,35 +12,17 @@ import { JOB_STATES } from "@/lib/model";
 import { checkStandby } from "./leadership";
 import { connect } from "./operations";
 import { restoreDatabase } from "./restore";
-import { upkeep } from "./upkeep";
+import { embeddedDatabases, MIGRATIONS, open } from "./testing/databases";
 
-const MIGRATIONS = join(ROOT, "prisma", "migrations");
-const folder = scratchFolder();
+const { folder, newEmbedded } = embeddedDatabases();
 let server;
-let copies = 0;
 
 beforeAll(async () => {
-  await (await connect({ folder: join(folder, "blank") }, MIGRATIONS)).close();
   if (!lacks("initdb")) server = await startPostgres();
 });
-afterAll(async () => {
-  await server?.stop();
-  rmSync(folder, { recursive: true });
-});
+afterAll(() => server?.stop());
 
-async function newEmbedded() {
-  const location = { folder: join(folder, String(++copies)) };
-  cpSync(join(folder, "blank"), location.folder, { recursive: true });
-  return location;
-}
 const newOnServer = async () => ({ url: await server.newDatabase() });
-
-async function open(location) {
-  const store = await connect(location, MIGRATIONS);
-  onTestFinished(() => store.close());
-  await store.createUser("amara", "user");
-  return store;
-}
 
 const stdout = (text) => ({
   role: "stdout",
@@ -251,7 +232,7 @@ for (const [name, newLocation, skip] of [
     });
 
     test("a new migration is applied once, and an older Gleaner then refuses the database", async () => {
-      const [location, later] = [await newLocation(), join(folder, `migrations${++copies}`)];
+      const [location, later] = [await newLocation(), mkdtempSync(join(folder, "migrations"))];
       cpSync(MIGRATIONS, later, { recursive: true });
       writeFiles(later, { "9999_later/migration.sql": "CREATE TABLE later (id int);" });
       for (let start = 0; start < 2; start++) await (await connect(location, later)).close();
@@ -341,74 +322,3 @@ describe.skipIf(lacks("initdb"))("on a server that others have set up (needs ini
     await expect(restoreDatabase({ url }, MIGRATIONS, { head: { migrations: [] } })).rejects.toThrow(advice);
   });
 });
-
-test("upkeep lets the embedded database use its space again", async () => {
-  const location = await newEmbedded();
-  const [store, [changes]] = [await open(location), poolOf().commits];
-  const rooms = Array.from({ length: 2_000 }, (_, number) => ({
-    ...changes.rooms[0],
-    name: `room ${number}`.padEnd(200, "x"),
-  }));
-  const sizes = [];
-  for (let round = 0; round < 7; round++) {
-    await store.commit({ ...changes, rooms: rooms.map((room) => ({ ...room, timeZone: String(round) })) });
-    await store.upkeep();
-    sizes.push(bytesUnder(join(location.folder, "base")));
-  }
-  expect(sizes[1]).toBeGreaterThan(sizes[0]);
-  expect(sizes[6] - sizes[3]).toBeLessThan(sizes[1] - sizes[0]);
-});
-
-test("an embedded database that has crashed fails every call with the cause, and has lost nothing", async () => {
-  const location = await newEmbedded();
-  const store = await connect(location, MIGRATIONS);
-  await store.createUser("amara", "user");
-  // A checkpoint writes a file of this name.
-  const obstacle = join(location.folder, "pg_logical", "replorigin_checkpoint.tmp");
-  mkdirSync(obstacle);
-  const calls = [
-    () => store.upkeep(),
-    () => store.uploadsAmong("amara", []),
-    () => store.createUser("bo", "user"),
-    () => store.commit(poolOf().commits[0]),
-    () => store.heartbeat(),
-  ];
-  for (const call of calls)
-    await expect(call()).rejects.toThrow(/^The embedded database has stopped: .*Is a directory/);
-  await store.close();
-  await expect(connect(location, MIGRATIONS)).rejects.toThrow(/^The embedded database cannot use .*Is a directory/);
-
-  rmSync(obstacle, { recursive: true });
-  const pglite = await PGlite.create(location.folder);
-  onTestFinished(() => pglite.close());
-  expect((await pglite.query('SELECT name FROM "User"')).rows).toEqual([{ name: "amara" }]);
-});
-
-test("upkeep also frees the space of old statistics, which each ANALYZE leaves behind", async () => {
-  const pglite = await PGlite.create((await newEmbedded()).folder);
-  onTestFinished(() => pglite.close());
-  await pglite.exec(
-    `CREATE TABLE notes AS SELECT string_agg(md5(i::text), '') FROM generate_series(1, 600) i GROUP BY i % 30`,
-  );
-  const sizes = [];
-  for (let round = 0; round < 4; round++) {
-    for (let count = 0; count < 20; count++) await pglite.exec("ANALYZE notes");
-    await upkeep(pglite, folder);
-    sizes.push((await pglite.query("SELECT pg_total_relation_size('pg_statistic')::int AS size")).rows[0].size);
-  }
-  expect(sizes[3]).toBeLessThan(1.2 * sizes[1]);
-});
-
-test("upkeep freezes a table that never changes, before transaction ids can wrap around", async () => {
-  const pglite = await PGlite.create((await newEmbedded()).folder);
-  onTestFinished(() => pglite.close());
-  await pglite.exec("CREATE TABLE notes AS SELECT 1; SET vacuum_freeze_table_age = 50");
-  for (let count = 0; count < 100; count++) await pglite.exec("SELECT pg_current_xact_id()");
-  await upkeep(pglite, folder);
-  const { rows } = await pglite.query("SELECT max(age(relfrozenxid)) AS age FROM pg_class WHERE relkind = 'r'");
-  expect(rows[0].age).toBeLessThanOrEqual(50);
-});
-
-function bytesUnder(path) {
-  return readdirSync(path, { recursive: true }).reduce((sum, name) => sum + statSync(join(path, name)).size, 0);
-}
