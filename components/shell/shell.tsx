@@ -2,11 +2,13 @@
 
 import {
   AppWindow,
+  BellRing,
   ChartBar,
   ChartColumn,
   CircleUserRound,
   Database,
   DoorOpen,
+  FileText,
   Layers,
   LayoutGrid,
   Leaf,
@@ -59,6 +61,8 @@ const FOR_ADMINS: Section[] = [
   { label: "Usage", href: "/usage", icon: ChartColumn },
   { label: "Energy", href: "/energy", icon: Leaf },
   { label: "Workload", href: "/workload", icon: ChartBar },
+  { label: "Report", href: "/report", icon: FileText },
+  { label: "Alerts", href: "/alerts", icon: BellRing },
   { label: "Audit log", href: "/audit", icon: ScrollText },
 ];
 
