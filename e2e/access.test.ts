@@ -223,6 +223,8 @@ const TABLE = [
     "PATCH rooms/{room}/timetable",
     "GET rooms/{room}/outlook",
     "POST rooms/{room}/compare",
+    "POST rooms/{room}/closures",
+    "DELETE rooms/{room}/closures",
     "GET sites/{site}",
     "PUT sites/{site}",
     "DELETE sites/{site}",

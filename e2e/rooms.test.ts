@@ -178,3 +178,24 @@ test("a room may be kept for somebody who has no account, and the admin is told 
     notices: [],
   });
 });
+
+test("a room is closed by the dates on its own clock, and a job that waits for it runs once it is reopened", async () => {
+  await pool.api.call("setRoom", { room: "Hall", timeZone: "America/New_York" });
+  await addSimulatedRoom(pool.api, { room: "Hall" }, { prefix: "hall", count: 1, cpus: 1 });
+  const dates = "from Mon 12 Jan 2099, 00:00 until Sat 17 Jan 2099, 00:00 America/New_York (Exams)";
+  expect(
+    await pool.ok(["room", "close", "Hall", "--from", "2099-01-12", "--to", "2099-01-16", "--reason", "Exams"]),
+  ).toContain(dates);
+  await pool.api.call("closeRoom", { room: "Hall", to: "2098-01-01T09:00" });
+  const template = simulatedBatch("Late", 1, { "MY.SimulatedSeconds": 0, requirements: 'Room == "Hall"' });
+  const { batch } = await pool.api.call("submitBatch", { template });
+  expect(await pool.ok(["why", `${batch}.0`])).toContain(
+    "Hall is closed until Wed 1 Jan 2098, 09:00 America/New_York.",
+  );
+  await expect(pool.api.call("reopenRoom", { room: "Hall", on: "2099-01-17" })).rejects.toThrow(
+    "within just one of the closures",
+  );
+  await pool.ok(["room", "reopen", "Hall"]);
+  await pool.ok(["wait", String(batch)]);
+  expect(await pool.ok(["room", "timetable", "Hall"])).toContain(`Closed: ${dates}`);
+});

@@ -7,10 +7,10 @@ import { outcomeOf } from "@/components/kit/outcome";
 import { NewerVersion, saveUnlessChanged, useSharedDraft } from "@/components/kit/shared-draft";
 import { api, useChange } from "@/lib/client/hooks";
 import { countIn, mebibytesIn, sizeText } from "@/lib/formats";
-import { gangTermsOf, LIMITS, NETWORKS, type ParallelTerms, type RoomTerms, USUAL_PARALLEL } from "@/lib/model";
+import { gangTermsOf, LIMITS, NETWORKS, type ParallelTerms, USUAL_PARALLEL } from "@/lib/model";
 import { NetworkFields } from "./network-fields";
 import { amountIn } from "./policy-draft";
-import { readRoom } from "./read-room";
+import { readRoom, type WholeRoom } from "./read-room";
 
 type Switch = "overridesOwner" | "wholeNodes";
 type Draft = Record<Exclude<keyof ParallelTerms, Switch>, string> & Record<Switch, boolean>;
@@ -51,7 +51,7 @@ function termsIn(draft: Draft): ParallelTerms {
   };
 }
 
-export function ParallelEditor({ room }: { room: RoomTerms }): ReactNode {
+export function ParallelEditor({ room }: { room: WholeRoom }): ReactNode {
   const shared = useSharedDraft(draftOf(room.parallel));
   const { draft, opened: saved, setDraft } = shared;
   const change = (part: Partial<Draft>): void => setDraft((before) => ({ ...before, ...part }));

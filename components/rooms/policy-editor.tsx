@@ -7,19 +7,19 @@ import { outcomeOf } from "@/components/kit/outcome";
 import { Segmented } from "@/components/kit/segmented";
 import { NewerVersion, saveUnlessChanged, useSharedDraft } from "@/components/kit/shared-draft";
 import { api, useChange } from "@/lib/client/hooks";
-import { POLICY_EXPRESSIONS, policyExpressions, presetUses, type RoomTerms } from "@/lib/model";
+import { POLICY_EXPRESSIONS, policyExpressions, presetUses } from "@/lib/model";
 import { PolicyComparison } from "./policy-comparison";
 import { draftOfPolicy, type PolicyDraft, policyOfDraft, withPreset } from "./policy-draft";
 import { PolicyTrial } from "./policy-trial";
 import { PRESET_WORDS } from "./presets";
-import { readRoom } from "./read-room";
+import { readRoom, type WholeRoom } from "./read-room";
 import { WeekGrid } from "./week-grid";
 
 const PRESET_LABELS = Object.fromEntries(Object.entries(PRESET_WORDS).map(([preset, { label }]) => [preset, label]));
 
-const draftOf = ({ policy, timeZone }: RoomTerms): PolicyDraft => draftOfPolicy(policy, timeZone);
+const draftOf = ({ policy, timeZone }: WholeRoom): PolicyDraft => draftOfPolicy(policy, timeZone);
 
-export function PolicyEditor({ room }: { room: RoomTerms }): ReactNode {
+export function PolicyEditor({ room }: { room: WholeRoom }): ReactNode {
   const shared = useSharedDraft(draftOf(room));
   const { draft, opened: saved, setDraft } = shared;
   const change = (part: Partial<PolicyDraft>): void => setDraft((before) => ({ ...before, ...part }));

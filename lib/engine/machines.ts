@@ -1,6 +1,9 @@
 import { type AdTexts, toNumber } from "@/lib/classad";
 import { Offer } from "@/lib/matchmaker";
 import {
+  type Closure,
+  closureAt,
+  type Instant,
   isStopped,
   machineAd,
   type MachineCondition,
@@ -14,6 +17,7 @@ import {
   UNSENSED,
   usersOf,
 } from "@/lib/model";
+import { termsForAgent } from "./closures/older-agents";
 import type { Pool } from "./pool";
 import { enqueueBatch } from "./queueing";
 import { applyRoomLimits } from "./room-limits";
@@ -53,6 +57,9 @@ export function roomOf(pool: Pool, { record, pilot }: Machine): RoomRecord {
   return room;
 }
 
+export const closureOf = (pool: Pool, machine: Machine, now: Instant): Closure | undefined =>
+  closureAt(roomOf(pool, machine).timetable.closures, now);
+
 export function roomNamed(pool: Pool, name: string): RoomRecord {
   const room = pool.rooms.get(name);
   if (!room || room.isRemoved)
@@ -67,8 +74,17 @@ export function machineNamed(pool: Pool, name: string): Machine {
   return machine;
 }
 
-export function termsOf(pool: Pool, { name, policy, timeZone, parallel, sharedFolders }: RoomRecord): RoomTerms {
-  const terms = { name, policy, timeZone, parallel, ...(sharedFolders.paths && { sharedFolders }) };
+export function termsOf(pool: Pool, room: RoomRecord): RoomTerms {
+  const { name, policy, timeZone, parallel, sharedFolders } = room;
+  const { closures } = room.timetable;
+  const terms = {
+    name,
+    policy,
+    timeZone,
+    parallel,
+    ...(sharedFolders.paths && { sharedFolders }),
+    ...(closures.length > 0 && { closures }),
+  };
   const { groups } = policyOptions(policy);
   if (groups.length === 0) return terms;
   const members = [...pool.matchmaker.shares.records.values()].filter(
@@ -93,7 +109,7 @@ export function pushPolicy(pool: Pool, room: RoomRecord): void {
   for (const machine of pool.machines.values()) {
     if (roomOf(pool, machine) !== room) continue;
     advertise(pool, machine);
-    pool.tell(machine, { type: "room", room: terms });
+    pool.tell(machine, { type: "room", room: termsForAgent(terms, machine) });
     applyRoomLimits(pool, machine, terms);
   }
 }

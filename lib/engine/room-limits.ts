@@ -23,6 +23,11 @@ export function applyRoomLimits(pool: Pool, machine: Machine, room: RoomTerms, e
   }
 }
 
+/** Each job is asked once. */
+export function evictAll(pool: Pool, machine: Machine, reason: string): void {
+  for (const attempt of inOrderOfKeeping(machine)) evict(pool, attempt, reason);
+}
+
 /** A START of the admin's own replaces both limits. Gangs keep to the cores all the same, and may have a START apart. */
 function limitsFor({ gang }: Attempt, room: RoomTerms): { cores: boolean; users: boolean } {
   if (room.policy.start === undefined) return { cores: true, users: true };

@@ -96,3 +96,4 @@ export { readTimetable, type ReadTimetable } from "./timetable/timetable";
 export { eventsInLog, type LogEntry, type LoggedEvent, logText } from "./user-log";
 export { submitTimeIn } from "./submit/built-in-macros";
 export { readSettings, SETTINGS_FILE, settingsTextOf } from "./submit/settings-text";
+export { closureTimeIn } from "./timetable/closure-times";

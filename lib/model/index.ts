@@ -80,6 +80,7 @@ export * from "./files/urls";
 export * from "./jobs/work-order";
 export * from "./workflows/workflow";
 export * from "./workflows/workflow-ad";
+export * from "./rooms/closures";
 export * from "./rooms/timetable";
 export * from "./pool/trace";
 export * from "./pool/energy";

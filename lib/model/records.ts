@@ -6,6 +6,7 @@ import type { Freeze } from "./jobs/freezes";
 import type { Losses } from "./jobs/losses";
 import type { SnapshotFacts } from "./jobs/snapshots";
 import type { EnergyTerms, LedgerEntry } from "./pool/energy";
+import type { Closure } from "./rooms/closures";
 import type { AuditRecord, EventRecord, MailRecord } from "./jobs/events";
 import type { FileEntry } from "./files/file-tree";
 import type { HabitsRecord } from "./rooms/habits";
@@ -346,6 +347,7 @@ export interface RoomTerms extends Pick<RoomRecord, "name" | "policy" | "timeZon
   /** Those of the groups that its policy names. */
   members?: string[];
   sharedFolders?: Partial<SharedFolders>;
+  closures?: Closure[];
 }
 
 export interface EnrolmentRecord {

@@ -1,6 +1,8 @@
 import { ClassAd, type Context, ERROR, isTrue, toNumber, type Value } from "@/lib/classad";
 import {
   asIfEmpty,
+  closedText,
+  closureAt,
   FROZEN_TOO_LONG,
   type Instant,
   machineAd,
@@ -59,12 +61,12 @@ export class LocalPolicy {
       return isTrue(value) || (value === ERROR && name !== "Continue");
     };
     if (activity === "Vacating") return holds("Kill") ? { step: "kill", cause: "" } : undefined;
-    const isPaused = holds("OwnerPaused");
-    if (isPaused || holds("Preempt")) {
+    const isBarred = this.barOf(context) !== undefined;
+    if (isBarred || holds("Preempt")) {
       const cause = this.causeOf("PREEMPT", "true", context);
       const leaving = holds("Kill") ? "kill" : "vacate";
       // On a PC that would start the job again, it is the job itself that PREEMPT objects to, and waiting cannot help.
-      const freezes = mayFreeze && !isPaused && this.freezeHours > 0 && !this.wouldStart(job, context);
+      const freezes = mayFreeze && !isBarred && this.freezeHours > 0 && !this.wouldStart(job, context);
       return { step: freezes ? "freeze" : leaving, cause };
     }
     if (holds("Suspend")) return activity === "Busy" ? { step: "suspend", cause: "" } : undefined;
@@ -83,7 +85,8 @@ export class LocalPolicy {
 
   private stepWhileFrozen(job: ClassAd, since: Instant, context: Context): Due | undefined {
     if (this.wouldStart(job, context)) return { step: "continue", cause: "" };
-    if (this.ad.evaluate("OwnerPaused", undefined, context)) return { step: "kill", cause: PAUSED };
+    const bar = this.barOf(context);
+    if (bar) return { step: "kill", cause: bar };
     const isOverdue = context.nowSeconds - since / 1000 >= this.freezeHours * 3600;
     return isOverdue ? { step: "kill", cause: FROZEN_TOO_LONG } : undefined;
   }
@@ -93,9 +96,17 @@ export class LocalPolicy {
     return isTrue(this.ad.evaluate("Requirements", job, context));
   }
 
+  /** What keeps every job from the machine, whatever the policy says. */
+  private barOf(context: Context): string | undefined {
+    if (this.ad.evaluate("OwnerPaused", undefined, context)) return PAUSED;
+    const closure = closureAt(this.room.closures, context.nowSeconds * 1000);
+    return closure && `The room is ${closedText(closure, this.room.timeZone)}`;
+  }
+
   private causeOf(expression: string, value: string, context: Context): string {
     const read = (name: string): Value => this.ad.evaluate(name, undefined, context);
-    if (read("OwnerPaused")) return PAUSED;
+    const bar = this.barOf(context);
+    if (bar) return bar;
     const rule = `the room's ${expression} expression is ${value}`;
     if (this.room.policy.preset === "dedicated") return `T${rule.slice(1)}`;
     if (read("SensorFault")) return `A sensor has failed, so ${rule}`;

@@ -180,6 +180,7 @@ export const room = z.object({
   parallel: parallelTerms.describe("Those of its terms for parallel jobs that have been changed."),
   members: z.array(z.string()).optional().describe("Those of the groups that its policy names."),
   sharedFolders: sharedFolders.optional(),
+  closures: z.array(z.object({ from: z.number(), to: z.number(), reason: z.string().nullable() })).optional(),
 }) satisfies z.ZodType<RoomTerms>;
 
 /** The one shape of every error, in the API and for agents. */

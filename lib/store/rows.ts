@@ -23,7 +23,8 @@ export const readRoom = (row: Row.Room): Model.RoomRecord => ({
   parallel: row.parallel as Partial<Model.ParallelTerms>,
   energy: row.energy as Partial<Model.EnergyTerms>,
   sharedFolders: row.sharedFolders as Partial<Model.SharedFolders>,
-  timetable: row.timetable as unknown as Model.Timetable,
+  // The first release stored no closures.
+  timetable: { closures: [], ...(row.timetable as unknown as Omit<Model.Timetable, "closures">) },
   agentUpdate: row.agentUpdate as Model.AgentUpdate | null,
   formerNetworks: row.formerNetworks as Model.RoomRecord["formerNetworks"],
 });

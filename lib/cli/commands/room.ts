@@ -25,6 +25,7 @@ import { addParallelOptions, parallelIn } from "../room-parallel";
 import { addSharedFolderOptions, type SharedFolderOptions, sharedFoldersIn } from "../room-shared-folders";
 import { print, printJson, printTable, tell } from "../terminal";
 import { days, hours } from "../week-arguments";
+import { close, closureText, reopen } from "./closures";
 import { timetable } from "./timetable";
 
 type Options = Partial<PolicyExpressions> &
@@ -73,7 +74,7 @@ const set = room
   .description("create or change a room")
   .argument("<name>")
   .addOption(new Option("--policy <preset>", "choosing one drops earlier changes to it").choices(POLICY_PRESETS))
-  .option("--time-zone <zone>", "for office hours, ClockMin and ClockDay (default: the portal's)")
+  .option("--time-zone <zone>", "for its timetable, office hours, ClockMin and ClockDay (default: the portal's)")
   .option("--json", "print JSON")
   .optionsGroup("The preset's numbers and choices:")
   .option("--idle-minutes <number>", "without input, before a job starts", amount)
@@ -152,6 +153,8 @@ room
         policyExpressions(policy, members).start,
       ]),
     );
+    for (const { name, closures, timeZone } of rooms)
+      for (const closure of closures) tell(`${name} is closed to jobs ${closureText(closure, timeZone)}.`);
   });
 
 room
@@ -170,4 +173,4 @@ room
     print(`${countOf(machines, "agent")} in ${name} will update when idle. gleaner status shows how far they are.`);
   });
 
-room.addCommand(timetable);
+room.addCommand(timetable).addCommand(close).addCommand(reopen);

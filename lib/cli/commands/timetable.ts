@@ -1,11 +1,12 @@
 import { readFile } from "node:fs/promises";
 import { Command } from "commander";
 import { textOfTableFile } from "@/lib/formats";
-import { formatCount, invalid, type Period, timeOfDay } from "@/lib/model";
+import { dateTimeText, formatCount, invalid, type Period, timeOfDay } from "@/lib/model";
 import type { ReplyOf } from "@/lib/protocol";
 import { connect } from "../connection";
-import { print, localTime, printJson, tell } from "../terminal";
+import { print, printJson, tell } from "../terminal";
 import { minuteOfDay, periods, periodsText } from "../week-arguments";
+import { closureText } from "./closures";
 
 interface Options {
   location?: string;
@@ -54,16 +55,25 @@ export const timetable = new Command("timetable")
       : { notices: [], ...(await connect().call("getTimetable", { room })) };
     for (const notice of notices) tell(notice);
     if (json) printJson(result);
-    else printTimetable(result);
+    else
+      printTimetable(
+        result,
+        (await connect().call("listRooms", {})).rooms.find(({ name }) => name === room),
+      );
   });
 
-function printTimetable({ weekly, dated, openingHours, rebootMinute, feed }: ReplyOf<"getTimetable">): void {
+function printTimetable(
+  { weekly, dated, openingHours, rebootMinute, feed }: ReplyOf<"getTimetable">,
+  { timeZone, closures }: Pick<ReplyOf<"setRoom">, "timeZone" | "closures"> = { timeZone: "UTC", closures: [] },
+): void {
   const coming = dated.filter(({ to }) => Date.parse(to) > Date.now());
+  print(`Time zone: ${timeZone}`);
   print(`Weekly classes: ${periodsText(weekly) || "none"}`);
   print(
-    `Dated classes: ${coming[0] ? `${formatCount(coming.length)} to come, from ${localTime(coming[0].from)}` : "none to come"}`,
+    `Dated classes: ${coming[0] ? `${formatCount(coming.length)} to come, from ${dateTimeText(timeZone, Date.parse(coming[0].from))}` : "none to come"}`,
   );
   print(`Open: ${openingHours ? periodsText(openingHours) || "never" : "always"}`);
   print(`Reboot: ${rebootMinute === null ? "none" : timeOfDay(rebootMinute)}`);
+  for (const closure of closures) print(`Closed: ${closureText(closure, timeZone)}`);
   if (feed) print(`Feed: ${feed.url}${feed.fault ? ` (${feed.fault})` : ""}`);
 }

@@ -16,6 +16,7 @@ import {
   type ReconnectAction,
 } from "@/lib/model";
 import { interrupt } from "../attempts";
+import { termsForAgent } from "../closures/older-agents";
 import { noteSenses } from "../placement/watch";
 import { notePhase } from "../gangs/progress";
 import { advertise, reoffer, roomOf, termsOf, vacateAll } from "../machines";
@@ -80,7 +81,7 @@ export function onHello(pool: Pool, hello: Hello, now: Instant): void {
   else reoffer(pool, machine);
   const { name, enrolledBy } = machine.record;
   const room = termsOf(pool, roomOf(pool, machine));
-  pool.tell(machine, { type: "welcome", name, room, enrolledBy, verdicts });
+  pool.tell(machine, { type: "welcome", name, room: termsForAgent(room, machine), enrolledBy, verdicts });
   offerUpdate(pool, machine);
   if (machine.record.admin === "disabled") vacateAll(pool, machine);
   else

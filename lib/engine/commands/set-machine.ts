@@ -1,4 +1,5 @@
 import { type AdminState, type Instant, Refusal, type RoomRecord } from "@/lib/model";
+import { termsForAgent } from "../closures/older-agents";
 import { advertise, machineNamed, reoffer, roomNamed, termsOf, vacateAll } from "../machines";
 import { Pool } from "../pool";
 import { applyRoomLimits } from "../room-limits";
@@ -31,7 +32,7 @@ function move(pool: Pool, machine: Machine, room: RoomRecord): void {
   machine.record.room = room.name;
   advertise(pool, machine);
   const terms = termsOf(pool, room);
-  pool.tell(machine, { type: "room", room: terms });
+  pool.tell(machine, { type: "room", room: termsForAgent(terms, machine) });
   applyRoomLimits(pool, machine, terms);
   offerUpdate(pool, machine);
 }

@@ -1,5 +1,6 @@
 import { type Instant, SUBMISSION_KEY_LIFE_MS, ORDINARY_STEPS } from "@/lib/model";
 import { interrupt, isFrozen } from "../attempts";
+import { followClosures } from "../closures/follow";
 import { displaceByRank } from "../displace";
 import { contained } from "../faults/contain";
 import { reviewFrozenJobs } from "../freezing/review";
@@ -46,6 +47,7 @@ export function onTick(pool: Pool, now: Instant): void {
   if (Math.abs(now - pool.reconsideredAt) < RECONSIDER_MS) return;
   pool.reconsideredAt = now;
   watchRooms(pool, now);
+  followClosures(pool, now);
   saveBeforeStops(pool, now);
   endLongWaits(pool, now);
   reviewFrozenJobs(pool, now);

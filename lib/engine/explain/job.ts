@@ -19,6 +19,7 @@ import { memberMachines } from "../queries";
 import { queuePositionOf } from "../queueing";
 import { whyAwaitingRestore } from "../snapshots/waiting";
 import type { Attempt } from "../state";
+import { closedRoomsOf } from "./closures";
 import { type Gathering, whyGangWaits } from "./gang";
 import { heldBackFrom } from "./gaps";
 import { ceilingBelow, limitInTheWay } from "./limits";
@@ -136,9 +137,8 @@ function whyWaitingOnCampus(pool: Pool, job: JobView, now: Instant): Wait {
   const ceiling = ceilingBelow(pool, job.batch.owner, ad, context);
   if (ceiling) return { cause: `cannot run, because ${ceiling.sentence}.`, details };
   const shape = pool.matchmaker.shapeOf(queuePositionOf(pool, job).outline);
-  const unused = suiting
-    .flatMap((offer) => members.get(offer) ?? [])
-    .filter((machine) => ["free", "asleep"].includes(situationOf(machine, ad, context)));
+  const machines = suiting.flatMap((offer) => members.get(offer) ?? []);
+  const unused = machines.filter((machine) => ["free", "asleep"].includes(situationOf(machine, ad, context)));
   const held = heldBackFrom(pool, job, unused, now);
   const poorGaps = new Set(held?.machines);
   const situations = suiting.flatMap((offer) => {
@@ -155,6 +155,10 @@ function whyWaitingOnCampus(pool: Pool, job: JobView, now: Instant): Wait {
     .filter(({ count }) => count > 0);
   const listed = tally.map(({ name, count }) => `${formatCount(count)} ${SITUATIONS[name][count === 1 ? 0 : 1]}`);
   const state = `of the ${countOf(suiting.length, "machine that suits", "machines that suit")} it, ${new Intl.ListFormat("en-GB").format(listed)}`;
+  const closed = closedRoomsOf(pool, machines, now);
+  if (closed.length > 0 && situations.every((each) => each === "closed"))
+    return { cause: `is waiting, because ${someOf(closed, 3, "; ")}.`, details };
+  details.push(...closed.map((text) => `The room ${text}.`));
   const withState = [...details, `O${state.slice(1)}.`];
 
   const limit = limitInTheWay(pool, job, ad, context);

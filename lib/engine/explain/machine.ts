@@ -21,6 +21,7 @@ import { Pool } from "../pool";
 import { powerFaultOf, subnetsAwake } from "../power/wake-up";
 import { memberMachines } from "../queries";
 import type { Machine } from "../state";
+import { closedRoomsOf } from "./closures";
 import type { Explanation } from "./job";
 
 /** Says why a machine is not working, or that it is. */
@@ -34,6 +35,8 @@ export function explainMachine(pool: Pool, machine: Machine, now: Instant): Expl
     return plainly(
       `An admin has ${record.admin === "draining" ? "drained" : "disabled"} it${record.adminReason ? `: ${record.adminReason}` : ""}`,
     );
+  const [closed] = closedRoomsOf(pool, [machine], now);
+  if (closed) return plainly(`The room ${closed}`);
   const frozen = [...attempts].filter(isFrozen).length;
   const kept =
     frozen > 0 ? [`It holds ${countOf(frozen, "frozen job")}, which will go on if it comes back in time.`] : [];
@@ -74,6 +77,7 @@ const UNLINKED = {
 function objectionOf(ad: ClassAd, policy: Policy, context: Context): Explanation | undefined {
   const read = (name: string): Value => ad.evaluate(name, undefined, context);
   if (read("OwnerPaused")) return { summary: "Its owner has paused it.", details: [] };
+  if (read("RoomClosed")) return { summary: "The room is closed.", details: [] };
   const start = ad.get("Start");
   if (!start || (read("Start") !== false && read("Start") !== ERROR)) return undefined;
   const failing = conjuncts(start).filter((clause) => {

@@ -11,6 +11,7 @@ export const SITUATIONS = {
   busy: ["is busy", "are busy"],
   owner: ["has its owner present", "have their owners present"],
   paused: ["is paused by its owner", "are paused by their owners"],
+  closed: ["is in a room that is closed", "are in rooms that are closed"],
   policy: ["is closed to it by its room's policy", "are closed to it by their rooms' policies"],
   reserved: [
     "is reserved for a parallel job that starts before it would end",
@@ -30,6 +31,7 @@ export function situationOf(machine: Machine, job: ClassAd, context: Context): S
   const ad = machine.offer?.ad;
   if (admin !== "enabled") return "disabled";
   if (machine.record.setAside?.until) return "avoided";
+  if (ad?.evaluate("RoomClosed", undefined, context)) return "closed";
   if (link !== "online") return link === "asleep" || link === "waking" ? "asleep" : "offline";
   if (machine.sensed.senses.isPaused) return "paused";
   if (!isTrue(ad?.evaluate("Requirements", job, context)))

@@ -6,7 +6,7 @@ import { interrupt, isFrozen, secondsRunBy } from "../attempts";
 import { optionsAtSites } from "../explain/sites";
 import { situationOf } from "../explain/situation";
 import { contained } from "../faults/contain";
-import { roomOf } from "../machines";
+import { closureOf, roomOf } from "../machines";
 import { roughSecondsOf } from "../placement/run-times";
 import type { Pool } from "../pool";
 import { memberMachines } from "../queries";
@@ -45,6 +45,7 @@ function barToWaiting(pool: Pool, attempt: Attempt, now: Instant): string | unde
   const { job, machine, limits } = attempt;
   if (now >= frozenUntil(pool, attempt)) return FROZEN_TOO_LONG;
   if (machine.record.admin !== "enabled") return "It was frozen on a machine that an admin has drained or disabled";
+  if (closureOf(pool, machine, now)) return "It was frozen in a room that has since closed";
   if (limits.size > 0) return "Its PC was wanted back, and frozen it would have kept a licence from other jobs";
   const isWanted = job.copy !== attempt && !viewOf(job).settings.plan.attributes.has("gleanerinteractive");
   return isWanted ? undefined : "Its PC was wanted back";

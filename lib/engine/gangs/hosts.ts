@@ -1,7 +1,7 @@
 import { type Host, timeLimitsOf, type HostedAttempt } from "@/lib/matchmaker";
 import { frozenSecondsIn, gangTermsOf, type Instant, policyOptions } from "@/lib/model";
 import { goesOnAt } from "../freezing/outlook";
-import { allRooms, roomOf } from "../machines";
+import { allRooms, closureOf, roomOf } from "../machines";
 import type { Pool } from "../pool";
 import { subnetsAwake } from "../power/wake-up";
 import { quickValueOf } from "../queueing";
@@ -13,7 +13,11 @@ export function hostsOf(pool: Pool, now: Instant): Host[] {
   const isThere = ({ link, record, wakeableAt }: Machine): boolean =>
     link.state === "asleep" ? wakeableAt <= now && awake.has(record.adapter?.subnet) : link.state !== "offline";
   const usable = [...pool.machines.values()].filter(
-    (machine) => machine.record.admin === "enabled" && !machine.record.setAside && isThere(machine),
+    (machine) =>
+      machine.record.admin === "enabled" &&
+      !machine.record.setAside &&
+      isThere(machine) &&
+      !closureOf(pool, machine, now),
   );
   return asHosts(pool, usable, now).filter(({ terms }) => terms.accepts);
 }

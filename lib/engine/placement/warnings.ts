@@ -11,12 +11,13 @@ export const WARNING_MS = 5 * 60_000;
 export const STOP_WORDS = {
   class: "A class starts",
   reboot: "The room's PCs restart",
+  closure: "The room closes",
   "office hours": "Office hours begin",
 };
 
 /**
  * Asks the jobs that can save their state to do so and leave, while there is still time to do it in. One that has snapshots takes
- * one and goes on, unless its PC is about to restart.
+ * one and goes on, unless its PC is about to restart or its room to close.
  */
 export function saveBeforeStops(pool: Pool, now: Instant): void {
   const isBlind = pool.rules.placement === "blind";
@@ -30,7 +31,7 @@ export function saveBeforeStops(pool: Pool, now: Instant): void {
       const { job } = attempt;
       const hasSnapshots = takesSnapshots(pool, attempt, now);
       const savesItself = (): unknown => checkpointingOf(viewOf(job), pool.contextAt(now));
-      if (hasSnapshots && (isBlind || stop.cause !== "reboot"))
+      if (hasSnapshots && (isBlind || (stop.cause !== "reboot" && stop.cause !== "closure")))
         pool.tell(attempt.machine, { type: "take-snapshot", id: attempt.id });
       else if (hasSnapshots || (!isBlind && contained(pool, job.batch, ORDINARY_STEPS.glance, savesItself)))
         pool.tell(attempt.machine, { type: "vacate", id: attempt.id, reason });

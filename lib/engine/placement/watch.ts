@@ -1,6 +1,7 @@
 // Watching the rooms: how their PCs spend their time, and when people come.
 
 import {
+  closureAt,
   idleSecondsAt,
   type Instant,
   ownerStateAt,
@@ -35,6 +36,8 @@ function isIdle({ sensed, link }: Machine, { idleMinutes, whileSignedIn }: Polic
 }
 
 function tallyOf({ knowledge }: Pool, room: RoomRecord, now: Instant): Tally {
+  // The people who sit an exam say nothing of an ordinary week, so their tally is not kept.
+  if (closureAt(room.timetable.closures, now)) return [0, 0, 0];
   const { use, ofWeek } = knowledge.outlookOf(room, now).slotAt(now);
   return (knowledge.habitsOf(room.name).tallies[use][ofWeek] ??= [0, 0, 0]);
 }

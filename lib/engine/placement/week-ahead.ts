@@ -12,6 +12,7 @@ export interface HourAhead {
   chance: number;
   arrivalsPerHour: number;
   hasClass: boolean;
+  isClosed: boolean;
 }
 
 /** What placement believes of a room, for an admin to check. */
@@ -37,9 +38,12 @@ export function weekAhead(
         chance: outlook.oddsOf(at, seconds).chance,
         arrivalsPerHour:
           quarters.reduce(
-            (sum, each) => sum + (outlook.slotAt(each).stop ? 0 : outlook.visitsAt(each).arrivalsPerHour),
+            (sum, each) =>
+              sum +
+              (outlook.slotAt(each).stop || outlook.isClosedAt(each) ? 0 : outlook.visitsAt(each).arrivalsPerHour),
             0,
           ) / 4,
+        isClosed: quarters.some((each) => outlook.isClosedAt(each)),
         hasClass: quarters.some((each) => outlook.slotAt(each).use.startsWith("class")),
       };
     });

@@ -121,6 +121,7 @@ class Run {
     if (this.waiting <= 0) return;
     const { startEstimates, competingSeconds, mostAtOnce, waitsForSafeMachines, startSeconds, now } = this.situation;
     const at = Math.max(endOfSlot(this.now) - SLOT_MS, now);
+    if (startEstimates.roomSlots.every(({ outlook }) => outlook.isClosedAt(at))) return;
     // Under fair share, each rival gets as much as this user until its work runs out.
     const rivals = competingSeconds.filter((seconds) => seconds > this.servedSeconds).length;
     const tolerance = waitsForSafeMachines
@@ -144,8 +145,18 @@ class Run {
 
   private start(roomSlots: RoomSlots, count: number, seconds: number): void {
     const end = this.now + seconds * 1000;
-    const at = this.situation.losesWork ? roomSlots.outlook.drawArrival(this.now, end, this.random()) : end;
+    const at = this.situation.losesWork
+      ? roomSlots.outlook.drawArrival(this.now, end, this.random())
+      : this.endIfSaved(roomSlots, end);
     this.occupy({ at, roomSlots, count, isOwn: true, evicted: at < end ? count : 0 });
+  }
+
+  /** Only a closure holds up a job that keeps its work. It is taken to wait for the end of that, or to start again if that loses less. */
+  private endIfSaved({ outlook }: RoomSlots, end: Instant): Instant {
+    const closure = outlook.nextClosure(this.now, end);
+    if (!closure) return end;
+    const closedMs = closure.to - closure.from;
+    return closedMs < closure.from - this.now ? end + closedMs : closure.from;
   }
 
   /** Jobs one after the other, until somebody comes. */

@@ -1,4 +1,6 @@
 import {
+  type Closure,
+  closureAt,
   type HabitsRecord,
   type Instant,
   ROOM_USES,
@@ -28,6 +30,13 @@ const ASSUMED: Record<RoomUse, Visits> = {
 };
 /** How many PC-hours of watching an assumption is worth. */
 const ASSUMPTION_HOURS = 0.5;
+
+const STOPPED: Visits = { arrivalsPerHour: CERTAIN, idleShare: 0 };
+
+export interface Stop {
+  at: Instant;
+  cause: "class" | "reboot" | "office hours" | "closure";
+}
 
 export interface Visits {
   /** At one idle PC. */
@@ -66,15 +75,18 @@ export class Outlook {
   private readonly calendar: CalendarSlot[];
   private readonly visits: Visits[];
   private readonly yields: boolean;
+  /** They are kept out of the calendar, whose last week repeats. */
+  private readonly closures: Closure[];
 
   constructor(room: RoomPlan, habits: HabitsRecord, now: Instant) {
     this.from = now - (now % SLOT_MS);
     this.calendar = calendarOf(room, this.from, SLOTS);
     this.yields = yieldsToOwners(room.policy);
     this.visits = visitsIn(this.calendar, habits).map((visits, slot) =>
-      this.calendar[slot]?.stop ? { arrivalsPerHour: CERTAIN, idleShare: 0 } : this.yields ? visits : ASSUMED.open,
+      this.calendar[slot]?.stop ? STOPPED : this.yields ? visits : ASSUMED.open,
     );
-    this.hasRisk = this.visits.some(({ arrivalsPerHour }) => arrivalsPerHour > 0);
+    this.closures = room.timetable.closures;
+    this.hasRisk = this.closures.length > 0 || this.visits.some(({ arrivalsPerHour }) => arrivalsPerHour > 0);
   }
 
   slotAt(at: Instant): CalendarSlot {
@@ -83,7 +95,16 @@ export class Outlook {
 
   /** As far as they matter to jobs. */
   visitsAt(at: Instant): Visits {
-    return this.visits[this.indexOf(at)] ?? ASSUMED.open;
+    return this.isClosedAt(at) ? STOPPED : (this.visits[this.indexOf(at)] ?? ASSUMED.open);
+  }
+
+  isClosedAt(at: Instant): boolean {
+    return this.closures.length > 0 && closureAt(this.closures, at) !== undefined;
+  }
+
+  /** The first that begins after `start`, and by `end`. */
+  nextClosure(start: Instant, end: Instant): Closure | undefined {
+    return this.closures.find(({ from }) => start < from && from <= end);
   }
 
   oddsOf(start: Instant, seconds: number): Odds {
@@ -113,13 +134,18 @@ export class Outlook {
   }
 
   /** The first thing after `start`, and up to the slot of `end`, that the timetable says will stop jobs. A class that has proved empty does not. */
-  nextStop(start: Instant, end: Instant): { at: Instant; cause: "class" | "reboot" | "office hours" } | undefined {
-    for (let at = endOfSlot(start); at <= Math.min(end, start + SLOTS * SLOT_MS); at += SLOT_MS) {
+  nextStop(start: Instant, end: Instant): Stop | undefined {
+    const closure = this.nextClosure(start, end);
+    for (
+      let at = endOfSlot(start);
+      at <= Math.min(closure ? closure.from - 1 : end, start + SLOTS * SLOT_MS);
+      at += SLOT_MS
+    ) {
       const { use, stop, minutesIn } = this.slotAt(at);
       const isClass = this.yields && use === "class-start" && this.visitsAt(at).arrivalsPerHour > 1;
       if (stop || isClass) return { at: at + minutesIn * 60_000, cause: stop ?? "class" };
     }
-    return undefined;
+    return closure && { at: closure.from, cause: "closure" };
   }
 
   /** The first time from `start` at which the room is no longer full or closed to jobs. It looks a week ahead. */

@@ -1,4 +1,5 @@
 import { type AdTexts, ClassAd, type Compiled, type Context, printScalar, type Scalar } from "@/lib/classad";
+import { closureAt } from "../rooms/closures";
 import { clockIn } from "../time/clock";
 import type { Instant } from "../jobs/ids";
 import { PARALLEL_UNIVERSE } from "../jobs/job-ad";
@@ -68,6 +69,7 @@ const LIVE: Record<string, Live> = {
   OnBattery: ({ sensed }) => sensed.senses.onBattery,
   SensorFault: ({ sensed }) => sensed.senses.fault ?? undefined,
   OwnerPaused: ({ sensed }) => sensed.senses.isPaused,
+  RoomClosed: (_, { nowSeconds }, { closures }) => closureAt(closures, nowSeconds * 1000) !== undefined,
   EnteredCurrentActivity: ({ activitySince }, { nowSeconds }) =>
     BigInt(Math.floor(activitySince ? activitySince / 1000 : nowSeconds)),
   Offline: ({ link }) => link !== "online",
@@ -111,10 +113,10 @@ export function machineAd(facts: MachineFacts, room: RoomTerms, condition: () =>
     if (value !== undefined && !(name === "ParallelSchedulingGroup" && ad.get(name))) ad.setValue(name, value);
   const expressions = expressionsIn(room, terms);
   for (const name of POLICY_EXPRESSIONS) ad.setText(name.charAt(0).toUpperCase() + name.slice(1), expressions[name]);
-  // No policy overrides a pause.
+  // No policy overrides a pause or a closure.
   return ad.setText(
     "Requirements",
-    `!OwnerPaused && Start${terms.serialMinutes === null ? "" : ` && ${SUITS_FAST_NETWORK}`}`,
+    `!OwnerPaused${room.closures ? " && !RoomClosed" : ""} && Start${terms.serialMinutes === null ? "" : ` && ${SUITS_FAST_NETWORK}`}`,
   );
 }
 

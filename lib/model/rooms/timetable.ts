@@ -1,6 +1,7 @@
 // What an admin says of when a room is in use.
 
 import type { Instant } from "../jobs/ids";
+import type { Closure } from "./closures";
 import type { Period } from "./policy";
 
 export interface Span {
@@ -30,6 +31,15 @@ export interface Timetable extends Classes {
   /** Minutes past midnight at which its PCs restart every day. */
   rebootMinute: number | null;
   feed: Feed | null;
+  /** In order, and apart from each other. One is dropped when it is over. */
+  closures: Closure[];
 }
 
-export const NO_TIMETABLE: Timetable = { weekly: [], dated: [], openingHours: null, rebootMinute: null, feed: null };
+export const NO_TIMETABLE: Timetable = {
+  weekly: [],
+  dated: [],
+  openingHours: null,
+  rebootMinute: null,
+  feed: null,
+  closures: [],
+};

@@ -39,3 +39,15 @@ export function clockText(timeZone: string, at: number): string {
 
 export const timeOfDay = (minute: number): string =>
   [Math.floor(minute / 60), minute % 60].map((part) => String(part).padStart(2, "0")).join(":");
+
+const MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+
+/** Such as "Mon 11 Jan 2027". */
+export function dateText(timeZone: string, at: number): string {
+  const wall = new Date(at + tzOffset(timeZone, new Date(at)) * 60_000);
+  return `${WEEKDAYS[wall.getUTCDay()]?.slice(0, 3)} ${wall.getUTCDate()} ${MONTHS[wall.getUTCMonth()]} ${wall.getUTCFullYear()}`;
+}
+
+/** Such as "Mon 11 Jan 2027, 09:00". */
+export const dateTimeText = (timeZone: string, at: number): string =>
+  `${dateText(timeZone, at)}, ${timeOfDay(clockIn(timeZone, at / 1000).minute)}`;

@@ -4,6 +4,7 @@ import * as archive from "./archive";
 import * as batchTerms from "./batch-terms";
 import * as batches from "./batches";
 import { listCauses } from "./causes";
+import * as closures from "./closures";
 import * as comparisons from "./comparisons";
 import * as copies from "./copies";
 import * as credentials from "./credentials";
@@ -75,6 +76,7 @@ export const useCases: { [Name in OperationName]: UseCase<Name> } = guardingStor
   ...archive,
   ...matlab,
   ...matlabResults,
+  ...closures,
   ...comparisons,
   ...energy,
   ...finishTimes,

@@ -5,6 +5,7 @@ import type { ReplyOf } from "@/lib/protocol";
 import { hashOfSecret, newSecret } from "../auth/bearer-secrets";
 import { builtInstallers } from "../machines/installers";
 import { agentBundleOf } from "../services";
+import { presentClosure } from "./closures";
 import { checkEtag, etagOf } from "./etags";
 import { noticesOnUsers } from "./unknown-users";
 import { byName, timeText, type UseCase } from "./use-case";
@@ -14,7 +15,8 @@ const etagOfRoom = ({ policy, timeZone, parallel, energy, sharedFolders }: RoomR
   etagOf({ policy, timeZone, parallel, energy, sharedFolders });
 
 function present(pool: engine.Pool, room: RoomRecord): ReplyOf<"listRooms">["rooms"][number] {
-  return { ...engine.termsOf(pool, room), energy: room.energy, etag: etagOfRoom(room) };
+  const closures = room.timetable.closures.map(presentClosure);
+  return { ...engine.termsOf(pool, room), closures, energy: room.energy, etag: etagOfRoom(room) };
 }
 
 export const listRooms: UseCase<"listRooms"> = ({ loop: { pool } }) => {

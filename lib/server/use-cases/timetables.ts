@@ -12,7 +12,10 @@ function etagOfTimetable({ feed, weekly, dated, openingHours, rebootMinute }: Ti
 }
 
 const present = (timetable: Timetable): ReplyOf<"getTimetable"> => ({
-  ...timetable,
+  weekly: timetable.weekly,
+  openingHours: timetable.openingHours,
+  rebootMinute: timetable.rebootMinute,
+  feed: timetable.feed,
   etag: etagOfTimetable(timetable),
   dated: timetable.dated.map(({ from, to }) => ({ from: timeText(from), to: timeText(to) })),
 });

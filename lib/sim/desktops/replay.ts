@@ -156,7 +156,7 @@ class Replay {
     };
   }
 
-  private addRoom({ change, timetable, habits, reboots, machines }: StageRoom): void {
+  private addRoom({ change, timetable: { closures, ...timetable }, habits, reboots, machines }: StageRoom): void {
     const { world } = this;
     if (habits) world.pool.knowledge.habits.set(change.name, structuredClone(habits));
     world.addRoom(
@@ -164,6 +164,7 @@ class Replay {
       machines.map(({ facts }) => facts),
     );
     engine.onSetTimetable(world.pool, { name: change.name, ...timetable });
+    if (closures.length > 0) engine.onSetClosures(world.pool, { name: change.name, closures }, world.now);
     for (const { facts, visits } of machines)
       this.desktops.set(facts.name, new Desktop(world, facts, visits, (attempt) => this.adOf(attempt), this.snapshots));
     for (const at of reboots)

@@ -5,6 +5,7 @@ import { accounts } from "./accounts";
 import { applications } from "./applications";
 import { batchTerms } from "./batch-terms";
 import { batches } from "./batches";
+import { closures } from "./closures";
 import { credentials } from "./credentials";
 import { dataSets } from "./data-sets";
 import { drafts } from "./drafts";
@@ -44,6 +45,7 @@ export const operations = {
   ...reports,
   ...matlab,
   ...placement,
+  ...closures,
   ...energy,
   ...sites,
   ...storage,
@@ -72,6 +74,7 @@ export const SUBJECTS = {
   reports: { operations: reports, description: "The dashboard's figures, usage and the audit log." },
   matlab: { operations: matlab, description: "MATLAB and Octave runs, and their results." },
   placement: { operations: placement, description: "Timetables, rooms' outlooks and finish times." },
+  closures: { operations: closures, description: "Closing a room to jobs for a time, such as a week of exams." },
   energy: { operations: energy, description: "The energy that the pool uses and saves, and its workload." },
   sites: { operations: sites, description: "Remote clusters, and the pilots that run there." },
   storage: { operations: storage, description: "Quotas, deletion and backups." },

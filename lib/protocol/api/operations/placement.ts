@@ -102,6 +102,7 @@ export const placement = {
           chance: z.number(),
           arrivalsPerHour: z.number(),
           hasClass: z.boolean(),
+          isClosed: z.boolean(),
         }),
       ),
     }),

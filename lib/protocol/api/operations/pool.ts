@@ -16,10 +16,12 @@ import {
 import { INSTALLERS } from "../../installers";
 import { selftestOutcome } from "../../selftest";
 import * as schemas from "../schemas";
+import { closure } from "./closures";
 import { flag, nothing, type Operation } from "./parts";
 
 const roomInFull = room
   .extend({
+    closures: z.array(closure).describe("Those that are not over, in order."),
     energy: energyTerms.describe("Those of its figures for energy that have been set."),
     etag: schemas.etag,
   })
