@@ -55,8 +55,9 @@ function fencedPool(connectionString: string, epoch: number): pg.Pool {
     verify(client, done) {
       client.on("error", () => {}); // The query that was using it fails too.
       // The adapter writes and reads times as if the session were in UTC. Options in the URL would replace any given here.
+      // The planner overrates the reports' queries, and would spend a second compiling one that runs in milliseconds.
       client
-        .query("SET TIME ZONE 'UTC'")
+        .query("SET TIME ZONE 'UTC'; SET jit = off")
         .then(() => passFence(client, epoch))
         .then(() => done(), done);
     },

@@ -55,24 +55,38 @@ export interface UsageRow {
   lostCoreHours: number;
 }
 
+/** The group that `owner` was in when an attempt started. */
+const GROUP_SQL = Prisma.sql`coalesce((SELECT coalesce("group", '') FROM jsonb_to_recordset(share."formerGroups") AS former("group" text, until float8)
+  WHERE until > start * 1000 ORDER BY until LIMIT 1), share."group", '')`;
+
 const USAGE_KEY_SQL: Record<UsageKey, Prisma.Sql> = {
   user: Prisma.sql`owner`,
-  // The group that the user was in when the attempt started.
-  group: Prisma.sql`coalesce((SELECT coalesce("group", '') FROM jsonb_to_recordset(share."formerGroups") AS former("group" text, until float8)
-    WHERE until > start * 1000 ORDER BY until LIMIT 1), share."group", '')`,
+  group: GROUP_SQL,
   room: Prisma.sql`room`,
   day: Prisma.sql`to_char(to_timestamp(day * 86400) AT TIME ZONE 'UTC', 'YYYY-MM-DD')`,
 };
 
+const ranBetween = (
+  from: Instant,
+  to: Instant,
+): Prisma.Sql => Prisma.sql`"startedAt" < to_timestamp(${to / 1000}::float8)
+  AND ("endedAt" IS NULL OR "endedAt" >= to_timestamp(${from / 1000}::float8))`;
+
+/** The seconds that an attempt ran between two times, less any that it spent frozen. */
+const runSecondsSql = (from: Prisma.Sql, to: Prisma.Sql): Prisma.Sql =>
+  Prisma.sql`greatest(least(finish, ${to}) - greatest(start, ${from}) - ${frozenSecondsSql(from, Prisma.sql`least(finish, ${to})`)}, 0)`;
+
 /**
- * An attempt's time, less any that it spent frozen, is cut at each midnight, so that periods add up. The attempt itself counts on the day that it started,
- * and its eviction and lost work on the day that it ended. `from` and `to` are midnights, in UTC.
+ * An attempt's time is cut at each midnight, so that periods add up. Its lost work is the last part of that time, and is cut
+ * in the same way, so no day loses more than it ran. The attempt itself counts on the day that it started, and its
+ * eviction on the day that it ended. `from` and `to` are midnights, in UTC.
  */
 export function sumUsage(prisma: PrismaClient, { by, from, to, now, owner }: UsageQuery): Promise<UsageRow[]> {
   const times = Prisma.sql`date_part('epoch', "startedAt") AS start, coalesce(date_part('epoch', "endedAt"), ${now / 1000}::float8) AS finish`;
-  const isInPeriod = Prisma.sql`"startedAt" < to_timestamp(${to / 1000}::float8)
-    AND ("endedAt" IS NULL OR "endedAt" >= to_timestamp(${from / 1000}::float8))`;
-  const frozen = frozenSecondsSql(Prisma.sql`day * 86400`, Prisma.sql`least(finish, (day + 1) * 86400)`);
+  const isInPeriod = ranBetween(from, to);
+  const midnight = Prisma.sql`(day + 1) * 86400`;
+  const ranThatDay = runSecondsSql(Prisma.sql`day * 86400`, midnight);
+  const ranLater = runSecondsSql(midnight, Prisma.sql`finish`);
   return prisma.$queryRaw<UsageRow[]>`
     WITH node AS (
       SELECT owner, state, "lostSeconds", freezes, ${times}, node.number, room, (resources->>'cpus')::int AS cores
@@ -87,8 +101,8 @@ export function sumUsage(prisma: PrismaClient, { by, from, to, now, owner }: Usa
     SELECT ${USAGE_KEY_SQL[by]} AS key,
       count(*) FILTER (WHERE node.number = 0 AND day = floor(start / 86400))::int AS attempts,
       count(*) FILTER (WHERE node.number = 0 AND day = floor(finish / 86400) AND state IN ('evicted', 'lost'))::int AS evictions,
-      sum(cores * greatest(least(finish, (day + 1) * 86400) - greatest(start, day * 86400) - ${frozen}, 0)) / 3600 AS "coreHours",
-      coalesce(sum(cores * "lostSeconds") FILTER (WHERE day = floor(finish / 86400)), 0) / 3600 AS "lostCoreHours"
+      sum(cores * ${ranThatDay}) / 3600 AS "coreHours",
+      coalesce(sum(cores * least(greatest("lostSeconds" - ${ranLater}, 0), ${ranThatDay})) FILTER (WHERE "lostSeconds" > 0), 0) / 3600 AS "lostCoreHours"
     FROM node LEFT JOIN "Share" share ON share."user" = owner,
       generate_series(floor(greatest(start, ${from / 1000}::float8) / 86400)::bigint,
         floor(least(finish, ${to / 1000 - 1}::float8) / 86400)::bigint) AS day

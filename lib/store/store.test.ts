@@ -211,8 +211,8 @@ for (const [name, newLocation, skip] of [
       expect(
         await store.sumUsage({ by: "day", from: Date.UTC(2030, 0, 7), to: Date.UTC(2030, 0, 9), now: story.now }),
       ).toEqual([
-        { key: "2030-01-07", attempts: 3, evictions: 0, coreHours: 12, lostCoreHours: 0 },
-        { key: "2030-01-08", attempts: 0, evictions: 1, coreHours: 6, lostCoreHours: 18 },
+        { key: "2030-01-07", attempts: 3, evictions: 0, coreHours: 12, lostCoreHours: 12 },
+        { key: "2030-01-08", attempts: 0, evictions: 1, coreHours: 6, lostCoreHours: 6 },
       ]);
     });
 
