@@ -1,6 +1,6 @@
 import { X } from "lucide-react";
 import type { ComponentProps, ReactNode } from "react";
-import { setUrlState, useUrlState } from "./url-state";
+import { setUrlState, useUrlField, useUrlState } from "./url-state";
 
 const COMPACT = "h-8 rounded-md border border-edge bg-surface px-2.5 placeholder:text-muted";
 
@@ -8,15 +8,14 @@ export function Toolbar({ children }: { children: ReactNode }): ReactNode {
   return <div className="flex min-h-12 flex-wrap items-center gap-2 border-b border-line px-4 py-2">{children}</div>;
 }
 
-/** It keeps its own text, since the address follows a moment later and would move the caret. */
 export function SearchFilter({ name, label }: { name: string; label: string }): ReactNode {
-  const initial = useUrlState(name);
+  const field = useUrlField(name);
   return (
     <input
       type="search"
       aria-label={label}
       placeholder={label}
-      defaultValue={initial}
+      {...field}
       className={`${COMPACT} w-52 max-sm:grow`}
       onChange={({ target }) => setUrlState({ [name]: target.value.trim(), before: undefined })}
     />

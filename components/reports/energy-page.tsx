@@ -65,7 +65,7 @@ export function EnergyPage(): ReactNode {
         </LinkButton>
       </PageHeader>
       <Card>
-        <PeriodFields {...period} />
+        <PeriodFields />
         {daily && <Totals total={daily.total} />}
         {daily && <DailyEnergy rows={daily.rows} period={period} />}
       </Card>

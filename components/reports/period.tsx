@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from "react";
 import type { Instant } from "@/lib/model";
 import { TextField } from "../kit/field";
-import { setUrlState, useUrlState } from "../kit/url-state";
+import { setUrlState, useUrlField, useUrlState } from "../kit/url-state";
 
 export interface Days {
   from: string;
@@ -26,26 +26,25 @@ export function midnightsIn({ from, to }: Days): Instant[] {
   return Array.from({ length: count }, (_, number) => Date.parse(to) - (count - 1 - number) * DAY_MS);
 }
 
+const useUsualPeriod = (): Days => useState(() => lastDays(30))[0];
+
 export function usePeriod(): Days {
-  const [usual] = useState(() => lastDays(30));
+  const usual = useUsualPeriod();
   return { from: useUrlState("from") ?? usual.from, to: useUrlState("to") ?? usual.to };
 }
 
-export function PeriodFields({ from, to }: Days): ReactNode {
+export function PeriodFields(): ReactNode {
   return (
     <div className="grid grid-cols-2 gap-4 sm:grid-cols-[10rem_10rem]">
-      <TextField
-        label="From"
-        type="date"
-        defaultValue={from}
-        onChange={({ target }) => setUrlState({ from: target.value })}
-      />
-      <TextField
-        label="To"
-        type="date"
-        defaultValue={to}
-        onChange={({ target }) => setUrlState({ to: target.value })}
-      />
+      <DayField label="From" name="from" />
+      <DayField label="To" name="to" />
     </div>
+  );
+}
+
+function DayField({ label, name }: { label: string; name: keyof Days }): ReactNode {
+  const field = useUrlField(name, useUsualPeriod()[name]);
+  return (
+    <TextField label={label} type="date" {...field} onChange={({ target }) => setUrlState({ [name]: target.value })} />
   );
 }

@@ -49,7 +49,7 @@ export function UsagePage(): ReactNode {
         </LinkButton>
       </PageHeader>
       <Card>
-        <PeriodFields {...period} />
+        <PeriodFields />
         {daily && <DailyUsage rows={daily} {...period} />}
       </Card>
       <Card flush>

@@ -43,7 +43,7 @@ function OfPool({ period }: { period: Days }): ReactNode {
   return (
     <>
       <Card>
-        <PeriodFields {...period} />
+        <PeriodFields />
         {query.data?.isPartial && (
           <Notice>Only the first {countOf(query.data.jobs, "job")} are counted. Choose fewer days.</Notice>
         )}
