@@ -233,6 +233,8 @@ const TABLE = [
     "GET pilots/{pilot}",
     "POST pilots/{pilot}/cancel",
     "GET workload",
+    "GET report",
+    "GET report.csv",
     "GET history.swf",
     "GET installers",
     "GET enrolments",

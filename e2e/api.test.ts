@@ -99,6 +99,7 @@ test("replies match their schemas", async () => {
     listEvents: { batch: first.batch },
     getUsage: always,
     getEnergy: always,
+    getReport: always,
     getWorkload: always,
     getTimetable: { room: "lab" },
     getOutlook: { room: "lab" },

@@ -144,6 +144,27 @@ test("the ledger has the jobs' energy after a restart, and shows a user only the
   );
 });
 
+test("a period's report agrees with usage and energy, and says what has no figure", async () => {
+  const period = { from: "2020-01-01", to: "2100-01-01" };
+  const flags = ["report", "--from", period.from, "--to", period.to, "--cloud-price", "3600"];
+  const { groups, total, energy, method } = await pool.json(flags);
+  const { rows } = await pool.api.call("getUsage", { by: "group", ...period });
+  const ledger = await pool.api.call("getEnergy", period);
+
+  expect(groups).toMatchObject([{ group: "", users: 1, coreHours: expect.closeTo(rows[0].coreHours, 8) }]);
+  expect(total).toMatchObject({ failedJobs: 0, cloudCost: expect.closeTo(rows[0].coreHours * 3_600, 4) });
+  expect(total.jobs).toBe((await pool.api.call("getWorkload", period)).jobs);
+  expect(energy.jobs).toEqual({
+    kWh: expect.closeTo(ledger.total.usefulKWh, 8),
+    cost: expect.closeTo(ledger.total.cost, 8),
+    carbonKg: null,
+  });
+  expect(method).toContain("No room had a figure for carbon, so none is given.");
+  expect(await (await pool.api.open("downloadReport", period)).text()).toMatch(
+    new RegExp(`^row,group,users,jobs,.*\r\ngroup,,1,${total.jobs},0,0\\.\\d+,0,,`),
+  );
+});
+
 test("a policy is compared on the pool's history, and is not applied", async () => {
   const { today, changed } = await pool.api.call("comparePolicy", { room: "Lab 1", lastDays: 1, start: "false" });
   expect([today, changed]).toMatchObject([

@@ -18,6 +18,7 @@ const ADMIN_COMMANDS: Commands = {
   config: async () => (await import("./commands/rules")).config,
   backup: async () => (await import("./commands/backup")).backup,
   restore: async () => (await import("./commands/backup")).restore,
+  report: async () => (await import("./commands/reports")).report,
   trace: async () => (await import("./commands/reports")).trace,
   simulate: async () => (await import("./commands/simulate")).simulate,
 };

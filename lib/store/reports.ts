@@ -1,6 +1,7 @@
 import type { AuditRecord, HistorySpan, Instant, PoolSample, UsageKey } from "@/lib/model";
 import { frozenSecondsSql } from "./freezes";
 import { Prisma, type PrismaClient } from "./generated/client";
+import { IS_LAST_RUN } from "./past-attempts";
 
 export interface AuditQuery {
   target?: string;
@@ -108,4 +109,33 @@ export function sumUsage(prisma: PrismaClient, { by, from, to, now, owner }: Usa
         floor(least(finish, ${to / 1000 - 1}::float8) / 86400)::bigint) AS day
     ${owner === undefined ? Prisma.empty : Prisma.sql`WHERE owner = ${owner}`}
     GROUP BY 1 ORDER BY ${by === "day" ? Prisma.sql`1` : Prisma.sql`"coreHours" DESC, 1`}`;
+}
+
+export interface GroupJobs {
+  /** Empty for the users who were in none. */
+  group: string;
+  /** Those who had a job running in the period. */
+  users: number;
+  /** Those whose last run ended in the period. */
+  jobs: number;
+  failedJobs: number;
+}
+
+/** Its groups are those of `sumUsage`. */
+export function countJobsByGroup(
+  prisma: PrismaClient,
+  { from, to }: { from: Instant; to: Instant },
+): Promise<GroupJobs[]> {
+  const times = Prisma.sql`date_part('epoch', "startedAt") AS start, "endedAt" < to_timestamp(${to / 1000}::float8) AS "hasEnded"`;
+  return prisma.$queryRaw<GroupJobs[]>`
+    WITH attempt AS (
+      SELECT owner, ${times}, ${IS_LAST_RUN} AS "isLastRun", run.reason IS NULL AS "hasSucceeded"
+      FROM "Attempt" run JOIN "Batch" batch ON batch.id = run."batchId" WHERE ${ranBetween(from, to)}
+      UNION ALL
+      SELECT owner, ${times}, "isLastRun", "hasSucceeded" FROM "PastAttempt" WHERE ${ranBetween(from, to)})
+    SELECT ${GROUP_SQL} AS "group", count(DISTINCT owner)::int AS users,
+      count(*) FILTER (WHERE "hasEnded" AND "isLastRun")::int AS jobs,
+      count(*) FILTER (WHERE "hasEnded" AND "isLastRun" AND NOT "hasSucceeded")::int AS "failedJobs"
+    FROM attempt LEFT JOIN "Share" share ON share."user" = owner
+    GROUP BY 1`;
 }

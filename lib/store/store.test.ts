@@ -237,11 +237,16 @@ for (const [name, newLocation, skip] of [
       const period = { from: Date.UTC(2030, 0, 7), to: Date.UTC(2030, 0, 9), now: story.now };
       const reports = async () => ({
         usage: await Promise.all(USAGE_KEYS.map((by) => store.sumUsage({ by, ...period, owner: "amara" }))),
+        jobs: await store.countJobsByGroup(period),
         runs: (await store.listRuns({ ...period, limit: 10 })).map(({ batchName, ...run }) => run),
         secondPage: (await store.listRuns({ ...period, limit: 1, after: { batchId: 1, index: 0, number: 2 } })).length,
       });
       const before = await reports();
       expect(before.usage[USAGE_KEYS.indexOf("group")]).toMatchObject([{ key: "physics", attempts: 5, coreHours: 42 }]);
+      expect(before.jobs).toEqual([{ group: "physics", users: 1, jobs: 2, failedJobs: 0 }]);
+      expect(await store.countJobsByGroup({ ...period, to: Date.UTC(2030, 0, 8) })).toMatchObject([
+        { users: 1, jobs: 0 },
+      ]);
       expect(before.runs.map(({ index, number }) => `${index}.${number}`)).toEqual(["0.2", "1.2"]);
 
       await store.markPurged({ batchIds: [1, 2], runIds: [] });

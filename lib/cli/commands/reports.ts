@@ -1,9 +1,10 @@
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { ENERGY_KEYS, type EnergyKey } from "@/lib/model";
+import { ENERGY_KEYS, ENERGY_PARTS, type EnergyKey } from "@/lib/model";
+import { amount } from "../arguments";
 import { connect } from "../connection";
-import { printJson, printTable, tell } from "../terminal";
+import { print, printJson, printTable, tell } from "../terminal";
 
 interface Days {
   from: string;
@@ -44,6 +45,38 @@ export const energy = overDays("energy")
       ]),
     );
     tell("Estimates in kWh, from each room's watts. What is saved is beside the same PCs left on.");
+  });
+
+const fixed = (value: number | null): string => value?.toFixed(2) ?? "";
+
+export const report = overDays("report")
+  .description("sum up the pool's work, energy and cost over a period")
+  .option("--cloud-price <price>", "what a cloud would charge for a core-hour", amount)
+  .option("--csv", "print CSV")
+  .option("--json", "print JSON")
+  .action(async ({ csv, json, ...query }: Days & { cloudPrice?: number; csv?: boolean; json?: boolean }) => {
+    if (csv) return printBody(await connect().open("downloadReport", query));
+    const reply = await connect().call("getReport", query);
+    if (json) return printJson(reply);
+    print(`From ${query.from} to ${query.to}\n`);
+    printTable(
+      ["GROUP", "USERS", "JOBS", "CORE-HOURS", "LOST", query.cloudPrice ? "CLOUD COST" : ""],
+      [...reply.groups, { group: "Total", ...reply.total }].map((row) => [
+        row.group || "(no group)",
+        row.users,
+        row.jobs,
+        ...[row.coreHours, row.lostCoreHours, row.cloudCost].map(fixed),
+      ]),
+    );
+    print("");
+    printTable(
+      ["ELECTRICITY", "KWH", "COST", "KG CO2"],
+      ENERGY_PARTS.map(([part, label]) => {
+        const { kWh, cost, carbonKg } = reply.energy[part];
+        return [label, ...[kWh, cost, carbonKg].map(fixed)];
+      }),
+    );
+    print(`\n${reply.method.join("\n")}`);
   });
 
 export const trace = overDays("trace")

@@ -58,6 +58,14 @@ export const ENERGY_FIGURES = [
 /** Savings are compared with leaving the same PCs on all the time. */
 export type Energy = Record<(typeof ENERGY_FIGURES)[number], number>;
 
+/** The rows of a period's report, with their headings. */
+export const ENERGY_PARTS = [
+  ["jobs", "Running jobs"],
+  ["waiting", "Idle or asleep"],
+  ["total", "Total"],
+  ["saved", "Saved by sleep"],
+] as const;
+
 /** The columns of the ledger that add up. */
 export const LEDGER_SUMS = [...(Object.keys(NO_HOURS) as (keyof LedgerHours)[]), ...ENERGY_FIGURES];
 

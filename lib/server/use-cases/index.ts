@@ -21,6 +21,7 @@ import * as machines from "./machines";
 import * as matlab from "./matlab";
 import * as matlabResults from "./matlab-results";
 import * as outputs from "./outputs";
+import * as periodReport from "./period-report";
 import * as pilots from "./pilots";
 import * as replay from "./replay";
 import * as reports from "./reports";
@@ -85,5 +86,6 @@ export const useCases: { [Name in OperationName]: UseCase<Name> } = guardingStor
   ...sites,
   ...software,
   ...pilots,
+  ...periodReport,
   ...storage,
 });

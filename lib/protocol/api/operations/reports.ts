@@ -14,6 +14,31 @@ const period = z.object({
 });
 
 export const days = period.pick({ from: true, to: true });
+
+const reportTerms = days.extend({
+  cloudPrice: z.coerce
+    .number<number>("expected a number such as 0.04")
+    .positive("expected a price above 0")
+    .max(1_000_000)
+    .optional()
+    .describe("What a cloud would charge for a core-hour, in the currency of the rooms' prices."),
+});
+const work = z.object({
+  users: count.describe("Those who had a job running."),
+  jobs: count.describe("Those that ran to their end in the period."),
+  failedJobs: count.describe("Those of them that failed."),
+  coreHours: z.number(),
+  lostCoreHours: z.number(),
+  cloudCost: z.number().nullable().describe("Of the core-hours that were not lost. Null without a cloud price."),
+});
+const electricity = z
+  .object({
+    kWh: z.number(),
+    cost: z.number().nullable().describe("Null if no room had a price."),
+    carbonKg: z.number().nullable().describe("Null if no room had a figure for carbon."),
+  })
+  .meta({ id: "Electricity" });
+
 const auditFilter = z.object({
   target: text(300).optional().describe("Such as `machine pc-12`."),
   admin: text(200).optional(),
@@ -87,6 +112,32 @@ export const reports = {
     }),
   },
   downloadUsage: { method: "GET", path: "/usage.csv", summary: "The same as CSV", query: period, response: "bytes" },
+  getReport: {
+    method: "GET",
+    path: "/report",
+    summary: "The pool's work, energy and cost over a period",
+    adminOnly: true,
+    query: reportTerms,
+    response: z.object({
+      groups: z.array(work.extend({ group: z.string().describe("Empty for users who were in none.") })),
+      total: work,
+      energy: z.object({
+        jobs: electricity,
+        waiting: electricity.describe("Of PCs that were idle or asleep."),
+        total: electricity,
+        saved: electricity.describe("By sleep, compared with leaving the same PCs on."),
+      }),
+      method: z.array(z.string()).describe("How the figures were reckoned, in plain sentences."),
+    }),
+  },
+  downloadReport: {
+    method: "GET",
+    path: "/report.csv",
+    summary: "Its figures as CSV",
+    adminOnly: true,
+    query: reportTerms,
+    response: "bytes",
+  },
   listAudits: {
     method: "GET",
     path: "/audit",
