@@ -62,6 +62,13 @@ describe.skipIf(lacks("openssl"))("a portal with a certificate, behind a proxy (
     expect(stderr).toContain("Set NODE_EXTRA_CA_CERTS");
   });
 
+  test("its certificate is trouble once it has fewer days left than the limit", async () => {
+    const within = async (certificateDays) =>
+      (await pool.api.call("setAlerts", { certificateDays, diskPercent: null })).troubles;
+    expect(await within(29)).toEqual([]);
+    expect(await within(31)).toMatchObject([{ cause: expect.stringMatching(/^The portal's certificate expires at /) }]);
+  });
+
   test("an admin lists the accounts", async () => {
     await pool.ok(["user", "add", "bo", "--email", "bo@example.edu"]);
     expect(await pool.ok(["user", "list"])).toMatch(/^bo +user +bo@example.edu +none yet$/m);

@@ -1,6 +1,7 @@
 // A portal's settings, for the command that runs it and the one that checks it.
 
 import { hostname } from "node:os";
+import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { isSwitchedOff } from "@/lib/model";
 import type { PortalOptions } from "@/lib/server";
@@ -15,6 +16,7 @@ export interface GivenOptions
   behindProxy?: boolean;
   allowPlainPasswords?: boolean;
   standby?: boolean;
+  backupFolder?: string;
 }
 
 const port = wholeNumber(0, 65_535);
@@ -45,6 +47,9 @@ export const withPortalOptions = (command: Command): Command =>
     new Option("--installers <folder>", "serve the MSI and the .deb from here (default: dist/installers)").env(
       "GLEANER_INSTALLERS",
     ),
+    new Option("--backup-folder <folder>", "where scheduled backups go (default: backups, in the data folder)").env(
+      "GLEANER_BACKUP_FOLDER",
+    ),
     new Option("--log-level <level>").env("GLEANER_LOG_LEVEL").choices(["info", "warn", "error"]).default("info"),
   ].reduce((all, option) => all.addOption(option), withPlaceOptions(command));
 
@@ -60,6 +65,7 @@ export async function portalOptionsOf(given: GivenOptions): Promise<PortalOption
   return {
     ...given,
     ...placesOf(given),
+    backupFolder: given.backupFolder ? resolve(given.backupFolder) : undefined,
     port: given.port ?? port(process.env.PORT || "3000"),
     tls: certificate && key ? { certificate, key } : undefined,
     bucket: bucketSettingsIn(given, process.env),

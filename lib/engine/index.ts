@@ -67,6 +67,7 @@ export { onRemoveSite } from "./commands/remove-site";
 export { onSetSite, onSiteProven } from "./commands/set-site";
 export { onSiteListing, onSiteOutage } from "./commands/site-listing";
 export { hypotheticalOffers } from "./sites/hypothetical-machines";
+export { FAILURES_BEFORE_FLAG } from "./power/wake-up";
 export { siteNamed } from "./sites/pilots";
 export { countPilots, troublesOfSite } from "./sites/report";
 export { onCancelPilot } from "./commands/cancel-pilot";

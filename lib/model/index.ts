@@ -11,6 +11,7 @@ export * from "./time/duration";
 export * from "./jobs/events";
 export * from "./files/file-tree";
 export * from "./numbers/histogram";
+export * from "./pool/alerts";
 export * from "./pool/history";
 export * from "./jobs/ids";
 export * from "./jobs/inputs";

@@ -5,12 +5,14 @@ import type { Logger } from "pino";
 import { openBackend } from "@/lib/blobs";
 import { loadPool, onSaveHabits, onSaveLedger } from "@/lib/engine";
 import { VERSION } from "@/lib/protocol";
+import { Alerts } from "./alerts";
 import { Api } from "./api/perform";
 import { routeOf } from "./api/routes";
 import { Accounts } from "./auth/accounts";
 import type { CampusSettings } from "./auth/campus-settings";
 import { prepareFirstAdmin } from "./auth/first-admin";
 import { keepUpAccounts } from "./auth/upkeep";
+import { Backups } from "./backup/schedule";
 import { BatchWatch } from "./scheduling/batch-watch";
 import { CommitLoop } from "./scheduling/commit-loop";
 import { publishPortal } from "./facade";
@@ -37,7 +39,7 @@ import { standBy } from "./scheduling/standby";
 import { BuildWatcher } from "./software/build-watcher";
 import { StepReader } from "./submissions/step-reader";
 import { storageOf } from "./storage";
-import { filesFolderOf, type Places } from "./storage/data-folder";
+import { backupFolderOf, filesFolderOf, type Places } from "./storage/data-folder";
 import { type Opened, openStorage } from "./storage/open";
 import { StoredTexts } from "./submissions/stored-texts";
 import { startHeartbeat, startTimers } from "./scheduling/timers";
@@ -108,6 +110,8 @@ export async function startPortal(options: PortalOptions): Promise<RunningPortal
       services.pilotManager.stop();
       services.puller.stop();
       await listening.close();
+      await services.backups.stop();
+      await services.alerts.stop();
       await services.loop.run((pool) => [onSaveLedger(pool), onSaveHabits(pool)]);
       await services.sampler.flush();
       await rm(join(dataFolder, "portal.url"), { force: true });
@@ -117,20 +121,9 @@ export async function startPortal(options: PortalOptions): Promise<RunningPortal
   };
 }
 
-async function assemble(
-  {
-    dataFolder,
-    packageFolder,
-    databaseUrl,
-    leaseSeconds,
-    mail,
-    campus,
-    allowPlainPasswords,
-    installers,
-  }: PortalOptions,
-  { store, blobs, cipher }: Opened,
-  log: Logger,
-): Promise<Services> {
+async function assemble(options: PortalOptions, { store, blobs, cipher }: Opened, log: Logger): Promise<Services> {
+  const { dataFolder, packageFolder, databaseUrl, leaseSeconds, mail, campus, allowPlainPasswords, installers } =
+    options;
   await encryptOldTemplates({ store, cipher, log });
   const pool = loadPool(
     decryptPoolSecrets(cipher, await store.load(Date.now())),
@@ -147,17 +140,22 @@ async function assemble(
   const parts = { store, blobs, cipher, loop, log, packageFolder, plans: new Plans(pool, store) };
   const matlab = new MatlabRuns(parts);
   const storage = storageOf({ ...parts, matlab });
+  const databaseFolder = databaseUrl ? undefined : join(dataFolder, "database");
+  const mailer = new Mailer(parts, mail);
+  const backups = await Backups.open({ ...parts, ...storage, databaseFolder }, backupFolderOf(options), Date.now());
   const services = {
     ...parts,
     ...storage,
     dataFolder,
     installersFolder: installers ?? join(packageFolder, "dist", "installers"),
-    databaseFolder: databaseUrl ? undefined : join(dataFolder, "database"),
+    databaseFolder,
     accounts,
     watch: new BatchWatch(loop),
     texts: new StoredTexts(blobs),
     streams: new LiveStreams(),
-    mailer: new Mailer(parts, mail),
+    mailer,
+    backups,
+    alerts: new Alerts({ ...parts, mailer, backups, dataFolder }, options.tls?.certificate),
     uploads: new ResumableUploads(join(dataFolder, "uploads"), { ...parts, ...storage }),
     sampler: new Sampler(loop, store),
     checker: new ResultChecker(parts),
@@ -167,6 +165,7 @@ async function assemble(
     puller: new ImagePuller(join(dataFolder, "pulls"), { ...parts, ...storage }),
   };
   await services.sampler.resume(Date.now());
+  await services.alerts.resume();
   new StepReader(services);
   new BuildWatcher(services);
   const api = new Api(services);

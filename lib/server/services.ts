@@ -2,7 +2,9 @@ import { join } from "node:path";
 import type { Logger } from "pino";
 import type { Blobs } from "@/lib/blobs";
 import type { Store } from "@/lib/store";
+import type { Alerts } from "./alerts";
 import type { Accounts } from "./auth/accounts";
+import type { Backups } from "./backup/schedule";
 import type { BatchWatch } from "./scheduling/batch-watch";
 import type { CommitLoop } from "./scheduling/commit-loop";
 import type { FailureGroups } from "./failures/groups";
@@ -35,6 +37,8 @@ export interface Services {
   texts: StoredTexts;
   streams: LiveStreams;
   mailer: Mailer;
+  alerts: Alerts;
+  backups: Backups;
   uploads: ResumableUploads;
   sampler: Sampler;
   checker: ResultChecker;

@@ -27,6 +27,7 @@ import * as matlabRuns from "./matlab-runs";
 import { readMigrations } from "./migrate";
 import * as pilots from "./pilots";
 import { erasePlainSecrets, hasPlainSecrets, replaceTemplate, templatesWithVariables } from "./plain-secrets";
+import * as portalRecords from "./portal-records";
 import { openPostgres } from "./postgres";
 import { lastPurgedId, markedBatches, finishedBefore, markPurged, purgeGroupOf, purgePiece } from "./purges";
 import { unreferencedAmong } from "./references";
@@ -61,6 +62,7 @@ const QUERIES = {
   ...revisions,
   ...runs,
   ...pilots,
+  ...portalRecords,
   ...storage,
   ...tokens,
   termsOf,

@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync, readFileSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { onCreateEnrolment } from "@/lib/engine";
 import { AGENT_EXIT_CODES } from "@/lib/protocol";
@@ -20,7 +21,7 @@ const ROOM = "local";
 export async function startLocalAgent(
   services: Services,
   url: string,
-  { dataFolder, secretKeyFile }: Places,
+  { dataFolder, secretKeyFile, backupFolder }: Places,
 ): Promise<() => Promise<void>> {
   // The portal's own doing, and so not for the audit log.
   const call = callOf(services, "getMe", { name: FIRST_ADMIN, role: "admin" }, {});
@@ -37,6 +38,8 @@ export async function startLocalAgent(
       isForLocalAgent: true,
     }),
   );
+  // The agent hides only what is there when it starts. If the folder cannot be made, the first backup says so.
+  if (backupFolder) await mkdir(backupFolder, { recursive: true, mode: 0o700 }).catch(() => {});
   const logFile = join(dataFolder, "agent.log");
   const args = [
     "run",
@@ -47,6 +50,7 @@ export async function startLocalAgent(
     "--hide",
     dataFolder,
     ...(secretKeyFile ? ["--hide", secretKeyFile] : []),
+    ...(backupFolder ? ["--hide", backupFolder] : []),
     "--no-updates",
     "--exit-when-offline",
     "60",

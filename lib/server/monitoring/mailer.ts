@@ -49,6 +49,12 @@ export class Mailer {
     if (address) await this.deliver(address, subject, text);
   }
 
+  /** Throws whatever keeps the message from being taken, for a sender who must know. */
+  async sendOrThrow(address: string, subject: string, text: string): Promise<void> {
+    if (!this.transport) throw new Error("The portal has no mail server. Start it with GLEANER_SMTP_URL.");
+    await this.transport.sendMail({ from: this.settings?.from, to: { name: "", address }, subject, text });
+  }
+
   /** Why this user's batch would get no mail, if it would get none. */
   async obstacleFor(owner: string, to: string | undefined): Promise<string | undefined> {
     if (!this.settings) return "the pool sends no e-mail, because its admin has not set GLEANER_SMTP_URL";
@@ -98,7 +104,7 @@ export class Mailer {
 
   private async deliver(address: string, subject: string, text: string): Promise<void> {
     try {
-      await this.transport?.sendMail({ from: this.settings?.from, to: { name: "", address }, subject, text });
+      if (this.transport) await this.sendOrThrow(address, subject, text);
     } catch (error) {
       // A message that the server will never take must not hold up the rest. Trouble with TLS or the password can be mended.
       const { responseCode = 0, code = "" } = error as { responseCode?: number; code?: string };

@@ -11,6 +11,7 @@ import { refreshFeeds } from "../machines/timetable-feeds";
 
 const HEARTBEAT_MS = 500;
 const UPKEEP_MS = 10_000;
+const WATCH_MS = 10_000;
 const HOUR_MS = 3_600_000;
 
 /** It passes through both threads, so a standby takes over if either hangs. */
@@ -21,7 +22,7 @@ export async function startHeartbeat(store: Store, exit: (error: unknown) => nev
 }
 
 export function startTimers(services: Services): () => void {
-  const { loop, store, sampler, uploads, pilotManager, log } = services;
+  const { loop, store, sampler, uploads, pilotManager, alerts, backups, log } = services;
   const every = (ms: number, work: () => Promise<unknown>): NodeJS.Timeout =>
     setInterval(() => void work().catch((error: unknown) => log.error(error)), ms);
   let hasWritten = true;
@@ -39,6 +40,8 @@ export function startTimers(services: Services): () => void {
     every(HOUR_MS, () => refreshFeeds(services)),
     every(HOUR_MS, () => keepUpAccounts(services, Date.now())),
     every(UPKEEP_MS, upkeep),
+    every(WATCH_MS, () => alerts.look(Date.now()).then(() => alerts.tell(Date.now()))),
+    every(WATCH_MS, () => backups.takeIfDue(Date.now())),
     every(HOUR_MS, () => tidyUp(services)),
     every(HOUR_MS, () => {
       hasWritten = true; // Samples are written even while nothing else happens.

@@ -1,4 +1,6 @@
 import { type Credential, isEncrypted, type RoomRecord, type SiteRecord } from "@/lib/model";
+import type { AlertSettings } from "../alerts";
+import { WHOSE_WEBHOOK } from "../alerts/webhook";
 import type { Cipher } from "./cipher";
 import { whoseCredential } from "./credentials";
 import { whoseOf } from "./user-secrets";
@@ -26,6 +28,8 @@ export class UnreadableSecrets {
     if (table === "Site") for (const site of rows<SiteRecord>()) this.lookAtSite(site);
     if (table === "Room") for (const room of rows<RoomRecord>()) this.lookAtRoom(room);
     if (table === "Credential") for (const row of rows<Credential & { owner: string }>()) this.lookAtCredential(row);
+    if (table === "PortalRecord")
+      for (const { value } of rows<{ value: Partial<AlertSettings> }>()) this.lookAtAlerts(value);
     if (table === "Batch")
       for (const { id, owner, finishedAt } of rows<{ id: number; owner: string; finishedAt: string | null }>())
         if (finishedAt === null) this.openBatches.set(id, owner);
@@ -48,6 +52,11 @@ export class UnreadableSecrets {
   private lookAtRoom({ name, timetable: { feed }, isRemoved }: RoomRecord): void {
     if (feed && !isRemoved && this.isUnreadable(feed.url, `room ${name}`))
       this.found.push(`The address of the timetable feed of the room ${name}: give it on the room's page`);
+  }
+
+  private lookAtAlerts({ webhook }: Partial<AlertSettings>): void {
+    if (webhook && this.isUnreadable(webhook.address, WHOSE_WEBHOOK))
+      this.found.push(`The address of the webhook at ${webhook.host}: give it on the Alerts page`);
   }
 
   private lookAtCredential({ owner, address, secret }: Credential & { owner: string }): void {

@@ -12,6 +12,8 @@ export interface Places {
   bucket: BucketSettings | undefined;
   /** Holds the key to the pool's secrets, if the admin keeps that in a place of their own. */
   secretKeyFile?: string;
+  /** Where the portal saves the backups that it takes by itself, if not in the data folder. */
+  backupFolder?: string;
 }
 
 /** Raised when an earlier version would misread the folder: by a new layout, or a new major version of PostgreSQL. */
@@ -21,6 +23,8 @@ export const locationOf = ({ databaseUrl, dataFolder }: Places): Location =>
   databaseUrl ? { url: databaseUrl } : { folder: join(dataFolder, "database") };
 export const migrationsOf = ({ packageFolder }: Places): string => join(packageFolder, "prisma", "migrations");
 export const filesFolderOf = ({ dataFolder }: Places): string => join(dataFolder, "files");
+export const backupFolderOf = ({ dataFolder, backupFolder }: Places): string =>
+  backupFolder ?? join(dataFolder, "backups");
 
 export function checkFormat(dataFolder: string): void {
   const file = join(dataFolder, "format");

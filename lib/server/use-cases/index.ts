@@ -1,4 +1,5 @@
 import type { OperationName } from "@/lib/protocol";
+import * as alerts from "./alerts";
 import * as applications from "./applications";
 import * as archive from "./archive";
 import * as batchTerms from "./batch-terms";
@@ -88,4 +89,5 @@ export const useCases: { [Name in OperationName]: UseCase<Name> } = guardingStor
   ...pilots,
   ...periodReport,
   ...storage,
+  ...alerts,
 });

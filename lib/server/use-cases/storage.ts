@@ -37,5 +37,8 @@ export const tidyStorage: UseCase<"tidyStorage"> = (call) => tidy(call, Date.now
 
 export const takeBackup: UseCase<"takeBackup"> = async (call) => {
   await call.run(() => {}); // Its entry in the audit log comes first, since nothing may fail once the stream exists.
-  return { name: `gleaner-${new Date().toISOString().slice(0, 10)}.tar`, body: streamOf(await streamBackup(call)) };
+  const takenAt = Date.now();
+  const stream = await streamBackup(call);
+  stream.once("end", () => void call.backups.noteDownload(takenAt).catch((error: unknown) => call.log.error(error)));
+  return { name: `gleaner-${new Date(takenAt).toISOString().slice(0, 10)}.tar`, body: streamOf(stream) };
 };

@@ -2,6 +2,7 @@
 
 import type { z } from "zod";
 import { accounts } from "./accounts";
+import { alerts } from "./alerts";
 import { applications } from "./applications";
 import { batchTerms } from "./batch-terms";
 import { batches } from "./batches";
@@ -49,6 +50,7 @@ export const operations = {
   ...energy,
   ...sites,
   ...storage,
+  ...alerts,
 };
 
 /** The same by subject, for the tags of the OpenAPI document. */
@@ -77,6 +79,7 @@ export const SUBJECTS = {
   closures: { operations: closures, description: "Closing a room to jobs for a time, such as a week of exams." },
   energy: { operations: energy, description: "The energy that the pool uses and saves, and its workload." },
   sites: { operations: sites, description: "Remote clusters, and the pilots that run there." },
+  alerts: { operations: alerts, description: "Telling admins of trouble, and backups on a schedule." },
   storage: { operations: storage, description: "Quotas, deletion and backups." },
 };
 
