@@ -7,6 +7,7 @@ import {
   errorReply,
   headersOfDownload,
   headersOfJson,
+  isOwnOrigin,
   portal,
 } from "@/lib/server/facade";
 import { sessionUser } from "../session";
@@ -52,10 +53,7 @@ async function callerOf(request: Request): Promise<Caller> {
   return user;
 }
 
-/** A browser sends the session's cookie with requests that other sites make, too. It always names the site. */
 function checkOrigin({ headers }: Request): void {
-  const origin = headers.get("origin") ?? "";
-  const isOwn =
-    URL.canParse(origin) && new URL(origin).host === (headers.get("x-forwarded-host") ?? headers.get("host"));
-  if (!isOwn) throw new Refusal("forbidden", "The request came from another site.");
+  if (!isOwnOrigin(headers.get("origin"), headers.get("x-forwarded-host") ?? headers.get("host")))
+    throw new Refusal("forbidden", "The request came from another site.");
 }

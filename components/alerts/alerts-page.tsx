@@ -12,8 +12,8 @@ import { LimitsCard } from "./limits-card";
 import { RecipientsCard } from "./recipients-card";
 
 export function AlertsPage(): ReactNode {
-  const query = useApi("getAlerts", {}, { everyMs: () => 5_000 });
-  const backups = useApi("getBackups", {}, { everyMs: (reply) => (reply?.isRunning ? 1_000 : 10_000) });
+  const query = useApi("getAlerts", {});
+  const backups = useApi("getBackups", {});
   return (
     <>
       <PageHeader

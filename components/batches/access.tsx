@@ -33,7 +33,7 @@ export function WithAccess({
 }
 
 function AsShared({ batch, children }: { batch: number; children: ReactNode }): ReactNode {
-  const terms = useApi("getBatchTerms", { batch }, { everyMs: () => 10_000 }).data;
+  const terms = useApi("getBatchTerms", { batch }).data;
   return <Access value={terms?.access ?? "read"}>{children}</Access>;
 }
 

@@ -87,7 +87,7 @@ export function BatchList(): ReactNode {
     before: Number(before) || undefined,
     limit: 50,
   };
-  const query = useApi("listBatches", request, { everyMs: () => 2_000, revision: 0 });
+  const query = useApi("listBatches", request, { revision: 0 });
   const ticks = useTicks();
   const tick: Column<Batch> = {
     heading: "Select",

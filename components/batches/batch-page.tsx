@@ -20,7 +20,7 @@ import { WorkflowView } from "./workflow-view";
 
 export function BatchPage({ id }: { id: number }): ReactNode {
   // A finished batch can be rerun from elsewhere.
-  const query = useApi("getBatch", { batch: id }, { everyMs: (batch) => (batch?.finishedAt ? 5_000 : 1_000) });
+  const query = useApi("getBatch", { batch: id });
   useEarly("mapJobs", { batch: id });
   useEarly("pickJobs", { batch: id, indices: FIRST_BLOCK });
   return (

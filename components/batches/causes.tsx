@@ -8,11 +8,10 @@ import { setUrlState, useUrlState } from "@/components/kit/url-state";
 import { useApi } from "@/lib/client/hooks";
 import { describeStep, formatCount, withErrorLine } from "@/lib/model";
 import type { Batch, ReplyOf } from "@/lib/protocol";
-import { freshness } from "./progress";
 
 /** A batch's or a workflow's failures and holds, grouped by what went wrong. */
 export function Causes({ batch }: { batch: Batch }): ReactNode {
-  const query = useApi("listCauses", { batch: batch.id }, freshness(batch, 2_000));
+  const query = useApi("listCauses", { batch: batch.id }, { revision: 0 });
   // A node that could not be read has no job, and the list of nodes gives its reason.
   if (query.data?.causes.length === 0) return null;
   return (

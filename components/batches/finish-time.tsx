@@ -25,5 +25,5 @@ export function FinishTime({
 export function FinishTimeOfBatch({ batch: { id, counts } }: { batch: Batch }): ReactNode {
   // The first few results say much, and the later ones little.
   const revision = Math.floor(Math.log2(counts.succeeded + 1));
-  return <FinishTime query={useApi("getFinishTime", { batch: id }, { everyMs: () => 10_000, revision })} />;
+  return <FinishTime query={useApi("getFinishTime", { batch: id }, { revision })} />;
 }

@@ -4,13 +4,12 @@ import { Card } from "@/components/kit/layout";
 import { useApi } from "@/lib/client/hooks";
 import { formatBytes, formatCount, formatSeconds, type Histogram } from "@/lib/model";
 import type { Batch } from "@/lib/protocol";
-import { freshness } from "./progress";
 
 const seconds = (value: number): string => formatSeconds(value).replace(/\.0(?= s)| 0 (s|min)$/, "");
 const mebibytes = (value: number): string => formatBytes(value * 1024 ** 2);
 
 export function Histograms({ batch }: { batch: Batch }): ReactNode {
-  const { data } = useApi("getHistograms", { batch: batch.id }, freshness(batch, 5_000));
+  const { data } = useApi("getHistograms", { batch: batch.id }, { revision: 0 });
   if (!data) return null;
   return (
     <div className="grid gap-4 md:grid-cols-2">

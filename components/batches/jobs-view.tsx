@@ -10,15 +10,15 @@ import { Causes } from "./causes";
 import { FinishTimeOfBatch } from "./finish-time";
 import { Histograms } from "./histograms";
 import { JobMap } from "./job-map";
-import { freshness, Progress } from "./progress";
+import { Progress } from "./progress";
 import { ResultDoubts, Safeguards } from "./safeguards";
 
 export function JobsView({ batch }: { batch: Batch }): ReactNode {
   const { id, size, counts } = batch;
   const cause = useUrlState("cause");
   const machine = useUrlState("machine");
-  const whole = useApi("mapJobs", { batch: id }, freshness(batch, 1_000));
-  const filtered = useApi("mapJobs", { batch: id, cause, machine }, freshness(batch, 1_000));
+  const whole = useApi("mapJobs", { batch: id }, { revision: 0 });
+  const filtered = useApi("mapJobs", { batch: id, cause, machine }, { revision: 0 });
   // The database answers one thing at a time, so the slower questions wait until the map has come.
   const isShown = whole.data !== undefined;
   return (

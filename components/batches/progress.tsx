@@ -44,14 +44,3 @@ export function Progress({ batch, children }: { batch: Batch; children?: ReactNo
     </Card>
   );
 }
-
-/** Asks again while the batch moves, less often for a large one, and at once when it ends. */
-export function freshness(
-  { finishedAt, size, latestRevision }: Batch,
-  leastMs: number,
-): { everyMs: () => number | false; revision: string } {
-  return {
-    everyMs: () => !finishedAt && leastMs * Math.max(Math.min(size / 25_000, 10), 1),
-    revision: `${latestRevision} ${finishedAt ?? "open"}`,
-  };
-}

@@ -10,7 +10,6 @@ import { useAction, useApi } from "@/lib/client/hooks";
 import { describeChecks, type Safeguard, SAFEGUARD_NAMES, SAFEGUARDS } from "@/lib/model";
 import type { Batch, ReplyOf } from "@/lib/protocol";
 import { useAccess } from "./access";
-import { freshness } from "./progress";
 
 const LABELS: Record<Safeguard, string> = {
   pause: "Pause if it fails everywhere",
@@ -38,11 +37,7 @@ const COLUMNS: Column<[number, Line]>[] = [
 ];
 
 export function Safeguards({ batch }: { batch: Batch }): ReactNode {
-  const { data } = useApi(
-    "getSafeguards",
-    { batch: batch.id },
-    { everyMs: () => (batch.finishedAt ? 10_000 : 3_000), revision: batch.finishedAt ?? "open" },
-  );
+  const { data } = useApi("getSafeguards", { batch: batch.id }, { revision: batch.finishedAt ?? "open" });
   const edit = useAction("editBatch");
   const access = useAccess();
   if (!data) return null;
@@ -83,7 +78,7 @@ export function Safeguards({ batch }: { batch: Batch }): ReactNode {
 
 /** What looks wrong in the outputs of jobs that succeeded. */
 export function ResultDoubts({ batch }: { batch: Batch }): ReactNode {
-  const { data } = useApi("checkResults", { batch: batch.id }, freshness(batch, 30_000));
+  const { data } = useApi("checkResults", { batch: batch.id }, { revision: 0 });
   const rerun = useAction("rerunBatch");
   const access = useAccess();
   const lines = data ? describeChecks(batch.id, data) : [];

@@ -25,7 +25,7 @@ const STEERING = "hold, release, cancel and rerun it, and set its priority";
 
 /** Keeping, sharing and deleting a batch, a workflow or a MATLAB run. */
 export function TermsCard({ batch, noun, isFinished }: Props): ReactNode {
-  const terms = useApi("getBatchTerms", { batch }, { everyMs: () => 30_000 }).data;
+  const terms = useApi("getBatchTerms", { batch }).data;
   const keep = useAction("setBatchTerms");
   const router = useRouter();
   const remove = useChange(

@@ -11,7 +11,7 @@ import { useApi } from "@/lib/client/hooks";
 import { JOB_STATES } from "@/lib/model";
 import type { Batch, WorkflowNode } from "@/lib/protocol";
 import { Causes } from "./causes";
-import { freshness, Progress } from "./progress";
+import { Progress } from "./progress";
 
 const Graph = lazy(() => import("./workflow-graph"));
 
@@ -41,11 +41,11 @@ const COLUMNS: Column<WorkflowNode>[] = [
 export function WorkflowView({ batch }: { batch: Batch }): ReactNode {
   const pages = usePages<number>();
   const state = useUrlState("state", JOB_STATES);
-  const first = useApi("listNodes", { batch: batch.id, limit: MOST_DRAWN.nodes }, freshness(batch, 1_000)).data;
+  const first = useApi("listNodes", { batch: batch.id, limit: MOST_DRAWN.nodes }, { revision: 0 }).data;
   const listed = useApi(
     "listNodes",
     { batch: batch.id, limit: MOST_DRAWN.nodes, state, after: pages.key },
-    freshness(batch, 1_000),
+    { revision: 0 },
   );
   const nodes = first?.nodes ?? [];
   const parents = nodes.flatMap((node) => node.parents);

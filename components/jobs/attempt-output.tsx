@@ -18,12 +18,7 @@ export function AttemptOutput({ job }: { job: Job }): ReactNode {
   const latest = job.attempts.at(-1);
   const wanted = Number(useUrlState("attempt"));
   const chosen = job.attempts.find(({ number }) => number === wanted) ?? latest;
-  const query = useApi(
-    "listEvidence",
-    { job: job.id, attempt: chosen?.number },
-    // A machine that was cut off sends its evidence when it is back.
-    { revision: job.changedAt, everyMs: (reply) => mayYetCome(chosen, reply) && 5_000 },
-  );
+  const query = useApi("listEvidence", { job: job.id, attempt: chosen?.number }, { revision: job.changedAt });
   if (!latest || !chosen) return null;
   const isLatest = chosen === latest;
   const isOwnResult = isLatest && (job.state === "active" || job.state === "succeeded");
@@ -56,9 +51,6 @@ export function AttemptOutput({ job }: { job: Job }): ReactNode {
     </>
   );
 }
-
-const mayYetCome = (attempt: Attempt | undefined, reply: Evidence | undefined): boolean =>
-  Boolean(attempt?.reason && attempt.startedAt) && reply?.attempt === null;
 
 const isSame = (file: KeptFile, output: Output): boolean => file.path === output.path && file.hash === output.hash;
 

@@ -1,7 +1,6 @@
 import type { ReactNode } from "react";
-import { useApi } from "@/lib/client/hooks";
+import { useApi, useNow } from "@/lib/client/hooks";
 import { type Moment, storyOf } from "@/lib/client/story";
-import type { Instant } from "@/lib/model";
 import type { Attempt, Job } from "@/lib/protocol";
 import { Card } from "../kit/layout";
 import { type Column, Table } from "../kit/table";
@@ -21,12 +20,9 @@ const COLUMNS: Column<Moment>[] = [
   { heading: "What", cell: ({ text }) => <span className="wrap-anywhere">{text}</span>, wide: true },
 ];
 
-export function JobHistory({ job, now }: { job: Job & { attempts: Attempt[] }; now: Instant }): ReactNode {
-  const query = useApi(
-    "listEvents",
-    { batch: job.batch, index: job.index, limit: 1_000 },
-    { revision: job.changedAt, everyMs: () => job.state === "active" && 5_000 },
-  );
+export function JobHistory({ job }: { job: Job & { attempts: Attempt[] } }): ReactNode {
+  const now = useNow(job.state === "active");
+  const query = useApi("listEvents", { batch: job.batch, index: job.index, limit: 1_000 }, { revision: job.changedAt });
   const story = storyOf(job.attempts, query.data?.events ?? []);
   if (story.length + job.attempts.length === 0) return null;
   return (

@@ -11,7 +11,7 @@ import { machinePage } from "@/components/pool/overview";
 import { CorrectLink } from "@/components/revisions/correct-link";
 import { useIsAdmin, useUserName } from "@/components/shell/signed-in";
 import { useApi } from "@/lib/client/hooks";
-import { countOf, formatBytes, formatCount, formatSeconds, isOpen, noJobs, PARALLEL_UNIVERSE } from "@/lib/model";
+import { countOf, formatBytes, formatCount, formatSeconds, noJobs, PARALLEL_UNIVERSE } from "@/lib/model";
 import type { ReplyOf } from "@/lib/protocol";
 import { AttemptOutput } from "./attempt-output";
 import { commandText } from "./command";
@@ -23,7 +23,7 @@ import { lookOfAttempt } from "./timeline";
 import { Why } from "./why";
 
 export function JobPage({ id }: { id: string }): ReactNode {
-  const query = useApi("getJob", { job: id }, { everyMs: (job) => (!job || isOpen(job.state) ? 1_000 : 5_000) });
+  const query = useApi("getJob", { job: id });
   const user = useUserName();
   return (
     <Loaded query={query}>
@@ -62,7 +62,7 @@ export function JobPage({ id }: { id: string }): ReactNode {
             </OnlyWith>
           )}
           {job.ad.Owner === user && <Debugging job={job} />}
-          <JobHistory job={job} now={query.dataUpdatedAt} />
+          <JobHistory job={job} />
         </WithAccess>
       )}
     </Loaded>

@@ -1,7 +1,6 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { type ReactNode, useMemo, useRef } from "react";
 import type { Stretches } from "@/components/batches/map-layout";
-import { freshness } from "@/components/batches/progress";
 import { Steering } from "@/components/batches/steering";
 import { TextLink } from "@/components/kit/button";
 import { Empty } from "@/components/kit/feedback";
@@ -131,11 +130,7 @@ function Rows({
   const first = shown[0]?.index ?? 0;
   const last = shown.at(-1)?.index ?? 0;
   const wanted = indices.slice(first - (first % BLOCK), last - (last % BLOCK) + BLOCK).join();
-  const { data } = useApi(
-    "pickJobs",
-    { batch: batch.id, indices: wanted },
-    { ...freshness(batch, 1_000), everyMs: () => !batch.finishedAt && 1_000 },
-  );
+  const { data } = useApi("pickJobs", { batch: batch.id, indices: wanted }, { revision: 0 });
   const jobs = new Map(data?.jobs.map((job) => [job.index, job]));
   return (
     <div

@@ -9,7 +9,6 @@ import type { ReplyOf } from "@/lib/protocol";
 type Entry = Extract<ReplyOf<"readRunningFiles">, { kind: "folder" }>["entries"][number];
 
 const SHOWN_BYTES = 64 * 1024;
-const FRESH = { everyMs: () => 3_000 };
 const ICONS: Record<Entry["kind"], LucideIcon> = {
   file: File,
   folder: Folder,
@@ -23,7 +22,7 @@ const ROW = "flex h-8 w-full items-center gap-2 rounded-md px-2.5 text-left";
 export function RunningFiles({ job }: { job: string }): ReactNode {
   const [folder, setFolder] = useState<string[]>([]);
   const [chosen, setChosen] = useState<string>();
-  const { data, error } = useApi("readRunningFiles", { job, path: folder.join("/") }, FRESH);
+  const { data, error } = useApi("readRunningFiles", { job, path: folder.join("/") });
   const pathOf = (name: string): string => [...folder, name].join("/");
   const choose = ({ kind, name }: Entry): void =>
     kind === "folder" ? setFolder([...folder, name]) : setChosen(pathOf(name));
@@ -88,7 +87,7 @@ function EntryRow({ entry, isChosen, onChoose }: { entry: Entry; isChosen: boole
 }
 
 function EndOfFile({ job, path }: { job: string; path: string }): ReactNode {
-  const query = useApi("readRunningFiles", { job, path, from: -SHOWN_BYTES }, FRESH);
+  const query = useApi("readRunningFiles", { job, path, from: -SHOWN_BYTES });
   return (
     <Loaded query={query}>
       {(file) => {

@@ -22,7 +22,7 @@ export function Stream({ job, stream, attempt }: Props): ReactNode {
   const { data } = useApi(
     "readStream",
     { job: job.id, stream, from: -SHOWN_BYTES, attempt },
-    { everyMs: () => isLive && 1_000, revision: job.changedAt },
+    { revision: job.changedAt },
   );
   const box = useRef<HTMLPreElement>(null);
   const follows = useRef(true);

@@ -1,19 +1,14 @@
-import { useQuery } from "@tanstack/react-query";
 import { Info } from "lucide-react";
 import type { ReactNode } from "react";
 import { More } from "@/components/kit/layout";
 import { Time } from "@/components/kit/time";
-import { api } from "@/lib/client/hooks";
+import { useApi } from "@/lib/client/hooks";
 import type { ReplyOf } from "@/lib/protocol";
 import { inPlainWords } from "./plain-words";
 
 /** What a queued or frozen job, or a batch or workflow, is waiting for. `quiet` is for one that is moving anyway. */
 export function Why({ target, quiet }: { target: { batch: number } | { job: string }; quiet?: boolean }): ReactNode {
-  const { data } = useQuery({
-    queryKey: ["why", target],
-    queryFn: () => ("job" in target ? api.call("explainJob", target) : api.call("explainBatch", target)),
-    refetchInterval: quiet ? 10_000 : 3_000,
-  });
+  const { data } = useApi("job" in target ? "explainJob" : "explainBatch", target as { batch: number; job: string });
   if (!data) return null;
   if (quiet) return <p className="text-muted">{inPlainWords(data.summary)}</p>;
   return (

@@ -13,8 +13,8 @@ import { Time } from "@/components/kit/time";
 import { useUrlState } from "@/components/kit/url-state";
 import { roomPage } from "@/components/pool/overview";
 import { AuditCard } from "@/components/reports/audit-log";
-import { useApi } from "@/lib/client/hooks";
-import { formatBytes, formatSeconds, type Instant } from "@/lib/model";
+import { useApi, useNow } from "@/lib/client/hooks";
+import { formatBytes, formatSeconds } from "@/lib/model";
 import type { ReplyOf } from "@/lib/protocol";
 import { MachineActions } from "./machine-actions";
 import { SelftestCard } from "./selftest-card";
@@ -25,7 +25,7 @@ const ISOLATION_LABELS = { sandbox: "Sandbox", account: "Own account", none: "No
 const NETWORK_LABELS: Record<string, string> = { private: "Their own", loopback: "None", shared: "The machine's" };
 
 export function MachinePage({ name }: { name: string }): ReactNode {
-  const query = useApi("getMachine", { machine: name }, { everyMs: () => 2_000 });
+  const query = useApi("getMachine", { machine: name });
   return (
     <Loaded query={query}>
       {(machine) => (
@@ -52,7 +52,7 @@ export function MachinePage({ name }: { name: string }): ReactNode {
           ].map((note) => note && <Notice key={note}>{note}</Notice>)}
           <Summary machine={machine} />
           {machine.selftest && <SelftestCard {...machine.selftest} />}
-          <LatestAttempts machine={machine} now={query.dataUpdatedAt} />
+          <LatestAttempts machine={machine} />
           <AuditCard target={`machine ${name}`} />
           <Ad texts={machine.adTexts} />
         </>
@@ -109,7 +109,8 @@ function Summary({
   );
 }
 
-function LatestAttempts({ machine: { history }, now }: { machine: WholeMachine; now: Instant }): ReactNode {
+function LatestAttempts({ machine: { history, attempts } }: { machine: WholeMachine }): ReactNode {
+  const now = useNow(attempts > 0);
   const columns: Column<WholeMachine["history"][number]>[] = [
     { heading: "Job", cell: ({ job }) => <TextLink href={`/jobs/${job}`}>{job}</TextLink> },
     { heading: "Outcome", cell: (attempt) => <StateLabel look={lookOfAttempt(attempt)} /> },

@@ -65,7 +65,7 @@ const COLUMNS: Column<ReplyOf<"listMatlabRuns">["runs"][number]>[] = [
 export function RunList(): ReactNode {
   const isAdmin = useIsAdmin();
   const before = Number(useUrlState("before")) || undefined;
-  const query = useApi("listMatlabRuns", { before, limit: 25 }, { everyMs: () => 5_000, revision: 0 });
+  const query = useApi("listMatlabRuns", { before, limit: 25 }, { revision: 0 });
   const columns = COLUMNS.filter(({ heading }) => isAdmin || heading !== "User");
   return (
     <>

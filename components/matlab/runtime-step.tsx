@@ -26,7 +26,7 @@ interface Props {
 }
 
 export function RuntimeStep({ draft, change, standalone }: Props): ReactNode {
-  const all = useApi("listMatlabOffers", {}, { everyMs: () => 10_000 }).data?.offers ?? [];
+  const all = useApi("listMatlabOffers", {}).data?.offers ?? [];
   const offers = all.filter(({ runtime }) => (runtime === "compiled") === (standalone !== undefined));
   const best = offers.find(({ machines }) => machines > 0);
   const isChosen = (offer: MatlabOffer): boolean =>

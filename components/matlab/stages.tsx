@@ -1,6 +1,5 @@
 import type { ReactNode } from "react";
 import { stateOfBatch } from "@/components/batches/batch-state";
-import { freshness } from "@/components/batches/progress";
 import { Steering } from "@/components/batches/steering";
 import { Why } from "@/components/jobs/why";
 import { TextLink } from "@/components/kit/button";
@@ -114,7 +113,7 @@ function OpenRound({ id, round }: { id: number; round: Run["rounds"][number] }):
 }
 
 function CommonestFailure({ batch }: { batch: Batch }): ReactNode {
-  const example = useApi("listCauses", { batch: batch.id }, freshness(batch, 2_000)).data?.causes[0]?.example;
+  const example = useApi("listCauses", { batch: batch.id }, { revision: 0 }).data?.causes[0]?.example;
   const text = example?.errorLine ?? example?.reason;
   return text && <Problem error={new Error(text)} />;
 }

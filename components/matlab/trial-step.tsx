@@ -7,7 +7,7 @@ import { Notice, Problem } from "@/components/kit/feedback";
 import { Card, Code, Facts } from "@/components/kit/layout";
 import { JOB_LOOKS, StateLabel } from "@/components/kit/state";
 import { useApi } from "@/lib/client/hooks";
-import { formatBytes, formatSeconds, isOpen, type MatlabSettings } from "@/lib/model";
+import { formatBytes, formatSeconds, type MatlabSettings } from "@/lib/model";
 import type { Run, RunResults } from "./use-run";
 import type { Trial } from "./use-trial";
 
@@ -73,7 +73,7 @@ function TrialOutcome({ run }: { run: Run }): ReactNode {
 }
 
 export function TrialJob({ id, doing }: { id: string; doing: string }): ReactNode {
-  const job = useApi("getJob", { job: id }, { everyMs: (each) => (!each || isOpen(each.state)) && 1_000 }).data;
+  const job = useApi("getJob", { job: id }).data;
   if (!job) return null;
   return (
     <>

@@ -6,19 +6,12 @@ import { useApi } from "@/lib/client/hooks";
 import { CallStatusLabel } from "./call-looks";
 import { statusOf } from "./results-table";
 import { FirstOutputs, TrialJob } from "./trial-step";
-import type { Run, RunResults } from "./use-run";
-
-const isOpen = (results: RunResults | undefined): boolean =>
-  results?.rows.every((row) => ["queued", "running"].includes(statusOf(row))) ?? true;
+import type { Run } from "./use-run";
 
 /** How a correction fares on one call. If it succeeds, that is the call's result. */
 export function TriedCall({ run, index }: { run: Run; index: number }): ReactNode {
   const batch = run.rounds.findLast(({ cause }) => cause === "rerun")?.batch;
-  const results = useApi(
-    "getMatlabResults",
-    { run: run.id, index },
-    { everyMs: (each) => isOpen(each) && 1_000, revision: batch ?? 0 },
-  ).data;
+  const results = useApi("getMatlabResults", { run: run.id, index }, { revision: batch ?? 0 }).data;
   const [row] = results?.rows ?? [];
   if (!results || !row) return null;
   const status = statusOf(row);

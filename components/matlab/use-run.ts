@@ -6,20 +6,9 @@ import type { Batch, ReplyOf } from "@/lib/protocol";
 export type Run = ReplyOf<"getMatlabRun">;
 export type RunResults = ReplyOf<"getMatlabResults">;
 
-export const useRun = (run: number): UseQueryResult<Run> => useApi("getMatlabRun", { run }, { everyMs: () => 1_500 });
+export const useRun = (run: number): UseQueryResult<Run> => useApi("getMatlabRun", { run });
 
-export const useBatch = (batch: number): Batch | undefined =>
-  useApi("getBatch", { batch }, { everyMs: (each) => (each?.finishedAt ? 5_000 : 1_000) }).data;
+export const useBatch = (batch: number): Batch | undefined => useApi("getBatch", { batch }).data;
 
-/** It is read again while any call is unfinished, and when the run gains a round. */
-export function useResults({ id, calls, rounds }: Run, status?: CallStatus): UseQueryResult<RunResults> {
-  const isOpen = ({ counts }: RunResults): boolean => counts.queued + counts.running + counts.held > 0;
-  return useApi(
-    "getMatlabResults",
-    { run: id, status },
-    {
-      everyMs: (results) => (!results || isOpen(results)) && (calls > 2_000 ? 15_000 : 1_500),
-      revision: rounds.map(({ batch }) => batch).join(),
-    },
-  );
-}
+export const useResults = ({ id, rounds }: Run, status?: CallStatus): UseQueryResult<RunResults> =>
+  useApi("getMatlabResults", { run: id, status }, { revision: rounds.map(({ batch }) => batch).join() });

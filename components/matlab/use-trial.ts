@@ -1,5 +1,5 @@
-import { skipToken, useQuery } from "@tanstack/react-query";
-import { api, useChange } from "@/lib/client/hooks";
+import { useQuery } from "@tanstack/react-query";
+import { api, liveQuery, useChange } from "@/lib/client/hooks";
 import type { Run } from "./use-run";
 import type { Wizard } from "./use-wizard";
 
@@ -36,11 +36,7 @@ export function useTrial(wizard: Wizard): Trial {
   });
   const isCurrent = trial.data !== undefined && trial.data.firstCall === firstCall;
   const id = isCurrent ? trial.data.run : undefined;
-  const { data: run } = useQuery({
-    queryKey: ["getMatlabRun", { run: id }],
-    queryFn: id === undefined ? skipToken : () => api.call("getMatlabRun", { run: id }),
-    refetchInterval: 1_500,
-  });
+  const { data: run } = useQuery({ ...liveQuery("getMatlabRun", { run: id ?? 0 }), enabled: id !== undefined });
   return {
     start: () => trial.mutate(undefined),
     isStarting: trial.isPending,

@@ -12,7 +12,7 @@ const MOST_NAMED = 5;
 type Concern = ReplyOf<"listConcerns">["concerns"][number];
 
 export function Concerns(): ReactNode {
-  const concerns = useApi("listConcerns", {}, { everyMs: () => 5_000 }).data?.concerns;
+  const concerns = useApi("listConcerns", {}).data?.concerns;
   const [showsAll, setShowsAll] = useState(false);
   if (!concerns) return null;
   if (concerns.length === 0)

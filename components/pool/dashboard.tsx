@@ -6,11 +6,10 @@ import { LinkButton } from "@/components/kit/button";
 import { Empty, Loaded, Notice } from "@/components/kit/feedback";
 import { Card, PageHeader } from "@/components/kit/layout";
 import { useIsAdmin } from "@/components/shell/signed-in";
-import { type SiteSummary, SiteTable, useSites } from "@/components/sites/site-table";
-import { useApi } from "@/lib/client/hooks";
+import { SiteTable, useSites } from "@/components/sites/site-table";
 import { formatCount } from "@/lib/model";
 import { Concerns } from "./concerns";
-import { countWith, type MachineSummary, totalOf, useOverview } from "./overview";
+import { countWith, type MachineSummary, type Overview, useOverview } from "./overview";
 import { PoolCharts } from "./pool-charts";
 import { RoomGrid } from "./room-grid";
 
@@ -28,7 +27,7 @@ export function Dashboard(): ReactNode {
         )}
       </PageHeader>
       <Loaded query={query}>
-        {({ rooms }) => {
+        {({ rooms, totals }) => {
           const machines = rooms.flatMap((room) => room.machines);
           if (machines.length + sites.length === 0)
             return (
@@ -46,7 +45,7 @@ export function Dashboard(): ReactNode {
                   include them.
                 </Notice>
               )}
-              <Totals machines={machines} sites={sites} />
+              <Totals machines={machines} totals={totals} />
               {isAdmin && <Concerns />}
               {machines.length > 0 && <RoomGrid rooms={rooms.filter((room) => room.machines.length > 0)} />}
               {sites.length > 0 && (
@@ -63,19 +62,16 @@ export function Dashboard(): ReactNode {
   );
 }
 
-function Totals({ machines, sites }: { machines: MachineSummary[]; sites: SiteSummary[] }): ReactNode {
-  const counts = useApi("getTotals", {}, { everyMs: () => 2_000 }).data?.counts;
+function Totals({ machines, totals }: { machines: MachineSummary[]; totals: Overview["totals"] }): ReactNode {
   const of = (part: number, whole: number): ReactNode => (
     <>
       {formatCount(part)} <span className="text-sm font-normal text-muted">of {formatCount(whole)}</span>
     </>
   );
-  const total = (key: "cores" | "coresInUse"): number =>
-    sites.reduce((sum, { pilots }) => sum + pilots[key], totalOf(machines, key));
   const figures = {
-    "Cores working": of(total("coresInUse"), total("cores")),
-    "Jobs running": counts ? formatCount(counts.active) : "–",
-    "Jobs queued": counts ? formatCount(counts.queued) : "–",
+    "Cores working": of(totals.coresInUse, totals.cores),
+    "Jobs running": formatCount(totals.jobsRunning),
+    "Jobs queued": formatCount(totals.jobsQueued),
     "PCs asleep": of(countWith(machines, "asleep"), machines.length),
   };
   return (

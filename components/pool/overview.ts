@@ -3,11 +3,11 @@ import { useApi } from "@/lib/client/hooks";
 import type { MachineStatus } from "@/lib/model";
 import type { ReplyOf } from "@/lib/protocol";
 
-export type RoomSummary = ReplyOf<"getOverview">["rooms"][number];
+export type Overview = ReplyOf<"getOverview">;
+export type RoomSummary = Overview["rooms"][number];
 export type MachineSummary = RoomSummary["machines"][number];
 
-export const useOverview = (): UseQueryResult<ReplyOf<"getOverview">> =>
-  useApi("getOverview", {}, { everyMs: () => 2_000 });
+export const useOverview = (): UseQueryResult<Overview> => useApi("getOverview", {});
 
 export const machinePage = (name: string): string => `/machines/${encodeURIComponent(name)}`;
 export const roomPage = (name: string): string => `/rooms/${encodeURIComponent(name)}`;

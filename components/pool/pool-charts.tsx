@@ -52,7 +52,7 @@ function seriesByUser(samples: Sample[]): Series[] {
 
 export function PoolCharts(): ReactNode {
   const span = useUrlState("span", HISTORY_SPANS) ?? "hour";
-  const { data } = useApi("listSamples", { span }, { everyMs: () => (span === "hour" ? 5_000 : 60_000), revision: 0 });
+  const { data } = useApi("listSamples", { span }, { revision: 0 });
   const { samples = [], stepSeconds = 1 } = data ?? {};
   const one = (label: string, colour: string, read: (sample: Sample) => number): Series[] => [
     { label, colour: `var(--color-${colour})`, values: samples.map(read) },

@@ -56,7 +56,7 @@ export function AuditPage(): ReactNode {
   const query = useApi(
     "listAudits",
     { admin, target, before: Number(before) || undefined, limit: 50 },
-    { everyMs: () => 5_000, revision: 0 },
+    { revision: 0 },
   );
   const admins = useApi("listUsers", {}).data?.users.filter(({ role }) => role === "admin") ?? [];
   return (
@@ -93,7 +93,7 @@ export function AuditPage(): ReactNode {
 
 /** The latest changes to one thing. */
 export function AuditCard({ target }: { target: string }): ReactNode {
-  const { data } = useApi("listAudits", { target, limit: 5 }, { everyMs: () => 10_000 });
+  const { data } = useApi("listAudits", { target, limit: 5 });
   if (!data?.entries.length) return null;
   return (
     <Card

@@ -32,8 +32,8 @@ const amount = (value: number): string =>
 export function EnergyPage(): ReactNode {
   const by = useUrlState("by", ENERGY_KEYS) ?? "room";
   const period = usePeriod();
-  const query = useApi("getEnergy", { by, ...period }, { everyMs: () => 60_000 });
-  const daily = useApi("getEnergy", { by: "day", ...period }, { everyMs: () => 60_000 }).data;
+  const query = useApi("getEnergy", { by, ...period });
+  const daily = useApi("getEnergy", { by: "day", ...period }).data;
   const columns: Column<Row>[] = [
     {
       heading: KEY_LABELS[by],

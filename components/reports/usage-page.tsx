@@ -19,8 +19,8 @@ const KEY_LABELS: Record<UsageKey, string> = { user: "User", group: "Group", roo
 export function UsagePage(): ReactNode {
   const by = useUrlState("by", USAGE_KEYS) ?? "user";
   const period = usePeriod();
-  const query = useApi("getUsage", { by, ...period }, { everyMs: () => 30_000 });
-  const daily = useApi("getUsage", { by: "day", ...period }, { everyMs: () => 30_000 }).data?.rows;
+  const query = useApi("getUsage", { by, ...period });
+  const daily = useApi("getUsage", { by: "day", ...period }).data?.rows;
   const most = Math.max(...(query.data?.rows.map(({ coreHours }) => coreHours) ?? []), Number.MIN_VALUE);
   const columns: Column<UsageRow>[] = [
     {

@@ -22,7 +22,7 @@ import { type Corrected, ReviseLayout } from "./revise-layout";
 import { SettingsRevision } from "./settings-revision";
 
 export function RevisePage({ id }: { id: number }): ReactNode {
-  const query = useApi("getBatch", { batch: id }, { everyMs: () => 3_000 });
+  const query = useApi("getBatch", { batch: id });
   const { part, matlabRun } = query.data ?? {};
   const whole = part ? revisePage(part.workflow) : matlabRun ? `/matlab/${matlabRun}/correct` : undefined;
   const router = useRouter();

@@ -1,7 +1,6 @@
 import { ChevronRight, Play } from "lucide-react";
 import { lazy, type ReactNode, Suspense, useMemo, useState } from "react";
 import { useAccess } from "@/components/batches/access";
-import { freshness } from "@/components/batches/progress";
 import { Button } from "@/components/kit/button";
 import { Problem } from "@/components/kit/feedback";
 import { Card } from "@/components/kit/layout";
@@ -21,7 +20,7 @@ type Listed = ReplyOf<"listRevisions">["revisions"][number];
 /** For a batch or a workflow that has been corrected. */
 export function RevisionsCard({ batch }: { batch: Batch }): ReactNode {
   const { id } = batch;
-  const revisions = useApi("listRevisions", { batch: id }, freshness(batch, 1_000)).data?.revisions;
+  const revisions = useApi("listRevisions", { batch: id }, { revision: 0 }).data?.revisions;
   if (!revisions) return null;
   const mixture = describeMixture(revisions, nounOf(batch));
   return (

@@ -14,8 +14,7 @@ import { InstallLines } from "./install-lines";
 type Enrolment = ReplyOf<"listEnrolments">["enrolments"][number];
 
 export function EnrolmentCard({ room }: { room: string }): ReactNode {
-  const tokens =
-    useApi("listEnrolments", {}, { everyMs: () => 5_000 }).data?.enrolments.filter((each) => each.room === room) ?? [];
+  const tokens = useApi("listEnrolments", {}).data?.enrolments.filter((each) => each.room === room) ?? [];
   const enrol = useAction("createEnrolment");
   const end = useAction("endEnrolment");
   const columns: Column<Enrolment>[] = [

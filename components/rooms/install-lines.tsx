@@ -7,7 +7,7 @@ import { installerName, installerPath, INSTALLERS } from "@/lib/protocol";
 
 /** The installers to download and, once there is a token, the lines to paste. */
 export function InstallLines({ token }: { token: string | undefined }): ReactNode {
-  const built = useApi("listInstallers", {}, { everyMs: () => 5_000 }).data?.installers;
+  const built = useApi("listInstallers", {}).data?.installers;
   const missing = INSTALLERS.filter((installer) => built?.includes(installer) === false);
   const lines = token === undefined ? undefined : installLines(location.origin, token);
   return (

@@ -17,7 +17,7 @@ const START_LABELS: Record<Tried["starts"], { status: MachineStatus; words: stri
 
 /** What the room's machines would do this moment under the policy in the editor. */
 export function PolicyTrial({ room, policy }: { room: string; policy: PolicyChange }): ReactNode {
-  const { data, error } = useApi("tryPolicy", { room, ...policy }, { everyMs: () => 3_000, revision: 0 });
+  const { data, error } = useApi("tryPolicy", { room, ...policy }, { revision: 0 });
   if (error || !data) return <Problem error={error} />;
   const { machines } = data;
   if (machines.length === 0)

@@ -20,7 +20,7 @@ type Values = Partial<Record<string, string>>;
 type Licence = PoolRules["limits"][number];
 
 export function SharesPage(): ReactNode {
-  const query = useApi("getRules", {}, { everyMs: () => 10_000 });
+  const query = useApi("getRules", {});
   return (
     <>
       <PageHeader
@@ -67,7 +67,7 @@ const editButton = (name: string): ReactNode => (
 );
 
 function Groups({ groups }: { groups: GroupRule[] }): ReactNode {
-  const shares = useApi("listShares", {}, { everyMs: () => 5_000 }).data?.shares ?? [];
+  const shares = useApi("listShares", {}).data?.shares ?? [];
   const membersOf = ({ name }: GroupRule): Share[] => shares.filter(({ group }) => group === name);
   const columns: Column<GroupRule>[] = [
     { heading: "Group", cell: ({ name }) => <span className="font-medium wrap-anywhere">{name}</span> },

@@ -29,8 +29,9 @@ import type { ReactNode } from "react";
 import { Button } from "@/components/kit/button";
 import { PageHeader } from "@/components/kit/layout";
 import { WhenAlive } from "@/components/kit/when-alive";
+import { useApi } from "@/lib/client/hooks";
 import type { User } from "@/lib/protocol";
-import { ConnectionNotice } from "./connection";
+import { Connection } from "./connection";
 import { SignedIn } from "./signed-in";
 import { TokenReminder } from "./token-reminder";
 
@@ -69,7 +70,9 @@ const FOR_ADMINS: Section[] = [
 const isAt = (path: string, { href, covers }: Section): boolean =>
   path === href || path.startsWith(`${href}/`) || (covers?.test(path) ?? false);
 
-export function Shell({ user, children }: { user: User; children: ReactNode }): ReactNode {
+export function Shell({ user: atFirst, children }: { user: User; children: ReactNode }): ReactNode {
+  // An admin may change the user's role while the page is open.
+  const user = useApi("getMe", {}).data ?? atFirst;
   const path = usePathname();
   const isAdmin = user.role === "admin";
   const isBarred = !isAdmin && FOR_ADMINS.some((section) => isAt(path, section));
@@ -114,7 +117,7 @@ export function Shell({ user, children }: { user: User; children: ReactNode }): 
           </WhenAlive>
         </div>
       </main>
-      <ConnectionNotice />
+      <Connection />
     </SignedIn>
   );
 }

@@ -47,7 +47,7 @@ const COLUMNS: Column<Pilot>[] = [
 
 export function PilotList({ site }: { site: string }): ReactNode {
   const pages = usePages<number>();
-  const query = useApi("listPilots", { site, before: pages.key, limit: 10 }, { everyMs: () => 3_000 });
+  const query = useApi("listPilots", { site, before: pages.key, limit: 10 });
   return (
     <Card title="Pilots" flush>
       <Loaded query={query}>

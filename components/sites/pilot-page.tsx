@@ -13,7 +13,7 @@ import { formatCount } from "@/lib/model";
 import { PilotState } from "./pilot-list";
 
 export function PilotPage({ id }: { id: number }): ReactNode {
-  const query = useApi("getPilot", { pilot: id }, { everyMs: (pilot) => pilot?.state !== "ended" && 3_000 });
+  const query = useApi("getPilot", { pilot: id });
   const cancel = useAction("cancelPilot");
   return (
     <Loaded query={query}>

@@ -18,7 +18,7 @@ import { draftOf } from "./site-draft";
 import { SiteEditor } from "./site-editor";
 
 export function SitePage({ name }: { name: string }): ReactNode {
-  const query = useApi("getSite", { site: name }, { everyMs: () => 3_000 });
+  const query = useApi("getSite", { site: name });
   const router = useRouter();
   const test = useAction("testSite");
   const toggle = useAction("setSite");

@@ -12,8 +12,7 @@ import type { ReplyOf } from "@/lib/protocol";
 
 export type SiteSummary = ReplyOf<"listSites">["sites"][number];
 
-export const useSites = (): UseQueryResult<ReplyOf<"listSites">> =>
-  useApi("listSites", {}, { everyMs: (reply) => (reply?.sites.length === 0 ? 60_000 : 3_000) });
+export const useSites = (): UseQueryResult<ReplyOf<"listSites">> => useApi("listSites", {});
 
 function Name({ site: { name, isEnabled, troubles } }: { site: SiteSummary }): ReactNode {
   return (

@@ -20,10 +20,8 @@ import { SoftwareCard } from "./software-card";
 
 const SHOWN_AT_FIRST = 30;
 
-const isBuilding = ({ builds }: Software): boolean => builds.some(({ state }) => state === "building");
-
 export function SoftwarePage(): ReactNode {
-  const query = useApi("listSoftware", {}, { everyMs: (reply) => (reply?.software.some(isBuilding) ? 2_000 : 10_000) });
+  const query = useApi("listSoftware", {});
   return (
     <>
       <PageHeader title="Software" detail="Packages that jobs need, built once for each platform.">

@@ -132,11 +132,7 @@ function firstJobOf({ groups, origin, ...template }: Template, left = /^(argumen
 }
 
 function Matches({ template }: { template: Template }): ReactNode {
-  const { data, error } = useApi(
-    "checkBatch",
-    { template: firstJobOf(template) },
-    { everyMs: () => 3_000, revision: 0 },
-  );
+  const { data, error } = useApi("checkBatch", { template: firstJobOf(template) }, { revision: 0 });
   if (!data) return <Problem error={error} />;
   return (
     <>
@@ -156,5 +152,5 @@ function Matches({ template }: { template: Template }): ReactNode {
 
 function Forecast({ template }: { template: Template }): ReactNode {
   const request = { template: firstJobOf(template, /^arguments$/i), jobs: new Plan(template, 0).jobs };
-  return <FinishTime query={useApi("tryFinishTime", request, { everyMs: () => 30_000, revision: 0 })} />;
+  return <FinishTime query={useApi("tryFinishTime", request, { revision: 0 })} />;
 }

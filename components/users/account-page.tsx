@@ -23,8 +23,8 @@ export function AccountPage(): ReactNode {
   const name = useUserName();
   const isAdmin = useIsAdmin();
   const [period] = useState(() => lastDays(DAYS_SHOWN));
-  const query = useApi("listShares", {}, { everyMs: () => 5_000 });
-  const usage = useApi("getUsage", { by: "day", user: name, ...period }, { everyMs: () => 30_000 }).data?.rows ?? [];
+  const query = useApi("listShares", {});
+  const usage = useApi("getUsage", { by: "day", user: name, ...period }).data?.rows ?? [];
   return (
     <>
       <PageHeader title="Account" detail={`Signed in as ${name}${isAdmin ? ", an admin" : ""}`} />

@@ -54,10 +54,8 @@ const COLUMNS: Column<Person>[] = [
 ];
 
 export function UserList(): ReactNode {
-  const query = useApi("listUsers", {}, { everyMs: () => 10_000 });
-  const shares = new Map(
-    useApi("listShares", {}, { everyMs: () => 5_000 }).data?.shares.map((share) => [share.user, share]),
-  );
+  const query = useApi("listUsers", {});
+  const shares = new Map(useApi("listShares", {}).data?.shares.map((share) => [share.user, share]));
   const search = useUrlState("search")?.toLowerCase() ?? "";
   const [link, setLink] = useState<{ name: string; path: string }>();
   const add = async ({ name = "", role, email }: Partial<Record<string, string>>): Promise<void> =>

@@ -1,11 +1,8 @@
-import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import AxeBuilder from "@axe-core/playwright";
 import { expect, test as base } from "@playwright/test";
 import { unzipSync } from "fflate";
-import { encode } from "next-auth/jwt";
-import { Cipher } from "../../lib/server/secrets/cipher";
-import { textIn } from "./folders";
+import { sessionTokenFor } from "../../scripts/headless-page";
 import { PASSWORD, TestPool } from "./pool";
 
 /** The running test's portal keeps its key here. */
@@ -40,11 +37,7 @@ export async function signIn(page, name, password = PASSWORD) {
 
 /** Opens a page with a session's cookie, which saves seconds in the tests that are not about signing in. */
 export async function enter(page, path, name = "admin") {
-  const poolId = JSON.parse(textIn(dataFolder, "files", "pool.json")).pool;
-  const value = await encode({
-    token: { sub: name, session: { id: randomUUID(), user: name, epoch: 0, expiresAt: Date.now() + 3_600_000 } },
-    secret: new Cipher(textIn(dataFolder, "secret.key").trim()).sessionSecret(poolId),
-  });
+  const value = await sessionTokenFor(dataFolder, name);
   await page.context().addCookies([{ name: "next-auth.session-token", value, domain: "127.0.0.1", path: "/" }]);
   await page.goto(path);
   await expect(page.getByRole("button", { name: "Sign out" })).toBeVisible();

@@ -4,29 +4,29 @@ import {
   type UseMutationResult,
   useQuery,
   useQueryClient,
+  type UseQueryOptions,
   type UseQueryResult,
 } from "@tanstack/react-query";
-import { useEffect, useRef } from "react";
+import { useEffect, useRef, useState } from "react";
+import type { Instant } from "@/lib/model";
 import type { OperationName, ReplyOf, RequestOf } from "@/lib/protocol";
-import { Client } from ".";
+import { api, readLive } from "./live-queries";
 
-export const api = new Client();
+export { api };
 
-export interface Freshness<Reply> {
-  /** How soon to ask again, given the last reply. Without it, or if it gives false, the reply is kept. */
-  everyMs?: (reply: Reply | undefined) => number | false;
-  /** Asks again whenever this changes. With one, the old reply is also shown while a changed request is answered. */
+export interface Freshness {
+  /** Reads the reply afresh whenever this changes. With one, the old reply is also shown while a changed request is answered. */
   revision?: number | string;
 }
 
+/** The portal pushes the reply's changes for as long as it is shown. `lib/server/live/sources.ts` says when it looks for them. */
 export function useApi<Name extends OperationName>(
   name: Name,
   request: RequestOf<Name>,
-  { everyMs, revision }: Freshness<ReplyOf<Name>> = {},
+  { revision }: Freshness = {},
 ): UseQueryResult<ReplyOf<Name>> {
   const query = useQuery<ReplyOf<Name>>({
-    ...optionsFor(name, request),
-    refetchInterval: everyMs && (({ state }) => everyMs(state.data)),
+    ...liveQuery(name, request),
     ...(revision !== undefined && { placeholderData: keepPreviousData, gcTime: 10_000 }),
   });
   const seen = useRef(revision);
@@ -41,16 +41,32 @@ export function useApi<Name extends OperationName>(
   return query;
 }
 
-function optionsFor<Name extends OperationName>(
+/** The options for `useQuery`, where `useApi` does not give enough choice. */
+export function liveQuery<Name extends OperationName>(
   name: Name,
   request: RequestOf<Name>,
-): { queryKey: unknown[]; queryFn: (context: { signal: AbortSignal }) => Promise<ReplyOf<Name>> } {
-  return { queryKey: [name, request], queryFn: ({ signal }) => api.call(name, request, { signal }) };
+): UseQueryOptions<ReplyOf<Name>> {
+  return {
+    queryKey: [name, request],
+    queryFn: ({ signal }) => readLive(name, request, signal),
+    meta: { isLive: true },
+    refetchOnWindowFocus: false,
+  };
 }
 
 /** Asks now for what a part of the page will want, so that it need not wait its turn behind the part above. */
 export function useEarly<Name extends OperationName>(name: Name, request: RequestOf<Name>): void {
-  useQuery({ ...optionsFor(name, request), staleTime: Infinity, notifyOnChangeProps: [] });
+  useQuery({ ...liveQuery(name, request), notifyOnChangeProps: [] });
+}
+
+/** The time, for a part of a page that counts seconds while nothing else changes. */
+export function useNow(isTicking = true): Instant {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    const timer = isTicking ? setInterval(() => setNow(Date.now()), 1_000) : undefined;
+    return () => clearInterval(timer);
+  }, [isTicking]);
+  return now;
 }
 
 /** The longest gap between the clicks of a double click, as systems usually set it. */

@@ -48,7 +48,7 @@ export { onEndEnrolments, onWithdrawEnrolment } from "./commands/end-enrolments"
 export { onRemoveRoom } from "./commands/remove-room";
 export { explainMachine, tryPolicy } from "./explain/machine";
 export { findConcerns } from "./overview/attention";
-export { summariseRooms, statusOf, countPool } from "./overview/status";
+export { summariseRooms, statusOf, countPool, totalsOf } from "./overview/status";
 export { memberMachines } from "./queries";
 export { noteSafeguard } from "./safeguards/watch";
 export type { Selection } from "./steer";

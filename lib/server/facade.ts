@@ -6,6 +6,7 @@ import type { Route } from "./api/routes";
 import type { Accounts, Caller } from "./auth/accounts";
 
 export { bearerIn } from "./auth/bearer-secrets";
+export { isOwnOrigin } from "./http/origin";
 export { errorReply, headersOfDownload, headersOfJson, parseWith, readJson } from "./http/json";
 
 export interface Download {

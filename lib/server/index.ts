@@ -18,6 +18,7 @@ import { CommitLoop } from "./scheduling/commit-loop";
 import { publishPortal } from "./facade";
 import { FailureGroups } from "./failures/groups";
 import { LiveStreams } from "./gateway/live-streams";
+import { LivePages } from "./live/live-pages";
 import { ImagePuller } from "./images/puller";
 import { listen } from "./http/server";
 import { type Address, secureUrlOf } from "./http/listener";
@@ -80,12 +81,12 @@ export async function startPortal(options: PortalOptions): Promise<RunningPortal
   if (standby) onStandby(urlOf(host, standby.port));
   const takeOver = (): Promise<Opened> => openStorage(options, backend, exit);
   const opened = await (standby ? standby.succeed(takeOver) : takeOver());
-  const services = await assemble(options, opened, log);
+  const { services, livePages } = await assemble(options, opened, log);
   services.loop.on("failed", exit);
   await encryptOldRecords(services);
   const link = await prepareFirstAdmin(services);
   await standby?.close();
-  const listening = await listen(services, { ...options, port: standby?.port ?? options.port });
+  const listening = await listen(services, livePages, { ...options, port: standby?.port ?? options.port });
   const stopHeartbeat = await startHeartbeat(services.store, exit);
   const stopTimers = startTimers(services);
   refreshFeeds(services).catch((error: unknown) => log.error(error));
@@ -121,7 +122,11 @@ export async function startPortal(options: PortalOptions): Promise<RunningPortal
   };
 }
 
-async function assemble(options: PortalOptions, { store, blobs, cipher }: Opened, log: Logger): Promise<Services> {
+async function assemble(
+  options: PortalOptions,
+  { store, blobs, cipher }: Opened,
+  log: Logger,
+): Promise<{ services: Services; livePages: LivePages }> {
   const { dataFolder, packageFolder, databaseUrl, leaseSeconds, mail, campus, allowPlainPasswords, installers } =
     options;
   await encryptOldTemplates({ store, cipher, log });
@@ -169,16 +174,17 @@ async function assemble(options: PortalOptions, { store, blobs, cipher }: Opened
   new StepReader(services);
   new BuildWatcher(services);
   const api = new Api(services);
+  const sessionSecret = cipher.sessionSecret(await store.poolId());
   publishPortal({
     accounts,
     allowsPlainPasswords: allowPlainPasswords ?? false,
-    sessionSecret: cipher.sessionSecret(await store.poolId()),
+    sessionSecret,
     routeOf,
     call: (name, caller, request) => api.perform(name, caller, request),
     upload: (request, caller) => services.uploads.handle(request, caller.name),
     logError: (error) => log.error(error),
   });
-  return services;
+  return { services, livePages: new LivePages(services, api, sessionSecret) };
 }
 
 /** An address at which this machine reaches the portal. */

@@ -11,6 +11,7 @@ export async function openAsAdmin(pool: ThrowawayPool, path: string): Promise<{ 
   await page.goto(`/sign-in?next=${path}`, { waitUntil: "networkidle" });
   await page.getByLabel("Name").fill("admin");
   await page.getByLabel("Password").fill(PASSWORD);
-  await Promise.all([page.getByRole("button", { name: "Sign in" }).click(), page.waitForResponse("/api/v1/me")]);
+  await page.getByRole("button", { name: "Sign in" }).click();
+  await page.getByRole("button", { name: "Sign out" }).waitFor();
   return { browser, page };
 }

@@ -21,6 +21,7 @@ import { matching } from "./matching";
 import { matlabCalls } from "./matlab";
 import { meterStolenTime } from "./meters";
 import { million } from "./million";
+import { openPages } from "./open-pages";
 import { ownersReturn } from "./owners-return";
 import { pages } from "./pages";
 import { pythonCalls } from "./python";
@@ -59,6 +60,7 @@ const ON_A_PORTAL: Record<string, Benchmark> = {
   python: pythonCalls,
   crowd,
   pages,
+  "open-pages": openPages,
   upload,
   software,
   images,

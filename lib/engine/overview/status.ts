@@ -46,7 +46,7 @@ export interface RoomSummary {
   machines: MachineSummary[];
 }
 
-/** Every room and machine, in few enough bytes to be asked for every few seconds. */
+/** Every room and machine, in few enough bytes to be read every second. */
 export function summariseRooms(pool: Pool, now: Instant): RoomSummary[] {
   const context = pool.contextAt(now);
   const rooms = new Map<string, RoomSummary>();
@@ -65,6 +65,28 @@ export function summariseRooms(pool: Pool, now: Instant): RoomSummary[] {
     });
   }
   return [...rooms.values()];
+}
+
+export interface PoolTotals {
+  cores: number;
+  coresInUse: number;
+  jobsRunning: number;
+  jobsQueued: number;
+}
+
+/** Of the campus and the sites together, and at one moment, so that the jobs that run always fit the cores in use. */
+export function totalsOf(pool: Pool): PoolTotals {
+  const totals = { cores: 0, coresInUse: 0, jobsRunning: 0, jobsQueued: 0 };
+  const atSites = [...pool.pilots.values()].flatMap(({ machines }) => [...machines]);
+  for (const machine of [...memberMachines(pool).values(), ...atSites]) {
+    totals.cores += machine.record.resources.cpus;
+    totals.coresInUse += coresInUse(machine);
+  }
+  for (const { record } of pool.batches.values()) {
+    totals.jobsRunning += record.counts.active;
+    totals.jobsQueued += record.counts.queued;
+  }
+  return totals;
 }
 
 export type PoolCounts = Pick<PoolSample, "cores" | "coresByUser" | "queued">;

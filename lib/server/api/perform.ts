@@ -1,3 +1,4 @@
+import { EventEmitter } from "node:events";
 import { formatBytes, LIMITS, Refusal } from "@/lib/model";
 import { type Operation, type OperationName, operations } from "@/lib/protocol";
 import type { ApiRequest, Caller } from "../facade";
@@ -11,30 +12,48 @@ import { Turns } from "./turns";
 const SMALL_BODY_BYTES = 64 * 1024;
 
 /** Answers a request of the API for a caller who is known: authorise, parse, and call its one use case, in that order. */
-export class Api {
+export class Api extends EventEmitter<{ performed: [name: OperationName, input: object] }> {
   private readonly turns = new Map<string, Turns>();
 
-  constructor(private readonly services: Services) {}
+  constructor(private readonly services: Services) {
+    super();
+  }
 
   async perform(name: OperationName, caller: Caller, request: ApiRequest): Promise<unknown> {
     const operation: Operation = operations[name];
-    if (operation.adminOnly && caller.role !== "admin") throw new Refusal("forbidden", "Only an admin can do this.");
+    authorise(operation, caller);
     const limitBytes = operation.body === "bytes" ? LIMITS.fileBytes : LIMITS.requestBytes;
     if ((request.sizeBytes ?? 0) > limitBytes)
       throw new Refusal("too-large", `The request is larger than ${formatBytes(limitBytes)}.`);
 
-    const turns = this.turns.get(caller.name) ?? this.newTurns();
-    this.turns.set(caller.name, turns);
+    const turns = this.turnsOf(caller);
     const work = async (): Promise<unknown> => {
       const input = await inputOf(operation, request);
-      const call = { ...callOf(this.services, name, caller, input), store: turns.store };
-      const reply = await useCases[name](call, input as never);
-      // Accounts and applications are outside the engine, so their entries follow in a commit of their own.
-      if (call.audit.isPending) await call.run(() => {});
-      return call.request.sharedAccess && operation.response !== "bytes" ? withoutOwnersSecrets(reply) : reply;
+      const { reply } = await this.call(name, caller, input).finally(() => this.emit("performed", name, input));
+      return reply;
     };
     const isLarge = typeof operation.body === "object" && (request.sizeBytes ?? Infinity) > SMALL_BODY_BYTES;
     return turns.take(isLarge ? () => turns.oneAtATime(work) : work);
+  }
+
+  /**
+   * For input that has been authorised and parsed. Open pages come straight here and wait for no turn, so that replies
+   * which are read together show the pool at one moment. `isAnothers` is true for work that is shared with the caller.
+   */
+  async call(name: OperationName, caller: Caller, input: object): Promise<{ reply: unknown; isAnothers: boolean }> {
+    const call = { ...callOf(this.services, name, caller, input), store: this.turnsOf(caller).store };
+    const reply = await useCases[name](call, input as never);
+    // Accounts and applications are outside the engine, so their entries follow in a commit of their own.
+    if (call.audit.isPending) await call.run(() => {});
+    const isAnothers = call.request.sharedAccess !== undefined;
+    const hidesSecrets = isAnothers && operations[name].response !== "bytes";
+    return { reply: hidesSecrets ? withoutOwnersSecrets(reply) : reply, isAnothers };
+  }
+
+  private turnsOf({ name }: Caller): Turns {
+    const turns = this.turns.get(name) ?? this.newTurns();
+    this.turns.set(name, turns);
+    return turns;
   }
 
   /** A PostgreSQL server answers queries beside a commit, so only the embedded database must be given time for them. */
@@ -42,6 +61,27 @@ export class Api {
     const { store, loop, databaseFolder } = this.services;
     return new Turns(store, databaseFolder ? loop : { giveWayTo: (query) => query });
   }
+}
+
+function authorise({ adminOnly }: Operation, caller: Caller): void {
+  if (adminOnly && caller.role !== "admin") throw new Refusal("forbidden", "Only an admin can do this.");
+}
+
+/** Authorises and parses a request whose fields come in one object, as if each had come in its place over HTTP. */
+export function inputOfPage(name: OperationName, caller: Caller, request: object): object {
+  const operation: Operation = operations[name];
+  const { params, query, body } = operation;
+  authorise(operation, caller);
+  const fields = Object.entries(request);
+  const isIn = (part: Operation["query"], key: string): boolean => Object.hasOwn(part?.shape ?? {}, key);
+  const textsIn = (part: Operation["query"]): object =>
+    Object.fromEntries(fields.filter(([key]) => isIn(part, key)).map(([key, value]) => [key, String(value)]));
+  const rest = Object.fromEntries(fields.filter(([key]) => !isIn(params, key) && !isIn(query, key)));
+  return {
+    ...(params && parseWith(params, textsIn(params))),
+    ...(query && parseWith(query, textsIn(query))),
+    ...(typeof body === "object" && (parseWith(body, rest) as object)),
+  };
 }
 
 async function inputOf({ params, query, body }: Operation, request: ApiRequest): Promise<object> {

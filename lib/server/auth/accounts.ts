@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { EventEmitter } from "node:events";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import type { Logger } from "pino";
@@ -44,7 +45,7 @@ export interface Session {
   expiresAt: Instant;
 }
 
-export class Accounts {
+export class Accounts extends EventEmitter<{ changed: [user: string] }> {
   readonly terminalSignIns = new TerminalSignIns();
   /** Keyed on the address too, so that a stranger's guesses do not lock the user out. */
   private readonly guessesAtName = new RateLimiterMemory({ points: 5, duration: 300 });
@@ -58,7 +59,9 @@ export class Accounts {
     private readonly store: Store,
     readonly campus: CampusSettings,
     private readonly log: Logger,
-  ) {}
+  ) {
+    super();
+  }
 
   async holderOf(secret: string): Promise<Caller> {
     const hash = hashOfSecret(secret);
@@ -71,8 +74,11 @@ export class Accounts {
   }
 
   /** Every change to a user's role, sessions or tokens must go through this. */
-  changing<Result>(change: Promise<Result>): Promise<Result> {
-    return change.finally(() => this.known.clear());
+  changing<Result>(user: string, change: Promise<Result>): Promise<Result> {
+    return change.finally(() => {
+      this.known.clear();
+      this.emit("changed", user);
+    });
   }
 
   /** The promise is kept, and not its answer, so that one which was asked before a change is dropped with the rest. */
@@ -98,8 +104,8 @@ export class Accounts {
   }
 
   /** Every copy of its cookie stops working. The user's other sessions go on. */
-  async endSession({ id, expiresAt }: Session): Promise<void> {
-    await this.changing(this.store.endSession(id, expiresAt));
+  async endSession({ id, user, expiresAt }: Session): Promise<void> {
+    await this.changing(user, this.store.endSession(id, expiresAt));
   }
 
   async signIn(typedName: string, password: string, address: string): Promise<StoredUser> {
@@ -123,7 +129,7 @@ export class Accounts {
       throw isWrong ? new Refusal("forbidden", "The present password is wrong.") : error;
     });
     const change = { passwordHash: await hashPassword(newPassword), endsTokens };
-    if (!(await this.changing(this.store.changePassword(user.name, change))))
+    if (!(await this.changing(user.name, this.store.changePassword(user.name, change))))
       throw new Refusal("conflict", CAMPUS_PASSWORD);
   }
 
@@ -140,7 +146,7 @@ export class Accounts {
         );
         throw new SignInRefusal("groups-unknown");
       });
-    return this.changing(admit(this.store, this.campus, identity));
+    return this.admit(identity);
   }
 
   /** An account with a password of its own never needs the directory, so an admin can sign in while that is down. */
@@ -153,7 +159,14 @@ export class Accounts {
       this.log.error(`The directory at ${ldap.url} failed: ${messageOf(error)}`);
       throw new Refusal("busy", "The campus directory is not answering. Try again later, or tell an admin.");
     });
-    return identity && this.changing(admit(this.store, this.campus, identity));
+    return identity && this.admit(identity);
+  }
+
+  /** The account may have another name than the one that the campus now gives. */
+  private async admit(identity: Parameters<typeof admit>[2]): Promise<StoredUser> {
+    const user = await this.changing(identity.name, admit(this.store, this.campus, identity));
+    if (user.name !== identity.name) this.emit("changed", user.name);
+    return user;
   }
 
   /** Only the token in the portal's data folder has no end. */
@@ -171,6 +184,7 @@ export class Accounts {
       remindFrom,
       mailAt: remindFrom,
     });
+    this.emit("changed", userName);
     return { ...presentToken(token, now), secret };
   }
 
@@ -190,7 +204,7 @@ export class Accounts {
     const name = await this.userOfLink(linkSecret);
     const isSet =
       name &&
-      (await this.changing(this.store.setPasswordByLink(hashOfSecret(linkSecret), await hashPassword(password))));
+      (await this.changing(name, this.store.setPasswordByLink(hashOfSecret(linkSecret), await hashPassword(password))));
     if (!isSet) throw new Refusal("unauthenticated", DEAD_LINK);
     return name;
   }

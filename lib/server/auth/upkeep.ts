@@ -36,7 +36,7 @@ async function recheckDirectory(parts: Parts): Promise<void> {
       try {
         const identity = await directory.lookUp(user, subject);
         if (identity && identity.subject !== subject) await store.changeSubject("ldap", subject, identity.subject);
-        await accounts.changing(follow(parts, user, identity));
+        await accounts.changing(user.name, follow(parts, user, identity));
       } catch (error) {
         // The directory's refusal of one search must not keep the other users from being checked.
         if (!(error instanceof ResultCodeError)) throw error;

@@ -8,6 +8,7 @@ import { AgentRoutes } from "../gateway/routes";
 import { ShellRelay } from "../gateway/shell-relay";
 import { errorReply, headersOfJson } from "./json";
 import { type Address, type Handlers, type Listener, openListener } from "./listener";
+import type { LivePages } from "../live/live-pages";
 import { metricsOf } from "../monitoring/metrics";
 import { Pages, type PagesOptions } from "./pages";
 import { PROBE_PATHS } from "./probes";
@@ -17,7 +18,11 @@ import { sendUserDownload } from "./user-downloads";
 type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<unknown>;
 
 /** Agents, probes and programs with a token are answered here, since Next's router is about 20 times slower. */
-export async function listen(services: Services, options: Address & PagesOptions): Promise<Listener> {
+export async function listen(
+  services: Services,
+  livePages: LivePages,
+  options: Address & PagesOptions,
+): Promise<Listener> {
   const { deliveries } = services;
   const pages = new Pages(options);
   const { registry, timeRequest } = metricsOf(services.loop);
@@ -45,6 +50,7 @@ export async function listen(services: Services, options: Address & PagesOptions
   const handlers: Handlers = {
     upgrade: (request, stream, head) =>
       pages.upgrade(request, stream, head) ||
+      livePages.upgrade(request, stream, head) ||
       shells.upgrade(request, stream, head) ||
       connections.upgrade(request, stream, head),
     request: (request, response) =>
@@ -56,6 +62,7 @@ export async function listen(services: Services, options: Address & PagesOptions
   return {
     port: listener.port,
     close() {
+      livePages.close();
       shells.close();
       connections.close();
       services.watch.close();

@@ -4,23 +4,19 @@ import { runOfStageKey } from "../matlab/stages";
 import { memberNamed } from "./sharing";
 import { type Call, ownerFilter, reachableBatch, reachableJobs, timeText, type UseCase } from "./use-case";
 
-function present({
-  id,
-  kind,
-  part,
-  name,
-  owner,
-  size,
+/** What changes while its jobs start and end. */
+export const progressOf = ({
   counts,
-  folder,
-  submissionKey,
   changeCount,
-  currentRevision,
-  latestRevision,
   memo,
-  submittedAt,
-  finishedAt,
-}: BatchRecord): Batch {
+}: BatchRecord): Pick<Batch, "counts" | "revision" | "dormantSeconds"> => ({
+  counts,
+  revision: changeCount,
+  dormantSeconds: (memo.dormantMs ?? 0) / 1000,
+});
+
+function present(record: BatchRecord): Batch {
+  const { id, kind, part, name, owner, size, folder, currentRevision, latestRevision } = record;
   return {
     id,
     kind,
@@ -28,16 +24,14 @@ function present({
     name,
     owner,
     size,
-    counts,
+    ...progressOf(record),
     folder,
-    matlabRun: runOfStageKey(submissionKey),
-    revision: changeCount,
+    matlabRun: runOfStageKey(record.submissionKey),
     currentRevision,
     latestRevision,
-    advice: memo.losing?.advice ?? null,
-    dormantSeconds: (memo.dormantMs ?? 0) / 1000,
-    submittedAt: timeText(submittedAt),
-    finishedAt: timeText(finishedAt),
+    advice: record.memo.losing?.advice ?? null,
+    submittedAt: timeText(record.submittedAt),
+    finishedAt: timeText(record.finishedAt),
   };
 }
 

@@ -1,4 +1,4 @@
-import { findConcerns, summariseRooms } from "@/lib/engine";
+import { findConcerns, summariseRooms, totalsOf } from "@/lib/engine";
 import { invalid, type Span, SPAN_STEPS } from "@/lib/model";
 import { csvDownload } from "./downloads";
 import { byName, ownerFilter, timeText, type UseCase } from "./use-case";
@@ -8,7 +8,7 @@ const DAY_MS = 24 * 3_600_000;
 export const getOverview: UseCase<"getOverview"> = ({ loop }) => {
   const rooms = summariseRooms(loop.pool, Date.now()).sort(byName);
   for (const { machines } of rooms) machines.sort(byName);
-  return Promise.resolve({ rooms });
+  return Promise.resolve({ rooms, totals: totalsOf(loop.pool) });
 };
 
 export const listConcerns: UseCase<"listConcerns"> = ({ loop }) =>

@@ -38,7 +38,7 @@ export const setUser: UseCase<"setUser"> = async ({ store, accounts, caller, run
     const found = await store.findUser(user);
     if (!found) throw new Refusal("not-found", `There is no user ${user}.`);
     checkEtag(`the account ${user}`, etag, etagOfUser(found));
-    await accounts.changing(store.changeUser(user, change));
+    await accounts.changing(user, store.changeUser(user, change));
   });
   if (losesRights) await run((pool) => onEndEnrolments(pool, ({ createdBy }) => createdBy === user));
   return {};
@@ -77,7 +77,7 @@ export const answerSignIn: UseCase<"answerSignIn"> = async (call, { code, isAppr
 
 export const deleteToken: UseCase<"deleteToken"> = async (call, { token }) => {
   const { store, accounts, caller } = call;
-  if (!(await accounts.changing(store.deleteToken(caller.name, token))))
+  if (!(await accounts.changing(caller.name, store.deleteToken(caller.name, token))))
     throw new Refusal("not-found", `You have no token numbered ${token}.`);
   if (caller.name === FIRST_ADMIN) await keepAdminToken(call);
   return {};

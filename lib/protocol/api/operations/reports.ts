@@ -60,6 +60,9 @@ export const reports = {
           ),
         }),
       ),
+      totals: z
+        .object({ cores: count, coresInUse: count, jobsRunning: count, jobsQueued: count })
+        .describe("Of the rooms and the sites together, at the same moment."),
     }),
   },
   listConcerns: {

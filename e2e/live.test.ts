@@ -1,0 +1,120 @@
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { addSimulatedRoom, simulatedBatch } from "../scripts/demo/simulated-pc";
+import { HeadlessPage, sessionTokenFor } from "../scripts/headless-page";
+import { TestPool } from "./testing/pool";
+import { signOut } from "./testing/sessions";
+
+let pool, amara, pcs;
+
+beforeAll(async () => {
+  pool = await TestPool.start();
+  amara = await pool.user("amara");
+  await pool.user("bo");
+  pcs = await addSimulatedRoom(pool.api, { room: "lab", preset: "dedicated" }, { prefix: "pc", count: 12, cpus: 2 });
+});
+afterAll(async () => {
+  for (const pc of pcs) pc.switchOff();
+  await pool.close();
+});
+
+const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 50 });
+
+/** Setting a password ends the sessions before it, so only the admin's cookie can be made without signing in. */
+async function open(name, { origin } = {}) {
+  const token = await sessionTokenFor(pool.data, name, name === "admin" ? 0 : 1);
+  const page = Object.assign(new HeadlessPage(pool.url, token, origin), { token });
+  onTestFinished(() => page.link.stop());
+  return page;
+}
+
+const submit = async ({ api }, name, jobs, settings) =>
+  (await api.call("submitBatch", { template: simulatedBatch(name, jobs, settings) })).batch;
+const heldBatch = (user, name) => submit(user, name, 1, { hold: "true" });
+
+test("a page follows a busy batch, its tiles never disagree, and it ends with what the API says", async () => {
+  const page = await open("amara");
+  const overview = page.follow("getOverview", {});
+  const list = page.follow("listBatches", {});
+  await eventually(() => expect(list.reply).toEqual({ batches: [], next: null }));
+  const batch = await submit(amara, "Busy", 150, { "MY.SimulatedSeconds": 0.4, "MY.SimulatedFailures": 0.1 });
+  const requests = { getBatch: { batch }, mapJobs: { batch }, pickJobs: { batch, indices: "0,75,149" } };
+  const shown = Object.entries(requests).map(([name, request]) => [name, request, page.follow(name, request)]);
+  const tiles = [];
+  page.onChange = () => tiles.push(overview.reply);
+
+  await eventually(() => expect(list.reply.batches[0]?.finishedAt).toEqual(expect.any(String)));
+  for (const [name, request, followed] of [...shown, ["listBatches", {}, list], ["getOverview", {}, overview]])
+    await eventually(async () => expect(followed.reply, name).toEqual(await amara.api.call(name, request)));
+  for (const { totals, rooms } of tiles) {
+    expect(totals.jobsRunning).toBe(totals.coresInUse);
+    expect(rooms[0].machines.reduce((sum, { coresInUse }) => sum + coresInUse, 0)).toBe(totals.coresInUse);
+  }
+  expect(tiles.length).toBeGreaterThan(0);
+  expect(page.failures).toBe(0);
+});
+
+test("a page gets what its user may read, for as long as they may", async () => {
+  const batch = await heldBatch(amara, "Secret plan");
+  const hers = await open("amara");
+  const his = await open("bo");
+  const own = hers.follow("getBatch", { batch });
+  const others = his.follow("getBatch", { batch });
+  const list = his.follow("listBatches", { shared: "also" });
+  const refused = [
+    his.follow("listConcerns", {}),
+    his.follow("cancelBatch", { batch }),
+    his.follow("getJob", { job: "twelve" }),
+  ];
+  await eventually(() => expect(own.reply?.name).toBe("Secret plan"));
+  await eventually(() => expect(others.error).toBe(`There is no batch ${batch}.`));
+  await eventually(() => expect(list.reply?.batches).toEqual([]));
+  expect(refused.map(({ error }) => error)).toEqual([
+    "Only an admin can do this.",
+    "A page cannot follow cancelBatch.",
+    expect.stringContaining("such as 12.7"),
+  ]);
+
+  const shareWith = (users) => amara.api.call("setBatchTerms", { batch, readers: { groups: [], users } });
+  await shareWith(["bo"]);
+  await eventually(() => expect([others.reply?.id, list.reply.batches[0]?.id]).toEqual([batch, batch]));
+  await shareWith([]);
+  await eventually(() => expect([others.error, list.reply.batches]).toEqual([`There is no batch ${batch}.`, []]));
+});
+
+test("a link is refused to another site's page, and ends with its session, its account or its role", async () => {
+  const foreign = await open("amara", { origin: "http://elsewhere.example" });
+  const me = foreign.follow("getMe", {});
+  await eventually(() => expect(foreign.failures).toBeGreaterThan(0));
+  expect(me.reply).toBeUndefined();
+
+  const leaving = await open("bo");
+  const staying = await open("bo");
+  const left = leaving.follow("getMe", {});
+  const stayed = staying.follow("getMe", {});
+  await eventually(() => expect([left.reply?.role, stayed.reply?.role]).toEqual(["user", "user"]));
+  await signOut(pool.url, `next-auth.session-token=${leaving.token}`);
+  await eventually(() => expect(leaving.failures).toBeGreaterThan(1));
+  expect([left.reply, staying.failures]).toEqual([undefined, 0]);
+
+  await pool.api.call("setUser", { user: "bo", role: "admin" });
+  await eventually(() => expect(stayed.reply?.role).toBe("admin"));
+  const concerns = staying.follow("listConcerns", {});
+  await eventually(() => expect(concerns.reply).toBeDefined());
+  await pool.api.call("setUser", { user: "bo", role: "user" });
+  await eventually(() => expect(concerns.error).toBe("Only an admin can do this."));
+  const before = staying.failures;
+  await pool.api.call("setUser", { user: "bo", isDisabled: true });
+  await eventually(() => expect(staying.failures).toBeGreaterThan(before + 1));
+  expect(stayed.reply).toBeUndefined();
+});
+
+test("a portal stops cleanly under open pages, which then follow its successor", async () => {
+  const page = await open("amara");
+  const list = page.follow("listBatches", { search: "Afterwards" });
+  await eventually(() => expect(list.reply?.batches).toEqual([]));
+  pool.portal.child.kill("SIGTERM");
+  expect((await pool.portal.ended).code).toBe(0);
+  await pool.serve();
+  await heldBatch(amara, "Afterwards");
+  await eventually(() => expect(list.reply?.batches).toMatchObject([{ name: "Afterwards" }]));
+});
