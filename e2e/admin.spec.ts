@@ -105,18 +105,25 @@ test("an admin makes a room, enrols a PC, tests a policy on it, and drains, move
   await expect(page.getByText("No machines yet")).toBeVisible();
 
   await follow(page, "Audit log");
+  await page.setViewportSize({ width: 375, height: 700 });
   const actions = [
-    "Revoke machine",
-    ...Array(4).fill("Set machine"),
-    "Set room",
-    "Set timetable",
-    "Set timetable",
-    "Set room",
-    "End enrolment",
-    "Create enrolment",
-    "Set room",
+    "revoked machine pc-1",
+    "enabled machine pc-1",
+    "disabled machine pc-1",
+    "drained machine pc-1",
+    "moved machine pc-1 to room Servers",
+    "created room Servers",
+    "changed the timetable of room Lab é 1",
+    "took the timetable of room Lab é 1 from a file",
+    "set the policy and time zone of room Lab é 1",
+    "ended the enrolment token",
+    "made a token that adds",
+    "created room Lab é 1",
   ];
-  await expect(page.getByRole("table").locator("td .font-medium")).toHaveText(actions);
+  await expect(page.getByRole("table").locator("tbody tr")).toContainText(
+    actions.map((action) => `admin ${action}`),
+    { useInnerText: true },
+  );
   expect(String(await download(page, "Download CSV"))).toContain(
     ',admin,setMachine,machine pc-1,"{""admin"":""draining"",""reason"":""=new disk""}"',
   );

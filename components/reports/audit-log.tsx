@@ -5,48 +5,46 @@ import type { ReactNode } from "react";
 import { LinkButton, TextLink } from "@/components/kit/button";
 import { Empty, Loaded } from "@/components/kit/feedback";
 import { FilterChip, SelectFilter, Toolbar } from "@/components/kit/filters";
-import { Card, PageHeader } from "@/components/kit/layout";
+import { Card, More, PageHeader } from "@/components/kit/layout";
 import { OlderPager } from "@/components/kit/pager";
 import { type Column, Table } from "@/components/kit/table";
 import { Time } from "@/components/kit/time";
 import { useUrlState } from "@/components/kit/url-state";
 import { api, useApi } from "@/lib/client/hooks";
+import { countOf } from "@/lib/model";
 import type { ReplyOf } from "@/lib/protocol";
 
 type Entry = ReplyOf<"listAudits">["entries"][number];
 
-/** `setMachine` is `Set machine`. */
-const wordsOfAction = (action: string): string =>
-  action.charAt(0).toUpperCase() + action.slice(1).replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
+const MOST_SHOWN = 4;
 
-const wordsOfDetail = (detail: string): string =>
-  Object.entries(JSON.parse(detail) as object)
-    .map(([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`)
-    .join(", ");
+function Action({ at, admin, sentence, settings }: Entry): ReactNode {
+  const text = <p className="text-xs text-muted">{settings.join(" ")}</p>;
+  return (
+    <div className="wrap-anywhere">
+      <p className="text-xs text-muted md:hidden">
+        <Time at={at} />
+      </p>
+      <p>
+        <span className="font-medium">{admin}</span>
+        {sentence.slice(admin.length)}
+      </p>
+      {settings.length > MOST_SHOWN ? <More label={countOf(settings.length, "setting")}>{text}</More> : text}
+    </div>
+  );
+}
 
 const COLUMNS: Column<Entry>[] = [
   {
     heading: "When",
+    minor: true,
     cell: ({ at }) => (
       <span className="text-muted">
         <Time at={at} />
       </span>
     ),
   },
-  { heading: "Admin", cell: ({ admin }) => admin, minor: true },
-  {
-    heading: "Action",
-    wide: true,
-    cell: ({ action, target, detail }) => (
-      <>
-        <span className="font-medium">{wordsOfAction(action)}</span>{" "}
-        <span className="wrap-anywhere">{target?.replace(/^\w+ /, "")}</span>
-        <span className="line-clamp-2 text-xs text-muted wrap-anywhere" title={wordsOfDetail(detail)}>
-          {wordsOfDetail(detail)}
-        </span>
-      </>
-    ),
-  },
+  { heading: "Who did what", wide: true, cell: (entry) => <Action {...entry} /> },
 ];
 
 export function AuditPage(): ReactNode {

@@ -57,5 +57,5 @@ function checkRequest(name: "submitBatch" | "submitWorkflow", body: object): voi
   if (Buffer.byteLength(JSON.stringify(body)) > LIMITS.requestBytes)
     throw invalid(`The description and its list of files are over ${formatBytes(LIMITS.requestBytes)}.`);
   const { error } = operations[name].body.safeParse(body);
-  if (error) throw invalid(describeIssues(error));
+  if (error) throw invalid(describeIssues(error, body));
 }

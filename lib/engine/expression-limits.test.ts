@@ -17,7 +17,9 @@ test.each([
   ["chained", chained, height],
 ])("a policy may be %s to the limit, in a room that sets it aside for gangs", (_, write, most) => {
   const pool = poolOf(pc("a")).room({ parallel: { accepts: true, overridesOwner: true } });
-  expect(() => pool.room({ start: write(most + 1) })).toThrow(/^start: an expression may/);
+  expect(() => pool.room({ start: write(most + 1) })).toThrow(
+    /^The START expression cannot be used: an expression may/,
+  );
   pool.room(Object.fromEntries(POLICY_EXPRESSIONS.map((name) => [name, write(most)])));
   expect(asAgentReads(pool.ordered("room").at(-1)).room.policy.start).toBe(write(most));
   expect(pool.submit().running).toEqual({ "1.0": "a" });

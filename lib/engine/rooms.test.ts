@@ -36,7 +36,9 @@ test("an update is offered to a room's agents, and to those that connect later",
 });
 
 test("a HIBERNATE that names no state is refused", () => {
-  expect(() => poolOf().room({ hibernate: '"RMA"' })).toThrow('hibernate: expected "RAM", "DISK" or "NONE"');
+  expect(() => poolOf().room({ hibernate: '"RMA"' })).toThrow(
+    'The HIBERNATE expression cannot be used: expected "RAM", "DISK" or "NONE"',
+  );
 });
 
 const vacated = (pool) => pool.ordered("vacate").map(({ id }) => id);

@@ -51,6 +51,7 @@ export * from "./security/secrets";
 export * from "./security/sharing";
 export * from "./machines/senses";
 export * from "./gangs/shared-store";
+export * from "./text/sentences";
 export * from "./text/shell";
 export * from "./text/spelling";
 export * from "./jobs/freezes";

@@ -25,7 +25,7 @@ export const text = (most: number): z.ZodString =>
   z
     .string()
     .max(most)
-    .refine((value) => !/[\0\p{Surrogate}]/u.test(value), "holds a NUL or a broken character");
+    .refine((value) => !/[\0\p{Surrogate}]/u.test(value), "must hold no NUL and no broken character");
 
 export const timeZone = text(100).refine(isTimeZone, "expected a time zone such as Europe/London");
 
@@ -49,7 +49,7 @@ export const userName = z
 /** A path in a description. It may leave the submit folder, because it only ever names something. */
 export const sourcePath = text(LIMITS.pathCharacters)
   .min(1)
-  .refine((path) => normalise(path) === path, "has needless . or / in it");
+  .refine((path) => normalise(path) === path, "must have no needless . or / in it");
 /** A path that something will be written to. */
 export const confinedPath = text(LIMITS.pathCharacters).refine(isConfined, "must stay inside its folder");
 
@@ -71,7 +71,7 @@ export const resources = z
 
 export const machineAttributes = z
   .record(z.string().regex(/^[A-Za-z]\w{0,127}$/), text(4_096))
-  .refine((ad) => Object.keys(ad).length <= 1_000, "has over 1,000 attributes");
+  .refine((ad) => Object.keys(ad).length <= 1_000, "must be no more than 1,000");
 
 export const exit = z.union([z.object({ code: z.int() }), z.object({ signal: z.int() })]).meta({ id: "Exit" });
 
@@ -167,7 +167,7 @@ export const sharedFolders = z
     sameNames: z.boolean().describe("Whether a user's account on the machines has their name in the portal."),
     accounts: z
       .record(userName, z.string().regex(/^\w[\w.@\\-]{0,127}$/, "expected the name of an account"))
-      .refine((all) => Object.keys(all).length <= 2_000, "has over 2,000 users")
+      .refine((all) => Object.keys(all).length <= 2_000, "must be those of at most 2,000 users")
       .describe("The accounts that have other names, by user."),
   })
   .partial()
@@ -200,14 +200,6 @@ export const STATUS_OF_ERROR: Record<ErrorBody["error"]["code"], number> = {
   internal: 500,
   "no-space": 507,
 };
-
-/** The first few faults, each with the field that has it. */
-export function describeIssues({ issues }: z.ZodError): string {
-  return issues
-    .slice(0, 5)
-    .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message))
-    .join("; ");
-}
 
 export const product = z.object({
   role: z.enum(OUTPUT_ROLES),

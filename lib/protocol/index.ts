@@ -23,7 +23,9 @@ export type {
   WorkflowNode,
 } from "./api/schemas";
 export * from "./api/sign-in";
-export { describeIssues, type ErrorBody, errorBody, room as roomTerms, STATUS_OF_ERROR, userName } from "./common";
+export { fieldName } from "./field-names";
+export { describeIssues } from "./issues";
+export { type ErrorBody, errorBody, room as roomTerms, STATUS_OF_ERROR, userName } from "./common";
 export { VERSION } from "./version";
 export type { Software } from "./api/operations/software";
 export * from "./selftest";

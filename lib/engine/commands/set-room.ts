@@ -94,23 +94,26 @@ export function checkGroups(pool: Pool, groups: string[]): void {
     throw new Refusal("not-found", `There is no group ${unknown}. Create it with: gleaner group set ${unknown}`);
 }
 
+const faultIn = (expression: string, fault: string): Refusal =>
+  invalid(`The ${expression.toUpperCase()} expression cannot be used: ${fault.replace(/(?<![.?])$/, ".")}`);
+
 function checked(name: string, text: string | undefined): string | undefined {
   if (!text?.trim()) return undefined;
   try {
     const expr = parseExpr(text);
     const [problem] = problemsIn(expr);
-    if (problem) throw invalid(problem, name);
+    if (problem) throw faultIn(name, problem);
     if (
       name === "hibernate" &&
       expr.kind === "literal" &&
       !sleepDepthOf(expr.value) &&
       !/^(none|s?0)$/i.test(String(expr.value))
     )
-      throw invalid('expected "RAM", "DISK" or "NONE"', name);
+      throw faultIn(name, 'expected "RAM", "DISK" or "NONE"');
     return text;
   } catch (error) {
     throw error instanceof ClassAdSyntaxError
-      ? invalid(`${error.message}, at character ${error.offset + 1}`, name)
+      ? faultIn(name, `${error.message}, at character ${error.offset + 1}`)
       : error;
   }
 }

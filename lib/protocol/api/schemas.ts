@@ -36,7 +36,7 @@ const value = text(LIMITS.valueCharacters);
 
 export const environment = z
   .record(text(1_000), value)
-  .refine((all) => Object.keys(all).length <= 10_000, "has over 10,000 variables");
+  .refine((all) => Object.keys(all).length <= 10_000, "must have at most 10,000 variables");
 
 export const origin = z
   .object({
@@ -406,12 +406,12 @@ export const rules = z.object({
       }),
     )
     .max(1_000)
-    .refine(distinct, "has a name twice")
+    .refine(distinct, "must all have different names")
     .describe("For concurrency_limits."),
   groups: z
     .array(z.object({ name: groupName, weight: z.number().min(0.001).max(1e6), maxCores: cap }))
     .max(1_000)
-    .refine(distinct, "has a name twice"),
+    .refine(distinct, "must all have different names"),
   placement: z.enum(PLACEMENTS).describe("`blind` pays no heed to timetables, visitors, run times or rooms' watts."),
   wakesPerMinute: count.max(100_000).describe("The most sleeping machines that are woken in a minute."),
   historyDays: days.describe("How long a finished batch is kept, with its files. Null is for ever."),

@@ -8,7 +8,7 @@ import { isLostDatabase, LOST_DATABASE } from "../storage/lost-database";
 
 export function parseWith<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
   const result = schema.safeParse(value);
-  if (!result.success) throw invalid(describeIssues(result.error));
+  if (!result.success) throw invalid(describeIssues(result.error, value));
   return result.data;
 }
 

@@ -19,7 +19,7 @@ export const presentClosure = ({ from, to, reason }: Closure): ReplyOf<"closeRoo
   reason,
 });
 
-export const closeRoom: UseCase<"closeRoom"> = ({ run }, { room: name, from, to, reason }) =>
+export const closeRoom: UseCase<"closeRoom"> = ({ run, audit }, { room: name, from, to, reason }) =>
   run((pool, now) => {
     const { timeZone } = engine.roomNamed(pool, name);
     const closure = {
@@ -28,6 +28,7 @@ export const closeRoom: UseCase<"closeRoom"> = ({ run }, { room: name, from, to,
       reason: reason?.trim() || null,
     };
     engine.onCloseRoom(pool, { name, ...closure }, now);
+    audit.note({ dates: `${closureDates(closure, timeZone)} ${timeZone}` });
     const running = [...pool.attempts.values()].filter(({ machine }) => machine.record.room === name).length;
     const isClearing = closure.from <= now && running > 0;
     return {
@@ -39,11 +40,12 @@ export const closeRoom: UseCase<"closeRoom"> = ({ run }, { room: name, from, to,
     };
   });
 
-export const reopenRoom: UseCase<"reopenRoom"> = ({ run }, { room: name, on }) =>
+export const reopenRoom: UseCase<"reopenRoom"> = ({ run, audit }, { room: name, on }) =>
   run((pool, now) => {
     const room = engine.roomNamed(pool, name);
     const closure = chosenClosure(room, on, now);
     engine.onSetClosures(pool, { name, closures: room.timetable.closures.filter((each) => each !== closure) }, now);
+    audit.note({ dates: `${closureDates(closure, room.timeZone)} ${room.timeZone}` });
     return { closure: presentClosure(closure), timeZone: room.timeZone };
   });
 

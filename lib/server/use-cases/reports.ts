@@ -1,5 +1,6 @@
 import { findConcerns, summariseRooms, totalsOf } from "@/lib/engine";
 import { invalid, type Span, SPAN_STEPS } from "@/lib/model";
+import { wordEntry } from "../audit/wordings";
 import { csvDownload } from "./downloads";
 import { byName, ownerFilter, timeText, type UseCase } from "./use-case";
 
@@ -45,7 +46,7 @@ export const downloadUsage: UseCase<"downloadUsage"> = async (call, period) => {
 
 export const listAudits: UseCase<"listAudits"> = async ({ store }, { limit, ...query }) => {
   const found = await store.listAudits({ ...query, limit: limit + 1 });
-  const entries = found.slice(0, limit).map((entry) => ({ ...entry, at: timeText(entry.at) }));
+  const entries = found.slice(0, limit).map((entry) => ({ ...entry, ...wordEntry(entry), at: timeText(entry.at) }));
   return { entries, next: found.length > limit ? (entries.at(-1)?.id ?? null) : null };
 };
 
@@ -53,9 +54,18 @@ export const downloadAudits: UseCase<"downloadAudits"> = (call, filter) => {
   async function* pages(): AsyncGenerator<unknown[][]> {
     for (let before: number | null | undefined; before !== null;) {
       const { entries, next } = await listAudits(call, { ...filter, before, limit: 1_000 });
-      yield entries.map(({ at, admin, action, target, detail }) => [at, admin, action, target, detail]);
+      yield entries.map(({ at, admin, action, target, detail, sentence, settings }) => [
+        at,
+        admin,
+        action,
+        target,
+        detail,
+        [sentence, ...settings].join(" "),
+      ]);
       before = next;
     }
   }
-  return Promise.resolve(csvDownload("audit.csv", ["time", "admin", "action", "target", "detail"], pages()));
+  return Promise.resolve(
+    csvDownload("audit.csv", ["time", "admin", "action", "target", "detail", "description"], pages()),
+  );
 };

@@ -34,6 +34,7 @@ export const setRoom: UseCase<"setRoom"> = async (call, { room: name, etag, ...c
   return call.run((pool, now) => {
     const known = pool.rooms.get(name);
     checkEtag(`the room ${name}`, etag, known && !known.isRemoved ? etagOfRoom(known) : null);
+    if (!known || known.isRemoved) call.audit.note({ isNew: true });
     engine.onSetRoom(pool, { ...change, name, usualTimeZone }, now);
     return { ...present(pool, engine.roomNamed(pool, name)), notices };
   });
@@ -94,10 +95,11 @@ export const listEnrolments: UseCase<"listEnrolments"> = ({ loop }) => {
   });
 };
 
-export const endEnrolment: UseCase<"endEnrolment"> = ({ run }, { enrolment }) =>
+export const endEnrolment: UseCase<"endEnrolment"> = ({ run, audit }, { enrolment }) =>
   run((pool) => {
     const chosen = [...pool.enrolments.values()].find((each) => idOf(each) === enrolment);
     if (!chosen || !engine.onWithdrawEnrolment(pool, chosen))
       throw new Refusal("not-found", "There is no such enrolment token.");
+    audit.note({ room: chosen.room });
     return {};
   });

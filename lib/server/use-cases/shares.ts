@@ -1,5 +1,5 @@
 import { onSetRules, onSetShare } from "@/lib/engine";
-import { JOB_STATES, noJobs, Refusal, type ShareTerms } from "@/lib/model";
+import { areEqual, JOB_STATES, noJobs, Refusal, type ShareTerms } from "@/lib/model";
 import type { Share } from "@/lib/protocol";
 import { checkEtag, etagOf } from "./etags";
 import { type Call, ownerFilter, timeText, type UseCase } from "./use-case";
@@ -7,12 +7,29 @@ import { type Call, ownerFilter, timeText, type UseCase } from "./use-case";
 export const getRules: UseCase<"getRules"> = ({ loop: { pool } }) =>
   Promise.resolve({ ...pool.rules, etag: etagOf(pool.rules) });
 
-export const setRules: UseCase<"setRules"> = ({ run }, { etag, ...change }) =>
+export const setRules: UseCase<"setRules"> = ({ run, audit }, { etag, ...change }) =>
   run((pool, now) => {
     checkEtag("the pool's rules", etag, etagOf(pool.rules));
+    const before = pool.rules;
     const rules = onSetRules(pool, change, now);
+    audit.note({
+      edits: [
+        ...editsOf("group", before.groups, rules.groups),
+        ...editsOf("licence limit", before.limits, rules.limits),
+      ],
+    });
     return { ...rules, etag: etagOf(rules) };
   });
+
+/** A request has the whole list, which does not show what was done to it. */
+function editsOf(kind: string, before: { name: string }[], after: { name: string }[]): string[] {
+  const names = new Set([...before, ...after].map(({ name }) => name));
+  return [...names].flatMap((name) => {
+    const [old, present] = [before, after].map((list) => list.find((each) => each.name === name));
+    if (areEqual(old, present)) return [];
+    return `${!old ? "added" : present ? "changed" : "removed"} the ${kind} ${name}`;
+  });
+}
 
 const etagOfShare = ({ factor, group, maxCores, maxOpenJobs, maxStorageMiB }: ShareTerms): string =>
   etagOf({ factor, group, maxCores, maxOpenJobs, maxStorageMiB });

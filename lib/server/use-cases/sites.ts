@@ -66,6 +66,7 @@ export const setSite: UseCase<"setSite"> = async (call, { site: name, secrets: g
     const record = pool.sites.get(name)?.record;
     const known = record?.isRemoved === false ? record : undefined;
     checkEtag(`the site ${name}`, etag, known ? etagOfSite(known) : null);
+    if (!known) call.audit.note({ isNew: true });
     const settings = settingsAfter(known?.settings, change);
     // Or whoever can change a site could have its token sent to a server of their own.
     const kept = known && schedulerOf(known.settings) === schedulerOf(settings) ? known.secrets : {};

@@ -1,6 +1,6 @@
 import { type BatchAccess, type BatchRecord, type JobView, parseTarget, Refusal, rowlessRecord } from "@/lib/model";
 import type { OperationName } from "@/lib/protocol";
-import { Audit } from "../monitoring/audit";
+import { Audit } from "../audit/audit";
 import type { Command } from "../scheduling/commit-loop";
 import type { Caller, UseCaseInput, UseCaseReply } from "../facade";
 import type { Services } from "../services";

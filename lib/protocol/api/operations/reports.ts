@@ -156,6 +156,8 @@ export const reports = {
           action: z.string().describe("An operation's id."),
           target: z.string().nullable(),
           detail: z.string().describe("The request's other fields as JSON, with long lists cut short."),
+          sentence: z.string().describe("Who did what, in words."),
+          settings: z.array(z.string()).describe("A sentence for each setting that was given."),
         }),
       ),
       next: z.int().nullable().describe("The value of `before` for the next page."),

@@ -8,6 +8,7 @@ const LONGEST_LIST = 20;
 export class Audit {
   private isOwed: boolean;
   private readonly operation: Operation;
+  private readonly facts = {};
 
   constructor(
     private readonly name: OperationName,
@@ -28,6 +29,11 @@ export class Audit {
     this.isOwed ||= owner !== this.caller.name;
   }
 
+  /** Adds to the entry what the request alone does not tell, such as that a room is new. It must come before the commit. */
+  note(facts: object): void {
+    Object.assign(this.facts, facts);
+  }
+
   get isPending(): boolean {
     return this.isOwed && this.operation.method !== "GET" && !this.operation.changesNothing;
   }
@@ -36,7 +42,7 @@ export class Audit {
   write(pool: Pool, at: Instant): void {
     if (!this.isPending) return;
     this.isOwed = false;
-    const fields = Object.entries(this.input);
+    const fields = Object.entries({ ...this.input, ...this.facts });
     const key = Object.keys(this.operation.params?.shape ?? {})[0] ?? (this.name === "createUser" ? "name" : undefined);
     const target = fields.find(([name]) => name === key);
     const detail = JSON.stringify(Object.fromEntries(fields.filter((field) => field !== target)), abridged);
