@@ -16,7 +16,9 @@ const SOURCES = [
   "package.json",
   "next.config.mjs",
   "scripts/build.mjs",
+  "scripts/clients.mjs",
   "scripts/koffi.mjs",
+  "scripts/users-command.mjs",
 ];
 
 if (process.argv.includes("--install")) {

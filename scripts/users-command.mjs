@@ -9,20 +9,9 @@ import { ROOT } from "./run.mjs";
 
 const CLI = join(ROOT, "lib", "cli");
 /** These have bundles of their own, since scripts call them again and again. Each further one slows the start of all. */
-const OFTEN_CALLED = [
-  "run",
-  "submit",
-  "wait",
-  "q",
-  "history",
-  "why",
-  "status",
-  "hold",
-  "release",
-  "rm",
-  "eval",
-  "shim",
-];
+const OFTEN_CALLED = /** @type {string[]} */ (
+  JSON.parse(readFileSync(join(CLI, "one-file", "often-called.json"), "utf8"))
+);
 /** Each must be imported by its exports' names alone. */
 const LAZY_PACKAGES = ["re2js", "yaml", "croner", "numfmt"];
 

@@ -1,6 +1,8 @@
 // The command of a checkout or of the package, which has the admins' commands too.
 
-import { type Commands, start } from "./start";
+import { createRequire } from "node:module";
+import OFTEN_CALLED from "./one-file/often-called.json";
+import type { Commands } from "./start";
 import { HIDDEN_COMMANDS, USER_COMMANDS } from "./user-commands";
 
 const ADMIN_COMMANDS: Commands = {
@@ -25,4 +27,12 @@ const ADMIN_COMMANDS: Commands = {
   simulate: async () => (await import("./commands/simulate")).simulate,
 };
 
-await start({ groups: { "For users:": USER_COMMANDS, "For admins:": ADMIN_COMMANDS }, hidden: HIDDEN_COMMANDS });
+// These start in about half the time from their own bundles, which are in the file beside this one.
+if (OFTEN_CALLED.includes(process.argv[2] ?? "")) createRequire(import.meta.url)("./gleaner.cjs");
+else
+  await (
+    await import("./start")
+  ).start({
+    groups: { "For users:": USER_COMMANDS, "For admins:": ADMIN_COMMANDS },
+    hidden: HIDDEN_COMMANDS,
+  });
