@@ -4,18 +4,20 @@ import { jobIdIn, target, wholeNumber } from "../arguments";
 import { checkAttempt } from "../attempt-choice";
 import { connect } from "../connection";
 import { Fetcher } from "../fetcher";
+import { latestHere, OR_LATEST } from "../latest-here";
 import { progressBar, tell } from "../terminal";
 
 export const fetchCommand = new Command("fetch")
   .description("bring the outputs so far to where the description puts them")
-  .argument("<id>", "a batch or a job", target)
+  .argument("[id]", `a batch or a job ${OR_LATEST}`, target)
   .option(
     "--to <folder>",
     "put them here instead, in a folder for each job, with standard output and error, and jobs.csv",
   )
   .option("--attempt <number>", "only what this attempt at a job printed and wrote", wholeNumber(1, 2 ** 31 - 1))
-  .action(async (id: Target, { to, attempt }: { to?: string; attempt?: number }) => {
+  .action(async (given: Target | undefined, { to, attempt }: { to?: string; attempt?: number }) => {
     const client = connect();
+    const id = given ?? (await latestHere(client));
     const job = jobIdIn(id);
     if (job) await client.call("getJob", { job });
     if (attempt !== undefined) await checkAttempt(client, job, attempt);

@@ -6,6 +6,7 @@ import type { Batch, ReplyOf } from "@/lib/protocol";
 import { target } from "../arguments";
 import { connect } from "../connection";
 import { type Corrections, correctionsIn, isInFolderOf, withSettings } from "../corrections";
+import { latestHere, OR_LATEST } from "../latest-here";
 import { allNodes, gather } from "../pages";
 import { settingIn } from "../reading";
 import { print, tell } from "../terminal";
@@ -32,7 +33,10 @@ const choice = (flags: string, description: string): Option => {
 
 export const rerun = new Command("rerun")
   .description("run failed and cancelled jobs again, with whatever has been corrected in the folder of the submission")
-  .argument("<id...>", "batches, workflows or jobs", (text: string, ids: Target[] = []) => [...ids, target(text)])
+  .argument("[id...]", `batches, workflows or jobs ${OR_LATEST}`, (text: string, ids: Target[] = []) => [
+    ...ids,
+    target(text),
+  ])
   .option("--same-files", "take nothing from this folder")
   .addOption(choice("--try", "run only one of the failed jobs, and leave the others as they are"))
   .addOption(choice("--unfinished", "also start running jobs again, and release held ones"))
@@ -51,8 +55,9 @@ export const rerun = new Command("rerun")
   .option("--look-up-again", "take the latest versions of the images, data sets and software that it names")
   .option("--dry-run", "only say what has changed")
   .option("--wait", "then wait for the jobs, and fetch their outputs")
-  .action(async (ids: Target[], options: RerunOptions) => {
+  .action(async (given: Target[], options: RerunOptions) => {
     const client = connect();
+    const ids = given.length > 0 ? given : [await latestHere(client)];
     const awaited: Target[] = [];
     for (const batchId of new Set(ids.map((id) => id.batchId))) {
       const own = ids.filter((id) => id.batchId === batchId);

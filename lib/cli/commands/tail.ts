@@ -8,6 +8,7 @@ import { jobIdIn, target, wholeNumber } from "../arguments";
 import { checkAttempt } from "../attempt-choice";
 import { connect, patiently } from "../connection";
 import { OUTAGE_SECONDS } from "../fetcher";
+import { latestHere, OR_LATEST } from "../latest-here";
 import { allJobs, gather } from "../pages";
 import { tell } from "../terminal";
 
@@ -22,12 +23,15 @@ export interface TailOptions {
 
 export const tail = new Command("tail")
   .description("show the end of a job's output, while it runs or afterwards")
-  .argument("<id>", "a job, or a batch or a workflow for its first job that is running", target)
+  .argument("[id]", `a job, or a batch or a workflow for its first job that is running ${OR_LATEST}`, target)
   .option("-f, --follow", "go on until the job, or the workflow, ends")
   .option("--stderr", "standard error instead")
   .option("--attempt <number>", "an earlier attempt at the job", wholeNumber(1, 2 ** 31 - 1))
   .option("-c, --bytes <count>", "how much of the end", wholeNumber(1, Number.MAX_SAFE_INTEGER), 8_192)
-  .action((id: Target, options: TailOptions) => showTail(connect(), id, options));
+  .action(async (id: Target | undefined, options: TailOptions) => {
+    const client = connect();
+    await showTail(client, id ?? (await latestHere(client)), options);
+  });
 
 async function jobToShow(client: Client, batch: number): Promise<string> {
   const first = async (states?: string): Promise<string | undefined> =>

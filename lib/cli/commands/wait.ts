@@ -7,6 +7,7 @@ import { jobIdIn, target } from "../arguments";
 import { connect, patiently } from "../connection";
 import { OUTAGE_SECONDS } from "../fetcher";
 import { Follower } from "../follower";
+import { latestHere, OR_LATEST } from "../latest-here";
 import { explain, explainNodes, explanationOf, jobsToExplain } from "../outcome";
 import { progressBar, tell, tellOnInterrupt } from "../terminal";
 
@@ -14,9 +15,10 @@ export const wait = new Command("wait")
   .description(
     "wait for a batch, a workflow or a job, and fetch its outputs. For one of a MATLAB run, wait for the run",
   )
-  .argument("<id>", "a batch, a workflow or a job", target)
-  .action(async (id: Target) => {
+  .argument("[id]", `a batch, a workflow or a job ${OR_LATEST}`, target)
+  .action(async (given: Target | undefined) => {
     const client = connect();
+    const id = given ?? (await latestHere(client));
     const { matlabRun } = await patiently(3, () => client.call("getBatch", { batch: id.batchId }));
     if (matlabRun === null) await waitFor(client, id);
     else await (await import("../matlab-results")).bringResults(client, matlabRun);

@@ -108,6 +108,7 @@ export const listMatlabRuns: UseCase<"listMatlabRuns"> = async (call, { batch, b
       state,
       callCounts,
       submittedAt: timeText(submittedAt),
+      folder: (owner === call.caller.name && settings.origin?.folder) || null,
     });
   }
   return { runs, next: found.length > limit ? (runs.at(-1)?.id ?? null) : null };

@@ -118,6 +118,7 @@ export const matlab = {
           state: z.enum(JOB_STATES),
           callCounts: callCounts.nullable().describe("As they were when its calls last came to an end."),
           submittedAt: z.string().nullable(),
+          folder: z.string().nullable().describe("Where its user typed the command. Others get null."),
         }),
       ),
       next: z.int().nullable(),
