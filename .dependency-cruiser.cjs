@@ -22,7 +22,7 @@ const MAY_IMPORT = {
   "lib/client": [...BASE, "lib/protocol"],
   "lib/cli": [...BASE, "lib/protocol", "lib/client", "lib/formats", "lib/server", "lib/sim", "lib/sites"],
   components: [...WITHOUT_IO, "lib/client"],
-  app: [...BASE, "components", "lib/protocol", "lib/server/facade.ts"],
+  app: [...BASE, "components", "lib/protocol", "lib/client/manual-links.ts", "lib/server/facade.ts"],
   "worker-agent": [...BASE, "lib/protocol", "lib/policy", "lib/remote", "lib/images"],
 };
 

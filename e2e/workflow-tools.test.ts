@@ -16,7 +16,9 @@ test.each([
   "snakemake/profile-7/config.yaml",
   "nextflow/nextflow.config",
 ])("the manual's recipe is that of examples/%s", (path) => {
-  expect(textIn(ROOT, "docs", "workflow-tools.md")).toContain(textIn(example(path)).replace(/^""".*\n\n/, ""));
+  expect(textIn(ROOT, "docs", "how-to", "workflow-tools.md")).toContain(
+    textIn(example(path)).replace(/^""".*\n\n/, ""),
+  );
 });
 
 describe.skipIf(lacks("root", "bwrap", "ip", "dask", "snakemake"))(

@@ -19,7 +19,7 @@ interface CondaPackage {
 /** Gives a conda environment with the latest release. micromamba checks each download against the channel's SHA-256. */
 export function fetchNode(system: keyof typeof PACKAGED_NODES, work: string): string {
   if (!findProgram("micromamba"))
-    throw new Error("The build fetches Node with micromamba, which is not on the path. See docs/installers.md.");
+    throw new Error("The build fetches Node with micromamba, which is not on the path. See docs/admin/installers.md.");
   const folder = join(work, "node");
   const channel = ["--override-channels", "-c", "conda-forge"];
   tool("micromamba", ["create", "-qy", "-p", folder, ...channel, ...PACKAGED_NODES[system]]);

@@ -5,7 +5,9 @@ import { Chip } from "@/components/kit/filters";
 import { Card } from "@/components/kit/layout";
 import { JOB_LOOKS, StateLabel } from "@/components/kit/state";
 import { setUrlState, useUrlState } from "@/components/kit/url-state";
+import { HelpLink } from "@/components/manual/help-link";
 import { useApi } from "@/lib/client/hooks";
+import { HELP, manualPath } from "@/lib/client/manual-links";
 import { describeStep, formatCount, withErrorLine } from "@/lib/model";
 import type { Batch, ReplyOf } from "@/lib/protocol";
 
@@ -15,7 +17,11 @@ export function Causes({ batch }: { batch: Batch }): ReactNode {
   // A node that could not be read has no job, and the list of nodes gives its reason.
   if (query.data?.causes.length === 0) return null;
   return (
-    <Card title="Failures and holds, by cause" flush>
+    <Card
+      title="Failures and holds, by cause"
+      aside={<HelpLink href={manualPath(HELP.failures)}>What to try</HelpLink>}
+      flush
+    >
       <Loaded query={query}>
         {({ causes }) => (
           <ul className="divide-y divide-line">

@@ -1,6 +1,8 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { CircleAlert, Info, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
+import { ApiError } from "@/lib/client";
+import { HelpLink } from "../manual/help-link";
 
 export function Problem({ error }: { error: Error | null | undefined }): ReactNode {
   if (!error) return null;
@@ -10,7 +12,10 @@ export function Problem({ error }: { error: Error | null | undefined }): ReactNo
       className="flex gap-2 rounded-md border border-bad/40 bg-bad/5 px-3 py-2 whitespace-pre-line wrap-anywhere"
     >
       <CircleAlert size={16} aria-hidden className="mt-0.5 shrink-0 text-bad" />
-      {error.message}
+      <span className="min-w-0">
+        {error.message}{" "}
+        {error instanceof ApiError && error.help && <HelpLink href={error.help}>Help with this</HelpLink>}
+      </span>
     </p>
   );
 }

@@ -2,6 +2,7 @@
 
 import {
   AppWindow,
+  BookOpen,
   BellRing,
   ChartBar,
   ChartColumn,
@@ -29,8 +30,10 @@ import type { ReactNode } from "react";
 import { Button } from "@/components/kit/button";
 import { PageHeader } from "@/components/kit/layout";
 import { WhenAlive } from "@/components/kit/when-alive";
+import { PageHelp } from "@/components/manual/page-help";
 import { useApi } from "@/lib/client/hooks";
 import type { User } from "@/lib/protocol";
+import { MANUAL_ROOT } from "@/lib/protocol/manual";
 import { Connection } from "./connection";
 import { SignedIn } from "./signed-in";
 import { TokenReminder } from "./token-reminder";
@@ -52,6 +55,8 @@ const FOR_ALL: Section[] = [
   { label: "Pool", href: "/pool", icon: LayoutGrid },
   { label: "Account", href: "/account", icon: CircleUserRound },
 ];
+
+const MANUAL: Section = { label: "Manual", href: MANUAL_ROOT, icon: BookOpen };
 
 const FOR_ADMINS: Section[] = [
   { label: "Machines", href: "/machines", icon: Monitor },
@@ -93,6 +98,7 @@ export function Shell({ user: atFirst, children }: { user: User; children: React
           {FOR_ALL.map((section) => (
             <SectionLink key={section.href} section={section} path={path} />
           ))}
+          <SectionLink section={MANUAL} path={path} />
           {isAdmin && <p className="mt-5 mb-1 px-2.5 text-xs font-medium text-muted max-lg:hidden">Administration</p>}
           {isAdmin && FOR_ADMINS.map((section) => <SectionLink key={section.href} section={section} path={path} />)}
         </nav>
@@ -114,6 +120,7 @@ export function Shell({ user: atFirst, children }: { user: User; children: React
           <WhenAlive>
             <TokenReminder />
             {isBarred ? <PageHeader title="For admins" detail="Only an admin can see this page." /> : children}
+            <PageHelp path={path} />
           </WhenAlive>
         </div>
       </main>

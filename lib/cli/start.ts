@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { explainFileError, messageOf } from "@/lib/model";
+import { MANUAL_ROOT } from "@/lib/protocol/manual";
 import { VERSION } from "@/lib/protocol/version";
 import { tell } from "./terminal";
 
@@ -23,6 +24,7 @@ interface Program {
 async function programFor(groups: Record<string, Commands>, word: string | undefined): Promise<Command> {
   const program = new Command("gleaner").description("Runs batches of jobs on a campus's idle PCs.").version(VERSION);
   program.enablePositionalOptions();
+  program.addHelpText("after", `\nYour portal has the manual, at its address followed by ${MANUAL_ROOT}.`);
   const all = Object.entries(groups).flatMap(([group, commands]) =>
     Object.entries(commands).map(([name, load]) => ({ group, name, load })),
   );
@@ -48,6 +50,8 @@ export async function start(program: Program): Promise<void> {
     const isAway = error instanceof Error && "code" in error && error.code === "unreachable";
     const remedy = isAway ? " Check the address, and that the portal is running." : "";
     tell(explainFileError(messageOf(error)) + remedy);
+    if (error instanceof Error && "help" in error && typeof error.help === "string")
+      tell(`The manual says more: ${error.help}`);
     process.stderr.write("", () => process.exit(1));
   }
 }

@@ -1,5 +1,6 @@
 import { isUnknownAuthority, messageOf } from "@/lib/model";
-import type { ErrorBody, OperationName, ReplyOf, RequestOf } from "@/lib/protocol";
+import type { ErrorBody, OperationName, ReplyOf, RequestOf, Subject } from "@/lib/protocol";
+import { helpWithRefusal } from "./manual-links";
 import { type Route, ROUTES } from "./routes";
 import { type Answer, type Bytes, type Outgoing, overFetch, type Transport } from "./transport";
 
@@ -8,6 +9,8 @@ export class ApiError extends Error {
     /** `unreachable` means that no answer came, so the request may or may not have taken effect. */
     readonly code: ErrorBody["error"]["code"] | "unreachable",
     message: string,
+    /** The address of a page of the manual. */
+    readonly help?: string,
   ) {
     super(message);
     this.name = "ApiError";
@@ -91,10 +94,10 @@ export class Client {
 
   private ask(route: Route, request: unknown, { bytes, signal }: Extras = {}): Promise<Answer> {
     const { path, json } = encode(route, request);
-    return this.send(path, { method: route.method, body: json ?? bytes, signal });
+    return this.send(path, { method: route.method, body: json ?? bytes, signal }, route.subject);
   }
 
-  private async send(path: string, request: Omit<Outgoing, "headers">): Promise<Answer> {
+  private async send(path: string, request: Omit<Outgoing, "headers">, subject?: Subject): Promise<Answer> {
     const headers: Outgoing["headers"] = this.token ? { authorization: `Bearer ${this.token}` } : {};
     if (request.body)
       headers["content-type"] = typeof request.body === "string" ? "application/json" : "application/octet-stream";
@@ -104,8 +107,10 @@ export class Client {
     this.hasAnswered ||= answer.status < 300;
     if (answer.status < 300) return answer;
     const refusal = ((await answer.json().catch(() => undefined)) as Partial<ErrorBody> | null | undefined)?.error;
-    if (typeof refusal?.code === "string" && typeof refusal.message === "string")
-      throw new ApiError(refusal.code, refusal.message);
+    if (typeof refusal?.code === "string" && typeof refusal.message === "string") {
+      const help = helpWithRefusal(refusal.code, subject);
+      throw new ApiError(refusal.code, refusal.message, help && this.url + help);
+    }
     throw new ApiError(
       answer.status >= 500 ? "unreachable" : "internal",
       `${this.url || "The portal"} answered ${answer.status}, and not as a Gleaner portal does.`,

@@ -2,7 +2,7 @@ const KiB = 1024;
 const MiB = 1024 * KiB;
 const GiB = 1024 * MiB;
 
-/** Well above real use, and low enough that no one request can stall the pool. docs/limits.md lists them for users. */
+/** Well above real use, and low enough that no one request can stall the pool. docs/reference/limits.md lists them for users. */
 export const LIMITS = {
   jobsPerBatch: 10_000_000,
   /** Rows of a table, or jobs, whose settings must each be worked out at submission. */

@@ -3,8 +3,8 @@ export * from "./evidence";
 export * from "./installers";
 // By name, since with `export *` the agent would carry the whole API, and build its schemas at every start.
 export { openApiDocument } from "./api/openapi";
-export { API_ROOT, operations, UPLOADS_ROOT } from "./api/operations";
-export type { InputOf, Operation, OperationName, Operations, ReplyOf, RequestOf } from "./api/operations";
+export { API_ROOT, operations, SUBJECTS, UPLOADS_ROOT } from "./api/operations";
+export type { InputOf, Operation, OperationName, Operations, ReplyOf, RequestOf, Subject } from "./api/operations";
 export type { DownloadFile, KeptFile } from "./api/operations/evidence";
 export type { Application } from "./api/operations/applications";
 export type {
@@ -30,3 +30,4 @@ export { VERSION } from "./version";
 export type { Software } from "./api/operations/software";
 export * from "./selftest";
 export * from "./user-downloads";
+export * from "./manual";

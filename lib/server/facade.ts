@@ -4,6 +4,7 @@
 import type { InputOf, OperationName, Operations, ReplyOf, User } from "@/lib/protocol";
 import type { Route } from "./api/routes";
 import type { Accounts, Caller } from "./auth/accounts";
+import type { Manual } from "./manual";
 
 export { bearerIn } from "./auth/bearer-secrets";
 export { isOwnOrigin } from "./http/origin";
@@ -43,6 +44,7 @@ export interface Portal {
   call(name: OperationName, caller: Caller, request: ApiRequest): Promise<unknown>;
   /** A request of the tus protocol. */
   upload(request: Request, caller: User): Promise<Response>;
+  manual(): Promise<Manual>;
   logError(error: unknown): void;
 }
 

@@ -13,6 +13,7 @@ import type { CampusSettings } from "./auth/campus-settings";
 import { prepareFirstAdmin } from "./auth/first-admin";
 import { keepUpAccounts } from "./auth/upkeep";
 import { Backups } from "./backup/schedule";
+import type { Manual } from "./manual";
 import { BatchWatch } from "./scheduling/batch-watch";
 import { CommitLoop } from "./scheduling/commit-loop";
 import { publishPortal } from "./facade";
@@ -175,6 +176,7 @@ async function assemble(
   new BuildWatcher(services);
   const api = new Api(services);
   const sessionSecret = cipher.sessionSecret(await store.poolId());
+  let manual: Promise<Manual> | undefined;
   publishPortal({
     accounts,
     allowsPlainPasswords: allowPlainPasswords ?? false,
@@ -182,6 +184,7 @@ async function assemble(
     routeOf,
     call: (name, caller, request) => api.perform(name, caller, request),
     upload: (request, caller) => services.uploads.handle(request, caller.name),
+    manual: () => (manual ??= import("./manual").then(({ Manual }) => new Manual(packageFolder))),
     logError: (error) => log.error(error),
   });
   return { services, livePages: new LivePages(services, api, sessionSecret) };

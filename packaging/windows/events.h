@@ -5,7 +5,7 @@
 /* The name of the service, and of its source in the Application log. */
 #define SERVICE_NAME L"GleanerAgent"
 
-/* Admins filter by these numbers, which docs/windows.md lists. Each needs a message in events.mc. */
+/* Admins filter by these numbers, which docs/reference/windows.md lists. Each needs a message in events.mc. */
 enum event {
   EVENT_SERVICE_STARTED = 1,
   EVENT_SERVICE_STOPPED = 2,

@@ -6,7 +6,7 @@ import { comparable, evaluated } from "@/lib/classad/testing/cases";
 import { askLibrary, compileEvaluator } from "./library";
 import { questionsOf } from "./questions";
 
-/** Where Gleaner differs on purpose. docs/from-htcondor.md lists these for users. */
+/** Where Gleaner differs on purpose. docs/reference/htcondor.md lists these for users. */
 const DEPARTURES = [
   /\?: *[-+!~]/, // HTCondor takes no sign or `!` after `?:`.
   /^pow\(-/, // It rounds a negative power of a whole number up: pow(-2, 3) is -7.

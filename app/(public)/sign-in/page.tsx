@@ -3,6 +3,8 @@ import type { ReactNode } from "react";
 import { objectionToPasswords } from "@/app/plain-http";
 import { PublicPage } from "@/components/auth/public-page";
 import { SignInForm } from "@/components/auth/sign-in-form";
+import { HelpLink } from "@/components/manual/help-link";
+import { HELP, manualPath } from "@/lib/client/manual-links";
 import { portal } from "@/lib/server/facade";
 
 export const metadata = { title: "Sign in" };
@@ -16,6 +18,9 @@ export default async function SignInPage(): Promise<ReactNode> {
         hasDirectory={ldap !== undefined}
         objection={objectionToPasswords(await headers())}
       />
+      <p className="mt-6">
+        <HelpLink href={manualPath(HELP.signIn)}>Help with getting in</HelpLink>
+      </p>
     </PublicPage>
   );
 }

@@ -4,7 +4,7 @@ import type { Product } from "../records";
 
 const MiB = 1024 ** 2;
 
-/** docs/limits.md lists these for users. */
+/** docs/reference/limits.md lists these for users. */
 export const EVIDENCE_LIMITS = {
   /** Of a longer stream or log, the start and the end are kept. */
   logBytes: MiB,

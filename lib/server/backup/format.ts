@@ -1,4 +1,4 @@
-// A backup is a tar file. docs/operations.md describes it. Every later version must read what this one writes.
+// A backup is a tar file. docs/reference/settings.md describes it. Every later version must read what this one writes.
 
 import { createHash, type Hash } from "node:crypto";
 import * as z from "zod";

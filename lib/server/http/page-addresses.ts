@@ -14,6 +14,7 @@ export const DYNAMIC_PAGES: Partial<Record<string, (text: string) => boolean>> =
   batches: isSerial,
   jobs: fitting(operations.getJob.params.shape.job),
   machines: fitting(operations.getMachine.params.shape.machine),
+  manual: (text) => /^[\w-]+$/.test(text),
   matlab: (text) => isSerial(text) || text === "runs",
   pilots: isSerial,
   rooms: fitting(operations.setRoom.params.shape.room),

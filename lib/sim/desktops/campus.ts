@@ -1,4 +1,4 @@
-// A synthetic campus. No trace of real desktop use was at hand, so every number here is invented. docs/simulation.md describes it.
+// A synthetic campus. No trace of real desktop use was at hand, so every number here is invented. docs/reference/simulation.md describes it.
 
 import { type EnergyTerms, NO_TIMETABLE, type Period, type Span, type Timetable } from "@/lib/model";
 import { type HelloFacts, simulatedMachine, withSnapshots } from "../event-simulator";

@@ -83,6 +83,7 @@ export const SUBJECTS = {
   storage: { operations: storage, description: "Quotas, deletion and backups." },
 };
 
+export type Subject = keyof typeof SUBJECTS;
 export type Operations = typeof operations;
 export type OperationName = keyof Operations;
 
