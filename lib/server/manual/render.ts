@@ -24,11 +24,12 @@ function childrenOf(token: Token): Token[] | undefined {
   if (token.type === "list") return (token as Tokens.List).items;
   if (token.type !== "table") return "tokens" in token ? token.tokens : undefined;
   const { header, rows } = token as Tokens.Table;
-  return [header, ...rows].flat().map((cell) => ({ ...cell, type: "paragraph", raw: cell.text }));
+  return [header, ...rows].flat().map((cell) => ({ ...cell, type: "cell", raw: cell.text }));
 }
 
 export function plainTextOf(token: Token): string {
   const text = childrenOf(token)?.map(plainTextOf).join("") ?? ("text" in token ? String(token.text) : "");
+  if (token.type === "cell") return `${text}. `;
   return ["paragraph", "list_item", "code"].includes(token.type) ? `${text} ` : text;
 }
 

@@ -1,4 +1,4 @@
-import MiniSearch from "minisearch";
+import MiniSearch, { type SearchResult } from "minisearch";
 import type { RenderedPage, Section } from "./render";
 
 export interface Hit {
@@ -54,9 +54,13 @@ export function searchIn(pages: Map<string, RenderedPage>): (query: string) => H
     },
   });
   index.addAll([...entries.values()]);
+  // A pasted error message has words that no page has, so sections with only some of the words are the second choice.
+  const resultsFor = (query: string): SearchResult[] => {
+    const withAll = index.search(query, { combineWith: "AND" });
+    return withAll.length > 0 ? withAll : index.search(query);
+  };
   return (query) =>
-    index
-      .search(query.slice(0, MOST_CHARACTERS))
+    resultsFor(query.slice(0, MOST_CHARACTERS))
       .slice(0, MOST_HITS)
       .flatMap(({ id, terms }) => {
         const entry = entries.get(String(id));
