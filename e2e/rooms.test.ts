@@ -3,6 +3,8 @@ import { createServer } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { addSimulatedRoom, simulatedBatch } from "@/scripts/demo/simulated-pc";
 import { sharedPool } from "./testing/fixtures";
+import { writeFiles } from "./testing/folders";
+import { SSH_SITE } from "./testing/secrets";
 import { LAST_YEARS, TIMETABLES } from "./testing/timetables";
 
 let pool;
@@ -219,4 +221,30 @@ test("a room is closed by the dates on its own clock, and a job that waits for i
   await pool.ok(["room", "reopen", "Hall"]);
   await pool.ok(["wait", String(batch)]);
   expect(await pool.ok(["room", "timetable", "Hall"])).toContain(`Closed: ${dates}`);
+});
+
+test("a pool's file is compared and applied, wholly or not at all, and deletes a secret only when told to", async () => {
+  await pool.api.call("setSite", SSH_SITE.request);
+  await pool.submit({ "job.sub": "executable = /bin/true\ntransfer_executable = false\nrun_at = hpc\nqueue" });
+  const exported = async () => (await pool.api.open("exportPoolFile", {})).text();
+  const original = await pool.ok(["pool", "export"]);
+  const edited = original.replace("wakesPerMinute: 60", "wakesPerMinute: 6").replace(/^sites:[^]*/m, "sites: {}");
+  writeFiles(pool.folder, { "pool.yaml": edited });
+
+  expect(await pool.ok(["pool", "apply", "pool.yaml", "--dry-run"])).toMatch(
+    /^~ rules\n +wakesPerMinute: 60 -> 6\n- site hpc\n +! The key.* is deleted.*\n +! These batches name it in run_at.*: \d+\.\n.* 2 changes/,
+  );
+  await expect(pool.api.call("applyPoolFile", { text: edited })).rejects.toThrow("apply the file with --yes");
+  const renamed = { text: edited.replace("  Lab 1:", "  Lab 9:"), acceptsLosses: true };
+  await expect(pool.api.call("applyPoolFile", renamed)).rejects.toThrow("Lab 1 still has 2 machines");
+  expect(await exported()).toBe(original);
+
+  await pool.ok(["pool", "apply", "pool.yaml", "--yes"]);
+  expect((await pool.api.call("getRules", {})).wakesPerMinute).toBe(6);
+  const { notices } = await pool.api.call("applyPoolFile", { text: original });
+  expect(notices.join()).toContain("The site hpc needs its ssh key");
+  expect(await exported()).toBe(original);
+  await expect(pool.api.call("testSite", { site: "hpc" })).rejects.toThrow("It has yet to be given its key");
+  const [{ detail }] = (await pool.api.call("listAudits", { limit: 1 })).entries;
+  expect(JSON.parse(detail)).toEqual({ file: "pool.yaml", changes: ["change the pool's rules", "add the site hpc"] });
 });

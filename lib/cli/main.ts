@@ -18,6 +18,7 @@ const ADMIN_COMMANDS: Commands = {
   group: async () => (await import("./commands/rules")).group,
   limit: async () => (await import("./commands/rules")).limit,
   config: async () => (await import("./commands/rules")).config,
+  pool: async () => (await import("./commands/pool")).pool,
   backup: async () => (await import("./commands/backup")).backup,
   "backup-schedule": async () => (await import("./commands/alerts")).backupSchedule,
   restore: async () => (await import("./commands/backup")).restore,

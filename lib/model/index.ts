@@ -8,6 +8,7 @@ export * from "./files/data-sets";
 export * from "./template/data-sets";
 export * from "./files/destinations";
 export * from "./time/duration";
+export * from "./time/periods";
 export * from "./jobs/events";
 export * from "./files/file-tree";
 export * from "./numbers/histogram";

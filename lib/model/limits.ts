@@ -26,6 +26,7 @@ export const LIMITS = {
   pilotsPerSite: 2_000,
   /** The files and attributes that a parallel job's nodes share. */
   sharedBytes: 2 * MiB,
+  poolFileBytes: 16 * MiB,
   classesPerRoom: 20_000,
   /** How far ahead a timetable's recurring classes are worked out. */
   timetableDays: 730,

@@ -1,6 +1,9 @@
+import { randomInt } from "node:crypto";
 import {
   areUnreadable,
   invalid,
+  lacksSecrets,
+  NO_SECRETS,
   type SiteKind,
   type SiteSecrets,
   type SiteSettings,
@@ -24,9 +27,12 @@ export { checkRequestTerms } from "./terms";
 
 const BATCH_SYSTEMS: Record<Exclude<SiteKind, "arc">, BatchSystem> = { slurm, torque, pbspro, sge, htcondor };
 
+export const newTagPrefix = (): string => `gl${randomInt(36 ** 5, 36 ** 6).toString(36)}-`;
+
 /** For settings that `checkRequestTerms` has passed. */
 export function openScheduler(settings: SiteSettings, secrets: SiteSecrets): Scheduler {
   if (areUnreadable(secrets)) throw invalid(`${UNREADABLE_SECRETS} Enter it again.`);
+  if (lacksSecrets({ settings, secrets })) throw invalid(NO_SECRETS);
   const scheduler =
     settings.kind === "arc"
       ? arcScheduler(settings, openRest(settings, secrets))

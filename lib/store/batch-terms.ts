@@ -42,3 +42,7 @@ export async function conditionsOfShared(prisma: PrismaClient, member: Member): 
     ...rows.flatMap(({ run }) => (run ? { owner: run.owner, submissionKey: { startsWith: `matlab:${run.id}:` } } : [])),
   ];
 }
+
+export function countSharedWithGroup(prisma: PrismaClient, group: string): Promise<number> {
+  return prisma.batchTerms.count({ where: termsNaming({ name: "", group }) });
+}

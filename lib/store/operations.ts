@@ -1,7 +1,7 @@
 import { type Changes, messageOf } from "@/lib/model";
 import * as accounts from "./accounts";
 import * as applications from "./applications";
-import { changeTerms, isAnyKept, ownerOfMatlabRun, termsOf } from "./batch-terms";
+import { changeTerms, countSharedWithGroup, isAnyKept, ownerOfMatlabRun, termsOf } from "./batch-terms";
 import * as batches from "./batches";
 import { commit } from "./commit";
 import * as credentials from "./credentials";
@@ -67,6 +67,7 @@ const QUERIES = {
   ...tokens,
   termsOf,
   changeTerms,
+  countSharedWithGroup,
   isAnyKept,
   ownerOfMatlabRun,
   hasPlainSecrets,

@@ -74,3 +74,9 @@ export async function endDeletions(prisma: PrismaClient, ids: number[]): Promise
 export async function unfinishedDeletions(prisma: PrismaClient): Promise<Map<string, number>> {
   return new Map((await prisma.deletion.findMany({ orderBy: { id: "asc" } })).map(({ hash, id }) => [hash, id]));
 }
+
+export const countUploadsBefore = (prisma: PrismaClient, before: Instant): Promise<number> =>
+  prisma.upload.count({ where: { uploadedAt: { lt: new Date(before) } } });
+
+export const countFinishedBefore = (prisma: PrismaClient, before: Instant): Promise<number> =>
+  prisma.batch.count({ where: { workflowId: null, finishedAt: { lt: new Date(before) } } });

@@ -9,6 +9,7 @@ import { ad, expression } from "./classads";
 import { dag, shortDescription, submitFile, xrsl } from "./descriptions";
 import { RandomChoices, type Target } from "./random-choices";
 import * as files from "./files";
+import { poolFile } from "./pool-file";
 import { room } from "./rooms";
 import { schedulerReplies } from "./schedulers";
 import type { Assignment, Note } from "./supervisor";
@@ -17,7 +18,7 @@ import { agentMessages, portalMessages } from "./wire";
 const TARGETS: Record<string, Target> = {
   ...{ expression, ad, submitFile, shortDescription, xrsl, dag },
   ...files,
-  ...{ agentMessages, portalMessages, room, schedulerReplies, arcReplies },
+  ...{ agentMessages, portalMessages, room, poolFile, schedulerReplies, arcReplies },
 };
 /** With a longer line, a refusal is no longer clear. */
 const LINE_CHARACTERS = 5_000;

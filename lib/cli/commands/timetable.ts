@@ -1,11 +1,11 @@
 import { readFile } from "node:fs/promises";
 import { Command } from "commander";
 import { textOfTableFile } from "@/lib/formats";
-import { dateTimeText, formatCount, invalid, type Period, timeOfDay } from "@/lib/model";
+import { dateTimeText, formatCount, invalid, type Period, periodsText, timeOfDay } from "@/lib/model";
 import type { ReplyOf } from "@/lib/protocol";
 import { connect } from "../connection";
 import { print, printJson, tell } from "../terminal";
-import { minuteOfDay, periods, periodsText } from "../week-arguments";
+import { minuteOfDay, periods } from "../week-arguments";
 import { closureText } from "./closures";
 
 interface Options {

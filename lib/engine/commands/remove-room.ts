@@ -3,15 +3,19 @@ import { machinesIn, roomNamed } from "../machines";
 import { Pool } from "../pool";
 import { onEndEnrolments } from "./end-enrolments";
 
-/** Its enrolment tokens end with it. */
-export function onRemoveRoom(pool: Pool, { name }: { name: string }): void {
-  const room = roomNamed(pool, name);
+export function checkRoomIsEmpty(pool: Pool, name: string): void {
   const members = machinesIn(pool, name).filter(({ record }) => record.credentialHash !== null);
   if (members.length > 0)
     throw new Refusal(
       "conflict",
       `${name} still has ${countOf(members.length, "machine")}. Move or revoke them first.`,
     );
+}
+
+/** Its enrolment tokens end with it. */
+export function onRemoveRoom(pool: Pool, { name }: { name: string }): void {
+  const room = roomNamed(pool, name);
+  checkRoomIsEmpty(pool, name);
   room.isRemoved = true;
   pool.journal.rows.rooms.add(room);
   onEndEnrolments(pool, (enrolment) => enrolment.room === name);

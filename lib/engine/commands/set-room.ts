@@ -30,6 +30,8 @@ export interface RoomChange extends Partial<Policy> {
   parallel?: Partial<ParallelTerms>;
   energy?: Partial<EnergyTerms>;
   sharedFolders?: Partial<SharedFolders>;
+  /** With this, the parallel terms, energy figures and shared folders that are left out go back to the usual. */
+  replaces?: boolean;
 }
 
 /** Creates or changes a room, and pushes its policy to the agents in it. */
@@ -53,7 +55,10 @@ export function onSetRoom(pool: Pool, change: RoomChange & { usualTimeZone: stri
           isRemoved: false,
         };
   const wasFast = known && gangTermsOf(known).isFast;
-  Object.assign(room, changedTerms(pool, room, change));
+  Object.assign(
+    room,
+    changedTerms(pool, change.replaces ? { ...room, parallel: {}, energy: {}, sharedFolders: {} } : room, change),
+  );
   if (wasFast !== undefined && wasFast !== gangTermsOf(room).isFast)
     room.formerNetworks = [...room.formerNetworks, { isFast: wasFast, until: now }];
   pool.rooms.set(room.name, room);

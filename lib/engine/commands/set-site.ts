@@ -66,10 +66,14 @@ function checkSite(pool: Pool, { name, settings }: SiteChange, known: Site | und
   checkShape(settings);
   checkGroups(pool, settings.groups);
   checkConstants(settings.attributes, "site's");
-  const sent = [...(known?.pilots ?? [])].filter(({ record }) => record.submittedAt !== null).length;
-  if (known && sent > 0 && known.outage === null && schedulerOf(known.record.settings) !== schedulerOf(settings))
+  if (known) checkSchedulerChange(known, settings);
+}
+
+export function checkSchedulerChange(known: Site, settings: SiteSettings): void {
+  const sent = [...known.pilots].filter(({ record }) => record.submittedAt !== null).length;
+  if (sent > 0 && known.outage === null && schedulerOf(known.record.settings) !== schedulerOf(settings))
     throw new Refusal(
       "conflict",
-      `${name} has ${countOf(sent, "pilot")} at its present scheduler. Disable it, and change it once they have left.`,
+      `${known.record.name} has ${countOf(sent, "pilot")} at its present scheduler. Disable it, and change it once they have left.`,
     );
 }

@@ -1,4 +1,4 @@
-import { areUnreadable, softwareAttributes, someOf, UNREADABLE_SECRETS } from "@/lib/model";
+import { areUnreadable, lacksSecrets, NO_SECRETS, softwareAttributes, someOf, UNREADABLE_SECRETS } from "@/lib/model";
 import type { Site } from "../state";
 import { isPending } from "./pilots";
 
@@ -23,6 +23,13 @@ export function troublesOfSite({ record, outage }: Site): { cause: string; actio
       {
         cause: `The site ${name} cannot be used. ${UNREADABLE_SECRETS}`,
         action: `Enter it again on the site's page or with gleaner site set ${name}, or start the portal with --secret-key-file.`,
+      },
+    ];
+  if (lacksSecrets(record))
+    return [
+      {
+        cause: `The site ${name} cannot be used. ${NO_SECRETS}`,
+        action: `Give it on the site's page, or to gleaner site set ${name}.`,
       },
     ];
   const lacking = settings.software.filter((each) =>

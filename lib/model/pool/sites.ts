@@ -40,6 +40,12 @@ export const areUnreadable = (secrets: SiteSecrets): boolean =>
 export const UNREADABLE_SECRETS =
   "Its key, certificate or token was encrypted with a secret.key that this portal does not have.";
 
+/** A pool's file has no secrets, so a site that was made from one has none until an admin gives them. */
+export const lacksSecrets = ({ settings, secrets }: Pick<SiteRecord, "settings" | "secrets">): boolean =>
+  settings.access.by !== "local" && !Object.values(secrets).some(Boolean);
+
+export const NO_SECRETS = "It has yet to be given its key, certificate or token.";
+
 /** What goes into every request to the site's scheduler. */
 export interface RequestTerms {
   queue: string | null;

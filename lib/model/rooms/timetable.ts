@@ -25,6 +25,9 @@ export interface Feed {
   fault: string | null;
 }
 
+/** The fault of a feed that was made from a pool's file, which holds no address. Its `url` is empty. */
+export const NO_FEED_ADDRESS = "The feed has yet to be given its address.";
+
 export interface Timetable extends Classes {
   /** Null if the room is always open. */
   openingHours: Period[] | null;

@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { onSetMachine } from "@/lib/engine";
+import { onCloseRoom, onSetMachine } from "@/lib/engine";
 import { pc, poolOf } from "@/lib/engine/testing/story";
 import { USUAL_ALERT_LIMITS } from "@/lib/model";
 import { Cipher } from "../secrets/cipher";
@@ -33,12 +33,16 @@ test("a room is dark when its last PC has been gone for half an hour, and until 
   expect(troublesOf(story.hello("a"), { known: ["room-dark:lab"] })).toEqual([]);
 });
 
-test("PCs that sleep, that are disabled, or whose room is shut for the night are no trouble", () => {
+test("PCs that sleep, that are disabled, or whose room is closed are no trouble", () => {
   const asleep = poolOf(pc("a"), pc("b")).drowse("a").cutOff("b").pass(86_400);
   expect([asleep.whose("asleep"), troublesOf(asleep)]).toEqual([["a"], []]);
 
   const disabled = poolOf(pc("a")).do(onSetMachine, { name: "a", admin: "disabled" }).cutOff("a").pass(86_400);
   expect(troublesOf(disabled)).toEqual([]);
+
+  const exams = poolOf(pc("a"));
+  exams.do(onCloseRoom, { name: "lab", from: exams.now, to: exams.now + 48 * HOUR, reason: null });
+  expect(troublesOf(exams.cutOff("a").pass(86_400))).toEqual([]);
 
   // Stories begin on a Monday at noon, and this room opens on Tuesday at eight.
   const shut = poolOf(pc("a")).timetable("lab", { openingHours: [{ day: 2, from: 480, to: 1_080 }] });

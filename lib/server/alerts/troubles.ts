@@ -5,6 +5,7 @@ import { FAILURES_BEFORE_FLAG, type Machine, type Pool } from "@/lib/engine";
 import {
   type AlertLimits,
   clockIn,
+  closureAt,
   countOf,
   formatBytes,
   type Instant,
@@ -65,6 +66,7 @@ const isThere = ({ link, record }: Machine): boolean =>
   link.state === "online" || (record.sleep !== null && record.failedWakes < FAILURES_BEFORE_FLAG);
 
 function isOpen({ timeZone, timetable }: RoomRecord, at: Instant): boolean {
+  if (closureAt(timetable.closures, at)) return false;
   const { day, minute } = clockIn(timeZone, at / 1000);
   return timetable.openingHours?.some((open) => open.day === day && open.from <= minute && minute < open.to) ?? true;
 }

@@ -1,6 +1,6 @@
 // How each action reads in the audit log. Entries are worded when they are read, so those of earlier releases read alike.
 
-import { type AuditRecord, countOf, listOf } from "@/lib/model";
+import { type AuditRecord, type BackupSchedule, backupScheduleText, countOf, listOf } from "@/lib/model";
 import type { OperationName } from "@/lib/protocol";
 import { type Fields, isFields, peopleOf, settingsOf, wordsOf } from "./settings";
 
@@ -136,6 +136,14 @@ const WORDINGS: Partial<Record<OperationName | "enrolMachineAgain", Wording>> = 
   purgeUploads: (_, { user }) => `deleted the unused uploads of ${wordsOf(user)}`,
   tidyStorage: () => "deleted what the pool's rules no longer keep",
   takeBackup: () => "took a backup",
+  startBackup: () => "began a backup to the portal's backup folder",
+  setBackupSchedule: (_, { schedule }) =>
+    isFields(schedule)
+      ? `scheduled backups: ${backupScheduleText(schedule as unknown as BackupSchedule).replace("Every", "every")}, keeping ${wordsOf(schedule.keep)}`
+      : "stopped the scheduled backups",
+  setAlerts: (_, fields) => ["changed the alerts", fields],
+  testAlerts: () => "sent a test of the alerts",
+  applyPoolFile: (_, { file, changes }) => [`applied the pool's file ${wordsOf(file)}`, { changes }],
 };
 
 export const hasWording = (action: string): boolean => Object.hasOwn(WORDINGS, action);

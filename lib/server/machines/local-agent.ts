@@ -11,8 +11,7 @@ import { agentBundleOf, type Services } from "../services";
 import type { Places } from "../storage/data-folder";
 import { setRoom } from "../use-cases/rooms";
 import { callOf } from "../use-cases/use-case";
-
-const ROOM = "local";
+import { LOCAL_ROOM } from "./local-room";
 
 /**
  * Keeps an ordinary agent running beside the portal. If the portal is killed, the agent finishes its jobs and waits a
@@ -25,12 +24,12 @@ export async function startLocalAgent(
 ): Promise<() => Promise<void>> {
   // The portal's own doing, and so not for the audit log.
   const call = callOf(services, "getMe", { name: FIRST_ADMIN, role: "admin" }, {});
-  await setRoom(call, { room: ROOM });
+  await setRoom(call, { room: LOCAL_ROOM });
   const token = newSecret("enrol");
   await call.run((pool, now) =>
     onCreateEnrolment(pool, {
       tokenHash: hashOfSecret(token),
-      room: ROOM,
+      room: LOCAL_ROOM,
       createdBy: FIRST_ADMIN,
       usesLeft: 1,
       createdAt: now,

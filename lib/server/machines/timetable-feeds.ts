@@ -58,7 +58,7 @@ export async function refreshFeeds(services: Services): Promise<void> {
   const { loop } = services;
   for (const room of [...loop.pool.rooms.values()]) {
     const { feed } = room.timetable;
-    if (!feed || room.isRemoved) continue;
+    if (!feed?.url || room.isRemoved) continue;
     const change = await fetchTimetable(feed.url)
       .then((text) => classesIn(services, text, room, feed.location))
       .then((read): Partial<Timetable> => {

@@ -24,6 +24,7 @@ import * as matlabResults from "./matlab-results";
 import * as outputs from "./outputs";
 import * as periodReport from "./period-report";
 import * as pilots from "./pilots";
+import * as poolFile from "./pool-file";
 import * as replay from "./replay";
 import * as reports from "./reports";
 import * as rerun from "./rerun";
@@ -87,6 +88,7 @@ export const useCases: { [Name in OperationName]: UseCase<Name> } = guardingStor
   ...sites,
   ...software,
   ...pilots,
+  ...poolFile,
   ...periodReport,
   ...storage,
   ...alerts,

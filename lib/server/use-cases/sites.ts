@@ -1,8 +1,8 @@
-import { randomInt } from "node:crypto";
 import * as engine from "@/lib/engine";
 import {
   areUnreadable,
   invalid,
+  lacksSecrets,
   largestShape,
   schedulerOf,
   SITE_SECRETS,
@@ -14,7 +14,7 @@ import {
   usersOf,
 } from "@/lib/model";
 import type { ReplyOf } from "@/lib/protocol";
-import { checkRequestTerms, checkSecrets, hostKeyIn, openScheduler } from "@/lib/sites";
+import { checkRequestTerms, checkSecrets, hostKeyIn, newTagPrefix, openScheduler } from "@/lib/sites";
 import type { SiteFigures } from "@/lib/store";
 import { checkEtag, etagOf } from "./etags";
 import { byName, type Call, type UseCase } from "./use-case";
@@ -72,9 +72,10 @@ export const setSite: UseCase<"setSite"> = async (call, { site: name, secrets: g
     const kept = known && schedulerOf(known.settings) === schedulerOf(settings) ? known.secrets : {};
     const secrets = settings.access.by === "local" ? {} : Object.values(given ?? {}).some(Boolean) ? given : kept;
     checkRequestTerms(settings);
-    // A site whose secrets cannot be decrypted can still be changed, or disabled, without losing them.
-    if (secrets !== kept || !areUnreadable(kept)) checkSecrets(settings.access, secrets ?? {});
-    const tagPrefix = `gl${randomInt(36 ** 5, 36 ** 6).toString(36)}-`;
+    // A site whose secrets cannot be decrypted, or have yet to be given, can still be changed or disabled.
+    const awaitsSecrets = known && secrets === known.secrets && (areUnreadable(kept) || lacksSecrets(known));
+    if (!awaitsSecrets) checkSecrets(settings.access, secrets ?? {});
+    const tagPrefix = newTagPrefix();
     return engine.onSetSite(
       pool,
       { name, settings, secrets: secrets ?? {}, tagPrefix, createdBy: call.caller.name },

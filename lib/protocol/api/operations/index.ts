@@ -16,6 +16,7 @@ import { placement } from "./placement";
 import { jobs } from "./jobs";
 import { matlab } from "./matlab";
 import { pool } from "./pool";
+import { poolFiles } from "./pool-file";
 import { replay } from "./replay";
 import { reports } from "./reports";
 import { runningFiles } from "./running-files";
@@ -41,6 +42,7 @@ export const operations = {
   ...replay,
   ...evidence,
   ...pool,
+  ...poolFiles,
   ...applications,
   ...software,
   ...reports,
@@ -71,6 +73,7 @@ export const SUBJECTS = {
   evidence: { operations: evidence, description: "What failed attempts have left, and the layout of downloads." },
   replay: { operations: replay, description: "Running a job again on its user's own computer." },
   pool: { operations: pool, description: "Machines, rooms, enrolment, fair shares and the pool's rules." },
+  poolFiles: { operations: poolFiles, description: "The pool's settings as one file." },
   applications: { operations: applications, description: "Programs that are offered as web forms." },
   software: { operations: software, description: "The packages that jobs need, and their builds." },
   reports: { operations: reports, description: "The dashboard's figures, usage and the audit log." },

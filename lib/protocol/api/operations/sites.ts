@@ -13,7 +13,7 @@ import { count, machineAttributes, text, userName } from "../../common";
 import { etag, expectedEtagOrNew, time } from "../schemas";
 import { limit, nothing, type Operation, serial } from "./parts";
 
-const siteName = z
+export const siteName = z
   .string()
   .trim()
   .toLowerCase()
@@ -46,7 +46,7 @@ const access = z
   ])
   .meta({ id: "SiteAccess" }) satisfies z.ZodType<SiteAccess>;
 
-const siteSettings = z
+export const siteSettings = z
   .object({
     kind: z.enum(SITE_KINDS),
     access,

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { periods, periodsText } from "./week-arguments";
+import { periodsIn, periodsText } from "./periods";
 
 test.each([
   ["mon wed 09:00-11:00", "mon 09:00-11:00; wed 09:00-11:00"],
@@ -9,7 +9,7 @@ test.each([
   ["fri 22-2", "fri 22:00-24:00; sat 00:00-02:00"],
   ["fri 08:00-02:00", "fri 08:00-24:00; sat 00:00-02:00"],
 ])("%s is read", (typed, meant) => {
-  expect(periodsText(periods(typed))).toBe(meant);
+  expect(periodsText(periodsIn(typed))).toBe(meant);
 });
 
 test.each([
@@ -19,5 +19,5 @@ test.each([
   ["monkey 9-11", "Expected days"],
   ["mon or tue 9-11", "Expected days"],
 ])("%s is refused", (typed, message) => {
-  expect(() => periods(typed)).toThrow(message);
+  expect(() => periodsIn(typed)).toThrow(message);
 });
