@@ -56,7 +56,10 @@ export const listShares: UseCase<"listShares"> = (call) => {
 };
 
 export const setShare: UseCase<"setShare"> = async (call, { etag, ...terms }) => {
-  if (!(await call.store.findUser(terms.user))) throw new Refusal("not-found", `There is no user ${terms.user}.`);
+  // A pool's file may have given a share to somebody who has yet to sign in.
+  const hasShare = call.loop.pool.matchmaker.shares.records.has(terms.user);
+  if (!hasShare && !(await call.store.findUser(terms.user)))
+    throw new Refusal("not-found", `There is no user ${terms.user}.`);
   await call.run((pool, now) => {
     const known = pool.matchmaker.shares.records.get(terms.user);
     checkEtag(`the share of ${terms.user}`, etag, known ? etagOfShare(known) : null);

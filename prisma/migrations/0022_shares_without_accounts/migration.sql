@@ -1,0 +1,2 @@
+-- DropForeignKey
+ALTER TABLE "Share" DROP CONSTRAINT "Share_user_fkey";
