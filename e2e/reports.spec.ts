@@ -26,7 +26,7 @@ test("an admin chooses a period, prints a report, and sets up alerts and backups
   await test.step("only the report itself is printed, with every column", async () => {
     await pool.ok(["wait", "1"]);
     await follow(page, "Report");
-    await fill(page, { "Cloud price a core-hour": "100000", Currency: "£" });
+    await fill(page, { "Cloud price": "100000", Currency: "£" });
     const total = page.getByRole("row", { name: /^All groups .* 1 2 £[\d,]+\.\d\d$/ });
     await expect(total).toBeVisible();
     await page.setViewportSize({ width: 670, height: 900 });

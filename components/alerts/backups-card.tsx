@@ -19,7 +19,7 @@ const MONDAY_FIRST = [1, 2, 3, 4, 5, 6, 0];
 
 const COLUMNS: Column<Backups["files"][number]>[] = [
   { heading: "Taken", cell: ({ takenAt }) => <Time at={takenAt} /> },
-  { heading: "File", cell: ({ name }) => <span className="font-mono text-xs wrap-anywhere">{name}</span>, wide: true },
+  { heading: "File", cell: ({ name }) => <span className="font-mono text-xs">{name}</span>, minor: true },
   { heading: "Size", cell: ({ sizeBytes }) => formatBytes(sizeBytes), numeric: true },
 ];
 

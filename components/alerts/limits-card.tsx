@@ -84,13 +84,13 @@ export function LimitsCard({ alerts }: { alerts: Alerts }): ReactNode {
     <Card title="What counts as trouble" aside={dialog}>
       <Facts
         facts={{
-          "A room is dark for": shown(darkMinutes, (minutes) => countOf(minutes, "minute")),
-          "A disk is": shown(diskPercent, (percent) => `${percent}% full`),
-          "There is no backup for": shown(backupDays, (days) => countOf(days, "day")),
-          "A certificate ends within": shown(certificateDays, (days) => countOf(days, "day")),
-          ...(ignoredRooms.length > 0 && { "Rooms left out": ignoredRooms.join(", ") }),
+          "A dark room": shown(darkMinutes, (minutes) => `After ${countOf(minutes, "minute")}`),
+          "A disk filling": shown(diskPercent, (percent) => `From ${percent}% full`),
+          "No backup": shown(backupDays, (days) => `After ${countOf(days, "day")}`),
+          "A certificate ending": shown(certificateDays, (days) => `${countOf(days, "day")} before`),
         }}
       />
+      {ignoredRooms.length > 0 && <p className="text-muted">These rooms are left out: {ignoredRooms.join(", ")}.</p>}
     </Card>
   );
 }

@@ -11,8 +11,6 @@ import { Card, Facts } from "../kit/layout";
 
 type Alerts = ReplyOf<"getAlerts">;
 
-const NONE = <span className="text-muted">None</span>;
-
 export function RecipientsCard({ alerts }: { alerts: Alerts }): ReactNode {
   const { etag, emails, canMail, webhookHost, failures } = alerts;
   const test = useAction("testAlerts");
@@ -29,9 +27,10 @@ export function RecipientsCard({ alerts }: { alerts: Alerts }): ReactNode {
   );
   return (
     <Card title="Who is told" aside={aside}>
-      <Facts facts={{ "By e-mail": emails.join(", ") || NONE, "By a webhook at": webhookHost ?? NONE }} />
+      {emails.length > 0 && <Facts facts={{ "By e-mail": emails.join(", ") }} />}
+      {webhookHost && <Facts facts={{ "By a webhook at": webhookHost }} />}
       {!hasAny && <Notice>Nobody is told of trouble yet. Give an e-mail address or a webhook.</Notice>}
-      {emails.length > 0 && !canMail && (
+      {emails.length > 0 && !canMail && failures.length === 0 && (
         <Notice>No e-mail can be sent until the portal is started with GLEANER_SMTP_URL.</Notice>
       )}
       {failures.map(({ to, fault }) => (

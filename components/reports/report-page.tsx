@@ -1,16 +1,19 @@
 "use client";
 
 import { Download, Printer } from "lucide-react";
-import type { ComponentProps, ReactNode } from "react";
+import { type ComponentProps, type ReactNode, useEffect, useState } from "react";
 import { api, useApi } from "@/lib/client/hooks";
 import { Button, LinkButton } from "../kit/button";
 import { Loaded } from "../kit/feedback";
 import { TextField } from "../kit/field";
 import { Card, PageHeader } from "../kit/layout";
 import { setUrlState, useUrlField, useUrlState } from "../kit/url-state";
-import { PeriodFields, usePeriod } from "./period";
+import { type Days, PeriodFields, usePeriod } from "./period";
 import { ReportSheet } from "./report-sheet";
 
+type Request = Days & { cloudPrice: number | undefined };
+
+const TYPING_MS = 400;
 const USUAL_TITLE = "Computing pool report";
 
 export function ReportPage(): ReactNode {
@@ -19,7 +22,8 @@ export function ReportPage(): ReactNode {
   const request = { ...period, cloudPrice: Number(useUrlState("cloudPrice")) || undefined };
   const title = useUrlState("title") ?? USUAL_TITLE;
   const currency = useUrlState("currency") ?? "";
-  const query = useApi("getReport", request);
+  const asked = useOnceTyped(request);
+  const query = useApi("getReport", asked);
   return (
     <>
       <div className="space-y-4 print:hidden">
@@ -37,8 +41,15 @@ export function ReportPage(): ReactNode {
         <Card>
           <div className="grid gap-4 sm:flex sm:flex-wrap">
             <PeriodFields />
-            <div className="grid grid-cols-2 gap-4 sm:grid-cols-[11rem_6rem]">
-              <AddressField label="Cloud price a core-hour" name="cloudPrice" type="number" min={0} step="any" />
+            <div className="grid grid-cols-2 gap-4 sm:grid-cols-[8rem_7rem]">
+              <AddressField
+                label="Cloud price"
+                hint="For a core-hour."
+                name="cloudPrice"
+                type="number"
+                min={0}
+                step="any"
+              />
               <AddressField label="Currency" name="currency" maxLength={5} placeholder="£, $, EUR" />
             </div>
             <div className="grow">
@@ -47,9 +58,19 @@ export function ReportPage(): ReactNode {
           </div>
         </Card>
       </div>
-      <Loaded query={query}>{(report) => <ReportSheet {...{ report, period, title, currency }} />}</Loaded>
+      <Loaded query={query}>{(report) => <ReportSheet {...{ report, period: asked, title, currency }} />}</Loaded>
     </>
   );
+}
+
+/** A year's report reads every attempt of that year, which is too much to do for each keystroke. */
+function useOnceTyped({ from, to, cloudPrice }: Request): Request {
+  const [settled, setSettled] = useState<Request>({ from, to, cloudPrice });
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled({ from, to, cloudPrice }), TYPING_MS);
+    return () => clearTimeout(timer);
+  }, [from, to, cloudPrice]);
+  return settled;
 }
 
 function AddressField({ name, ...rest }: { name: string } & ComponentProps<typeof TextField>): ReactNode {

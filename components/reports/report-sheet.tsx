@@ -35,7 +35,7 @@ export function ReportSheet({ report, period, title, currency }: Props): ReactNo
   return (
     <article
       aria-label={title}
-      className="max-w-4xl space-y-6 rounded-lg border border-line bg-surface p-4 sm:p-8 print:max-w-none print:space-y-5 print:border-0 print:p-0 print:text-xs"
+      className="space-y-6 rounded-lg border border-line bg-surface p-4 sm:p-8 print:space-y-5 print:border-0 print:p-0 print:text-xs"
     >
       <header>
         <h2 className="text-2xl font-semibold tracking-tight wrap-anywhere">{title}</h2>

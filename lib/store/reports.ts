@@ -112,8 +112,8 @@ export function sumUsage(prisma: PrismaClient, { by, from, to, now, owner }: Usa
 }
 
 export interface GroupJobs {
-  /** Empty for the users who were in none. */
-  group: string;
+  /** Empty for the users who were in none, and null for the row of totals. */
+  group: string | null;
   /** Those who had a job running in the period. */
   users: number;
   /** Those whose last run ended in the period. */
@@ -133,9 +133,9 @@ export function countJobsByGroup(
       FROM "Attempt" run JOIN "Batch" batch ON batch.id = run."batchId" WHERE ${ranBetween(from, to)}
       UNION ALL
       SELECT owner, ${times}, "isLastRun", "hasSucceeded" FROM "PastAttempt" WHERE ${ranBetween(from, to)})
-    SELECT ${GROUP_SQL} AS "group", count(DISTINCT owner)::int AS users,
+    SELECT "group", count(DISTINCT owner)::int AS users,
       count(*) FILTER (WHERE "hasEnded" AND "isLastRun")::int AS jobs,
       count(*) FILTER (WHERE "hasEnded" AND "isLastRun" AND NOT "hasSucceeded")::int AS "failedJobs"
-    FROM attempt LEFT JOIN "Share" share ON share."user" = owner
-    GROUP BY 1`;
+    FROM (SELECT attempt.*, ${GROUP_SQL} AS "group" FROM attempt LEFT JOIN "Share" share ON share."user" = owner) grouped
+    GROUP BY ROLLUP ("group") ORDER BY 1`;
 }

@@ -243,9 +243,10 @@ for (const [name, newLocation, skip] of [
       });
       const before = await reports();
       expect(before.usage[USAGE_KEYS.indexOf("group")]).toMatchObject([{ key: "physics", attempts: 5, coreHours: 42 }]);
-      expect(before.jobs).toEqual([{ group: "physics", users: 1, jobs: 2, failedJobs: 0 }]);
+      expect(before.jobs).toEqual(["physics", null].map((group) => ({ group, users: 1, jobs: 2, failedJobs: 0 })));
       expect(await store.countJobsByGroup({ ...period, to: Date.UTC(2030, 0, 8) })).toMatchObject([
         { users: 1, jobs: 0 },
+        { group: null },
       ]);
       expect(before.runs.map(({ index, number }) => `${index}.${number}`)).toEqual(["0.2", "1.2"]);
 

@@ -60,7 +60,7 @@ export type Energy = Record<(typeof ENERGY_FIGURES)[number], number>;
 
 /** The rows of a period's report, with their headings. */
 export const ENERGY_PARTS = [
-  ["jobs", "Running jobs"],
+  ["jobs", "Working on jobs"],
   ["waiting", "Idle or asleep"],
   ["total", "Total"],
   ["saved", "Saved by sleep"],

@@ -1,7 +1,7 @@
 // A period's report is made of the same sums as the usage and energy reports, so that the three agree.
 
 import { onSaveLedger } from "@/lib/engine";
-import { type Energy, ENERGY_PARTS, someOf, totalEnergy } from "@/lib/model";
+import { dateTimeText, type Energy, ENERGY_PARTS, someOf, totalEnergy } from "@/lib/model";
 import type { ReplyOf } from "@/lib/protocol";
 import { csvDownload } from "./downloads";
 import { periodOf } from "./reports";
@@ -16,36 +16,34 @@ const sumOf = <Name extends string>(rows: Record<Name, number>[], name: Name): n
 export const getReport: UseCase<"getReport"> = async ({ loop, store }, { cloudPrice, ...days }) => {
   const period = { ...periodOf(days), now: Date.now() };
   await loop.run(onSaveLedger);
-  const [byGroup, byUser, byRoom, counts, energyByUser, energyByRoom] = await Promise.all([
+  const [byGroup, byRoom, counts, energyByUser, energyByRoom] = await Promise.all([
     store.sumUsage({ by: "group", ...period }),
-    store.sumUsage({ by: "user", ...period }),
-    store.sumUsage({ by: "room", ...period }),
+    loop.pool.sites.size > 0 ? store.sumUsage({ by: "room", ...period }) : [],
     store.countJobsByGroup(period),
     store.sumLedger({ by: "user", ...period }),
     store.sumLedger({ by: "room", ...period }),
   ]);
-  const hours = (coreHours: number, lostCoreHours: number): Omit<Report["total"], "users" | "jobs" | "failedJobs"> => ({
-    coreHours,
-    lostCoreHours,
-    cloudCost: cloudPrice === undefined ? null : (coreHours - lostCoreHours) * cloudPrice,
-  });
-  const groups = byGroup.map(({ key, coreHours, lostCoreHours }) => {
-    const { users = 0, jobs = 0, failedJobs = 0 } = counts.find(({ group }) => group === key) ?? {};
-    return { group: key, users, jobs, failedJobs, ...hours(coreHours, lostCoreHours) };
-  });
+  const workOf = (name: string | null, coreHours: number, lostCoreHours: number): Report["total"] => {
+    const { users = 0, jobs = 0, failedJobs = 0 } = counts.find(({ group }) => group === name) ?? {};
+    const cloudCost = cloudPrice === undefined ? null : (coreHours - lostCoreHours) * cloudPrice;
+    return { users, jobs, failedJobs, coreHours, lostCoreHours, cloudCost };
+  };
+  // A room may have taken the name of a site that was removed, and only a room has energy.
   const atSites = byRoom.filter(
     ({ key }) => loop.pool.sites.has(key) && !energyByRoom.some((room) => room.key === key),
   );
+  const unfinished = `The period was not over when this report was made, on ${dateTimeText("UTC", period.now)} UTC.`;
   return {
-    groups,
-    total: {
-      users: byUser.length,
-      jobs: sumOf(groups, "jobs"),
-      failedJobs: sumOf(groups, "failedJobs"),
-      ...hours(sumOf(groups, "coreHours"), sumOf(groups, "lostCoreHours")),
-    },
+    groups: byGroup.map(({ key, coreHours, lostCoreHours }) => ({
+      group: key,
+      ...workOf(key, coreHours, lostCoreHours),
+    })),
+    total: workOf(null, sumOf(byGroup, "coreHours"), sumOf(byGroup, "lostCoreHours")),
     energy: energyIn(energyByUser),
-    method: methodOf(energyByRoom, sumOf(atSites, "coreHours"), cloudPrice),
+    method: [
+      ...(period.now < period.to ? [unfinished] : []),
+      ...methodOf(energyByRoom, sumOf(atSites, "coreHours"), cloudPrice),
+    ],
   };
 };
 
