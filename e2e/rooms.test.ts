@@ -248,3 +248,10 @@ test("a pool's file is compared and applied, wholly or not at all, and deletes a
   const [{ detail }] = (await pool.api.call("listAudits", { limit: 1 })).entries;
   expect(JSON.parse(detail)).toEqual({ file: "pool.yaml", changes: ["change the pool's rules", "add the site hpc"] });
 });
+
+test("a share from a pool's file waits for its user's account", async () => {
+  const { notices } = await pool.api.call("applyPoolFile", { text: "shares:\n  newcomer:\n    maxCores: 3\n" });
+  expect(notices.join()).toContain("There is no account for newcomer");
+  const { api } = await pool.user("newcomer");
+  expect((await api.call("listShares", {})).shares).toMatchObject([{ user: "newcomer", maxCores: 3 }]);
+});

@@ -27,7 +27,9 @@ pool
   .option("--yes", "apply it even if a secret or old batches would be deleted for good")
   .option("--json", "print JSON")
   .action(async (file: string, { dryRun, yes, json }: { dryRun?: boolean; yes?: boolean; json?: boolean }) => {
-    if ((await stat(file)).size > LIMITS.poolFileBytes)
+    const stats = await stat(file);
+    if (stats.isDirectory()) throw new Error(`${file} is a folder. Name the pool's file in it.`);
+    if (stats.size > LIMITS.poolFileBytes)
       throw new Error(`${file} is larger than ${formatBytes(LIMITS.poolFileBytes)}, the limit for a pool's file.`);
     const request = { file, text: textIn(await readFile(file), file) };
     const outcome = await (dryRun

@@ -5,7 +5,9 @@ import { classText, type Written, writtenRoom, writtenRules, writtenSite } from 
 
 export type Difference = Omit<ReplyOf<"comparePoolFile">["changes"][number], "consequences">;
 
-const MOST_ITEMS_SHOWN = 5;
+/** As many as a site may have setup lines, all of which a reviewer must see. */
+const MOST_LINES_SHOWN = 100;
+const MOST_CLASSES_SHOWN = 5;
 
 const isWritten = (value: unknown): value is Written =>
   typeof value === "object" && value !== null && !Array.isArray(value);
@@ -18,7 +20,7 @@ const flattened = (fields: object, prefix = ""): [string, unknown][] =>
 
 function shown(value: unknown): string {
   if (value === undefined) return "(not set)";
-  if (Array.isArray(value)) return `[${someOf(value.map(shown), 10)}]`;
+  if (Array.isArray(value)) return `[${someOf(value.map(shown), MOST_LINES_SHOWN)}]`;
   if (isWritten(value))
     return `{${Object.entries(value)
       .map(([key, each]) => `${key}: ${shown(each)}`)
@@ -34,7 +36,7 @@ function onlyIn<Item>(items: Item[], others: Item[]): Item[] {
 function listLines(key: string, before: unknown[], after: unknown[]): string[] {
   const lines = Object.entries({ add: onlyIn(after, before), remove: onlyIn(before, after) });
   return lines.flatMap(([verb, items]) =>
-    items.length > 0 ? `${key}: ${verb} ${someOf(items.map(shown), 20, "; ")}` : [],
+    items.length > 0 ? `${key}: ${verb} ${someOf(items.map(shown), MOST_LINES_SHOWN, "; ")}` : [],
   );
 }
 
@@ -59,7 +61,7 @@ function roomLines(before: RoomSettings | undefined, after: RoomSettings): strin
   const old = before?.timetable.dated ?? [];
   const next = after.timetable.dated;
   const line = (verb: string, spans: Span[], timeZone: string): string[] => {
-    const first = spans.slice(0, MOST_ITEMS_SHOWN).map((span) => classText(span, timeZone));
+    const first = spans.slice(0, MOST_CLASSES_SHOWN).map((span) => classText(span, timeZone));
     const which = `${spans.length > first.length ? ", beginning with" : ":"} ${first.join("; ")}`;
     return spans.length > 0 ? [`timetable.dated: ${verb} ${countOf(spans.length, "class", "classes")}${which}`] : [];
   };

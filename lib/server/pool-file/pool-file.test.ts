@@ -160,6 +160,7 @@ test.each([
   ["groups: [physics]", "groups: physics", "groups must be a list"],
   ['rank: TARGET.Owner == "amara"', "rank: 1 +", "The RANK expression cannot be used"],
   ['rank: TARGET.Owner == "amara"', "start: !Busy", "start begins with *, & or !"],
+  ["reason: Exams", 'reason: "a\\0"', "reason holds a NUL"],
   ["- tue 09:00-11:00", "- tue 9-5", "weekly: The end is before the start."],
   ["to: 2040-05-25", "to: 25/05/2040", '"25/05/2040" is not a date.'],
   ["hpc:\n    kind: slurm", "hpc:", "hpc needs the key kind."],

@@ -141,6 +141,8 @@ class Reader {
 
   private scalarOf(text: string, kind: z.core.$ZodType, path: Path): unknown {
     const wrong = (what: string): undefined => this.fault(path, `${keyOf(path)} must be ${what}, not ${quoted(text)}.`);
+    // An escape in double quotes can make what the database cannot store.
+    if (/[\0\p{Surrogate}]/u.test(text)) return this.fault(path, `${keyOf(path)} holds a NUL or a broken character.`);
     if (kind instanceof z.ZodNumber)
       return /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(text) ? Number(text) : wrong("a number such as 5 or 0.5");
     if (kind instanceof z.ZodBoolean) return SWITCHES.get(text.toLowerCase()) ?? wrong("true or false");
