@@ -46,7 +46,7 @@ export { inputHashesOf, type MachineReport, reportMachines, stepFactsOf } from "
 export type { Attempt, Batch, Connection, Machine, Sender, Site, Workflow, WorkflowNode } from "./state";
 
 export { onEndEnrolments, onWithdrawEnrolment } from "./commands/end-enrolments";
-export { checkRoomIsEmpty, onRemoveRoom } from "./commands/remove-room";
+export { obstacleToRemovingRoom, onRemoveRoom } from "./commands/remove-room";
 export { explainMachine, tryPolicy } from "./explain/machine";
 export { findConcerns } from "./overview/attention";
 export { summariseRooms, statusOf, countPool, totalsOf } from "./overview/status";
@@ -64,8 +64,8 @@ export { weekAhead } from "./placement/week-ahead";
 export { changedTerms } from "./commands/set-room";
 export { onPilotGone } from "./commands/pilot-gone";
 export { onPilotRefused, onPilotSubmitted, onPilotSubmitting } from "./commands/pilot-submission";
-export { checkSiteIsIdle, onRemoveSite } from "./commands/remove-site";
-export { checkSchedulerChange, onSetSite, onSiteProven } from "./commands/set-site";
+export { obstacleToRemovingSite, onRemoveSite } from "./commands/remove-site";
+export { obstacleToChangingSite, onSetSite, onSiteProven } from "./commands/set-site";
 export { onSiteListing, onSiteOutage } from "./commands/site-listing";
 export { hypotheticalOffers } from "./sites/hypothetical-machines";
 export { FAILURES_BEFORE_FLAG } from "./power/wake-up";

@@ -66,14 +66,12 @@ function checkSite(pool: Pool, { name, settings }: SiteChange, known: Site | und
   checkShape(settings);
   checkGroups(pool, settings.groups);
   checkConstants(settings.attributes, "site's");
-  if (known) checkSchedulerChange(known, settings);
+  const obstacle = known && obstacleToChangingSite(known, settings);
+  if (obstacle) throw new Refusal("conflict", obstacle);
 }
 
-export function checkSchedulerChange(known: Site, settings: SiteSettings): void {
-  const sent = [...known.pilots].filter(({ record }) => record.submittedAt !== null).length;
-  if (sent > 0 && known.outage === null && schedulerOf(known.record.settings) !== schedulerOf(settings))
-    throw new Refusal(
-      "conflict",
-      `${known.record.name} has ${countOf(sent, "pilot")} at its present scheduler. Disable it, and change it once they have left.`,
-    );
+export function obstacleToChangingSite({ record, pilots, outage }: Site, settings: SiteSettings): string | undefined {
+  const sent = [...pilots].filter((pilot) => pilot.record.submittedAt !== null).length;
+  if (sent === 0 || outage !== null || schedulerOf(record.settings) === schedulerOf(settings)) return undefined;
+  return `${record.name} has ${countOf(sent, "pilot")} at its present scheduler. Disable it, and change it once they have left.`;
 }

@@ -5,7 +5,6 @@ import * as engine from "@/lib/engine";
 import {
   type Instant,
   invalid,
-  isRefusal,
   NO_FEED_ADDRESS,
   POLICY_EXPRESSIONS,
   quoted,
@@ -96,17 +95,12 @@ export function obstacleTo(
   { action, kind, name }: Difference,
   wanted: Settings,
 ): string | undefined {
-  const site = kind === "site" && action !== "add" ? engine.siteNamed(pool, name ?? "") : undefined;
-  const settings = wanted.sites.get(name ?? "");
-  try {
-    if (kind === "room" && action === "remove") engine.checkRoomIsEmpty(pool, name ?? "");
-    if (site && settings) engine.checkSchedulerChange(site, settings);
-    else if (site) engine.checkSiteIsIdle(site);
-    return undefined;
-  } catch (error) {
-    if (!isRefusal(error)) throw error;
-    return error.message;
-  }
+  if (name === null || action === "add") return undefined;
+  if (kind === "room" && action === "remove") return engine.obstacleToRemovingRoom(pool, name);
+  if (kind !== "site") return undefined;
+  const site = engine.siteNamed(pool, name);
+  const settings = wanted.sites.get(name);
+  return settings ? engine.obstacleToChangingSite(site, settings) : engine.obstacleToRemovingSite(site);
 }
 
 /** Only for changes that have been rehearsed and have no obstacle. What does not differ is not touched. */

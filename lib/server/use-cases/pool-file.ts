@@ -1,4 +1,5 @@
 import { Readable } from "node:stream";
+import { obstacleToRemovingRoom } from "@/lib/engine";
 import { lacksSecrets, Refusal } from "@/lib/model";
 import type { InputOf, ReplyOf } from "@/lib/protocol";
 import { LOCAL_ROOM } from "../machines/local-room";
@@ -30,10 +31,7 @@ async function plan(
   const given = { ...before, ...settings };
   // The portal would make this room again at its next start, and a file from another portal need not have it.
   const localRoom = before.rooms.get(LOCAL_ROOM);
-  const keepsLocal =
-    localRoom &&
-    !given.rooms.has(LOCAL_ROOM) &&
-    obstacleTo(pool, { action: "remove", kind: "room", name: LOCAL_ROOM, details: [] }, given);
+  const keepsLocal = localRoom && !given.rooms.has(LOCAL_ROOM) && obstacleToRemovingRoom(pool, LOCAL_ROOM);
   if (keepsLocal) given.rooms.set(LOCAL_ROOM, localRoom);
 
   const wanted = rehearse(given, source, now);
