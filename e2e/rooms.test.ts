@@ -235,7 +235,7 @@ test("a pool's file is compared and applied, wholly or not at all, and deletes a
     /^~ rules\n +wakesPerMinute: 60 -> 6\n- site hpc\n +! The key.* is deleted.*\n +! These batches name it in run_at.*: \d+\.\n.* 2 changes/,
   );
   await expect(pool.api.call("applyPoolFile", { text: edited })).rejects.toThrow("apply the file with --yes");
-  const renamed = { text: edited.replace("  Lab 1:", "  Lab 9:"), acceptsLosses: true };
+  const renamed = { text: edited.replace("  Lab 1:", "  Renamed:"), acceptsLosses: true };
   await expect(pool.api.call("applyPoolFile", renamed)).rejects.toThrow("Lab 1 still has 2 machines");
   expect(await exported()).toBe(original);
 

@@ -33,6 +33,7 @@ export const PAGE_OF_SUBJECT: Record<Subject, string> = {
   matlab: "how-to/matlab",
   closures: "admin/timetables#close-a-room-for-exams",
   alerts: "admin/alerts",
+  poolFiles: "admin/pool-file",
   placement: "admin/timetables",
   energy: "admin/timetables#count-the-energy",
   sites: "admin/sites",

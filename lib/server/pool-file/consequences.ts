@@ -87,7 +87,7 @@ async function ofRemovedGroup(name: string, { loop: { pool }, store, before }: C
   const shared = [
     [countIn(await store.listApplications()), "application", "applications"],
     [countIn(await store.listDataSets()), "data set", "data sets"],
-    [countIn(pool.software.values()), "set of software", "sets of software"],
+    [countIn([...pool.software.values()].flatMap(({ names }) => names)), "set of software", "sets of software"],
     [await store.countSharedWithGroup(name), "batch", "batches"],
   ] as const;
   const things = shared.flatMap(([count, one, many]) => (count > 0 ? countOf(count, one, many) : []));

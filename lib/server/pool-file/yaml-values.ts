@@ -92,9 +92,11 @@ function unwrapped(schema: z.core.$ZodType): { kind: z.core.$ZodType; isNullable
   return innerType ? unwrapped(innerType) : { kind: schema, isNullable: false };
 }
 
+const textOf = ({ value }: Scalar): string => (typeof value === "string" ? value : "");
+
 /** The text of a value that is not in quotes, in lower case. */
 const bareWordOf = (node: Node | null): string | undefined =>
-  node === null ? "" : isScalar(node) && node.type === "PLAIN" ? String(node.value ?? "").toLowerCase() : undefined;
+  node === null ? "" : isScalar(node) && node.type === "PLAIN" ? textOf(node).toLowerCase() : undefined;
 
 const sameWord = (one: string, other: string): boolean => one.toLowerCase() === other.toLowerCase();
 
@@ -132,7 +134,7 @@ class Reader {
         : this.fault(path, `${keyOf(path)} must hold keys, each on a line of its own as "key: value".`);
     }
     if (word === "") return this.fault(path, `${keyOf(path)} has no value. Give it one, or take the line out.`);
-    if (isScalar(node)) return this.scalarOf(String(node.value), kind, path);
+    if (isScalar(node)) return this.scalarOf(textOf(node), kind, path);
     return this.fault(
       path,
       `${keyOf(path)} takes one value. If that has a colon or brackets in it, put it in single quotes.`,
@@ -173,7 +175,7 @@ class Reader {
     for (const { key, value } of map.items) {
       const line = this.lineOf(isScalar(key) ? key : map);
       const fault = (cause: string): unknown => this.faults.push(`${this.source.file}:${line}: ${cause}`);
-      const field = fieldNamed(isScalar(key) ? String(key.value ?? "") : "", schema);
+      const field = fieldNamed(isScalar(key) ? textOf(key) : "", schema);
       if (typeof field === "string") fault(field);
       else if (fields.has(field.name))
         fault(
