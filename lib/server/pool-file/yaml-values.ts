@@ -2,6 +2,7 @@
 // schema alone would pass over a mistyped key.
 
 import {
+  type Document,
   isAlias,
   isMap,
   isScalar,
@@ -31,9 +32,11 @@ export function placeOf({ file, lines }: Source, path: Path): string {
 
 const MOST_FAULTS = 10;
 const SWITCHES = new Map(Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }));
+const TOO_DEEP = "Too many keys or lists lie inside each other.";
 const QUOTE_IT = "If it is part of a value, put the whole value in single quotes.";
 /** By the library's codes, for those of its messages that only somebody who knows YAML well could act on. */
 const SYNTAX_FAULTS: Partial<Record<string, string>> = {
+  RESOURCE_EXHAUSTION: TOO_DEEP,
   TAB_AS_INDENT: "This line is indented with a tab. Use spaces.",
   MULTIPLE_DOCS: "A second document begins here, and a pool's file has only one.",
   BAD_INDENT: "This line is not indented like those beside it, or a bracket before it is not closed.",
@@ -42,25 +45,31 @@ const SYNTAX_FAULTS: Partial<Record<string, string>> = {
   UNEXPECTED_TOKEN: `This line cannot be read as YAML. Check its indentation and its quotes. A value that begins with a quote or a sign needs single quotes around all of it.`,
 };
 
+function parse(text: string, file: string, lineCounter: LineCounter): Document.Parsed {
+  const { stackTraceLimit } = Error;
+  // The library makes an error of each stray sign, and a stack for each of 100,000 would take many seconds.
+  Error.stackTraceLimit = 0;
+  try {
+    const options = { lineCounter, schema: "failsafe", uniqueKeys: false, prettyErrors: false };
+    const document = parseDocument(text.replace(/\r\n?/g, "\n"), options);
+    const [error] = document.errors;
+    if (!error) return document;
+    const cause = SYNTAX_FAULTS[error.code] ?? `This cannot be read as YAML: ${error.message}.`;
+    throw invalid(cause, `${file}:${lineCounter.linePos(error.pos[0]).line}`);
+  } catch (error) {
+    throw error instanceof RangeError ? invalid(TOO_DEEP, file) : error;
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
+
 export function readYaml<Schema extends z.ZodType>(
   text: string,
   file: string,
   schema: Schema,
 ): { value: z.output<Schema>; source: Source } {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text.replace(/\r\n?/g, "\n"), {
-    lineCounter,
-    schema: "failsafe",
-    uniqueKeys: false,
-    prettyErrors: false,
-  });
-  const [error] = document.errors;
-  if (error) {
-    const cause =
-      SYNTAX_FAULTS[error.code] ??
-      `This cannot be read as YAML: ${error.code === "RESOURCE_EXHAUSTION" ? "it is nested too deeply" : error.message}.`;
-    throw invalid(cause, `${file}:${lineCounter.linePos(error.pos[0]).line}`);
-  }
+  const document = parse(text, file, lineCounter);
   const reader = new Reader(file, lineCounter);
   const given = reader.valueOf(document.contents, schema, []);
   const { source, faults } = reader;
