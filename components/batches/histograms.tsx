@@ -1,19 +1,20 @@
 import type { ReactNode } from "react";
+import { exactSeconds } from "@/components/kit/axis";
 import { Chart } from "@/components/kit/chart";
 import { Card } from "@/components/kit/layout";
 import { useApi } from "@/lib/client/hooks";
-import { formatBytes, formatCount, formatSeconds, type Histogram } from "@/lib/model";
+import { formatCount, type Histogram } from "@/lib/model";
 import type { Batch } from "@/lib/protocol";
 
-const seconds = (value: number): string => formatSeconds(value).replace(/\.0(?= s)| 0 (s|min)$/, "");
-const mebibytes = (value: number): string => formatBytes(value * 1024 ** 2);
+/** The bins' edges are round numbers of these, and not of any larger unit. */
+const mebibytes = (value: number): string => `${formatCount(Number(value.toFixed(1)))} MB`;
 
 export function Histograms({ batch }: { batch: Batch }): ReactNode {
   const { data } = useApi("getHistograms", { batch: batch.id }, { revision: 0 });
   if (!data) return null;
   return (
     <div className="grid gap-4 md:grid-cols-2">
-      <Spread title="Run time" histogram={data.runSeconds} format={seconds} empty="No job has run to its end." />
+      <Spread title="Run time" histogram={data.runSeconds} format={exactSeconds} empty="No job has run to its end." />
       <Spread
         title="Peak memory"
         histogram={data.peakMemoryMiB}

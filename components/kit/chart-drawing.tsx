@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { Area, AreaChart, Bar, BarChart, CartesianGrid, Tooltip, XAxis, YAxis } from "recharts";
+import { type AxisUnit, axisUpTo } from "./axis";
 
 export interface Series {
   label: string;
@@ -17,7 +18,9 @@ export interface ChartProps {
   tick: (position: number) => string;
   /** The tooltip's heading. */
   heading: (position: number) => string;
+  /** For the tooltip. The axis labels its own ticks. */
   amount: (value: number) => string;
+  unit?: AxisUnit;
 }
 
 export const AXIS = { tick: { fill: "var(--color-muted)", fontSize: 11 }, tickLine: false, axisLine: false } as const;
@@ -30,8 +33,19 @@ export const TOOLTIP = {
 };
 
 /** The series are stacked. */
-export default function Drawing({ label, kind, positions, series, tick, heading, amount }: ChartProps): ReactNode {
+export default function Drawing({
+  label,
+  kind,
+  positions,
+  series,
+  tick,
+  heading,
+  amount,
+  unit = "number",
+}: ChartProps): ReactNode {
   const data = positions.map((position, at) => ({ position, ...series.map(({ values }) => values[at] ?? 0) }));
+  const totals = positions.map((_, at) => series.reduce((sum, { values }) => sum + (values[at] ?? 0), 0));
+  const axis = axisUpTo(Math.max(0, ...totals), unit, totals.every(Number.isInteger));
   const Frame = kind === "area" ? AreaChart : BarChart;
   return (
     <Frame
@@ -52,13 +66,7 @@ export default function Drawing({ label, kind, positions, series, tick, heading,
         height={22}
         {...(kind === "area" && { type: "number", scale: "time", domain: ["dataMin", "dataMax"] })}
       />
-      <YAxis
-        {...AXIS}
-        width={54}
-        tickCount={4}
-        allowDecimals={series.some(({ values }) => values.some((value) => !Number.isInteger(value)))}
-        tickFormatter={amount}
-      />
+      <YAxis {...AXIS} width={54} ticks={axis.ticks} domain={[0, axis.ticks.at(-1) ?? 1]} tickFormatter={axis.label} />
       <Tooltip
         separator=": "
         isAnimationActive={false}

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { type AxisUnit, exactSeconds } from "@/components/kit/axis";
 import { Chart, type Series } from "@/components/kit/chart";
 import { Card } from "@/components/kit/layout";
 import { Segmented } from "@/components/kit/segmented";
@@ -20,8 +21,7 @@ const TICKS: Record<HistorySpan, Intl.DateTimeFormatOptions> = {
 };
 const MOST_USERS = 5;
 
-const rounded = (value: number): string =>
-  new Intl.NumberFormat("en-GB", { notation: "compact", maximumFractionDigits: 1 }).format(value);
+const rounded = (value: number): string => value.toLocaleString("en-GB", { maximumFractionDigits: 2 });
 
 /** The heaviest users by name, and the rest together. */
 function seriesByUser(samples: Sample[]): Series[] {
@@ -60,7 +60,7 @@ export function PoolCharts(): ReactNode {
   const chart = (
     title: string,
     series: Series[],
-    { amount = rounded, nothing }: { amount?: (value: number) => string; nothing: string },
+    { unit, nothing }: { unit?: AxisUnit; nothing: string },
   ): ReactNode => (
     <Card title={title} aside={series.length === 1 && title === "Cores by user" && series[0]?.label}>
       <Chart
@@ -68,7 +68,8 @@ export function PoolCharts(): ReactNode {
         kind="area"
         positions={samples.map(({ at }) => Date.parse(at))}
         series={series}
-        amount={amount}
+        unit={unit}
+        amount={unit === "seconds" ? exactSeconds : rounded}
         empty={
           samples.length < 2
             ? "There is not enough history yet."
@@ -112,7 +113,7 @@ export function PoolCharts(): ReactNode {
         {chart(
           "Mean wait before a start",
           one("Wait", "accent", ({ waitSeconds, starts }) => waitSeconds / (starts || 1)),
-          { amount: briefSeconds, nothing: "No job waited." },
+          { unit: "seconds", nothing: "No job waited." },
         )}
         {chart(
           "Evictions a minute",
@@ -122,12 +123,4 @@ export function PoolCharts(): ReactNode {
       </div>
     </>
   );
-}
-
-function briefSeconds(seconds: number): string {
-  return seconds < 120
-    ? `${rounded(seconds)} s`
-    : seconds < 7_200
-      ? `${Math.round(seconds / 60)} min`
-      : `${rounded(seconds / 3_600)} h`;
 }

@@ -117,6 +117,7 @@ function DailyEnergy({ rows, period }: { rows: Row[]; period: Days }): ReactNode
       tick={dayName}
       heading={dayName}
       amount={formatKWh}
+      unit="kWh"
       series={PARTS.map(({ key, ...look }) => ({
         ...look,
         values: days.map((at) => byDay.get(dayOf(at))?.[key] ?? 0),

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { formatCount, type Workload } from "@/lib/model";
+import { type AxisUnit, exactSeconds } from "../kit/axis";
 import { Chart } from "../kit/chart";
 import { Empty } from "../kit/feedback";
 import { Card, Facts } from "../kit/layout";
@@ -10,11 +11,12 @@ interface BinsProps<Bin> {
   bins: Bin[];
   value: (bin: Bin) => number | null;
   amount: (value: number) => string;
+  unit?: AxisUnit;
   /** Why there may be nothing to draw. */
   none: string;
 }
 
-function Bins<Bin extends { label: string }>({ title, bins, value, amount, none }: BinsProps<Bin>): ReactNode {
+function Bins<Bin extends { label: string }>({ title, bins, value, amount, unit, none }: BinsProps<Bin>): ReactNode {
   const name = (at: number): string => bins[at]?.label ?? "";
   const values = bins.map((bin) => value(bin) ?? 0);
   return (
@@ -27,18 +29,12 @@ function Bins<Bin extends { label: string }>({ title, bins, value, amount, none 
         tick={name}
         heading={name}
         amount={amount}
+        unit={unit}
         series={[{ label: title, colour: "var(--color-accent)", values }]}
       />
     </Card>
   );
 }
-
-const briefly = (seconds: number): string =>
-  seconds < 120
-    ? `${formatHours(seconds)} s`
-    : seconds < 7_200
-      ? `${formatHours(seconds / 60)} min`
-      : `${formatHours(seconds / 3_600)} h`;
 
 export function WorkloadCharts({ workload }: { workload: Workload }): ReactNode {
   const { jobs, coreHours, bySize, serialByWalltime, backfilledCoreHours, fastNetwork } = workload;
@@ -76,7 +72,8 @@ export function WorkloadCharts({ workload }: { workload: Workload }): ReactNode 
           title="Mean wait by cores"
           bins={bySize}
           value={(bin) => bin.meanWaitSeconds}
-          amount={briefly}
+          amount={exactSeconds}
+          unit="seconds"
           none={bySize.some((bin) => bin.meanWaitSeconds !== null) ? "No job waited." : unknown}
         />
         <Bins

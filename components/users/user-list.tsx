@@ -13,8 +13,9 @@ import { type Column, Table } from "@/components/kit/table";
 import { useUrlState } from "@/components/kit/url-state";
 import { formatHours } from "@/components/reports/daily-usage";
 import { api, useApi } from "@/lib/client/hooks";
-import { countOf, formatCount } from "@/lib/model";
+import { formatCount } from "@/lib/model";
 import type { Account, Share } from "@/lib/protocol";
+import { quotaText } from "./quota";
 import { AccountFields, UserActions } from "./user-actions";
 
 export type Person = Account & { share: Share | undefined };
@@ -22,14 +23,7 @@ export type Person = Account & { share: Share | undefined };
 const PROVIDERS: Partial<Record<string, string>> = { local: "Password", ldap: "LDAP", oidc: "OIDC" };
 const MOST_LISTED = 200;
 
-function quotaOf({ share }: Person): string {
-  const { maxCores = null, maxOpenJobs = null } = share ?? {};
-  return [maxCores !== null && countOf(maxCores, "core"), maxOpenJobs !== null && countOf(maxOpenJobs, "job")]
-    .filter(Boolean)
-    .join(", ");
-}
-
-const COLUMNS: Column<Person>[] = [
+const columnsOf = (poolStorageMiB: number | null): Column<Person>[] => [
   {
     heading: "Name",
     cell: ({ name, role, isDisabled, hasLapsed }) => (
@@ -48,7 +42,7 @@ const COLUMNS: Column<Person>[] = [
     minor: true,
   },
   { heading: "Group", cell: ({ share }) => share?.group, minor: true },
-  { heading: "Quota", cell: quotaOf, minor: true },
+  { heading: "Quota", cell: ({ share }) => quotaText(share, poolStorageMiB), minor: true },
   { heading: "Cores now", cell: ({ share }) => formatCount(share?.cores ?? 0), numeric: true, minor: true },
   { heading: "Core-hours", cell: ({ share }) => formatHours(share?.totalCoreHours ?? 0), numeric: true, minor: true },
 ];
@@ -56,6 +50,7 @@ const COLUMNS: Column<Person>[] = [
 export function UserList(): ReactNode {
   const query = useApi("listUsers", {});
   const shares = new Map(useApi("listShares", {}).data?.shares.map((share) => [share.user, share]));
+  const poolStorageMiB = useApi("getRules", {}).data?.maxStorageMiB ?? null;
   const search = useUrlState("search")?.toLowerCase() ?? "";
   const [link, setLink] = useState<{ name: string; path: string }>();
   const add = async ({ name = "", role, email }: Partial<Record<string, string>>): Promise<void> =>
@@ -108,7 +103,7 @@ export function UserList(): ReactNode {
               <>
                 <Table
                   label="Users"
-                  columns={[...COLUMNS, actions]}
+                  columns={[...columnsOf(poolStorageMiB), actions]}
                   rows={rows.slice(0, MOST_LISTED)}
                   keyOf={({ name }) => name}
                 />
