@@ -241,6 +241,7 @@ const TABLE = [
     "DELETE enrolments/{enrolment}",
     "GET concerns",
     "GET samples",
+    "GET dependents",
     "GET audit",
     "GET audit.csv",
     "GET storage/users",

@@ -102,6 +102,7 @@ test("replies match their schemas", async () => {
     getReport: always,
     getWorkload: always,
     getTimetable: { room: "lab" },
+    getDependents: { kind: "room", name: "lab" },
     getOutlook: { room: "lab" },
     getFinishTime: { batch: first.batch },
     getMachine: { machine: "pc" },

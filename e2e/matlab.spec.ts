@@ -173,6 +173,8 @@ test("projects that once gave wrong numbers give Octave's, from a folder or a zi
   await field(page, "The calls do not need what is outside these files").check();
   await expect(page.getByRole("button", { name: "Run 1 call" })).toBeEnabled();
   await press(page, "Remove main.m");
+  await press(page, "Undo");
+  await press(page, "Remove main.m");
   const inZip = (path) => [`both/${path}`, readFileSync(join(caseOf("library-beside"), path))];
   const files = { ...Object.fromEntries(["lib/triple.m", "study/main.m"].map(inZip)), "both/.env": Buffer.from("A=1") };
   await field(page, "Files").setInputFiles(fileOf("both.zip", zipSync(files)));

@@ -255,3 +255,24 @@ test("a share from a pool's file waits for its user's account", async () => {
   const { api } = await pool.user("newcomer");
   expect((await api.call("listShares", {})).shares).toMatchObject([{ user: "newcomer", maxCores: 3 }]);
 });
+
+test("a command that removes something says what depended on it and how to undo that, and asks nothing", async () => {
+  await pool.api.call("setRules", { groups: [{ name: "bio", weight: 2, maxCores: 8 }] });
+  await pool.api.call("setRoom", { room: "Wet lab", options: { groups: ["bio"] } });
+  expect(await pool.cli(["group", "remove", "bio"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("nobody could use the room Wet lab"),
+  });
+  await pool.api.call("setRoom", { room: "Wet lab", options: { users: ["admin"] } });
+  expect(await pool.cli(["group", "remove", "bio"])).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("gleaner group set bio --weight 2 --max-cores 8"),
+  });
+  await pool.api.call("setTimetable", {
+    room: "Wet lab",
+    source: { text: calendar("07") },
+    weekly: [{ day: 1, from: 540, to: 600 }],
+  });
+  const { stderr } = await pool.cli(["room", "timetable", "Wet lab", "--clear"]);
+  expect(stderr).toMatch(/has lost 2 dated classes to come[^]*--classes "mon 09:00-10:00"/);
+});

@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { card, complete, enter, follow, test } from "./testing/browser";
+import { card, complete, dialog, enter, fill, follow, press, test } from "./testing/browser";
 import { bashJob } from "./testing/fixtures";
 
 test.use({ poolOptions: {} });
@@ -10,9 +10,14 @@ test("an admin sets retention and a quota, and a user frees space on their accou
   await pool.api.call("uploadFile", {}, { bytes: new Blob([Buffer.alloc(2 ** 21)]) });
 
   await enter(page, "/shares");
-  const limits = { "Days to keep a finished batch": "90", "Most storage for each user, in GB": "1.5" };
-  await complete(page, "Set limits", limits, "Save");
+  await press(page, "Set limits");
+  await fill(dialog(page), { "Days to keep a finished batch": "90", "Most storage for each user, in GB": "1.5" });
+  await expect(dialog(page)).toContainText("No batch is old enough to be deleted yet.");
+  await press(dialog(page), "Save");
+  await expect(dialog(page)).toBeHidden();
   expect(await pool.api.call("getRules", {})).toMatchObject({ historyDays: 90, uploadDays: 30, maxStorageMiB: 1_536 });
+  const { effects } = await pool.api.call("getDependents", { kind: "history", name: "1e-9" });
+  expect(effects).toEqual([expect.stringMatching(/^1 finished batch will be deleted for good within the hour/)]);
 
   await follow(page, "Account");
   await expect(card(page, "Your files")).toContainText("Stored3 MBMost storage1.5 GBUnused uploads2 MB");

@@ -10,14 +10,16 @@ import { Confirm } from "@/components/kit/confirm";
 import { Loaded, Problem } from "@/components/kit/feedback";
 import { binding, CheckField, namesIn, TextField } from "@/components/kit/field";
 import { Card, PageHeader } from "@/components/kit/layout";
+import { useRemoval } from "@/components/kit/undo";
 import { useUrlState } from "@/components/kit/url-state";
 import { SoftwareFields } from "@/components/software/software-fields";
 import { programsAmong, softwareFor } from "@/components/submit/guesses";
 import { NeedsFields } from "@/components/submit/needs-fields";
 import { ArgumentsField, ProgramFields } from "@/components/submit/program-fields";
 import { api, useApi, useChange } from "@/lib/client/hooks";
+import { sharedWith } from "@/lib/client/sharing-words";
 import { checkApplication, needsIn, type NeedsTexts, runnerFor, textsOfNeeds, USUAL_NEEDS } from "@/lib/formats";
-import { type ApplicationDefinition, invalid, type Runner } from "@/lib/model";
+import { type ApplicationDefinition, invalid, type Runner, type Sharing } from "@/lib/model";
 import type { WholeApplication } from "./application-page";
 import { draftOfField, type FieldDraft, FieldEditor, fieldOfDraft, nameOfField } from "./field-editor";
 
@@ -122,6 +124,7 @@ function EditorForm({ id, before }: { id?: string; before?: WholeApplication }):
     checkApplication(definition, paths);
     return definition;
   };
+  const removal = useRemoval(fields, (all) => change({ fields: all }));
   const save = useChange(
     async () => {
       const contents = {
@@ -142,7 +145,7 @@ function EditorForm({ id, before }: { id?: string; before?: WholeApplication }):
         title={id ? "Edit application" : "New application"}
         detail="Turn a program into a form. What a user types reaches it as arguments, and never through a shell."
       >
-        {id && <DeleteApplication id={id} />}
+        {id && before && <DeleteApplication id={id} sharing={before.sharing} />}
       </PageHeader>
       <div className="grid items-start gap-4 xl:grid-cols-[minmax(0,1fr)_25rem]">
         <div className="min-w-0 space-y-4">
@@ -174,12 +177,13 @@ function EditorForm({ id, before }: { id?: string; before?: WholeApplication }):
                 number={at + 1}
                 draft={field}
                 onChange={(part) => change({ fields: fields.with(at, { ...field, ...part }) })}
-                onRemove={() => change({ fields: fields.toSpliced(at, 1) })}
+                onRemove={() => removal.remove(at, `field ${at + 1}`)}
                 onRaise={
                   at === 0 ? undefined : () => change({ fields: fields.toSpliced(at, 1).toSpliced(at - 1, 0, field) })
                 }
               />
             ))}
+            {removal.undo}
             <Button
               icon={Plus}
               onClick={() => change({ fields: [...fields, { ...draftOfField({ required: true }), isNew: "true" }] })}
@@ -218,7 +222,7 @@ function EditorForm({ id, before }: { id?: string; before?: WholeApplication }):
   );
 }
 
-function DeleteApplication({ id }: { id: string }): ReactNode {
+function DeleteApplication({ id, sharing }: { id: string; sharing: Sharing }): ReactNode {
   const router = useRouter();
   const remove = useChange(
     () => api.call("deleteApplication", { application: id }),
@@ -229,7 +233,7 @@ function DeleteApplication({ id }: { id: string }): ReactNode {
       <Problem error={remove.error} />
       <Confirm
         question="Delete this application?"
-        consequence="Nobody can run it again. Its batches and their results stay."
+        consequence={`It is shared with ${sharedWith(sharing)}, and nobody can run it again. Its batches and their results stay.`}
         action="Delete it"
         onConfirm={() => remove.mutate(undefined)}
       >

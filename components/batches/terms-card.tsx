@@ -50,7 +50,7 @@ export function TermsCard({ batch, noun, isFinished }: Props): ReactNode {
         control={
           <Confirm
             question={`Delete this ${noun} for good?`}
-            consequence={`Its results, its input files and its history are deleted${noun === "batch" ? "" : ", with all its batches"}. Download what you need first.`}
+            consequence={`Its results, its input files and its history are deleted${noun === "batch" ? "" : ", with all its batches"}. ${describeSharing(terms)} Download what you need first.`}
             action={`Delete the ${noun}`}
             onConfirm={() => remove.mutate(undefined)}
           >

@@ -131,7 +131,7 @@ function Remove({ dataSet, version }: { dataSet: DataSet; version?: number }): R
         </Button>
       }
       title={`${title}?`}
-      description={`${what} Jobs that have finished keep their results, but cannot run again.`}
+      description={`${what} Jobs that have finished keep their results, but cannot run again. It is shared with ${sharedWith(dataSet.sharing)}.`}
       action="Remove it"
       onValues={({ force }) => api.call("deleteDataSet", { dataSet: dataSet.id, version, force: force !== undefined })}
     >

@@ -4,7 +4,8 @@ import { type ChangeEvent, type ComponentProps, type DragEvent, type ReactNode, 
 import { buttonClass } from "@/components/kit/button";
 import { Problem } from "@/components/kit/feedback";
 import { CheckField, Field } from "@/components/kit/field";
-import { LIMITS, normalise, tooManyFiles } from "@/lib/model";
+import { Undo } from "@/components/kit/undo";
+import { countOf, LIMITS, normalise, tooManyFiles } from "@/lib/model";
 import { FileRows } from "./file-rows";
 import { FileSet, useFileSet } from "./file-set";
 import { PlacedNote } from "./placed-note";
@@ -23,7 +24,7 @@ const pathOf = (file: File & { path?: string }): string =>
   normalise(`./${file.webkitRelativePath || (file.path ?? file.name)}`);
 
 export function FileDrop({ label, hint, set, single, whole }: Props): ReactNode {
-  const { files } = useFileSet(set);
+  const { files, discarded } = useFileSet(set);
   const [isOver, setOver] = useState(false);
   const [unpacks, setUnpacks] = useState(true);
   const [error, setError] = useState<Error>();
@@ -81,6 +82,11 @@ export function FileDrop({ label, hint, set, single, whole }: Props): ReactNode 
       </Field>
       <Problem error={error} />
       <FileRows set={set} />
+      {discarded && (
+        <Undo onUndo={() => set.restore()}>
+          You removed {discarded.length === 1 ? discarded[0] : countOf(discarded.length, "file")}.
+        </Undo>
+      )}
       {!single && <PlacedNote set={set} whole={whole} />}
       {!single && (
         <div className="text-xs text-muted">

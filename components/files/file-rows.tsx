@@ -57,11 +57,11 @@ export function FileRows({ set }: { set: FileSet }): ReactNode {
             {isSending && <Meter label="Upload" part={total("sentBytes")} whole={total("sizeBytes")} />}
           </div>
           {failed.length > 1 && failed.length < files.length && (
-            <Button tone="quiet" onClick={() => set.remove(failed)}>
+            <Button tone="quiet" onClick={() => set.discard(failed)}>
               Remove the {formatCount(failed.length)} that failed
             </Button>
           )}
-          <Button tone="quiet" onClick={() => set.remove()}>
+          <Button tone="quiet" onClick={() => set.discard()}>
             Remove all
           </Button>
         </div>
@@ -96,7 +96,7 @@ function FileRow({
           {!isArchive && entry?.kind !== "folder" && (
             <FileActions set={set} path={path} isEditable={!fault && sizeBytes <= LARGEST_EDITED_BYTES} />
           )}
-          <Button tone="quiet" icon={X} aria-label={`Remove ${path}`} onClick={() => set.remove([path])} />
+          <Button tone="quiet" icon={X} aria-label={`Remove ${path}`} onClick={() => set.discard([path])} />
         </span>
       </div>
       {fault && (

@@ -53,6 +53,8 @@ export interface FileSetView {
   placed?: Placed;
   /** The loose files that were added last have namesakes in this folder, which they have not replaced. */
   namesakesIn?: string;
+  /** The paths that `restore` would bring back. */
+  discarded?: string[];
 }
 
 const inTurn = pLimit(4);
@@ -81,6 +83,7 @@ export class FileSet {
   private readonly files = new Map<string, DraftFile>();
   private readonly pending = new Set<Promise<void>>();
   private readonly listeners = new Set<() => void>();
+  private discarded: DraftFile[][] = [];
   private timer: ReturnType<typeof setTimeout> | undefined;
   private latest: { placed: Placed; added: DraftFile[]; displaced: DraftFile[]; namesakesIn?: string } | undefined;
 
@@ -100,6 +103,7 @@ export class FileSet {
   }
 
   add(dropped: Dropped[], { unpacks }: { unpacks: boolean }): void {
+    this.discarded = [];
     const drafts = dropped
       .filter(({ path }) => !isClutter(path))
       .map(({ path, file }) => {
@@ -113,6 +117,19 @@ export class FileSet {
     const others = drafts.filter(({ path }) => !path.startsWith(project));
     this.place(others);
     this.place(inProject);
+  }
+
+  /** As the user's own act, which `restore` undoes. A file that was edited here exists nowhere else. */
+  discard(paths: string[] = [...this.files.keys()]): void {
+    this.discarded.push(paths.flatMap((path) => this.files.get(path) ?? []));
+    this.remove(paths);
+  }
+
+  /** Brings back what was discarded last. Adding files ends that chance. */
+  restore(): void {
+    for (const draft of this.discarded.pop() ?? []) this.files.set(draft.path, draft);
+    this.latest = undefined;
+    this.changed();
   }
 
   remove(paths: string[] = [...this.files.keys()]): void {
@@ -270,7 +287,8 @@ export class FileSet {
     this.timer = undefined;
     const files = Array.from(this.files.values(), (each) => ({ ...each }));
     const { placed, namesakesIn } = this.latest ?? {};
-    const latest = { placed: placed?.folder ? placed : undefined, namesakesIn };
+    const discarded = this.discarded.at(-1)?.map(({ path }) => path);
+    const latest = { placed: placed?.folder ? placed : undefined, namesakesIn, discarded };
     this.view = only
       ? { ...this.view, files }
       : { files, paths: usablePaths(files), revision: this.view.revision + 1, ...latest };

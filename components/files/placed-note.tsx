@@ -31,7 +31,7 @@ export function PlacedNote({ set, whole = "their folder" }: { set: FileSet; whol
         </Button>
       </div>
       {leftOver.length > 0 && (
-        <Offer action={leftOver.length === 1 ? "Remove it" : "Remove them"} onAccept={() => set.remove(leftOver)}>
+        <Offer action={leftOver.length === 1 ? "Remove it" : "Remove them"} onAccept={() => set.discard(leftOver)}>
           Jobs still get {countOf(leftOver.length, "earlier file")} that {name} does not have: {someOf(leftOver, 5)}.
         </Offer>
       )}

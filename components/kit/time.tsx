@@ -1,23 +1,38 @@
-import type { ReactNode } from "react";
+import { createContext, type ReactNode, use } from "react";
 
-const SHORT = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" });
+/** The times within it are shown in this zone, and say so. Outside one they are in the browser's. */
+export const TimeZone = createContext<string | undefined>(undefined);
 
-export function Time({ at }: { at: string | null }): ReactNode {
-  if (at === null) return null;
+const STYLES = {
+  time: { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" },
+  day: { dateStyle: "medium" },
+} satisfies Record<string, Intl.DateTimeFormatOptions>;
+
+/** Making a format takes far longer than using one. */
+const formats = new Map<string, Intl.DateTimeFormat>();
+
+function formatOf(style: keyof typeof STYLES, timeZone: string | undefined): Intl.DateTimeFormat {
+  const key = `${style} ${timeZone}`;
+  const timeZoneName = timeZone && style === "time" ? "short" : undefined;
+  const format = formats.get(key) ?? new Intl.DateTimeFormat("en-GB", { ...STYLES[style], timeZone, timeZoneName });
+  formats.set(key, format);
+  return format;
+}
+
+function Moment({ at, style }: { at: string; style: keyof typeof STYLES }): ReactNode {
+  const format = formatOf(style, use(TimeZone));
   return (
     <time dateTime={at} title={new Date(at).toString()} className="whitespace-nowrap">
-      {SHORT.format(new Date(at))}
+      {format.format(new Date(at))}
     </time>
   );
 }
 
-const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium" });
+export function Time({ at }: { at: string | null }): ReactNode {
+  return at !== null && <Moment at={at} style="time" />;
+}
 
 /** For a time that is far enough off for its year to matter more than its hour. */
 export function Day({ at }: { at: string }): ReactNode {
-  return (
-    <time dateTime={at} title={new Date(at).toString()} className="whitespace-nowrap">
-      {DAY.format(new Date(at))}
-    </time>
-  );
+  return <Moment at={at} style="day" />;
 }

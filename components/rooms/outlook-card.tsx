@@ -14,7 +14,7 @@ const ROW = "grid grid-cols-[2.25rem_repeat(24,minmax(0,1fr))] items-center gap-
 const percent = (chance: number): string => `${Math.round(chance * 100)} %`;
 
 /** What placement believes of the room. */
-export function OutlookCard({ room }: { room: string }): ReactNode {
+export function OutlookCard({ room, timeZone }: { room: string; timeZone: string }): ReactNode {
   const [minutes, setMinutes] = useState<keyof typeof LENGTHS>("60");
   const query = useApi("getOutlook", { room, minutes: Number(minutes) }, { revision: 0 });
   return (
@@ -39,9 +39,9 @@ export function OutlookCard({ room }: { room: string }): ReactNode {
               ))}
             </div>
             <p className="text-xs text-muted">
-              By the hour at which it starts, over the next seven days. Stronger is safer, and a dot is a class. It
-              rests on the timetable and on {countOf(Math.round(watchedHours), "PC-hour")} of watching. Nothing is kept
-              of who came, or to which PC.
+              By the hour at which it starts in {timeZone}, over the next seven days. Stronger is safer, and a dot is a
+              class. It rests on the timetable and on {countOf(Math.round(watchedHours), "PC-hour")} of watching.
+              Nothing is kept of who came, or to which PC.
             </p>
           </>
         )}
@@ -54,14 +54,16 @@ function Day({ name, hours }: { name: string; hours: ReplyOf<"getOutlook">["hour
   const inOrder = [...new Map(hours.map((each) => [each.hour, each])).values()].sort(
     (one, other) => one.hour - other.hour,
   );
-  const spoken = inOrder.map(({ chance, hasClass }) => percent(chance) + (hasClass ? " with a class" : ""));
+  const spoken = inOrder.map(({ chance, hasClass, isClosed }) =>
+    isClosed ? "closed" : percent(chance) + (hasClass ? " with a class" : ""),
+  );
   return (
     <div role="img" aria-label={`${name}, from midnight: ${spoken.join(", ")}`} className={ROW}>
       <span>{name.slice(0, 3)}</span>
-      {inOrder.map(({ hour, chance, arrivalsPerHour, hasClass }) => (
+      {inOrder.map(({ hour, chance, arrivalsPerHour, hasClass, isClosed }) => (
         <span
           key={hour}
-          title={`${name} ${timeOfDay(hour * 60)}: ${percent(chance)}. An idle PC gets ${arrivalsPerHour.toFixed(2)} visitors an hour.`}
+          title={`${name} ${timeOfDay(hour * 60)}: ${isClosed ? "the room is closed." : `${percent(chance)}. An idle PC gets ${arrivalsPerHour.toFixed(2)} visitors an hour.`}`}
           className="grid h-6 place-items-center rounded-xs"
           style={{
             gridColumn: hour + 2,

@@ -38,7 +38,11 @@ export interface PolicyDraft {
   onBattery: boolean;
   trayIcon: boolean;
   week: string[];
+  /** Settings that differed from an earlier preset's. They stay the admin's own through a preset that happens to agree. */
+  chosen?: string[];
 }
+
+type Box = "whileSignedIn" | "onBattery";
 
 export type PolicyChange = Policy & { timeZone: string };
 
@@ -66,18 +70,35 @@ export function draftOfPolicy(policy: Policy, timeZone: string): PolicyDraft {
   };
 }
 
-/** What was changed from the old preset's usual values is kept. */
+/** What the admin has chosen is kept, and the rest follows the new preset. */
 export function withPreset(draft: PolicyDraft, preset: PolicyPreset): PolicyDraft {
-  const before = draftOfPolicy({ preset: draft.preset }, "");
+  const usual = valuesOf(draftOfPolicy({ preset: draft.preset }, ""));
+  const values = valuesOf(draft);
+  const isChosen = (key: string): boolean => values[key] !== usual[key] || draft.chosen?.includes(key) === true;
+  const chosen = Object.keys(values).filter(isChosen);
   const after = draftOfPolicy({ preset }, "");
-  const changed = Object.entries(draft.texts).filter(([key, text]) => text !== before.texts[key as TextKey]);
+  // Ticking a box lets jobs in where they were kept out, so only the preset for machines that nobody uses may do that.
+  const box = (key: Box): boolean =>
+    isChosen(key) ? draft[key] : after[key] && (draft[key] || preset === "dedicated");
   return {
-    ...after,
+    preset,
+    chosen,
     week: draft.week,
     trayIcon: draft.trayIcon,
-    texts: { ...after.texts, ...Object.fromEntries(changed) },
+    whileSignedIn: box("whileSignedIn"),
+    onBattery: box("onBattery"),
+    texts: {
+      ...after.texts,
+      ...Object.fromEntries(Object.entries(draft.texts).filter(([key]) => chosen.includes(key))),
+    },
   };
 }
+
+const valuesOf = ({ texts, whileSignedIn, onBattery }: PolicyDraft): Record<string, unknown> => ({
+  ...texts,
+  whileSignedIn,
+  onBattery,
+});
 
 export function amountIn(text: string, label: string): number {
   if (!/^\d{1,6}([.,]\d{1,2}|\.\d+)?$/.test(text.trim())) throw invalid("Give a number such as 5 or 0.5.", label);

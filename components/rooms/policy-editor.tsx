@@ -6,6 +6,7 @@ import { Card, More } from "@/components/kit/layout";
 import { outcomeOf } from "@/components/kit/outcome";
 import { Segmented } from "@/components/kit/segmented";
 import { NewerVersion, saveUnlessChanged, useSharedDraft } from "@/components/kit/shared-draft";
+import { GroupsField, UsersField } from "@/components/users/names-field";
 import { api, useChange } from "@/lib/client/hooks";
 import { POLICY_EXPRESSIONS, policyExpressions, presetUses } from "@/lib/model";
 import { PolicyComparison } from "./policy-comparison";
@@ -13,6 +14,7 @@ import { draftOfPolicy, type PolicyDraft, policyOfDraft, withPreset } from "./po
 import { PolicyTrial } from "./policy-trial";
 import { PRESET_WORDS } from "./presets";
 import { readRoom, type WholeRoom } from "./read-room";
+import { TimeZoneField } from "./time-zone-field";
 import { WeekGrid } from "./week-grid";
 
 const PRESET_LABELS = Object.fromEntries(Object.entries(PRESET_WORDS).map(([preset, { label }]) => [preset, label]));
@@ -34,6 +36,7 @@ export function PolicyEditor({ room }: { room: WholeRoom }): ReactNode {
       write: ({ etag }) => api.call("setRoom", { room: room.name, ...policy.value, etag }),
     });
     shared.noteSaved(draft, draftOf(result));
+    return result.notices;
   });
   const isChanged = JSON.stringify(policy.value) !== JSON.stringify(outcomeOf(() => policyOfDraft(saved)).value);
   const { preset, texts } = draft;
@@ -65,12 +68,7 @@ export function PolicyEditor({ room }: { room: WholeRoom }): ReactNode {
               </>
             )}
             <TextField label="Cores for jobs" placeholder="All" {...bound("maxCores")} />
-            <TextField label="Time zone" list="zones" {...bound("timeZone")} />
-            <datalist id="zones">
-              {Intl.supportedValuesOf("timeZone").map((zone) => (
-                <option key={zone} value={zone} />
-              ))}
-            </datalist>
+            <TimeZoneField {...bound("timeZone")} />
           </div>
           <div className="flex flex-wrap gap-x-6 gap-y-2">
             <CheckField
@@ -85,8 +83,8 @@ export function PolicyEditor({ room }: { room: WholeRoom }): ReactNode {
             />
           </div>
           <div className="grid gap-4 sm:grid-cols-2">
-            <TextField label="Only these users" placeholder="Everyone" {...bound("users")} />
-            <TextField label="And these groups" {...bound("groups")} />
+            <UsersField label="Only these users" placeholder="Everyone" {...bound("users")} />
+            <GroupsField label="And these groups" {...bound("groups")} />
           </div>
         </Card>
         <Card title="Making way, and sleep">
@@ -128,6 +126,7 @@ export function PolicyEditor({ room }: { room: WholeRoom }): ReactNode {
         <Card title="Live test">
           {policy.value ? <PolicyTrial room={room.name} policy={policy.value} /> : <Notice>{policy.obstacle}</Notice>}
           <Problem error={save.error} />
+          {!isChanged && save.data?.map((notice) => <Notice key={notice}>{notice}</Notice>)}
           <NewerVersion of={shared} onChoice={save.reset} />
           <div className="flex gap-2 *:grow">
             {isChanged && <Button onClick={shared.discard}>Discard</Button>}

@@ -13,14 +13,17 @@ import { type Column, Table } from "@/components/kit/table";
 import { countWith, type RoomSummary, roomPage, useOverview } from "@/components/pool/overview";
 import { api } from "@/lib/client/hooks";
 import { formatCount, type PolicyPreset } from "@/lib/model";
+import { ClosureBadge } from "./closures-card";
 import { PRESET_WORDS } from "./presets";
+import { TimeZoneField } from "./time-zone-field";
 
 const COLUMNS: Column<RoomSummary>[] = [
   {
     heading: "Room",
     cell: ({ name, isSimulated }) => (
       <span className="wrap-anywhere">
-        <TextLink href={roomPage(name)}>{name}</TextLink> {isSimulated && <Badge>Simulated</Badge>}
+        <TextLink href={roomPage(name)}>{name}</TextLink> {isSimulated && <Badge>Simulated</Badge>}{" "}
+        <ClosureBadge room={name} />
       </span>
     ),
   },
@@ -37,9 +40,18 @@ const COLUMNS: Column<RoomSummary>[] = [
 export function RoomList(): ReactNode {
   const query = useOverview();
   const router = useRouter();
-  const create = async ({ name = "", preset }: Partial<Record<string, string>>): Promise<void> => {
+  const create = async ({ name = "", preset, timeZone = "" }: Partial<Record<string, string>>): Promise<void> => {
     router.push(
-      roomPage((await api.call("setRoom", { room: name.trim(), preset: preset as PolicyPreset, etag: null })).name),
+      roomPage(
+        (
+          await api.call("setRoom", {
+            room: name.trim(),
+            preset: preset as PolicyPreset,
+            timeZone: timeZone.trim(),
+            etag: null,
+          })
+        ).name,
+      ),
     );
   };
   return (
@@ -64,6 +76,12 @@ export function RoomList(): ReactNode {
               </option>
             ))}
           </SelectField>
+          <TimeZoneField
+            name="timeZone"
+            required
+            defaultValue={Intl.DateTimeFormat().resolvedOptions().timeZone}
+            hint="Where the room is. Its timetable and its office hours are in this zone."
+          />
         </FormDialog>
       </PageHeader>
       <Card flush>

@@ -7,9 +7,11 @@ import { Button, LinkButton } from "@/components/kit/button";
 import { Confirm } from "@/components/kit/confirm";
 import { Loaded, Problem } from "@/components/kit/feedback";
 import { PageHeader } from "@/components/kit/layout";
+import { TimeZone } from "@/components/kit/time";
 import { AuditCard } from "@/components/reports/audit-log";
 import { api, useAction, useApi, useChange } from "@/lib/client/hooks";
 import { countOf, sharedFoldersOf } from "@/lib/model";
+import { ClosureBadge, ClosuresCard } from "./closures-card";
 import { EnergyCard } from "./energy-card";
 import { EnrolmentCard } from "./enrolment";
 import { OutlookCard } from "./outlook-card";
@@ -27,15 +29,23 @@ export function RoomPage({ name }: { name: string }): ReactNode {
         const room = rooms.find((each) => each.name === name);
         if (!room) return <Problem error={new Error(`There is no room ${name}.`)} />;
         return (
-          <>
-            <PageHeader title={name} detail={`${PRESET_WORDS[room.policy.preset].label} · ${room.timeZone}`}>
+          <TimeZone value={room.timeZone}>
+            <PageHeader
+              title={name}
+              detail={
+                <>
+                  {PRESET_WORDS[room.policy.preset].label} · Times are in {room.timeZone} <ClosureBadge room={name} />
+                </>
+              }
+            >
               <RoomActions name={name} />
             </PageHeader>
             <PolicyEditor room={room} />
             <div className="grid items-start gap-4 xl:grid-cols-2">
-              <TimetableCard room={name} />
+              <TimetableCard room={room} />
               <div className="min-w-0 space-y-4">
-                <OutlookCard room={name} />
+                <ClosuresCard room={room} />
+                <OutlookCard room={name} timeZone={room.timeZone} />
                 <EnergyCard room={name} energy={room.energy} />
                 <SharedFoldersCard room={name} terms={sharedFoldersOf(room)} />
               </div>
@@ -43,7 +53,7 @@ export function RoomPage({ name }: { name: string }): ReactNode {
             <ParallelEditor room={room} />
             <EnrolmentCard room={name} />
             <AuditCard target={`room ${name}`} />
-          </>
+          </TimeZone>
         );
       }}
     </Loaded>
@@ -68,12 +78,20 @@ function RoomActions({ name }: { name: string }): ReactNode {
       <LinkButton href={`/machines?room=${encodeURIComponent(name)}`} icon={Monitor}>
         Its machines
       </LinkButton>
-      <Button icon={RefreshCw} disabled={update.isPending} onClick={() => update.mutate({ room: name })}>
-        Update agents
-      </Button>
+      <Confirm
+        question={`Update the agents of ${name}?`}
+        consequence="Each replaces itself with the portal's version once it is idle. Running jobs are left to finish."
+        action="Update them"
+        onConfirm={() => update.mutate({ room: name })}
+      >
+        <Button icon={RefreshCw} disabled={update.isPending}>
+          Update agents
+        </Button>
+      </Confirm>
       <Confirm
         question={`Remove ${name}?`}
-        consequence="It must have no machines. Its enrolment tokens end with it."
+        consequence="Its policy and its settings are deleted for good. The reports still count its jobs."
+        about={{ kind: "room", name }}
         action="Remove the room"
         onConfirm={() => remove.mutate(undefined)}
       >

@@ -1,5 +1,6 @@
 import { Pencil } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
+import { Notice } from "@/components/kit/feedback";
 import { api } from "@/lib/client/hooks";
 import { accountsIn, describeSharedFolders, type SharedFolders, sharedFoldersOf } from "@/lib/model";
 import { Button } from "../kit/button";
@@ -20,6 +21,7 @@ function termsIn({ paths = "", sameNames, accounts = "" }: Partial<Record<string
 }
 
 export function SharedFoldersCard({ room, terms }: { room: string; terms: SharedFolders }): ReactNode {
+  const [notices, setNotices] = useState<string[]>([]);
   const dialog = (
     <FormDialog
       trigger={
@@ -33,13 +35,14 @@ export function SharedFoldersCard({ room, terms }: { room: string; terms: Shared
       basis={terms}
       onValues={async (values, opened) => {
         const sharedFolders = termsIn(values);
-        await saveUnlessChanged({
+        const saved = await saveUnlessChanged({
           what: "the shared folders",
           opened,
           read: () => readRoom(room),
           partOf: sharedFoldersOf,
           write: ({ etag }) => api.call("setRoom", { room, etag, sharedFolders }),
         });
+        setNotices(saved.notices);
       }}
     >
       <TextArea
@@ -66,6 +69,9 @@ export function SharedFoldersCard({ room, terms }: { room: string; terms: Shared
   return (
     <Card title="Shared folders" aside={dialog}>
       <p className="wrap-anywhere text-muted">{describeSharedFolders(terms)}</p>
+      {notices.map((notice) => (
+        <Notice key={notice}>{notice}</Notice>
+      ))}
     </Card>
   );
 }

@@ -5,8 +5,10 @@ import type { ReplyOf } from "@/lib/protocol";
 import { Button } from "../kit/button";
 import { Loaded, Problem } from "../kit/feedback";
 import { CheckField, TextField } from "../kit/field";
-import { Card } from "../kit/layout";
+import { Card, More } from "../kit/layout";
 import { NewerVersion, saveUnlessChanged, useSharedDraft } from "../kit/shared-draft";
+import { type WholeRoom } from "./read-room";
+import { TermWeek } from "./term-week";
 import { TimetableSource } from "./timetable-source";
 import { periodsIn, weekOf } from "./week";
 import { WeekGrid } from "./week-grid";
@@ -25,15 +27,16 @@ const draftOf = ({
 
 const WORKING_WEEK = weekOf([1, 2, 3, 4, 5].map((day) => ({ day, from: 8 * 60, to: 18 * 60 })));
 
-export function TimetableCard({ room }: { room: string }): ReactNode {
-  const query = useApi("getTimetable", { room });
+export function TimetableCard({ room }: { room: WholeRoom }): ReactNode {
+  const query = useApi("getTimetable", { room: room.name });
   return (
     <Card title="Timetable">
       <Loaded query={query}>
         {(saved) => (
           <>
-            <TimetableSource room={room} saved={saved} />
-            <Weeks room={room} saved={saved} />
+            <TimetableSource room={room.name} saved={saved} />
+            <TermWeek room={room} saved={saved} />
+            <Weeks room={room.name} saved={saved} />
           </>
         )}
       </Loaded>
@@ -63,7 +66,9 @@ function Weeks({ room, saved }: { room: string; saved: Saved }): ReactNode {
   });
   return (
     <>
-      <WeekGrid label="Weekly classes" week={draft.classes} onChange={(classes) => change({ classes })} />
+      <More label="Edit the classes that repeat every week" open={saved.weekly.length > 0 || saved.dated.length === 0}>
+        <WeekGrid label="Weekly classes" week={draft.classes} onChange={(classes) => change({ classes })} />
+      </More>
       <CheckField
         label="The room is locked at times"
         checked={draft.open !== null}

@@ -5,6 +5,7 @@ import { textOfTableFile } from "@/lib/formats";
 import { countOf } from "@/lib/model";
 import type { ReplyOf, RequestOf } from "@/lib/protocol";
 import { Button } from "../kit/button";
+import { Confirm } from "../kit/confirm";
 import { Notice, Problem } from "../kit/feedback";
 import { FileField, TextField } from "../kit/field";
 import { FormDialog } from "../kit/form-dialog";
@@ -33,6 +34,9 @@ export function TimetableSource({ room, saved }: { room: string; saved: Saved })
   };
   const drop = useChange(() => take(null, saved));
   const coming = dated.filter(({ to }) => Date.parse(to) > openedAt);
+  const lost =
+    coming.length > 0 ? `The room loses ${countOf(coming.length, "dated class", "dated classes")} to come. ` : "";
+  const replaced = `It replaces ${coming.length > 0 ? `the ${countOf(coming.length, "dated class", "dated classes")} to come` : "the room's dated classes"}, and the weekly ones if it has any.`;
   const location = (
     <TextField
       label="Only this location"
@@ -57,7 +61,7 @@ export function TimetableSource({ room, saved }: { room: string; saved: Saved })
         <FormDialog
           trigger={<Button icon={CalendarPlus}>Import a file</Button>}
           title="Import a timetable"
-          description="It replaces the room's dated classes, and the weekly ones if it has any. Only their times are kept. A file whose classes are over changes nothing."
+          description={`${replaced}${feed ? " The feed is then no longer read." : ""} Only the classes' times are kept. A file whose classes are over changes nothing.`}
           action="Import"
           basis={saved}
           onValues={async (values, opened) =>
@@ -81,7 +85,7 @@ export function TimetableSource({ room, saved }: { room: string; saved: Saved })
         <FormDialog
           trigger={<Button icon={Rss}>{feed ? "Change the feed" : "Follow a feed"}</Button>}
           title="Follow a calendar"
-          description="The portal reads it now, and every hour."
+          description={`The portal reads it now, and every hour. ${replaced}`}
           action="Follow"
           basis={saved}
           onValues={(values, opened) => take({ url: values.url ?? "", location: values.location || null }, opened)}
@@ -96,13 +100,14 @@ export function TimetableSource({ room, saved }: { room: string; saved: Saved })
           {location}
         </FormDialog>
         {(feed ?? dated.length > 0) && (
-          <Button
-            tone="quiet"
-            icon={Trash2}
-            aria-label="Drop the dated classes"
-            title="Drop the dated classes"
-            onClick={() => drop.mutate(undefined)}
-          />
+          <Confirm
+            question={`Drop the dated classes of ${room}?`}
+            consequence={`${lost}${feed ? "The feed is no longer read. " : ""}Jobs will then start just before those classes, and lose their work. To have them back, ${feed ? "follow the feed" : "import the file"} again.`}
+            action="Drop the classes"
+            onConfirm={() => drop.mutate(undefined)}
+          >
+            <Button tone="quiet" icon={Trash2} aria-label="Drop the dated classes" title="Drop the dated classes" />
+          </Confirm>
         )}
       </div>
       <Problem error={drop.error} />

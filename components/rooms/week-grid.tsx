@@ -74,14 +74,8 @@ function Day({ name, text, onChange }: { name: string; text: string; onChange: (
         onLostPointerCapture={() => (stroke.current = undefined)}
         className="relative h-7 cursor-crosshair touch-pan-y overflow-hidden rounded bg-sunken"
       >
-        {hours.map(({ from, to }) => (
-          <span
-            key={from}
-            className="absolute inset-y-0 bg-owner"
-            style={{ left: `${from / 14.4}%`, width: `${(to - from) / 14.4}%` }}
-          />
-        ))}
-        <span className="absolute inset-0 bg-[linear-gradient(to_left,var(--color-surface)_1px,transparent_1px)] bg-size-[calc(100%/24)]" />
+        <Stretches hours={hours} look="bg-owner" />
+        <HourLines />
       </div>
       <input
         aria-label={name}
@@ -92,5 +86,22 @@ function Day({ name, text, onChange }: { name: string; text: string; onChange: (
         className="h-7 min-w-0 rounded-md border border-edge bg-surface px-2 text-xs placeholder:text-muted aria-invalid:border-bad max-sm:col-start-2"
       />
     </div>
+  );
+}
+
+/** Parts of a day, on a bar that stands for the whole of it. */
+export function Stretches({ hours, look }: { hours: { from: number; to: number }[]; look: string }): ReactNode {
+  return hours.map(({ from, to }) => (
+    <span
+      key={from}
+      className={`absolute inset-y-0 ${look}`}
+      style={{ left: `${from / 14.4}%`, width: `${(to - from) / 14.4}%` }}
+    />
+  ));
+}
+
+export function HourLines(): ReactNode {
+  return (
+    <span className="absolute inset-0 bg-[linear-gradient(to_left,var(--color-surface)_1px,transparent_1px)] bg-size-[calc(100%/24)]" />
   );
 }

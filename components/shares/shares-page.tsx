@@ -3,6 +3,7 @@
 import { Pencil, Plus, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button, TextLink } from "@/components/kit/button";
+import { Confirm } from "@/components/kit/confirm";
 import { Empty, Loaded, Problem } from "@/components/kit/feedback";
 import { LimitField, TextField } from "@/components/kit/field";
 import { FormDialog } from "@/components/kit/form-dialog";
@@ -46,18 +47,34 @@ export function SharesPage(): ReactNode {
   );
 }
 
+const REMOVALS = {
+  groups: {
+    kind: "group",
+    noun: "group",
+    consequence: "Its weight and its limit on cores are deleted. The reports still count its past use.",
+  },
+  limits: {
+    kind: "licence",
+    noun: "limit",
+    consequence: "Any number of jobs that name this licence can then run at once.",
+  },
+} as const;
+
 function Remove({ list, item }: { list: "groups" | "limits"; item: GroupRule | Licence }): ReactNode {
   const remove = useChange(() => saveListed(list, item, undefined));
+  const { kind, noun, consequence } = REMOVALS[list];
   return (
     <>
       <Problem error={remove.error} />
-      <Button
-        tone="quiet"
-        icon={Trash2}
-        title="Remove"
-        aria-label={`Remove ${item.name}`}
-        onClick={() => remove.mutate(undefined)}
-      />
+      <Confirm
+        question={`Remove the ${noun} ${item.name}?`}
+        consequence={consequence}
+        about={{ kind, name: item.name }}
+        action={`Remove the ${noun}`}
+        onConfirm={() => remove.mutate(undefined)}
+      >
+        <Button tone="quiet" icon={Trash2} title="Remove" aria-label={`Remove ${item.name}`} />
+      </Confirm>
     </>
   );
 }

@@ -5,6 +5,7 @@ import { binding, type Bound, CheckField, Form, SelectField, TextArea, TextField
 import { Card, More } from "@/components/kit/layout";
 import { NewerVersion, useSharedDraft } from "@/components/kit/shared-draft";
 import { NetworkFields } from "@/components/rooms/network-fields";
+import { GroupsField, UsersField } from "@/components/users/names-field";
 import { useChange } from "@/lib/client/hooks";
 import { SITE_KIND_NAMES, type SiteSecrets, type SiteSettings } from "@/lib/model";
 import { AccessFields } from "./access-fields";
@@ -141,8 +142,8 @@ function PilotsCard({ draft, bound, change }: Part): ReactNode {
         <TextField label="Minutes that a pilot stays idle" {...bound("idleMinutes")} />
         <TextField label="Most pilots" inputMode="numeric" {...bound("maxPilots")} />
         <TextField label="Most cores" placeholder="No limit" inputMode="numeric" {...bound("maxCores")} />
-        <TextField label="Only these users" placeholder="Everyone" {...bound("users")} />
-        <TextField label="And these groups" {...bound("groups")} />
+        <UsersField label="Only these users" placeholder="Everyone" {...bound("users")} />
+        <GroupsField label="And these groups" {...bound("groups")} />
         <TextField label="Seconds between polls" inputMode="numeric" {...bound("pollSeconds")} />
       </div>
       <CheckField

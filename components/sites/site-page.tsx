@@ -11,7 +11,7 @@ import { saveUnlessChanged } from "@/components/kit/shared-draft";
 import { AuditCard } from "@/components/reports/audit-log";
 import { api, useAction, useApi, useChange } from "@/lib/client/hooks";
 import { formatDuration, formatShare } from "@/lib/client/site-words";
-import { formatCount, SITE_KIND_NAMES } from "@/lib/model";
+import { countOf, formatCount, SITE_KIND_NAMES } from "@/lib/model";
 import type { ReplyOf } from "@/lib/protocol";
 import { PilotList } from "./pilot-list";
 import { draftOf } from "./site-draft";
@@ -41,15 +41,24 @@ export function SitePage({ name }: { name: string }): ReactNode {
             <Button icon={Stethoscope} disabled={test.isPending} onClick={() => test.mutate({ site: name })}>
               {test.isPending ? "Testing…" : "Test"}
             </Button>
-            <Button
-              icon={isEnabled ? Pause : Play}
-              onClick={() => toggle.mutate({ site: name, isEnabled: !isEnabled })}
-            >
-              {isEnabled ? "Disable" : "Enable"}
-            </Button>
+            {isEnabled ? (
+              <Confirm
+                question={`Disable ${name}?`}
+                consequence={`Running jobs finish, and no more start there. Jobs that can run nowhere else wait until it is enabled.${pilots.waiting > 0 ? ` ${countOf(pilots.waiting, "waiting pilot")} will be taken out of its queue.` : ""}`}
+                action="Disable the site"
+                onConfirm={() => toggle.mutate({ site: name, isEnabled: false })}
+              >
+                <Button icon={Pause}>Disable</Button>
+              </Confirm>
+            ) : (
+              <Button icon={Play} onClick={() => toggle.mutate({ site: name, isEnabled: true })}>
+                Enable
+              </Button>
+            )}
             <Confirm
               question={`Remove ${name}?`}
-              consequence="Its settings and secrets are deleted. Jobs that name it will wait."
+              consequence="Its settings and secrets are deleted for good."
+              about={{ kind: "site", name }}
               action="Remove the site"
               onConfirm={() => remove.mutate(undefined)}
             >

@@ -44,7 +44,13 @@ export function SoftwareCard({ software }: { software: Software }): ReactNode {
       {names.length === 0 && <GiveName id={id} />}
       <Confirm
         question={`Delete ${label}?`}
-        consequence="Its builds and its names go. A batch that brings the same file is built afresh, with the packages of that day."
+        consequence={[
+          "Its builds go for good. A batch that brings the same file is built afresh, with the packages of that day.",
+          ...names.map(
+            ({ name, sharing }) =>
+              `Nothing can then be submitted with the name ${name}, which is shared with ${sharedWith(sharing)}.`,
+          ),
+        ].join(" ")}
         action="Delete it"
         onConfirm={() => remove.mutate({ software: id })}
       >

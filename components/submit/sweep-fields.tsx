@@ -7,6 +7,7 @@ import { Problem } from "@/components/kit/feedback";
 import { binding, SelectField, TextArea, TextField } from "@/components/kit/field";
 import { Segmented } from "@/components/kit/segmented";
 import { Table } from "@/components/kit/table";
+import { useRemoval } from "@/components/kit/undo";
 import { type BatchForm, parametersIn, type Sweep, textOfTableFile, type Variation } from "@/lib/formats";
 import { countOf } from "@/lib/model";
 
@@ -69,6 +70,7 @@ function GridFields({ grid, onChange }: { grid: string; onChange: (grid: string)
   const parameters = parametersIn(grid);
   const save = (all: typeof parameters): void =>
     onChange(all.map(({ name, values }) => `${name.replaceAll("=", "")}=${values}`).join("\n"));
+  const { remove, undo } = useRemoval(parameters, save);
   return (
     <div className="space-y-3">
       {parameters.map((parameter, position) => {
@@ -93,11 +95,12 @@ function GridFields({ grid, onChange }: { grid: string; onChange: (grid: string)
               icon={X}
               aria-label={`Remove parameter ${position + 1}`}
               disabled={parameters.length === 1}
-              onClick={() => save(parameters.toSpliced(position, 1))}
+              onClick={() => remove(position, parameter.name.trim() || `parameter ${position + 1}`)}
             />
           </div>
         );
       })}
+      {undo}
       <Button icon={Plus} onClick={() => save([...parameters, { name: "", values: "" }])}>
         Add a parameter
       </Button>

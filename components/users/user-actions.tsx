@@ -19,7 +19,12 @@ export function AccountFields({ account }: { account?: Account }): ReactNode {
   return (
     <div className="grid grid-cols-[2fr_1fr] gap-4">
       <TextField label="E-mail" name="email" type="email" defaultValue={account?.email ?? ""} />
-      <SelectField label="Role" name="role" defaultValue={account?.role}>
+      <SelectField
+        label="Role"
+        name="role"
+        defaultValue={account?.role}
+        hint={account?.role === "admin" && "As a user, their enrolment tokens end."}
+      >
         <option value="user">User</option>
         <option value="admin">Admin</option>
       </SelectField>
@@ -66,6 +71,7 @@ export function UserActions({
         <Confirm
           question={`Disable ${name}?`}
           consequence="They are signed out everywhere, and their tokens end for good. Their jobs and results stay."
+          about={{ kind: "user", name }}
           action="Disable"
           onConfirm={() => set.mutate({ user: name, isDisabled: true })}
         >

@@ -56,6 +56,7 @@ export type { Selection } from "./steer";
 export type { NodesRead } from "./workflows/specs";
 export { awaitsReading } from "./workflows/steps";
 export { checkedClosures, onCloseRoom, onSetClosures } from "./commands/set-closures";
+export * from "./dependents/dependents";
 export { onSetTimetable } from "./commands/set-timetable";
 export { type FinishTime, finishTimeIfSubmitted, finishTimeOf, TOO_FAR_OFF } from "./placement/finish-time";
 export { wattsPerCore } from "./placement/room-slots";

@@ -6,7 +6,7 @@ import { countOf, PLACEMENTS, type PoolRules } from "@/lib/model";
 import { mebibytes, orNone, wholeNumber } from "../arguments";
 import { cap, type OrNone, orNull, positive, sizeText } from "../caps";
 import { connect } from "../connection";
-import { print, printJson } from "../terminal";
+import { print, printJson, tell } from "../terminal";
 
 const keptFor = (days: number | null): string => `kept for ${days === null ? "ever" : countOf(days, "day")}`;
 
@@ -16,7 +16,10 @@ async function changeRules(change: (rules: PoolRules) => Partial<PoolRules>, jso
     () => client.call("getRules", {}),
     async (before) => {
       const changed = change(before);
-      return Object.keys(changed).length > 0 ? client.call("setRules", { ...changed, etag: before.etag }) : before;
+      if (Object.keys(changed).length === 0) return before;
+      const { notices, ...after } = await client.call("setRules", { ...changed, etag: before.etag });
+      for (const notice of notices) tell(notice);
+      return after;
     },
   );
   if (json) return printJson(rules);
@@ -142,6 +145,6 @@ group
 
 group
   .command("remove")
-  .description("remove a group that has no members")
+  .description("remove a group that has no members, and that no room or site is kept for alone")
   .argument("<name>")
   .action((name: string) => changeRules(({ groups }) => ({ groups: groups.filter((each) => each.name !== name) })));

@@ -145,7 +145,10 @@ site
   .description("remove a site that has no pilots, or that cannot be reached")
   .argument("<name>")
   .action(async (name: string) => {
-    await connect().call("removeSite", { site: name });
+    const client = connect();
+    const { effects } = await client.call("getDependents", { kind: "site", name });
+    await client.call("removeSite", { site: name });
+    for (const effect of effects) tell(effect);
     print(`${name} is removed, with its secrets.`);
   });
 

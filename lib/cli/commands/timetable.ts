@@ -50,10 +50,12 @@ export const timetable = new Command("timetable")
           : undefined,
     };
     const isChange = Object.values(change).some((value) => value !== undefined);
+    const lost = clear && !classes ? (await connect().call("getTimetable", { room })).weekly : [];
     const { notices, ...result } = isChange
       ? await connect().call("setTimetable", { room, ...change })
       : { notices: [], ...(await connect().call("getTimetable", { room })) };
     for (const notice of notices) tell(notice);
+    if (lost.length > 0) tell(`To have the weekly classes back, give --classes "${periodsText(lost)}"`);
     if (json) printJson(result);
     else
       printTimetable(

@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { connect } from "../connection";
-import { print, printJson, printTable } from "../terminal";
+import { print, printJson, printTable, tell } from "../terminal";
 
 export const user = new Command("user").description("manage accounts");
 
@@ -51,7 +51,11 @@ for (const [name, description] of [
     .description(description)
     .argument("<name>")
     .action(async (chosen: string) => {
-      await connect().call("setUser", { user: chosen, isDisabled: name === "disable" });
+      const client = connect();
+      const isDisabled = name === "disable";
+      const dependents = isDisabled ? await client.call("getDependents", { kind: "user", name: chosen }) : undefined;
+      await client.call("setUser", { user: chosen, isDisabled });
+      for (const effect of dependents?.effects ?? []) tell(effect);
       print(`${chosen} is ${name}d.`);
     });
 }

@@ -1,5 +1,6 @@
 import { ClassAdSyntaxError, parseExpr, problemsIn } from "@/lib/classad";
 import {
+  didYouMean,
   type EnergyTerms,
   gangTermsOf,
   type Instant,
@@ -94,9 +95,11 @@ export function changedTerms(
 }
 
 export function checkGroups(pool: Pool, groups: string[]): void {
-  const unknown = groups.find((group) => !pool.rules.groups.some(({ name }) => name === group));
-  if (unknown !== undefined)
-    throw new Refusal("not-found", `There is no group ${unknown}. Create it with: gleaner group set ${unknown}`);
+  const known = pool.rules.groups.map(({ name }) => name);
+  const unknown = groups.find((group) => !known.includes(group));
+  if (unknown === undefined) return;
+  const remedy = didYouMean(unknown, known) || ` Create it with: gleaner group set ${unknown}`;
+  throw new Refusal("not-found", `There is no group ${unknown}.${remedy}`);
 }
 
 const faultIn = (expression: string, fault: string): Refusal =>

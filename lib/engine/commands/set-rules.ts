@@ -1,31 +1,31 @@
 import { type Instant, policyOptions, type PoolRules, Refusal, type ShareTerms } from "@/lib/model";
 import { settleShare } from "../attempts";
+import { dropGroupsFromPlaces, obstacleToRemovingGroups } from "../dependents/groups";
 import { allRooms, pushPolicy } from "../machines";
 import { Pool } from "../pool";
+import { checkGroups } from "./set-room";
 
 /** What is left out stays as it is. */
 export function onSetRules(pool: Pool, change: Partial<PoolRules>, now: Instant): PoolRules {
   const { shares } = pool.matchmaker;
   const rules = { ...shares.rules, ...withoutUndefined(change) };
-  const stranded = [...shares.records.values()].find(
-    ({ group }) => group !== null && !rules.groups.some(({ name }) => name === group),
+  const removed = shares.rules.groups.flatMap(({ name }) =>
+    rules.groups.some((each) => each.name === name) ? [] : name,
   );
-  if (stranded) throw new Refusal("conflict", `Group ${stranded.group} still has members, such as ${stranded.user}.`);
+  const obstacle = obstacleToRemovingGroups(pool, removed);
+  if (obstacle) throw new Refusal("conflict", obstacle);
 
   if (rules.halfLifeHours !== shares.rules.halfLifeHours)
     for (const user of shares.records.keys()) settleShare(pool, user, now);
   shares.rules = rules;
   shares.regroup();
   pool.journal.rows.rules.add(rules);
+  dropGroupsFromPlaces(pool, removed);
   return rules;
 }
 
 export function onSetShare(pool: Pool, { user, ...terms }: { user: string } & Partial<ShareTerms>, now: Instant): void {
-  if (terms.group && !pool.rules.groups.some(({ name }) => name === terms.group))
-    throw new Refusal(
-      "not-found",
-      `There is no group ${terms.group}. Create it with: gleaner group set ${terms.group}`,
-    );
+  if (terms.group) checkGroups(pool, [terms.group]);
   const share = settleShare(pool, user, now);
   if (terms.group !== undefined && terms.group !== share.group)
     share.formerGroups = [...share.formerGroups, { group: share.group, until: now }];

@@ -40,6 +40,7 @@ const SOURCES: { [Name in OperationName]?: Source<Name> } = {
   getTimetable: forAll("rows rooms"),
   listEnrolments: forAll("rows enrolments", every(5)),
   listInstallers: forAll(every(5)),
+  getDependents: forAll(every(5)),
   listAudits: forAll("rows audits"),
   getAlerts: forAll(every(5)),
   getBackups: { triggers: (_, { isRunning }) => [every(isRunning ? 0 : 5)], isSameForAll: true },

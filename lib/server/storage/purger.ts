@@ -61,6 +61,14 @@ export class Purger {
     return batches;
   }
 
+  /** How many batches would be deleted now if history were kept for so many days. It looks at no more than `most`. */
+  async countDue(days: number, most: number, now: Instant): Promise<{ batches: number; hasMore: boolean }> {
+    const before = now - days * DAY_MS;
+    const ids = await this.parts.store.finishedBefore(before, undefined, most + 1);
+    const groups = await this.dueAmong(ids.slice(0, most), before);
+    return { batches: new Set(groups.flatMap(({ batchIds }) => batchIds)).size, hasMore: ids.length > most };
+  }
+
   /** Carries on with what an earlier portal left. */
   resume(): Promise<void> {
     return this.inTurn(() => this.deleteMarked());

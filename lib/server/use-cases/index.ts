@@ -10,6 +10,7 @@ import * as comparisons from "./comparisons";
 import * as copies from "./copies";
 import * as credentials from "./credentials";
 import * as dataSets from "./data-sets";
+import { getDependents } from "./dependents";
 import * as drafts from "./drafts";
 import * as energy from "./energy";
 import * as evidence from "./evidence";
@@ -80,6 +81,7 @@ export const useCases: { [Name in OperationName]: UseCase<Name> } = guardingStor
   ...matlab,
   ...matlabResults,
   ...closures,
+  getDependents,
   ...comparisons,
   ...energy,
   ...finishTimes,

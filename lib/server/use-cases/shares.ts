@@ -1,25 +1,28 @@
 import { onSetRules, onSetShare } from "@/lib/engine";
 import { areEqual, JOB_STATES, noJobs, Refusal, type ShareTerms } from "@/lib/model";
 import type { Share } from "@/lib/protocol";
+import { noticesOnRules } from "./dependents";
 import { checkEtag, etagOf } from "./etags";
 import { type Call, ownerFilter, timeText, type UseCase } from "./use-case";
 
 export const getRules: UseCase<"getRules"> = ({ loop: { pool } }) =>
   Promise.resolve({ ...pool.rules, etag: etagOf(pool.rules) });
 
-export const setRules: UseCase<"setRules"> = ({ run, audit }, { etag, ...change }) =>
-  run((pool, now) => {
+export const setRules: UseCase<"setRules"> = async (call, { etag, ...change }) => {
+  const notices = await noticesOnRules(call, change);
+  return call.run((pool, now) => {
     checkEtag("the pool's rules", etag, etagOf(pool.rules));
     const before = pool.rules;
     const rules = onSetRules(pool, change, now);
-    audit.note({
+    call.audit.note({
       edits: [
         ...editsOf("group", before.groups, rules.groups),
         ...editsOf("licence limit", before.limits, rules.limits),
       ],
     });
-    return { ...rules, etag: etagOf(rules) };
+    return { ...rules, etag: etagOf(rules), notices };
   });
+};
 
 /** A request has the whole list, which does not show what was done to it. */
 function editsOf(kind: string, before: { name: string }[], after: { name: string }[]): string[] {

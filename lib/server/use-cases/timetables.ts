@@ -34,6 +34,14 @@ function aboutDropped(before: Span[], after: Span[], now: number): string[] {
   ];
 }
 
+function aboutCleared(before: Span[], now: number): string[] {
+  const dropped = before.filter(({ to }) => to > now).length;
+  if (dropped === 0) return [];
+  return [
+    `The room has lost ${countOf(dropped, "dated class", "dated classes")} to come. To have them back, import the timetable again.`,
+  ];
+}
+
 export const setTimetable: UseCase<"setTimetable"> = async (call, { room: name, source, etag, ...given }) => {
   const { loop, run } = call;
   const room = engine.roomNamed(loop.pool, name);
@@ -51,6 +59,7 @@ export const setTimetable: UseCase<"setTimetable"> = async (call, { room: name, 
   return {
     ...present(timetable),
     notices: [
+      ...(source === null ? aboutCleared(before, Date.now()) : []),
       ...(read ? [...read.notices, ...aboutDropped(before, read.dated, Date.now())] : []),
       ...(read?.weekly.length === 0 && !given.weekly && timetable.weekly.length > 0
         ? ["It has no weekly classes, so those of the room stay as they were."]

@@ -9,6 +9,7 @@ import { batches } from "./batches";
 import { closures } from "./closures";
 import { credentials } from "./credentials";
 import { dataSets } from "./data-sets";
+import { dependents } from "./dependents";
 import { drafts } from "./drafts";
 import { energy } from "./energy";
 import { evidence } from "./evidence";
@@ -49,6 +50,7 @@ export const operations = {
   ...matlab,
   ...placement,
   ...closures,
+  ...dependents,
   ...energy,
   ...sites,
   ...storage,
@@ -80,6 +82,7 @@ export const SUBJECTS = {
   matlab: { operations: matlab, description: "MATLAB and Octave runs, and their results." },
   placement: { operations: placement, description: "Timetables, rooms' outlooks and finish times." },
   closures: { operations: closures, description: "Closing a room to jobs for a time, such as a week of exams." },
+  dependents: { operations: dependents, description: "What a removal would delete or strand." },
   energy: { operations: energy, description: "The energy that the pool uses and saves, and its workload." },
   sites: { operations: sites, description: "Remote clusters, and the pilots that run there." },
   alerts: { operations: alerts, description: "Telling admins of trouble, and backups on a schedule." },

@@ -217,7 +217,9 @@ export const pool = {
     summary: "Change the rules that are given",
     adminOnly: true,
     body: schemas.rules.partial().extend({ etag: schemas.expectedEtag }),
-    response: rulesInFull,
+    response: rulesInFull.extend({
+      notices: z.array(z.string()).describe("What the change takes away, and how to undo that."),
+    }),
   },
   listShares: {
     method: "GET",
