@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
 import { addSimulatedRoom, simulatedBatch } from "@/scripts/demo/simulated-pc";
-import { enter, expectAccessible, test } from "./testing/browser";
+import { dialog, enter, faultsOfAccess, test } from "./testing/browser";
 import { ROOT } from "./testing/folders";
 
 test.use({ poolOptions: {} });
@@ -18,12 +18,65 @@ const VALUES = {
   "[pilot]": "1",
 };
 
-/** Read from the folders, so that a new page is checked without being listed. */
-const PAGES = readdirSync(join(ROOT, "app"), { recursive: true })
-  .filter((path) => path.endsWith("page.tsx"))
-  .map((path) => path.replace(/^\(\w+\)|\/page\.tsx$/g, "").replace(/\[\w+\]/g, (name) => VALUES[name]) || "/");
+function valueOf(segment) {
+  // An optional part of an address is left out.
+  if (segment.startsWith("[[")) return "";
+  if (!(segment in VALUES)) throw new Error(`Give ${segment} a value in VALUES, so that its page is checked.`);
+  return VALUES[segment];
+}
 
-test("axe finds no serious fault on any page, light and wide or dark and narrow, and none is too wide", async ({
+/** Read from the folders, so that a new page is checked without being listed. */
+const FILES = readdirSync(join(ROOT, "app"), { recursive: true }).filter((path) => path.endsWith("page.tsx"));
+const addressOf = (file) => `/${file.replace(/\(\w+\)\/|\/?page\.tsx$/g, "").replace(/\[+[.\w]+\]+/g, valueOf)}`;
+const isPublic = (file) => file.startsWith("(public)");
+
+const DESKTOP = { width: 1_280, height: 800 };
+const PHONE = { width: 360, height: 740 };
+const OF_COLOUR = ["color-contrast", "link-in-text-block"];
+const DIALOG = "[role=dialog], [role=alertdialog]";
+
+/** Loads the page once. All the rules are tried at each size, and those of colour in each scheme. */
+async function faultsOf(page, path, dialogsSeen) {
+  const faults = [];
+  const look = async (view, options) =>
+    faults.push(...(await faultsOfAccess(page, options)).map(({ id, html }) => `${path}, ${view}: ${id}: ${html}`));
+  await page.emulateMedia({ colorScheme: "light" });
+  await page.setViewportSize(DESKTOP);
+  await page.goto(path);
+  await expect(page.locator("h1"), path).toBeVisible();
+  await expect(page.locator("[aria-label=Loading]"), path).toHaveCount(0);
+  await page.locator("main details").evaluateAll((all) => all.forEach((details) => (details.open = true)));
+  await look("light");
+  await page.emulateMedia({ colorScheme: "dark" });
+  await look("dark", { rules: OF_COLOUR });
+  await page.setViewportSize(PHONE);
+  await expect
+    .poll(() => page.locator("html").evaluate((html) => html.scrollWidth), path)
+    .toBeLessThanOrEqual(PHONE.width);
+  await look("phone", {
+    rules: ["scrollable-region-focusable", "button-name", "link-name", "label", "empty-table-header", "region"],
+  });
+
+  for (const opener of await page.locator("main button[aria-haspopup=dialog]:enabled:visible").elementHandles()) {
+    // The rows of a table have the same dialogs, under names that differ after the first word.
+    const name = await opener.evaluate(
+      (button) => button.textContent || `${location.pathname} ${button.ariaLabel.split(" ")[0]}`,
+    );
+    if (dialogsSeen.has(name)) continue;
+    dialogsSeen.add(name);
+    await opener.click();
+    await expect(dialog(page)).toBeVisible();
+    await expect(page.locator("[aria-label=Loading]")).toHaveCount(0);
+    await look(`the dialog ${name}`, { within: DIALOG });
+    if (await dialog(page).evaluate((box) => box.scrollWidth > box.clientWidth))
+      faults.push(`${path}: the dialog ${name} is too wide`);
+    await page.keyboard.press("Escape");
+    await expect(dialog(page)).toBeHidden();
+  }
+  return faults;
+}
+
+test("axe finds no fault on any page or in its dialogs, light or dark, and each fits a phone", async ({
   page,
   pool,
 }) => {
@@ -42,18 +95,23 @@ test("axe finds no serious fault on any page, light and wide or dark and narrow,
   await pool.api.call("setSite", { site: "hpc", ...site });
   await pool.submit({ "job.sub": "executable = /bin/true\ntransfer_executable = false\nrun_at = hpc\nqueue" });
   await expect.poll(async () => (await pool.api.call("listSites", {})).sites[0].week.failed).toBe(1);
+  const group = "institute-for-computational-cosmology-and-astrophysics";
+  await pool.api.call("setRules", {
+    groups: [{ name: group, weight: 1, maxCores: null }],
+    limits: [{ name: "matlab", count: 5 }],
+  });
+  await pool.api.call("createUser", { name: "amara.okonkwo-featherstonehaugh@physics.example.edu", role: "user" });
+  await pool.api.call("setTimetable", { room: "Library", source: { text: "Day,Start,End\nMon,09:00,11:00" } });
+  await pool.api.call("closeRoom", { room: "Library", from: "2099-01-12", to: "2099-01-16", reason: "Exams" });
+  expect(FILES.map(addressOf)).toEqual(expect.arrayContaining(["/", "/sign-in", "/rooms/Library"]));
+
+  const faults = [];
+  const dialogsSeen = new Set();
+  for (const file of FILES.filter(isPublic)) faults.push(...(await faultsOf(page, addressOf(file), dialogsSeen)));
+  await page.setViewportSize(DESKTOP);
   await enter(page, "/");
-  expect(PAGES).toContain("/rooms/Library");
-  for (const path of [...PAGES, "/no-such-page"]) {
-    await page.emulateMedia({ colorScheme: "light" });
-    await page.setViewportSize({ width: 1_280, height: 800 });
-    await page.goto(path);
-    await expect(page.locator("h1")).toBeVisible();
-    await expect(page.locator("[aria-label=Loading]")).toHaveCount(0);
-    await expectAccessible(page);
-    await page.emulateMedia({ colorScheme: "dark" });
-    await page.setViewportSize({ width: 380, height: 800 });
-    await expect.poll(() => page.locator("html").evaluate((html) => html.scrollWidth), path).toBeLessThanOrEqual(380);
-    await expectAccessible(page, ["color-contrast", "scrollable-region-focusable", "link-in-text-block"]);
-  }
+  for (const path of [...FILES.filter((file) => !isPublic(file)).map(addressOf), "/no-such-page"])
+    faults.push(...(await faultsOf(page, path, dialogsSeen)));
+  expect(faults).toEqual([]);
+  expect([...dialogsSeen]).toContain("Close the room");
 });

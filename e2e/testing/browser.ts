@@ -80,12 +80,17 @@ export async function printedBy(pool, batch) {
   return streams.map(({ content }) => Buffer.from(content, "base64").toString().trimEnd());
 }
 
-export async function expectAccessible(page, rules) {
+/** What axe finds wrong with the page, or with the part that `within` selects. */
+export async function faultsOfAccess(page, { rules, within } = {}) {
   const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ["violations"] });
-  const { violations } = await (rules ? axe.withRules(rules) : axe).analyze();
-  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-  expect(
-    serious.flatMap(({ id, nodes }) => nodes.slice(0, 3).map(({ html }) => `${id}: ${html}`)),
-    page.url(),
-  ).toEqual([]);
+  if (rules) axe.withRules(rules);
+  if (within) axe.include(within);
+  const { violations } = await axe.analyze();
+  return violations.flatMap(({ id, impact, nodes }) => nodes.slice(0, 3).map(({ html }) => ({ id, impact, html })));
+}
+
+/** For a page in the midst of a journey, where an open dialog hides its landmarks. */
+export async function expectAccessible(page) {
+  const serious = (await faultsOfAccess(page)).filter(({ impact }) => impact === "serious" || impact === "critical");
+  expect(serious, page.url()).toEqual([]);
 }
