@@ -32,6 +32,7 @@ export const PAGE_OF_SUBJECT: Record<Subject, string> = {
   reports: "admin/reports",
   matlab: "how-to/matlab",
   closures: "admin/timetables#close-a-room-for-exams",
+  dependents: "troubleshooting#a-change-to-the-pool-is-refused",
   alerts: "admin/alerts",
   poolFiles: "admin/pool-file",
   placement: "admin/timetables",
