@@ -110,7 +110,11 @@ test("axe finds no fault on any page or in its dialogs, light or dark, and each 
   for (const file of FILES.filter(isPublic)) faults.push(...(await faultsOf(page, addressOf(file), dialogsSeen)));
   await page.setViewportSize(DESKTOP);
   await enter(page, "/");
-  for (const path of [...FILES.filter((file) => !isPublic(file)).map(addressOf), "/no-such-page"])
+  for (const path of [
+    ...FILES.filter((file) => !isPublic(file)).map(addressOf),
+    "/manual/admin/timetables",
+    "/no-such-page",
+  ])
     faults.push(...(await faultsOf(page, path, dialogsSeen)));
   expect(faults).toEqual([]);
   expect([...dialogsSeen]).toContain("Close the room");

@@ -79,11 +79,14 @@ export function Meter({ label, part, whole }: { label: string; part: number; who
   );
 }
 
+/** A text of more characters than this gets a line of its own. */
+const LONG_FACT = 60;
+
 export function Facts({ facts }: { facts: Record<string, ReactNode> }): ReactNode {
   return (
     <dl className="grid grid-cols-[repeat(auto-fit,minmax(8.5rem,1fr))] gap-4">
       {Object.entries(facts).map(([name, value]) => (
-        <div key={name} className="min-w-0">
+        <div key={name} className={typeof value === "string" && value.length > LONG_FACT ? "col-span-full" : "min-w-0"}>
           <dt className="text-xs text-muted">{name}</dt>
           <dd className="mt-0.5 text-base font-medium wrap-anywhere">{value}</dd>
         </div>

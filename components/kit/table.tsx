@@ -15,7 +15,7 @@ export interface Column<Row> {
 }
 
 function classOf<Row>({ numeric, minor, actions, tight, wide }: Column<Row>): string {
-  const padding = tight ? "w-0 pl-4" : actions ? "px-2 py-0.5" : "px-4 py-2";
+  const padding = tight ? "w-0 pl-4" : actions ? "px-2 py-0.5" : "px-2 py-2 first:pl-4 last:pr-4 sm:px-4";
   return `${padding} ${wide ? "w-full" : ""} ${numeric || actions ? "text-right whitespace-nowrap" : "text-left"} ${minor ? "max-md:hidden" : ""}`;
 }
 

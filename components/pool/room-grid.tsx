@@ -5,6 +5,7 @@ import { Chip } from "@/components/kit/filters";
 import { Badge, Card } from "@/components/kit/layout";
 import { MACHINE_LOOKS } from "@/components/kit/state";
 import { setUrlState, useUrlState } from "@/components/kit/url-state";
+import { ClosureBadge } from "@/components/rooms/closure-badge";
 import { useIsAdmin } from "@/components/shell/signed-in";
 import { formatCount, MACHINE_STATUSES, type MachineStatus } from "@/lib/model";
 import { countWith, machinePage, type RoomSummary, totalOf } from "./overview";
@@ -69,6 +70,7 @@ const Room = memo(function Room({
           )}
         </h3>
         {isSimulated && <Badge>Simulated</Badge>}
+        <ClosureBadge room={name} isBrief />
         <span className="ml-auto text-xs whitespace-nowrap text-muted" title="Cores working">
           {totalOf(machines, "coresInUse")} / {totalOf(machines, "cores")}
         </span>

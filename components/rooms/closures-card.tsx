@@ -7,24 +7,15 @@ import { TextField } from "@/components/kit/field";
 import { FormDialog } from "@/components/kit/form-dialog";
 import { Badge, Card } from "@/components/kit/layout";
 import { setUrlState } from "@/components/kit/url-state";
-import { api, useAction, useApi } from "@/lib/client/hooks";
-import { capitalised, closureDates, dateText } from "@/lib/model";
+import { api, useAction } from "@/lib/client/hooks";
+import { capitalised, closureDates } from "@/lib/model";
+import { hasBegun } from "./closure-badge";
 import type { WholeRoom } from "./read-room";
 
 type Closure = WholeRoom["closures"][number];
 
 const datesOf = ({ from, to }: Closure, timeZone: string): string =>
   closureDates({ from: Date.parse(from), to: Date.parse(to) }, timeZone);
-
-const hasBegun = ({ from }: Closure): boolean => Date.parse(from) <= Date.now();
-
-/** Says that a room is closed, or when it next will be. */
-export function ClosureBadge({ room: name }: { room: string }): ReactNode {
-  const room = useApi("listRooms", {}).data?.rooms.find((each) => each.name === name);
-  const [next] = room?.closures ?? [];
-  if (!room || !next) return null;
-  return <Badge>{hasBegun(next) ? "Closed" : `Closes ${dateText(room.timeZone, Date.parse(next.from))}`}</Badge>;
-}
 
 export function ClosuresCard({ room: { name, timeZone, closures } }: { room: WholeRoom }): ReactNode {
   const [notices, setNotices] = useState<string[]>([]);

@@ -13,7 +13,7 @@ import { type Column, Table } from "@/components/kit/table";
 import { countWith, type RoomSummary, roomPage, useOverview } from "@/components/pool/overview";
 import { api } from "@/lib/client/hooks";
 import { formatCount, type PolicyPreset } from "@/lib/model";
-import { ClosureBadge } from "./closures-card";
+import { ClosureBadge } from "./closure-badge";
 import { PRESET_WORDS } from "./presets";
 import { TimeZoneField } from "./time-zone-field";
 

@@ -29,7 +29,7 @@ export function TermWeek({ room, saved }: { room: WholeRoom; saved: ReplyOf<"get
           Week of {dateText(timeZone, monday.toDate(timeZone).getTime())}{" "}
           <span className="font-normal text-muted">in {timeZone}</span>
         </p>
-        <div className="flex items-center gap-1">
+        <div className="flex flex-wrap items-center gap-1">
           <Button
             tone="quiet"
             icon={ChevronLeft}
@@ -39,7 +39,7 @@ export function TermWeek({ room, saved }: { room: WholeRoom; saved: ReplyOf<"get
           <input
             type="date"
             aria-label="Go to the week of"
-            className="h-8 w-32 rounded-md border border-edge bg-surface px-2 text-xs"
+            className="h-8 w-30 rounded-md border border-edge bg-surface px-2 text-xs"
             onChange={({ target }) => target.value && show(target.value)}
           />
           <Button

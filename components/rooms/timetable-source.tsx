@@ -48,7 +48,7 @@ export function TimetableSource({ room, saved }: { room: string; saved: Saved })
   return (
     <>
       <div className="flex flex-wrap items-center gap-2">
-        <p className="grow text-muted">
+        <p className="w-full text-muted">
           {coming[0] ? (
             <>
               {countOf(coming.length, "dated class", "dated classes")} to come, from <Time at={coming[0].from} />.
@@ -106,7 +106,9 @@ export function TimetableSource({ room, saved }: { room: string; saved: Saved })
             action="Drop the classes"
             onConfirm={() => drop.mutate(undefined)}
           >
-            <Button tone="quiet" icon={Trash2} aria-label="Drop the dated classes" title="Drop the dated classes" />
+            <Button tone="danger" icon={Trash2}>
+              Drop the dated classes
+            </Button>
           </Confirm>
         )}
       </div>
