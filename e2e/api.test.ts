@@ -112,6 +112,7 @@ test("replies match their schemas", async () => {
     getDraft: { form: "submit" },
     listRevisions: { batch: first.batch },
     getRevision: { batch: first.batch, revision: 1 },
+    previewMachineChange: { action: "disable", filter: {} },
     tryPolicy: { room: "lab", preset: "office" },
     explainJob: { job: `${first.id}.0` },
     listCauses: { batch: first.batch },

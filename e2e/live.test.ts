@@ -108,13 +108,48 @@ test("a link is refused to another site's page, and ends with its session, its a
   expect(stayed.reply).toBeUndefined();
 });
 
-test("a portal stops cleanly under open pages, which then follow its successor", async () => {
+test("the CLI acts on the machines that meet a filter once that is confirmed, with one entry in the audit log", async () => {
+  const overview = (await open("amara")).follow("getOverview", {});
+  const draining = () => overview.reply?.rooms[0].machines.filter(({ admin }) => admin === "draining");
+  const words = ["machine", "drain", "--room", "lab", "--search", "PC-1", "--reason", "New image"];
+  const unconfirmed = await pool.cli(words);
+  expect(unconfirmed).toMatchObject({ code: 1, stdout: "" });
+  expect(unconfirmed.stderr).toMatch(/^This would drain 3 machines: pc-10, pc-11, pc-12\.\n.*add --yes/s);
+  expect((await pool.cli(["machine", "disable"])).stderr).toContain("Name the machines, or choose them");
+  await expect(pool.api.call("changeMachines", { action: "revoke", filter: { rom: "lab" } })).rejects.toThrow("rom");
+  await eventually(() => expect(draining()).toEqual([]));
+
+  expect(await pool.ok([...words, "--yes"])).toContain("Began to drain 3 machines.");
+  await eventually(() => expect(draining()).toHaveLength(3));
+  const { entries } = await pool.api.call("listAudits", { limit: 2 });
+  expect(entries[0].sentence).toBe("admin drained 3 machines of lab.");
+  expect(entries[1].action).toBe("setUser");
+});
+
+test("a notice reaches open pages and the CLI's standard error as plain text, and ends on time", async () => {
+  const shown = (await open("amara")).follow("getNotice", {});
+  const text = "Down on Friday <b>à 9 h</b>\n\u001b[2J🙂";
+  await pool.ok(["notice", "post", text, "--for", "2h"]);
+  await eventually(() => expect(shown.reply?.notice?.text).toBe(text));
+  const { stdout, stderr } = await pool.cli(["status", "--json"], { token: amara.token });
+  expect(JSON.parse(stdout)).toHaveLength(12);
+  expect(stderr).toBe("Notice from the admins: Down on Friday <b>à 9 h</b>\n [2J🙂\n");
+
+  const post = (ms) => pool.api.call("postNotice", { text: "Soon", endsAt: new Date(Date.now() + ms).toISOString() });
+  await expect(post(-1_000)).rejects.toThrow("would have ended already");
+  await eventually(() => post(1_500));
+  await eventually(() => expect(shown.reply).toEqual({ notice: null }));
+  await post(3_600_000);
+});
+
+test("a portal stops cleanly under open pages, which then follow its successor, and the notice stays", async () => {
   const page = await open("amara");
   const list = page.follow("listBatches", { search: "Afterwards" });
   await eventually(() => expect(list.reply?.batches).toEqual([]));
   pool.portal.child.kill("SIGTERM");
   expect((await pool.portal.ended).code).toBe(0);
   await pool.serve();
+  expect((await amara.api.call("getNotice", {})).notice.text).toBe("Soon");
   await heldBatch(amara, "Afterwards");
   await eventually(() => expect(list.reply?.batches).toMatchObject([{ name: "Afterwards" }]));
 });

@@ -2,6 +2,7 @@ import {
   Ban,
   CircleCheck,
   CircleDashed,
+  CircleOff,
   CirclePause,
   CirclePlay,
   CircleX,
@@ -13,7 +14,7 @@ import {
   UserRound,
 } from "lucide-react";
 import type { ReactNode } from "react";
-import { formatCount, type JobCounts, type JobState, type MachineStatus } from "@/lib/model";
+import { formatCount, type JobCounts, type JobState, type ShownStatus } from "@/lib/model";
 
 interface Look {
   label: string;
@@ -33,7 +34,7 @@ export const JOB_LOOKS: Record<JobState, Look & { colour: string }> = {
 };
 
 /** Each has a shape of its own too, for those who cannot tell the colours apart. */
-export const MACHINE_LOOKS: Record<MachineStatus, Look & { cell: string; colour: string }> = {
+export const MACHINE_LOOKS: Record<ShownStatus, Look & { cell: string; colour: string }> = {
   working: {
     label: "Working",
     icon: CirclePlay,
@@ -82,6 +83,20 @@ export const MACHINE_LOOKS: Record<MachineStatus, Look & { cell: string; colour:
     text: "text-bad",
     cell: "bg-bad [clip-path:polygon(50%_0,100%_100%,0_100%)]",
     colour: "var(--color-bad)",
+  },
+  draining: {
+    label: "Draining",
+    icon: Hourglass,
+    text: "text-warn",
+    cell: "bg-warn [clip-path:polygon(0_0,100%_0,60%_50%,100%_100%,0_100%,40%_50%)]",
+    colour: "var(--color-warn)",
+  },
+  disabled: {
+    label: "Disabled",
+    icon: CircleOff,
+    text: "text-muted",
+    cell: "bg-muted [clip-path:polygon(20%_0,50%_30%,80%_0,100%_20%,70%_50%,100%_80%,80%_100%,50%_70%,20%_100%,0_80%,30%_50%,0_20%)]",
+    colour: "var(--color-muted)",
   },
 };
 

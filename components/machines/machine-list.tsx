@@ -10,11 +10,18 @@ import { MACHINE_LOOKS, StateLabel } from "@/components/kit/state";
 import { type Column, Table } from "@/components/kit/table";
 import { useUrlState } from "@/components/kit/url-state";
 import { type MachineSummary, machinePage, type RoomSummary, roomPage, useOverview } from "@/components/pool/overview";
-import { countOf, MACHINE_STATUSES } from "@/lib/model";
+import { countOf, meetsFilter, SHOWN_STATUSES, shownStatusOf } from "@/lib/model";
+import { BulkActions } from "./bulk-actions";
 
 type Row = MachineSummary & { room: RoomSummary };
 
 const PAGE = 50;
+
+/** Whether a machine that is out of use is safe to switch off, and why it was taken out. */
+function noteOn({ status, coresInUse, adminReason }: Row): string {
+  const rest = status === "asleep" || status === "offline" ? MACHINE_LOOKS[status].label : "No jobs left";
+  return [coresInUse > 0 ? "Jobs are ending" : rest, adminReason].filter(Boolean).join(". ");
+}
 
 const COLUMNS: Column<Row>[] = [
   {
@@ -34,7 +41,15 @@ const COLUMNS: Column<Row>[] = [
     ),
     minor: true,
   },
-  { heading: "Status", cell: ({ status }) => <StateLabel look={MACHINE_LOOKS[status]} /> },
+  {
+    heading: "Status",
+    cell: (machine) => (
+      <>
+        <StateLabel look={MACHINE_LOOKS[shownStatusOf(machine)]} />
+        {machine.admin && <p className="text-xs whitespace-normal text-muted wrap-anywhere">{noteOn(machine)}</p>}
+      </>
+    ),
+  },
   { heading: "Cores in use", cell: ({ cores, coresInUse }) => `${coresInUse} / ${cores}`, numeric: true },
 ];
 
@@ -42,15 +57,13 @@ export function MachineList(): ReactNode {
   const query = useOverview();
   const search = useUrlState("search");
   const room = useUrlState("room");
-  const status = useUrlState("status");
+  const status = useUrlState("status", SHOWN_STATUSES);
   const [most, setMost] = useState(PAGE);
+  const [done, setDone] = useState<string>();
   const rooms = query.data?.rooms ?? [];
   const all = rooms.flatMap((each) => each.machines.map((machine) => ({ ...machine, room: each })));
-  const rows = all.filter(
-    (row) =>
-      (room ?? row.room.name) === row.room.name &&
-      (status ?? row.status) === row.status &&
-      row.name.toLowerCase().includes(search?.toLowerCase() ?? ""),
+  const rows = all.filter((row) =>
+    meetsFilter({ name: row.name, room: row.room.name, status: shownStatusOf(row) }, { room, status, search }),
   );
   return (
     <>
@@ -59,6 +72,9 @@ export function MachineList(): ReactNode {
           {room ? "The room's policy" : "Add machines"}
         </LinkButton>
       </PageHeader>
+      <p role="status" className="font-medium text-good empty:hidden">
+        {done}
+      </p>
       <Card flush>
         <Loaded query={query}>
           {() =>
@@ -80,10 +96,15 @@ export function MachineList(): ReactNode {
                     name="status"
                     label="Status"
                     all="Any status"
-                    choices={MACHINE_STATUSES.map((each) => [each, MACHINE_LOOKS[each].label])}
+                    choices={SHOWN_STATUSES.map((each) => [each, MACHINE_LOOKS[each].label])}
                   />
                   <span className="ml-auto text-muted">{countOf(rows.length, "machine")}</span>
                 </Toolbar>
+                <BulkActions
+                  names={rows.map(({ name }) => name)}
+                  rooms={rooms.map(({ name }) => name)}
+                  onDone={setDone}
+                />
                 {rows.length === 0 ? (
                   <Empty title="No machine matches." />
                 ) : (

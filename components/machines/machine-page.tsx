@@ -14,7 +14,7 @@ import { useUrlState } from "@/components/kit/url-state";
 import { roomPage } from "@/components/pool/overview";
 import { AuditCard } from "@/components/reports/audit-log";
 import { useApi, useNow } from "@/lib/client/hooks";
-import { formatBytes, formatSeconds } from "@/lib/model";
+import { formatBytes, formatSeconds, shownStatusOf } from "@/lib/model";
 import type { ReplyOf } from "@/lib/protocol";
 import { MachineActions } from "./machine-actions";
 import { SelftestCard } from "./selftest-card";
@@ -23,6 +23,9 @@ export type WholeMachine = ReplyOf<"getMachine">;
 
 const ISOLATION_LABELS = { sandbox: "Sandbox", account: "Own account", none: "None" };
 const NETWORK_LABELS: Record<string, string> = { private: "Their own", loopback: "None", shared: "The machine's" };
+
+const isAtWork = (machine: Pick<WholeMachine, "status" | "admin">): boolean =>
+  ["working", "free"].includes(shownStatusOf(machine));
 
 export function MachinePage({ name }: { name: string }): ReactNode {
   const query = useApi("getMachine", { machine: name });
@@ -44,7 +47,7 @@ export function MachinePage({ name }: { name: string }): ReactNode {
           >
             <MachineActions machine={machine} />
           </PageHeader>
-          {machine.status !== "working" && machine.status !== "free" && <Explained {...machine.why} />}
+          {!isAtWork(machine) && <Explained {...machine.why} />}
           {[
             machine.status !== "faulty" && machine.link !== "asleep" && machine.powerFault,
             machine.isolation === "none" && `It cannot isolate jobs, so it runs only those of ${machine.enrolledBy}.`,
@@ -62,14 +65,14 @@ export function MachinePage({ name }: { name: string }): ReactNode {
 }
 
 function Summary({
-  machine: { status, why, resources, free, ad, capabilities, isolation, version, link, lastSeenAt },
+  machine: { status, admin, why, resources, free, ad, capabilities, isolation, version, link, lastSeenAt },
 }: {
   machine: WholeMachine;
 }): ReactNode {
   // An agent of the first release says nothing, and its jobs share the machine's network.
   const network = typeof ad.JobNetwork === "string" ? ad.JobNetwork : "shared";
   const facts = {
-    Status: <StateLabel look={MACHINE_LOOKS[status]} />,
+    Status: <StateLabel look={MACHINE_LOOKS[shownStatusOf({ status, admin })]} />,
     "Cores in use": `${resources.cpus - free.cpus} of ${resources.cpus}`,
     Memory: formatBytes(resources.memoryMiB * 1024 ** 2),
     System: <span className="capitalize">{String(ad.OpSys).toLowerCase()}</span>,
@@ -81,9 +84,7 @@ function Summary({
   return (
     <Card>
       <Facts facts={facts} />
-      {(status === "working" || status === "free") && (
-        <p className="text-muted">{[why.summary, ...why.details].join(" ")}</p>
-      )}
+      {isAtWork({ status, admin }) && <p className="text-muted">{[why.summary, ...why.details].join(" ")}</p>}
       {network !== "private" && typeof ad.JobNetworkNote === "string" && (
         <p className="text-muted">{ad.JobNetworkNote}</p>
       )}

@@ -9,7 +9,8 @@ import { useIsAdmin } from "@/components/shell/signed-in";
 import { SiteTable, useSites } from "@/components/sites/site-table";
 import { formatCount } from "@/lib/model";
 import { Concerns } from "./concerns";
-import { countWith, type MachineSummary, type Overview, useOverview } from "./overview";
+import { type MachineSummary, type Overview, useOverview } from "./overview";
+import { NoticeEditor } from "./notice-editor";
 import { PoolCharts } from "./pool-charts";
 import { RoomGrid } from "./room-grid";
 
@@ -20,6 +21,7 @@ export function Dashboard(): ReactNode {
   return (
     <>
       <PageHeader title="Pool">
+        {isAdmin && <NoticeEditor />}
         {isAdmin && (
           <LinkButton href="/rooms" icon={Plus}>
             Add machines
@@ -72,7 +74,7 @@ function Totals({ machines, totals }: { machines: MachineSummary[]; totals: Over
     "Cores working": of(totals.coresInUse, totals.cores),
     "Jobs running": formatCount(totals.jobsRunning),
     "Jobs queued": formatCount(totals.jobsQueued),
-    "PCs asleep": of(countWith(machines, "asleep"), machines.length),
+    "PCs asleep": of(machines.filter(({ status }) => status === "asleep").length, machines.length),
   };
   return (
     <dl className="grid grid-cols-2 gap-3 md:grid-cols-4">

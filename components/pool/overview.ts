@@ -1,6 +1,6 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { useApi } from "@/lib/client/hooks";
-import type { MachineStatus } from "@/lib/model";
+import { type ShownStatus, shownStatusOf } from "@/lib/model";
 import type { ReplyOf } from "@/lib/protocol";
 
 export type Overview = ReplyOf<"getOverview">;
@@ -14,5 +14,5 @@ export const roomPage = (name: string): string => `/rooms/${encodeURIComponent(n
 
 export const totalOf = (machines: MachineSummary[], key: "cores" | "coresInUse"): number =>
   machines.reduce((sum, machine) => sum + machine[key], 0);
-export const countWith = (machines: MachineSummary[], status: MachineStatus): number =>
-  machines.filter((machine) => machine.status === status).length;
+export const countWith = (machines: MachineSummary[], status: ShownStatus): number =>
+  machines.filter((machine) => shownStatusOf(machine) === status).length;

@@ -7,16 +7,21 @@ import { MACHINE_LOOKS } from "@/components/kit/state";
 import { setUrlState, useUrlState } from "@/components/kit/url-state";
 import { ClosureBadge } from "@/components/rooms/closure-badge";
 import { useIsAdmin } from "@/components/shell/signed-in";
-import { formatCount, MACHINE_STATUSES, type MachineStatus } from "@/lib/model";
+import { formatCount, SHOWN_STATUSES, type ShownStatus, shownStatusOf } from "@/lib/model";
 import { countWith, machinePage, type RoomSummary, totalOf } from "./overview";
 
 export function RoomGrid({ rooms }: { rooms: RoomSummary[] }): ReactNode {
-  const chosen = useUrlState("status", MACHINE_STATUSES);
+  const chosen = useUrlState("status", SHOWN_STATUSES);
   const machines = rooms.flatMap((room) => room.machines);
   const isAdmin = useIsAdmin();
+  // The last two are an admin's doing, and most pools have none.
+  const statuses = SHOWN_STATUSES.filter(
+    (status) =>
+      (status !== "draining" && status !== "disabled") || status === chosen || countWith(machines, status) > 0,
+  );
   const legend = (
     <div role="group" aria-label="Pick out" className="flex flex-wrap gap-1.5 text-xs text-ink">
-      {MACHINE_STATUSES.map((status) => (
+      {statuses.map((status) => (
         <Chip
           key={status}
           aria-pressed={status === chosen}
@@ -46,7 +51,7 @@ const Room = memo(function Room({
   isAdmin,
 }: {
   room: RoomSummary;
-  chosen?: MachineStatus;
+  chosen?: ShownStatus;
   isAdmin: boolean;
 }): ReactNode {
   const router = useRouter();
@@ -76,7 +81,8 @@ const Room = memo(function Room({
         </span>
       </div>
       <div className="flex flex-wrap gap-1" onClick={open}>
-        {machines.map(({ name: machine, status }) => {
+        {machines.map(({ name: machine, ...state }) => {
+          const status = shownStatusOf(state);
           const label = `${machine}: ${MACHINE_LOOKS[status].label.toLowerCase()}`;
           // The keyboard reaches a machine through its room's list, and not through every square.
           const role = isAdmin ? { href: machinePage(machine), tabIndex: -1 } : { role: "img" };

@@ -8,9 +8,15 @@ import type { PolicyChange } from "./policy-draft";
 
 type Tried = ReplyOf<"tryPolicy">["machines"][number];
 
-const START_LABELS: Record<Tried["starts"], { status: MachineStatus; words: string }> = {
+type Verdict = Tried["starts"] | "full";
+
+const verdictOn = ({ starts, isFull }: Tried): Verdict =>
+  isFull && (starts === "yes" || starts === "some") ? "full" : starts;
+
+const START_LABELS: Record<Verdict, { status: MachineStatus; words: string }> = {
   yes: { status: "free", words: "Would take a job" },
   some: { status: "free", words: "Would take some jobs" },
+  full: { status: "working", words: "Would take a job once a core is free" },
   no: { status: "closed", words: "Would take no job" },
   unknown: { status: "offline", words: "Asleep or offline" },
 };
@@ -24,14 +30,16 @@ export function PolicyTrial({ room, policy }: { room: string; policy: PolicyChan
     return <p className="text-muted">Once the room has machines, this shows what each would do.</p>;
   const groups = new Map<string, Tried[]>();
   for (const machine of machines) {
-    const key = `${Object.keys(START_LABELS).indexOf(machine.starts)}${machine.reason?.replace(/(used|using) [\d. a-z]+(ago|cores)/, "") ?? ""}`;
+    const key = `${Object.keys(START_LABELS).indexOf(verdictOn(machine))}${machine.reason?.replace(/(used|using) [\d. a-z]+(ago|cores)/, "") ?? ""}`;
     groups.set(key, [...(groups.get(key) ?? []), machine]);
   }
-  const open = machines.filter(({ starts }) => START_LABELS[starts].status === "free").length;
+  const open = machines.filter((machine) => START_LABELS[verdictOn(machine)].status === "free").length;
+  const full = machines.filter((machine) => verdictOn(machine) === "full").length;
   return (
     <>
       <p role="status" className="text-base font-medium">
         {formatCount(open)} of {countOf(machines.length, "machine")} would take a job now
+        {full > 0 && `, and ${formatCount(full)} once a core is free`}
       </p>
       <ul className="space-y-3">
         {[...groups]
@@ -42,8 +50,8 @@ export function PolicyTrial({ room, policy }: { room: string; policy: PolicyChan
                 <li key={key}>
                   <StateLabel
                     look={{
-                      ...MACHINE_LOOKS[START_LABELS[first.starts].status],
-                      label: `${START_LABELS[first.starts].words}: ${rest.length + 1}`,
+                      ...MACHINE_LOOKS[START_LABELS[verdictOn(first)].status],
+                      label: `${START_LABELS[verdictOn(first)].words}: ${rest.length + 1}`,
                     }}
                   />
                   <p className="pl-5.5 text-xs text-muted wrap-anywhere">

@@ -35,6 +35,7 @@ import { useApi } from "@/lib/client/hooks";
 import type { User } from "@/lib/protocol";
 import { MANUAL_ROOT } from "@/lib/protocol/manual";
 import { Connection } from "./connection";
+import { NoticeBanner } from "./notice-banner";
 import { SignedIn } from "./signed-in";
 import { TokenReminder } from "./token-reminder";
 
@@ -118,6 +119,7 @@ export function Shell({ user: atFirst, children }: { user: User; children: React
       <main id="page" className="lg:pl-52">
         <div className="mx-auto max-w-7xl space-y-4 px-4 py-5 lg:px-8">
           <WhenAlive>
+            <NoticeBanner />
             <TokenReminder />
             {isBarred ? <PageHeader title="For admins" detail="Only an admin can see this page." /> : children}
             <PageHelp path={path} />

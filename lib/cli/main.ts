@@ -13,6 +13,7 @@ const ADMIN_COMMANDS: Commands = {
   enrol: async () => (await import("./commands/enrol")).enrol,
   machine: async () => (await import("./commands/machine")).machine,
   revoke: async () => (await import("./commands/revoke")).revoke,
+  notice: async () => (await import("./commands/notice")).notice,
   user: async () => (await import("./commands/user")).user,
   share: async () => (await import("./commands/shares")).share,
   group: async () => (await import("./commands/rules")).group,

@@ -4,7 +4,8 @@ import { Readable } from "node:stream";
 import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import type { Outgoing, Transport } from "@/lib/client/transport";
-import { REMINDER_HEADER } from "@/lib/protocol/api/headers";
+import { NOTICE_HEADER, REMINDER_HEADER } from "@/lib/protocol/api/headers";
+import { tellNoticeOnce } from "./admins-notice";
 import { tell } from "./terminal";
 
 const CONNECTING_SECONDS = 10;
@@ -19,6 +20,7 @@ const clientFor = (url: string): typeof import("node:http") =>
 export const overHttp: Transport = async (url, request) => {
   const message = await send(url, request);
   const status = message.statusCode ?? 0;
+  tellNoticeOnce(message.headers[NOTICE_HEADER]);
   remindOnce(message.headers[REMINDER_HEADER]);
   return {
     status,

@@ -2,6 +2,7 @@ import { Command } from "commander";
 import { explainFileError, messageOf } from "@/lib/model";
 import { MANUAL_ROOT } from "@/lib/protocol/manual";
 import { VERSION } from "@/lib/protocol/version";
+import { expectNoticeIn } from "./admins-notice";
 import { tell } from "./terminal";
 
 /** Only the command that is asked for is loaded, since scripts call the CLI thousands of times. */
@@ -36,6 +37,7 @@ async function programFor(groups: Record<string, Commands>, word: string | undef
 async function dispatch({ groups, hidden = {}, hintOnUnknown }: Program): Promise<void> {
   const [word = "", ...rest] = process.argv.slice(2);
   if (Object.hasOwn(hidden, word)) return (await hidden[word]?.())?.(rest, (name) => programFor(groups, name));
+  expectNoticeIn(word);
   const program = await programFor(word === "--version" || word === "-V" ? {} : groups, word);
   await program.showHelpAfterError(hintOnUnknown ?? false).parseAsync();
 }

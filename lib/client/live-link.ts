@@ -1,7 +1,8 @@
 // A page's end of the WebSocket over which the portal pushes changes. Browsers allow only six HTTP connections to a host,
 // which a few tabs with an event stream each would use up. WebSockets do not count among them.
 
-import jsonPatch from "fast-json-patch";
+// By its file, since tsx would take the package's stray index.ts for its entry.
+import { applyPatch } from "fast-json-patch/commonjs/core.js";
 import type { OperationName } from "@/lib/protocol";
 import { type FromPage, LIVE_HEARTBEAT_MS, type ToPage, type Update } from "@/lib/protocol/live";
 import { ApiError } from ".";
@@ -172,5 +173,5 @@ function outcomeAfter(before: Outcome | undefined, update: Update): Outcome {
   if ("error" in update) return { error: new ApiError(update.error.code, update.error.message) };
   if ("reply" in update) return update;
   if (!before || "error" in before) throw new Error("A patch has come before its reply.");
-  return { reply: jsonPatch.applyPatch(structuredClone(before.reply), update.patch).newDocument };
+  return { reply: applyPatch(structuredClone(before.reply), update.patch).newDocument };
 }

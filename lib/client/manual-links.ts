@@ -27,6 +27,8 @@ export const PAGE_OF_SUBJECT: Record<Subject, string> = {
   evidence: "how-to/failures",
   replay: "how-to/debugging#run-a-job-on-your-own-computer",
   pool: "troubleshooting#a-change-to-the-pool-is-refused",
+  machineChanges: "admin/machines#take-machines-out-of-use",
+  notices: "admin/machines",
   applications: "how-to/applications",
   software: "how-to/software",
   reports: "admin/reports",

@@ -1,5 +1,7 @@
 export { onAttemptEnded } from "./commands/attempt-ended";
 export { onCancel } from "./commands/cancel";
+export { chooseMachines, type ChosenMachines, onChangeMachines } from "./commands/change-machines";
+export { consequencesOf } from "./explain/machines-change";
 export { onCheckpoint } from "./commands/checkpoint";
 export { onChirp } from "./commands/chirp";
 export { onCreateEnrolment } from "./commands/create-enrolment";

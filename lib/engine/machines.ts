@@ -129,17 +129,24 @@ export function conditionOf({ link, sensed, record, free, attempts, activitySinc
 
 /** Rebuilds the machine's ad, after a change to the machine or to its room. */
 export function advertise(pool: Pool, machine: Machine): void {
-  const { record, pilot } = machine;
+  const { record } = machine;
   if (machine.offer) pool.matchmaker.closeOffer(machine.offer);
   pool.knowledge.forgetPlaces();
-  const terms = termsOf(pool, roomOf(pool, machine));
-  const ad = machineAd({ ...record, attributes: attributesOf(machine) }, terms, () => conditionOf(machine));
-  const kiloflops = toNumber(ad.evaluate("KFlops", undefined, { nowSeconds: 0 }));
+  machine.offer = offerIn(machine, termsOf(pool, roomOf(pool, machine)));
+  const kiloflops = toNumber(machine.offer.ad.evaluate("KFlops", undefined, { nowSeconds: 0 }));
   // Two digits, so that machines which differ only by the noise of measuring are judged once.
   machine.speed = kiloflops > 0 && kiloflops < Infinity ? Number((kiloflops / 1e6).toPrecision(2)) : 1;
-  machine.offer = new Offer(
+  machine.free = [...machine.attempts].reduce((free, attempt) => minus(free, attempt.node.resources), record.resources);
+  if (pool.matchmaker.learnFrom(machine.offer)) for (const batch of pool.batches.values()) enqueueBatch(pool, batch);
+  reoffer(pool, machine);
+}
+
+/** The machine as the matchmaker would see it in such a room. */
+export function offerIn(machine: Machine, terms: RoomTerms): Offer {
+  const { record, pilot } = machine;
+  return new Offer(
     record.name,
-    ad,
+    machineAd({ ...record, attributes: attributesOf(machine) }, terms, () => conditionOf(machine)),
     machine,
     pilot?.record.user ?? (record.isolation === "none" ? record.enrolledBy : undefined),
     usersOf(terms.policy, terms.members),
@@ -148,9 +155,6 @@ export function advertise(pool: Pool, machine: Machine): void {
       pilotLimitsAt(pilot.site.record, pilot.record, pilot.site.record.settings.isEnabled ? (machine.endsAt ?? 0) : 0),
     record.capabilities,
   );
-  machine.free = [...machine.attempts].reduce((free, attempt) => minus(free, attempt.node.resources), record.resources);
-  if (pool.matchmaker.learnFrom(machine.offer)) for (const batch of pool.batches.values()) enqueueBatch(pool, batch);
-  reoffer(pool, machine);
 }
 
 /** A gang stays within one pilot. */

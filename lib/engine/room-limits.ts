@@ -8,19 +8,33 @@ import type { Attempt, Machine } from "./state";
  * `ended` names attempts whose results the agent has yet to send.
  */
 export function applyRoomLimits(pool: Pool, machine: Machine, room: RoomTerms, ended: string[] = []): void {
-  if (machine.attempts.size === 0) return;
+  for (const { attempt, reason } of beyondRoomLimits(machine, room, ended)) evict(pool, attempt, reason);
+}
+
+export function beyondRoomLimits(
+  machine: Machine,
+  room: RoomTerms,
+  ended: string[] = [],
+): { attempt: Attempt; reason: string }[] {
+  if (machine.attempts.size === 0) return [];
   const { maxCores } = policyOptions(room.policy);
   const users = usersOf({ ...room.policy, start: undefined }, room.members);
+  const beyond = [];
   let coresLeft = maxCores ?? Infinity;
   for (const attempt of inOrderOfKeeping(machine).filter(({ id }) => !ended.includes(id))) {
     const { owner } = attempt.job.batch.record;
     const applies = limitsFor(attempt, room);
     const cpus = applies.cores ? attempt.node.resources.cpus : 0;
     if (applies.users && users && !users.includes(owner))
-      evict(pool, attempt, `The room no longer takes the jobs of ${owner}`);
+      beyond.push({ attempt, reason: `The room no longer takes the jobs of ${owner}` });
     else if (cpus <= coresLeft) coresLeft -= cpus;
-    else evict(pool, attempt, `The room now gives jobs only ${countOf(maxCores ?? 0, "core")} of each machine`);
+    else
+      beyond.push({
+        attempt,
+        reason: `The room now gives jobs only ${countOf(maxCores ?? 0, "core")} of each machine`,
+      });
   }
+  return beyond;
 }
 
 /** Each job is asked once. */

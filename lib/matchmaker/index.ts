@@ -1,4 +1,4 @@
-export { unknownAttributes } from "./conditions";
+export { conditionsOf, unknownAttributes } from "./conditions";
 export type { GangPlacement } from "./gangs/gangs";
 export { type Host, type TimeLimits, timeLimitsOf, type HostedAttempt } from "./gangs/host";
 export { coresIn, fieldsFor, fieldsOver, layOut, type NodeFit } from "./gangs/layout";

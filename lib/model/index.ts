@@ -24,6 +24,7 @@ export * from "./template/image-keys";
 export * from "./jobs/job-ad";
 export * from "./limits";
 export * from "./security/loopback";
+export * from "./machines/machine-actions";
 export * from "./machines/machine-ad";
 export * from "./applications/matlab";
 export * from "./jobs/shared-values";

@@ -69,6 +69,8 @@ function demandOf(issue: Issue): string | undefined {
       return `must be ${TYPES[issue.expected] ?? issue.expected}`;
     case "invalid_value":
       return `must be ${new Intl.ListFormat("en-GB", { type: "disjunction" }).format(issue.values.map(String))}`;
+    case "unrecognized_keys":
+      return `has no field ${quoted(issue.keys[0] ?? "")}`;
     case "invalid_format":
       return FORMATS[issue.format] && `must be ${FORMATS[issue.format]}`;
     case "too_big":

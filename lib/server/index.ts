@@ -27,6 +27,7 @@ import { startLocalAgent } from "./machines/local-agent";
 import { type LogLevel, openLog } from "./monitoring/log";
 import { isLostDatabase, LOST_DATABASE } from "./storage/lost-database";
 import { Mailer, type MailSettings } from "./monitoring/mailer";
+import { NoticeBoard } from "./monitoring/notice-board";
 import { MatlabRuns } from "./matlab/runs";
 import { PilotManager } from "./machines/pilot-manager";
 import { Plans } from "./scheduling/plans";
@@ -160,6 +161,7 @@ async function assemble(
     texts: new StoredTexts(blobs),
     streams: new LiveStreams(),
     mailer,
+    noticeBoard: await NoticeBoard.open(store),
     backups,
     alerts: new Alerts({ ...parts, mailer, backups, dataFolder }, options.tls?.certificate),
     uploads: new ResumableUploads(join(dataFolder, "uploads"), { ...parts, ...storage }),

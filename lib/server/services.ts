@@ -13,6 +13,7 @@ import type { EvidenceInbox } from "./gateway/evidence-inbox";
 import type { ImagePuller } from "./images/puller";
 import { LiveStreams } from "./gateway/live-streams";
 import { Mailer } from "./monitoring/mailer";
+import type { NoticeBoard } from "./monitoring/notice-board";
 import { MatlabRuns } from "./matlab/runs";
 import type { PilotManager } from "./machines/pilot-manager";
 import type { Plans } from "./scheduling/plans";
@@ -37,6 +38,7 @@ export interface Services {
   texts: StoredTexts;
   streams: LiveStreams;
   mailer: Mailer;
+  noticeBoard: NoticeBoard;
   alerts: Alerts;
   backups: Backups;
   uploads: ResumableUploads;

@@ -1,6 +1,6 @@
 import type { PrismaClient } from "./generated/client";
 
-export type PortalRecordName = "alertSettings" | "troubles" | "backups";
+export type PortalRecordName = "alertSettings" | "troubles" | "backups" | "notice";
 
 export async function findPortalRecord(prisma: PrismaClient, name: PortalRecordName): Promise<object | undefined> {
   return (await prisma.portalRecord.findUnique({ where: { name } }))?.value as object | undefined;

@@ -40,6 +40,7 @@ export async function openPages(pool: ThrowawayPool): Promise<void> {
     const page = new HeadlessPage(pool.url, await sessionTokenFor(join(pool.folder, "data"), user));
     page.follow("getMe", {});
     page.follow("listTokens", {});
+    page.follow("getNotice", {});
     pages.push(page);
     return page;
   };
@@ -96,7 +97,7 @@ async function addResearchers(pool: ThrowawayPool): Promise<Researcher[]> {
 interface View extends Researcher {
   hasBatch(id: number): boolean;
   heldJobs(): number | undefined;
-  statusOf(machine: string): string | undefined;
+  adminStateOf(machine: string): string | undefined;
 }
 
 /** The list of batches, a batch, a job and the pool, each with all that its components ask for. */
@@ -109,7 +110,7 @@ async function openResearchersPages(
 
   const batchPage = await open(name);
   const shown = batchPage.follow("getBatch", { batch });
-  batchPage.follow("pickJobs", { batch, indices: Array.from({ length: 50 }, (_, index) => index).join() });
+  batchPage.follow("pickJobs", { batch, indices: Array.from({ length: 25 }, (_, index) => index).join() });
   for (const operation of OF_A_BATCH) batchPage.follow(operation, { batch });
 
   const jobPage = await open(name);
@@ -126,7 +127,7 @@ async function openResearchersPages(
     ...researcher,
     hasBatch: (id) => list.reply?.batches.some((each) => each.id === id) ?? false,
     heldJobs: () => shown.reply?.counts.held,
-    statusOf: (machine) => overview.reply?.rooms[0]?.machines.find((each) => each.name === machine)?.status,
+    adminStateOf: (machine) => overview.reply?.rooms[0]?.machines.find((each) => each.name === machine)?.admin,
   };
 }
 
@@ -155,7 +156,7 @@ async function timeChanges(admin: Client, views: View[]): Promise<void> {
   const kinds: Record<string, (view: View, probe: number) => Promise<() => boolean>> = {
     async "A drained PC, on every researcher's dashboard"(_, probe) {
       await admin.call("setMachine", { machine: `pc-${probe}`, admin: "draining" });
-      return () => views.every((view) => view.statusOf(`pc-${probe}`) === "draining");
+      return () => views.every((view) => view.adminStateOf(`pc-${probe}`) === "draining");
     },
     async "A new batch, in its user's list"(view) {
       const { batch } = await view.api.call("submitBatch", { template: simulatedBatch("Probe", 1, {}) });

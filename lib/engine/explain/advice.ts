@@ -18,6 +18,7 @@ import { Pool } from "../pool";
 import { memberMachines } from "../queries";
 import { adviceOnGang, checkHasPlace } from "./gang";
 import { situationOf } from "./situation";
+import { barOfRooms, placesOf } from "./lasting";
 import { ceilingBelow } from "./limits";
 import { optionsAtSites } from "./sites";
 
@@ -93,6 +94,8 @@ function adviseOnJob(pool: Pool, job: JobView, now: Instant): Advice {
   }
   const ceiling = ceilingBelow(pool, job.batch.owner, ad, context);
   if (ceiling) warnings.push(at(ceiling.key, ceiling.sentence));
+  const bar = !hasSite && !isGang(job.settings) && barOfRooms(placesOf(pool, suiting), ad, context);
+  if (bar) warnings.push(`Some or all of the jobs will wait, because ${bar}.`);
   const ofGang = !ceiling && !hasSite && isGang(job.settings) && suiting.length > 0 && adviceOnGang(pool, job, now);
   if (ofGang) warnings.push(ofGang);
   const machines = suiting.flatMap((offer) => members.get(offer) ?? []);

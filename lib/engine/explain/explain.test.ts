@@ -51,7 +51,7 @@ test("a job that could run is told what the machines are doing, and who comes fi
     "Job 1.3 is waiting: of the 2 machines that suit it, 1 is busy and 1 is offline, and 2 jobs of amara's come first.",
   );
   expect(pool.submit("", { owner: "bo" }).why("1.1").summary).toContain("by fair share 1 other user comes first");
-  expect(pool.do(onSetRoom, { name: "lab", start: "false" }).why("1.1").summary).toContain(
+  expect(pool.do(onSetRoom, { name: "lab", start: "ClockMin < 0" }).why("1.1").summary).toContain(
     "1 is closed to it by its room's policy",
   );
   expect(pool.steer(onHold, "1.1").why("1.1").summary).toBe("Job 1.1 is held: Held by amara.");

@@ -17,6 +17,7 @@ import { asHosts, hostsOf } from "../gangs/hosts";
 import type { Pool } from "../pool";
 import { memberMachines } from "../queries";
 import { queuePositionOf } from "../queueing";
+import type { Machine } from "../state";
 import { coreCeilingBelow } from "./limits";
 import { checkSiteIsKnown, optionsAtSites } from "./sites";
 
@@ -87,6 +88,13 @@ function ceilingOn(pool: Pool, job: JobView, hosts: Host[], now: Instant): strin
 
 const allHosts = (pool: Pool, now: Instant): Host[] =>
   asHosts(pool, [...memberMachines(pool).values()], now).filter(({ terms }) => terms.accepts);
+
+/** Why the gang could not run on these machines even if they were all awake and empty. */
+export function lastingObstacleToGang(pool: Pool, job: JobView, machines: Machine[], now: Instant): string | undefined {
+  const hosts = asHosts(pool, machines, now).filter(({ terms }) => terms.accepts);
+  if (hosts.length === 0) return "no room with a machine that suits it takes parallel jobs";
+  return objectionOfRooms(pool, job, now) ?? shortfallOn(pool, job, hosts, now) ?? ceilingOn(pool, job, hosts, now);
+}
 
 /** What is worth saying of a gang before it is queued. */
 export function adviceOnGang(pool: Pool, job: JobView, now: Instant): string | undefined {

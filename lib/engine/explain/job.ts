@@ -22,6 +22,7 @@ import type { Attempt } from "../state";
 import { closedRoomsOf } from "./closures";
 import { type Gathering, whyGangWaits } from "./gang";
 import { heldBackFrom } from "./gaps";
+import { barOfRooms, placesOf } from "./lasting";
 import { ceilingBelow, limitInTheWay } from "./limits";
 import { optionsAtSites } from "./sites";
 import { type Situation, situationOf, SITUATIONS } from "./situation";
@@ -136,6 +137,8 @@ function whyWaitingOnCampus(pool: Pool, job: JobView, now: Instant): Wait {
 
   const ceiling = ceilingBelow(pool, job.batch.owner, ad, context);
   if (ceiling) return { cause: `cannot run, because ${ceiling.sentence}.`, details };
+  const bar = isGang(job.settings) ? undefined : barOfRooms(placesOf(pool, suiting), ad, context);
+  if (bar) return { cause: `cannot run, because ${bar}.`, details };
   const shape = pool.matchmaker.shapeOf(queuePositionOf(pool, job).outline);
   const machines = suiting.flatMap((offer) => members.get(offer) ?? []);
   const unused = machines.filter((machine) => ["free", "asleep"].includes(situationOf(machine, ad, context)));

@@ -12,7 +12,17 @@ import {
   toNumber,
   type Value,
 } from "@/lib/classad";
-import { countOf, formatSeconds, type Instant, machineAd, type Policy, policyOptions, someOf } from "@/lib/model";
+import {
+  countOf,
+  formatSeconds,
+  type Instant,
+  machineAd,
+  type Policy,
+  policyOptions,
+  type RoomTerms,
+  someOf,
+  usersOf,
+} from "@/lib/model";
 import { isFrozen } from "../attempts";
 import { changedTerms, type RoomChange } from "../commands/set-room";
 import { conditionOf, roomNamed, roomOf, termsOf } from "../machines";
@@ -31,10 +41,7 @@ export function explainMachine(pool: Pool, machine: Machine, now: Instant): Expl
   const fault = faultOf(machine);
   const context = pool.contextAt(now);
   if (fault) return plainly(fault);
-  if (record.admin !== "enabled")
-    return plainly(
-      `An admin has ${record.admin === "draining" ? "drained" : "disabled"} it${record.adminReason ? `: ${record.adminReason}` : ""}`,
-    );
+  if (record.admin !== "enabled") return plainly(whyTakenOut(machine), ...progressOfDrain(machine));
   const [closed] = closedRoomsOf(pool, [machine], now);
   if (closed) return plainly(`The room ${closed}`);
   const frozen = [...attempts].filter(isFrozen).length;
@@ -66,6 +73,14 @@ export function explainMachine(pool: Pool, machine: Machine, now: Instant): Expl
     ...(offer?.keptFor ? [`Its room is kept for ${someOf(offer.keptFor) || "a group with no members"}.`] : []),
   );
 }
+
+function whyTakenOut({ record: { admin, adminReason }, attempts }: Machine): string {
+  const done = admin === "disabled" ? "has disabled" : attempts.size > 0 ? "is draining" : "has drained";
+  return `An admin ${done} it${adminReason ? `: ${adminReason.replace(/\.$/, "")}` : ""}`;
+}
+
+const progressOfDrain = ({ record, attempts }: Machine): string[] =>
+  record.admin === "draining" && attempts.size > 0 ? [`It has ${countOf(attempts.size, "job")} left to finish.`] : [];
 
 const UNLINKED = {
   waking: "It has been sent a wake-up, and has yet to answer",
@@ -113,8 +128,10 @@ function presetsObjection(policy: Policy, read: (name: string) => Value, failing
 
 export interface Trial {
   name: string;
-  /** Whether a job could start now. `some` if it depends on the job, and `unknown` for a machine that is not connected. */
+  /** Whether a job may start now. `some` if it depends on the job, and `unknown` for a machine that is not connected. */
   starts: "yes" | "some" | "no" | "unknown";
+  /** Jobs have all the cores that they may have, so another must wait for one of them to end. */
+  isFull: boolean;
   reason: string | null;
 }
 
@@ -124,12 +141,25 @@ export function tryPolicy(pool: Pool, change: RoomChange, now: Instant): Trial[]
   const context = pool.contextAt(now);
   const terms = termsOf(pool, { ...room, ...changedTerms(pool, room, change) });
   const machines = [...memberMachines(pool).values()].filter(({ record }) => record.room === room.name);
+  const maxCores = terms.policy.start === undefined ? policyOptions(terms.policy).maxCores : null;
   return machines.map((machine): Trial => {
-    const { name } = machine.record;
-    if (machine.link.state !== "online") return { name, starts: "unknown", reason: null };
-    const ad = machineAd(machine.record, terms, () => conditionOf(machine));
-    const objection = objectionOf(ad, terms.policy, context);
-    if (objection) return { name, starts: "no", reason: objection.summary };
-    return { name, starts: isTrue(ad.evaluate("Start", undefined, context)) ? "yes" : "some", reason: null };
+    const { name, resources } = machine.record;
+    const isFull = resources.cpus - machine.free.cpus >= Math.min(resources.cpus, maxCores ?? Infinity);
+    return { name, isFull, ...trialOn(machine, terms, context) };
   });
+}
+
+function trialOn(machine: Machine, terms: RoomTerms, context: Context): Pick<Trial, "starts" | "reason"> {
+  const { record, link } = machine;
+  const no = (reason: string): ReturnType<typeof trialOn> => ({ starts: "no", reason });
+  if (record.admin !== "enabled") return no(`${whyTakenOut(machine)}.`);
+  if (record.setAside?.until) return no("It is set aside for failing jobs.");
+  if (link.state !== "online") return { starts: "unknown", reason: null };
+  const ad = machineAd(record, terms, () => conditionOf(machine));
+  const objection = objectionOf(ad, terms.policy, context);
+  if (objection) return no(objection.summary);
+  if (usersOf(terms.policy, terms.members)?.length === 0) return no("The room is kept for a group with no members.");
+  if (record.isolation === "none")
+    return { starts: "some", reason: `It cannot isolate jobs, so it runs only those of ${record.enrolledBy}.` };
+  return { starts: isTrue(ad.evaluate("Requirements", undefined, context)) ? "yes" : "some", reason: null };
 }

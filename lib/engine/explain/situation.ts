@@ -21,6 +21,7 @@ export const SITUATIONS = {
   asleep: ["is asleep", "are asleep"],
   resting: ["has just turned a job away", "have just turned a job away"],
   avoided: ["has been failing jobs", "have been failing jobs"],
+  draining: ["is draining", "are draining"],
   disabled: ["is disabled", "are disabled"],
   offline: ["is offline", "are offline"],
 } as const;
@@ -29,7 +30,7 @@ export type Situation = keyof typeof SITUATIONS;
 export function situationOf(machine: Machine, job: ClassAd, context: Context): Situation {
   const { link, admin, free } = conditionOf(machine);
   const ad = machine.offer?.ad;
-  if (admin !== "enabled") return "disabled";
+  if (admin !== "enabled") return admin;
   if (machine.record.setAside?.until) return "avoided";
   if (ad?.evaluate("RoomClosed", undefined, context)) return "closed";
   if (link !== "online") return link === "asleep" || link === "waking" ? "asleep" : "offline";

@@ -1,24 +1,12 @@
-import { quoteString, workDone } from "@/lib/classad";
-import { type Offer, survey } from "@/lib/matchmaker";
-import {
-  formatCount,
-  formatSeconds,
-  type Hold,
-  type Instant,
-  isRefusal,
-  jobAd,
-  LIMITS,
-  ISOLATION_CHECK,
-} from "@/lib/model";
-import { tellingJob } from "../queueing";
-import { optionsAtSites } from "../explain/sites";
-import { answered } from "../faults/contain";
+import { quoteString } from "@/lib/classad";
+import { formatCount, formatSeconds, type Hold, type Instant, ISOLATION_CHECK } from "@/lib/model";
 import { isTrouble } from "../jobs";
 import { Pool } from "../pool";
 import { FAILURES_BEFORE_FLAG, powerFaultOf, subnetsAwake } from "../power/wake-up";
 import { memberMachines } from "../queries";
 import { troublesOfSite } from "../sites/report";
-import type { Batch, Machine } from "../state";
+import type { Machine } from "../state";
+import { unrunnableBatches, unusableRooms } from "./stuck-work";
 
 /** Something that will not mend by itself. */
 export interface Concern {
@@ -29,12 +17,10 @@ export interface Concern {
 }
 
 const LONG_OFFLINE_MS = 3 * 24 * 3_600_000;
-/** Trying a job on every machine is slow, so only the oldest batches that are stuck are tried. */
-const MOST_SURVEYED = 10;
 const MOST_HELD = 20;
 
 /** Machines with the same trouble are one concern. Machines come first, the largest group at the top. */
-export function findConcerns(pool: Pool, now: Instant): Concern[] {
+export function findConcerns(pool: Pool, now: Instant, hasAccount: (user: string) => boolean = () => true): Concern[] {
   const byCause = new Map<string, Concern>();
   const awake = subnetsAwake(pool);
   for (const machine of memberMachines(pool).values()) {
@@ -48,6 +34,7 @@ export function findConcerns(pool: Pool, now: Instant): Concern[] {
   const ofMachines = [...byCause.values()].sort((one, other) => other.machines.length - one.machines.length);
   return [
     ...ofMachines,
+    ...unusableRooms(pool, hasAccount, now),
     ...failedFeeds(pool),
     ...troubledSites(pool),
     ...unrunnableBatches(pool, now),
@@ -116,41 +103,6 @@ function troubledSites(pool: Pool): Concern[] {
   return [...pool.sites.values()].flatMap((site) =>
     troublesOfSite(site).map((each) => ({ ...each, machines: [], batch: null })),
   );
-}
-
-function unrunnableBatches(pool: Pool, now: Instant): Concern[] {
-  const stuck = [...pool.batches.values()].filter(({ record: { counts } }) => counts.queued > 0 && counts.active === 0);
-  const offers = [...memberMachines(pool).keys()];
-  const concerns: Concern[] = [];
-  const lastStep = workDone() + LIMITS.workPerUser;
-  for (const batch of stuck.slice(0, MOST_SURVEYED)) {
-    const { id, owner } = batch.record;
-    const cause = workDone() < lastStep ? whyUnrunnable(pool, batch, offers, now) : undefined;
-    const action = "Change what its jobs need, or add or update a machine so that it suits them.";
-    if (cause)
-      concerns.push({ cause: `Batch ${id} of ${owner} ${cause.replace(/\.$/, "")}`, action, machines: [], batch: id });
-  }
-  return concerns;
-}
-
-function whyUnrunnable(pool: Pool, batch: Batch, offers: Offer[], now: Instant): string | undefined {
-  try {
-    const obstacle = answered(pool, () => lastingObstacleTo(pool, batch, offers, now));
-    return obstacle && `cannot run, because ${obstacle}`;
-  } catch (error) {
-    if (!isRefusal(error)) throw error;
-    return `is waiting. ${error.message}`;
-  }
-}
-
-function lastingObstacleTo(pool: Pool, batch: Batch, offers: Offer[], now: Instant): string | undefined {
-  const job = tellingJob(batch);
-  if (!job) return undefined;
-  const { isBound, waits, objections } = optionsAtSites(pool, job, now);
-  if (waits.length > 0) return undefined;
-  if (isBound) return objections.join("; ");
-  const { obstacle } = survey(jobAd(job), batch.record.owner, offers, pool.contextAt(now));
-  return obstacle?.isPassing === false ? obstacle.sentence : undefined;
 }
 
 function heldBatches(pool: Pool): Concern[] {

@@ -83,3 +83,25 @@ test("an edit of several jobs that one of them cannot take changes none", () => 
   ).toThrow("At most 100");
   expect(story.pass(1).job("1.0")).toBeUndefined();
 });
+
+test("the trial of a policy does not count a machine that is disabled, draining or full", () => {
+  const story = poolOf(pc("a"), pc("b"), pc("c"), pc("d"))
+    .do(engine.onSetMachine, { name: "a", admin: "disabled", reason: "No fan" })
+    .submit('requirements = Machine != "d"\nqueue 2')
+    .do(engine.onSetMachine, { name: "b", admin: "draining" });
+  expect(engine.tryPolicy(story.pool, { name: "lab" }, story.now)).toMatchObject([
+    { starts: "no", reason: "An admin has disabled it: No fan." },
+    { starts: "no", reason: "An admin is draining it." },
+    { starts: "yes", isFull: true },
+    { starts: "yes", isFull: false },
+  ]);
+});
+
+test("the totals count the jobs that run and their cores at one moment, on a machine that is cut off too", () => {
+  const story = poolOf(pc("a", { cpus: 4 }), pc("b", { cpus: 2 }))
+    .submit("queue 10")
+    .cutOff("b");
+  expect(engine.totalsOf(story.pool)).toEqual({ cores: 6, coresInUse: 6, jobsRunning: 6, jobsQueued: 4 });
+  story.do(engine.onRevoke, { name: "b" });
+  expect(engine.totalsOf(story.pool)).toEqual({ cores: 4, coresInUse: 4, jobsRunning: 4, jobsQueued: 6 });
+});

@@ -1,5 +1,12 @@
 import type { Context } from "@/lib/classad";
-import { type Instant, type MachineStatus, ownerStateAt, type PolicyPreset, type PoolSample } from "@/lib/model";
+import {
+  type AdminState,
+  type Instant,
+  type MachineStatus,
+  ownerStateAt,
+  type PolicyPreset,
+  type PoolSample,
+} from "@/lib/model";
 import { isFrozen } from "../attempts";
 import { conditionOf } from "../machines";
 import { Pool } from "../pool";
@@ -36,6 +43,9 @@ export interface MachineSummary {
   status: MachineStatus;
   cores: number;
   coresInUse: number;
+  /** Only if an admin has taken it out of use. */
+  admin?: AdminState;
+  adminReason?: string | null;
 }
 
 export interface RoomSummary {
@@ -53,7 +63,7 @@ export function summariseRooms(pool: Pool, now: Instant): RoomSummary[] {
   for (const { name, policy, isRemoved } of pool.rooms.values())
     if (!isRemoved) rooms.set(name, { name, preset: policy.preset, isSimulated: false, machines: [] });
   for (const machine of memberMachines(pool).values()) {
-    const { name, resources, attributes } = machine.record;
+    const { name, resources, attributes, admin, adminReason } = machine.record;
     const room = rooms.get(machine.record.room);
     if (!room) continue;
     room.isSimulated ||= attributes.Simulated === "true";
@@ -62,6 +72,7 @@ export function summariseRooms(pool: Pool, now: Instant): RoomSummary[] {
       status: statusOf(machine, context),
       cores: resources.cpus,
       coresInUse: coresInUse(machine),
+      ...(admin !== "enabled" && { admin, adminReason }),
     });
   }
   return [...rooms.values()];

@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
 import { invalid, Refusal } from "@/lib/model";
 import { API_ROOT, type OperationName, operations } from "@/lib/protocol";
-import { REMINDER_HEADER } from "@/lib/protocol/api/headers";
+import { NOTICE_HEADER, REMINDER_HEADER } from "@/lib/protocol/api/headers";
 import { type Download, portal } from "../facade";
 import { headersOfDownload } from "../http/json";
 
@@ -48,10 +48,12 @@ export async function answerProgram(
   token: string,
   request: IncomingMessage,
   response: ServerResponse,
+  notice: string | undefined,
 ): Promise<unknown> {
   const { "content-length": length, "transfer-encoding": encoding } = request.headers;
   const caller = await portal().accounts.holderOf(token);
   if (caller.reminder) response.setHeader(REMINDER_HEADER, caller.reminder);
+  if (notice) response.setHeader(NOTICE_HEADER, Buffer.from(notice).toString("base64"));
   const reply = await portal().call(name, caller, {
     params,
     query: new URLSearchParams(request.url?.replace(/^[^?]*/, "")),

@@ -30,6 +30,21 @@ export function machineChange(machines: string, { admin, room, ...rest }: Fields
   return [[verb && `${verb} ${machines}`, move].filter(Boolean).join(" and ") || `changed ${machines}`, rest];
 }
 
+const VERBS_OF_ACTIONS: Partial<Record<string, string>> = {
+  drain: "drained",
+  disable: "disabled",
+  enable: "enabled",
+  move: "moved",
+  wake: "sent wake-ups to",
+  revoke: "revoked",
+};
+
+const changeMachines: Wording = (_, { action, count, rooms, room, ...rest }) => {
+  const from = Array.isArray(rooms) && rooms.length > 0 ? ` of ${listOf(rooms.map(wordsOf))}` : "";
+  const to = room === undefined ? "" : ` to room ${wordsOf(room)}`;
+  return [`${VERBS_OF_ACTIONS[String(action)] ?? "changed"} ${countOf(Number(count), "machine")}${from}${to}`, rest];
+};
+
 const ROOM_PARTS: Partial<Record<string, string>> = {
   timeZone: "time zone",
   parallel: "terms for parallel jobs",
@@ -81,6 +96,12 @@ const WORDINGS: Partial<Record<OperationName | "enrolMachineAgain", Wording>> = 
   setRules,
 
   setMachine: machineChange,
+  changeMachines,
+  postNotice: (_, { text, endsAt }) => [
+    `posted a notice to all users, until ${new Date(String(endsAt)).toUTCString()}`,
+    { text },
+  ],
+  removeNotice: (_, fields) => ["removed the notice to all users", fields],
   revokeMachine: plainly("revoked"),
   wakeMachine: plainly("sent a wake-up to"),
   enrolMachineAgain: (machine, fields) => [`had made the token with which ${machine} enrolled again`, fields],

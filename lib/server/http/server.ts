@@ -44,7 +44,7 @@ export async function listen(
     if (operation) timeRequest(operation.name, response);
     const token = bearerIn(request.headers.authorization);
     return operation && token
-      ? answerProgram(operation, token, request, response)
+      ? answerProgram(operation, token, request, response, services.noticeBoard.current?.text)
       : void (await pages.handle(request, response));
   };
   const handlers: Handlers = {

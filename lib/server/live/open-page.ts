@@ -3,7 +3,7 @@ import * as z from "zod";
 import { invalid, Refusal } from "@/lib/model";
 import { type OperationName, operations, type User } from "@/lib/protocol";
 import { type FromPage, LIVE_HEARTBEAT_MS } from "@/lib/protocol/live";
-import { inputOfPage } from "../api/perform";
+import { inputOfPage } from "../api/inputs";
 import type { Session } from "../auth/accounts";
 import { errorReply } from "../http/json";
 import { isReading } from "./sources";

@@ -31,7 +31,9 @@ const onProgress = (leastSeconds: number): { triggers: (input: { batch: number }
 
 const SOURCES: { [Name in OperationName]?: Source<Name> } = {
   getOverview: forAll(ALWAYS),
-  listConcerns: forAll(ALWAYS),
+  getNotice: forAll(ALWAYS),
+  listConcerns: forAll("batches", "rows machines", "accounts", every(3)),
+  previewMachineChange: forAll(every(3)),
   tryPolicy: forAll(ALWAYS),
   getMachine: forAll(ALWAYS),
   listSamples: { triggers: ({ span }) => [every(span === "hour" ? 5 : 60)], isSameForAll: true },

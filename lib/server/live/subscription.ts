@@ -1,4 +1,4 @@
-import jsonPatch from "fast-json-patch";
+import { compare } from "fast-json-patch/commonjs/duplex.js";
 import type { ErrorBody, OperationName, User } from "@/lib/protocol";
 import type { Api } from "../api/perform";
 import { errorReply } from "../http/json";
@@ -28,7 +28,7 @@ export class Subscription {
   /** Those that led to the latest versions. */
   private patches: Buffer[] = [];
   /** Of the published reply, to compare the next with. The reply itself may hold the engine's objects, which go on changing. */
-  private copy: { reply?: unknown } | undefined;
+  private copy: object | undefined;
   private published: Outcome | undefined;
   private latest: Outcome | undefined;
   private triggers: Trigger[] = [];
@@ -81,7 +81,7 @@ export class Subscription {
     try {
       const outcome = await reader.api.call(name, caller, input);
       const own = sourceOf(name).triggers?.(input, outcome.reply, caller) ?? [];
-      this.triggers = [...usual, ...own, outcome.isAnothers && "access"].filter((each) => each !== false) as Trigger[];
+      this.triggers = [...usual, ...own, outcome.isAnothers && "access"].filter(Boolean) as Trigger[];
       this.latest = outcome;
     } catch (error) {
       this.triggers = [...usual, "access", ["clock", RETRY_SECONDS]];
@@ -99,20 +99,13 @@ export class Subscription {
     const whole = Buffer.from(text);
     this.published = latest;
     if (whole.equals(this.whole)) return;
-    const patch = whole.length < LEAST_PATCHED_BYTES ? undefined : this.patchTo(text);
+    const copy = whole.length < LEAST_PATCHED_BYTES ? undefined : (JSON.parse(text) as { reply?: object }).reply;
+    const patch = copy && this.copy && Buffer.from(JSON.stringify({ patch: compare(this.copy, copy) }));
     const isWorthIt = patch && patch.length < whole.length;
     this.patches = isWorthIt ? [...this.patches.slice(1 - PATCHES_KEPT), patch] : [];
-    if (!patch) this.copy = undefined;
+    this.copy = copy;
     this.whole = whole;
     this.version++;
-  }
-
-  private patchTo(text: string): Buffer | undefined {
-    const before = this.copy;
-    const after = JSON.parse(text) as { reply?: unknown };
-    this.copy = after;
-    if (!before?.reply || !after.reply) return undefined;
-    return Buffer.from(JSON.stringify({ patch: jsonPatch.compare(before.reply, after.reply) }));
   }
 
   /** What brings a page from that version to the present one, as JSON. */

@@ -19,9 +19,11 @@ import * as explain from "./explain";
 import * as figures from "./figures";
 import * as finishTimes from "./finish-times";
 import * as jobs from "./jobs";
+import * as machineChanges from "./machine-changes";
 import * as machines from "./machines";
 import * as matlab from "./matlab";
 import * as matlabResults from "./matlab-results";
+import * as notice from "./notice";
 import * as outputs from "./outputs";
 import * as periodReport from "./period-report";
 import * as pilots from "./pilots";
@@ -61,6 +63,8 @@ export const useCases: { [Name in OperationName]: UseCase<Name> } = guardingStor
   ...workflows,
   ...jobs,
   ...machines,
+  ...machineChanges,
+  ...notice,
   ...outputs,
   ...steer,
   ...submit,

@@ -12,8 +12,10 @@ export const getOverview: UseCase<"getOverview"> = ({ loop }) => {
   return Promise.resolve({ rooms, totals: totalsOf(loop.pool) });
 };
 
-export const listConcerns: UseCase<"listConcerns"> = ({ loop }) =>
-  Promise.resolve({ concerns: findConcerns(loop.pool, Date.now()) });
+export const listConcerns: UseCase<"listConcerns"> = async ({ loop, store }) => {
+  const accounts = new Set((await store.listUsers()).flatMap(({ name, isDisabled }) => (isDisabled ? [] : name)));
+  return { concerns: findConcerns(loop.pool, Date.now(), (user) => accounts.has(user)) };
+};
 
 export const listSamples: UseCase<"listSamples"> = async ({ sampler }, { span }) => ({
   stepSeconds: SPAN_STEPS[span].stepSeconds,

@@ -15,6 +15,8 @@ import { energy } from "./energy";
 import { evidence } from "./evidence";
 import { placement } from "./placement";
 import { jobs } from "./jobs";
+import { machineChanges } from "./machine-changes";
+import { notices } from "./notice";
 import { matlab } from "./matlab";
 import { pool } from "./pool";
 import { poolFiles } from "./pool-file";
@@ -44,6 +46,8 @@ export const operations = {
   ...evidence,
   ...pool,
   ...poolFiles,
+  ...machineChanges,
+  ...notices,
   ...applications,
   ...software,
   ...reports,
@@ -76,6 +80,8 @@ export const SUBJECTS = {
   replay: { operations: replay, description: "Running a job again on its user's own computer." },
   pool: { operations: pool, description: "Machines, rooms, enrolment, fair shares and the pool's rules." },
   poolFiles: { operations: poolFiles, description: "The pool's settings as one file." },
+  machineChanges: { operations: machineChanges, description: "Acting on many machines at once." },
+  notices: { operations: notices, description: "The admins' notice to all users." },
   applications: { operations: applications, description: "Programs that are offered as web forms." },
   software: { operations: software, description: "The packages that jobs need, and their builds." },
   reports: { operations: reports, description: "The dashboard's figures, usage and the audit log." },

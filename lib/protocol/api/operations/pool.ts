@@ -137,6 +137,7 @@ export const pool = {
           starts: z
             .enum(["yes", "some", "no", "unknown"])
             .describe("`some` if it depends on the job, and `unknown` if it is not connected."),
+          isFull: z.boolean().describe("Jobs have all the cores that they may have, so another must wait."),
           reason: z.string().nullable(),
         }),
       ),

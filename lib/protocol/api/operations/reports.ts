@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { HISTORY_SPANS, MACHINE_STATUSES, POLICY_PRESETS, USAGE_KEYS } from "@/lib/model";
+import { ADMIN_STATES, HISTORY_SPANS, MACHINE_STATUSES, POLICY_PRESETS, USAGE_KEYS } from "@/lib/model";
 import { count, text } from "../../common";
 import * as schemas from "../schemas";
 import { limit, type Operation, serial } from "./parts";
@@ -56,7 +56,14 @@ export const reports = {
           preset: z.enum(POLICY_PRESETS),
           isSimulated: z.boolean(),
           machines: z.array(
-            z.object({ name: z.string(), status: z.enum(MACHINE_STATUSES), cores: count, coresInUse: count }),
+            z.object({
+              name: z.string(),
+              status: z.enum(MACHINE_STATUSES),
+              cores: count,
+              coresInUse: count,
+              admin: z.enum(ADMIN_STATES).optional().describe("Only if an admin has taken it out of use."),
+              adminReason: z.string().nullable().optional(),
+            }),
           ),
         }),
       ),
