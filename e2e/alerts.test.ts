@@ -48,6 +48,8 @@ test("an admin hears of each trouble once, across a restart too, and a scheduled
   await (await pool.agent("pc")).kill();
   await toldOf("room-dark:lab");
   expect(smtp.mails[1].body).toMatch(/^Subject: Gleaner on \S+\s+The\s+room\s+lab\s+has\s+gone\s+dark/m);
+  await (await pool.api.open("takeBackup", {})).arrayBuffer();
+  await expect.poll(async () => (await backups()).latestAt).not.toBeNull();
   const folder = join(pool.data, "backups");
   writeFileSync(folder, "A file is in the way.");
   await backUp();

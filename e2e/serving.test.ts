@@ -62,11 +62,18 @@ describe.skipIf(lacks("openssl"))("a portal with a certificate, behind a proxy (
     expect(stderr).toContain("Set NODE_EXTRA_CA_CERTS");
   });
 
-  test("its certificate is trouble once it has fewer days left than the limit", async () => {
+  test("its certificate, and a site's, are trouble once they have fewer days left than the limit", async () => {
+    const site = { site: "grid", kind: "arc", coresPerNode: 1, portalUrl: secureUrl };
+    const certificate = textIn(cwd, "portal.pem") + textIn(cwd, "portal.key");
+    const access = { by: "rest", url: `${secureUrl}/arex`, authority: null };
+    await pool.api.call("setSite", { ...site, access, secrets: { certificate } });
     const within = async (certificateDays) =>
-      (await pool.api.call("setAlerts", { certificateDays, diskPercent: null })).troubles;
+      (await pool.api.call("setAlerts", { certificateDays, diskPercent: null })).troubles.map(({ cause }) => cause);
     expect(await within(29)).toEqual([]);
-    expect(await within(31)).toMatchObject([{ cause: expect.stringMatching(/^The portal's certificate expires at /) }]);
+    expect((await within(31)).join()).toMatch(
+      /^The portal's certificate expires .*,The certificate of the site grid expires/,
+    );
+    await pool.api.call("removeSite", { site: "grid" });
   });
 
   test("an admin lists the accounts", async () => {

@@ -65,6 +65,7 @@ test("a backup is overdue after eight days, or hours after its schedule, unless 
   expect([after(8 * 24), after(8 * 24 + 1)]).toEqual([[], ["backup-overdue"]]);
   expect([after(5, { schedule }), after(31, { schedule })]).toEqual([[], ["backup-overdue"]]);
   expect(after(999, { fault: "No room." })).toEqual(["backup-failed"]);
+  expect(after(1, { fault: "A file is lost.", lacksFiles: true })).toEqual(["backup-failed:lost-files"]);
 });
 
 test("a delivery that fails is tried again at growing intervals, and then never repeated", async () => {

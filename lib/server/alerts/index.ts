@@ -4,7 +4,7 @@ import pLimit from "p-limit";
 import { type AlertLimits, areEqual, type Instant, messageOf, USUAL_ALERT_LIMITS } from "@/lib/model";
 import type { Services } from "../services";
 import { type Message, messageAbout, testMessage } from "./message";
-import { Certificates, readDisks } from "./readings";
+import { Certificates, Disks } from "./readings";
 import { findTroubles, type Trouble } from "./troubles";
 import { postToWebhook, WHOSE_WEBHOOK } from "./webhook";
 
@@ -47,12 +47,14 @@ export class Alerts {
   private readonly sending = new Set<string>();
   private readonly inTurn = pLimit(1);
   private readonly certificates: Certificates;
+  private readonly disks: Disks;
 
   constructor(
     private readonly parts: Parts,
     certificateFile: string | undefined,
   ) {
     this.certificates = new Certificates(certificateFile);
+    this.disks = new Disks(parts.dataFolder, parts.backups.folder.path);
   }
 
   async resume(): Promise<void> {
@@ -75,8 +77,8 @@ export class Alerts {
 
   /** Brings the list of troubles up to date. */
   async look(now: Instant): Promise<void> {
-    const { loop, backups, dataFolder } = this.parts;
-    const disks = await readDisks(dataFolder, backups.folder.path);
+    const { loop, backups } = this.parts;
+    const disks = await this.disks.read();
     const certificates = await this.certificates.read(loop.pool);
     await this.changeTroubles((before) => {
       const known = new Set(before.map(({ id }) => id));

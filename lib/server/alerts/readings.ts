@@ -2,8 +2,11 @@
 
 import { X509Certificate } from "node:crypto";
 import { readFile, stat, statfs } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Pool } from "@/lib/engine";
 import type { Certificate, Disk } from "./troubles";
+
+const FILE_SERVER_MS = 3_000;
 
 /** A folder that is not there yet counts as being on the same disk, since it will most likely be made there. */
 export async function areOnOneDisk(one: string, other: string): Promise<boolean> {
@@ -13,13 +16,35 @@ export async function areOnOneDisk(one: string, other: string): Promise<boolean>
   );
 }
 
-export async function readDisks(dataFolder: string, backupFolder: string): Promise<Disk[]> {
-  const read = async (use: Disk["use"], folder: string): Promise<Disk> => {
-    const { blocks, bfree, bavail, bsize } = await statfs(folder);
-    return { use, folder, usedBytes: (blocks - bfree) * bsize, freeBytes: bavail * bsize };
-  };
-  const others = (await areOnOneDisk(dataFolder, backupFolder)) ? [] : [await read("backups", backupFolder)];
-  return [await read("data", dataFolder), ...others];
+async function readDisk(use: Disk["use"], folder: string): Promise<Disk> {
+  const { blocks, bfree, bavail, bsize } = await statfs(folder);
+  return { use, folder, usedBytes: (blocks - bfree) * bsize, freeBytes: bavail * bsize };
+}
+
+/** The backup folder may be on a file server that hangs. That must neither hold up the other checks nor use up Node's few threads. */
+export class Disks {
+  private ofBackups: Disk[] = [];
+  private reading: Promise<void> | undefined;
+
+  constructor(
+    private readonly dataFolder: string,
+    private readonly backupFolder: string,
+  ) {}
+
+  async read(): Promise<Disk[]> {
+    this.reading ??= this.readBackups().finally(() => (this.reading = undefined));
+    await Promise.race([this.reading, sleep(FILE_SERVER_MS, undefined, { ref: false })]);
+    return [await readDisk("data", this.dataFolder), ...this.ofBackups];
+  }
+
+  private async readBackups(): Promise<void> {
+    if (await areOnOneDisk(this.dataFolder, this.backupFolder)) this.ofBackups = [];
+    else
+      this.ofBackups = await readDisk("backups", this.backupFolder).then(
+        (disk) => [disk],
+        () => this.ofBackups,
+      );
+  }
 }
 
 /** A chain ends with the first of its certificates to do so. */

@@ -125,11 +125,18 @@ function* fillingDisks({ disks, limits, known }: Facts): Generator<Trouble> {
 }
 
 function* backupTroubles({ backups, limits, known, pool, now }: Facts): Generator<Trouble> {
-  const { fault, latestAt, firstSeenAt, schedule } = backups;
+  const { fault, lacksFiles, latestAt, firstSeenAt, schedule } = backups;
   if (fault !== null) {
-    const action = "Mend the cause, and press Back up now on the Alerts page.";
-    yield { id: "backup-failed", kind: "backup-failed", cause: `The latest backup went wrong. ${fault}`, action };
-    return; // That it will also be overdue is the same cause.
+    // A lost file stays lost, and must not hide a later backup that fails altogether.
+    yield {
+      id: lacksFiles ? "backup-failed:lost-files" : "backup-failed",
+      kind: "backup-failed",
+      cause: `The latest backup went wrong. ${fault}`,
+      action: lacksFiles
+        ? "Check the disk or the bucket that has the pool's files. The last complete backup is kept."
+        : "Mend the cause, and press Back up now on the Alerts page.",
+    };
+    if (!lacksFiles) return; // That it will also be overdue is the same cause.
   }
   const id = "backup-overdue";
   const due = dueAt(backups) ?? Infinity;

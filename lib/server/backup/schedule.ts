@@ -26,6 +26,8 @@ export interface BackupState {
   /** When the portal began to keep this record. */
   firstSeenAt: Instant;
   fault: string | null;
+  /** Whether that fault is only that the pool had lost some files, in a backup that was otherwise taken. */
+  lacksFiles?: boolean;
 }
 
 const RETRY_MS = 30 * 60_000;
@@ -107,14 +109,19 @@ export class Backups {
       const lost = await this.folder.add(() => streamBackup(this.parts), now, signal);
       if (this.state.schedule) await this.folder.keepNewest(this.state.schedule.keep);
       const fault = `It has all else, but the pool had lost or damaged ${countOf(lost.length, "file")}.`;
-      await this.change({ latestAt: now, dueAfter: now, fault: lost.length > 0 ? fault : null });
+      await this.change({
+        latestAt: now,
+        dueAfter: now,
+        fault: lost.length > 0 ? fault : null,
+        lacksFiles: lost.length > 0,
+      });
       this.parts.log.info({ folder: this.folder.path }, "A backup was taken.");
     } catch (error) {
       // Neither a portal that stops nor an admin's download at the same time is a fault of the backup.
       if (signal.aborted || (isRefusal(error) && error.code === "conflict")) return;
       const fault = explainFileError(messageOf(error)).replace(/\.?$/, ".");
       this.parts.log.error(`A backup failed. ${fault}`);
-      await this.change({ fault });
+      await this.change({ fault, lacksFiles: false });
     }
   }
 
