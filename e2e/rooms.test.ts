@@ -232,7 +232,7 @@ test("a pool's file is compared and applied, wholly or not at all, and deletes a
   writeFiles(pool.folder, { "pool.yaml": edited });
 
   expect(await pool.ok(["pool", "apply", "pool.yaml", "--dry-run"])).toMatch(
-    /^~ rules\n +wakesPerMinute: 60 -> 6\n- site hpc\n +! The key.* is deleted.*\n +! These batches name it in run_at.*: \d+\.\n.* 2 changes/,
+    /^~ rules\n +wakesPerMinute: 60 -> 6\n- site hpc\n +! The key.* is deleted.*\n +! The queued jobs of batch \d+ can run nowhere else.*\n.* 2 changes/,
   );
   await expect(pool.api.call("applyPoolFile", { text: edited })).rejects.toThrow("apply the file with --yes");
   const renamed = { text: edited.replace("  Lab 1:", "  Renamed:"), acceptsLosses: true };

@@ -38,7 +38,6 @@ export { onWake } from "./commands/wake";
 export { adviseOn } from "./explain/advice";
 export { explainFailure, explainWorkflow } from "./explain/batch";
 export { explainJob, type Explanation } from "./explain/job";
-export { batchesBoundTo } from "./explain/sites";
 export { checkInvariants } from "./invariants";
 export { type Effect, isEmpty, type Order } from "./journal";
 export { loadPool, restoreBatch, restoreWorkflow } from "./load";

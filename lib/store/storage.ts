@@ -77,6 +77,3 @@ export async function unfinishedDeletions(prisma: PrismaClient): Promise<Map<str
 
 export const countUploadsBefore = (prisma: PrismaClient, before: Instant): Promise<number> =>
   prisma.upload.count({ where: { uploadedAt: { lt: new Date(before) } } });
-
-export const countFinishedBefore = (prisma: PrismaClient, before: Instant): Promise<number> =>
-  prisma.batch.count({ where: { workflowId: null, finishedAt: { lt: new Date(before) } } });

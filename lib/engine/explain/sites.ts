@@ -10,7 +10,6 @@ import {
   gangTermsOf,
   type Instant,
   invalid,
-  isRefusal,
   jobAd,
   jobValue,
   type JobView,
@@ -19,15 +18,14 @@ import {
   runAtIn,
   someOf,
 } from "@/lib/model";
-import { answered } from "../faults/contain";
 import type { Pool } from "../pool";
-import { queuePositionOf, tellingJob } from "../queueing";
+import { queuePositionOf } from "../queueing";
 import { queuedSince } from "../sites/demand";
 import { coresOf, roomAt } from "../sites/drafts";
 import { Fitter, type Work } from "../sites/fit";
 import { largestPlan, type PilotPlan, usableSeconds } from "../sites/hypothetical-machines";
 import { isPending, isWanted } from "../sites/pilots";
-import type { Batch, Site } from "../state";
+import type { Site } from "../state";
 
 export interface SiteOptions {
   /** It has named a site, so the campus is not for it. */
@@ -50,26 +48,6 @@ function unknownSite(pool: Pool, runAt: string | undefined): string | undefined 
 export function checkSiteIsKnown(pool: Pool, job: JobView, now: Instant): void {
   const objection = unknownSite(pool, runAtIn(jobValue(job, "RunAt", pool.contextAt(now))));
   if (objection) throw invalid(objection, job.settings.placeOf("run_at") ?? job.settings.placeOf("grid_resource"));
-}
-
-function runAtOf(pool: Pool, batch: Batch): string | undefined {
-  try {
-    const job = tellingJob(batch);
-    return job && answered(pool, () => pool.matchmaker.shapeOf(queuePositionOf(pool, job).outline).runAt);
-  } catch (error) {
-    if (!isRefusal(error)) throw error;
-    return undefined; // A batch that cannot be worked out runs nowhere.
-  }
-}
-
-/** The batches whose next job names this site, and could go to no other. */
-export function batchesBoundTo(pool: Pool, site: Site): number[] {
-  return [...pool.batches.values()].flatMap((batch) => {
-    const shape = { runAt: runAtOf(pool, batch) };
-    if (shape.runAt === undefined) return [];
-    const [only, another] = sitesOf(pool).filter(({ record }) => mayRunAt(shape, namesOfSite(record)));
-    return only === site && !another ? batch.record.id : [];
-  });
 }
 
 export function optionsAtSites(pool: Pool, job: JobView, now: Instant): SiteOptions {

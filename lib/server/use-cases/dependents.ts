@@ -23,7 +23,7 @@ export const getDependents: UseCase<"getDependents"> = async (call, { kind, name
   }
 };
 
-async function dependentsOfGroup({ loop, store }: Call, name: string): Promise<engine.Dependents> {
+export async function dependentsOfGroup({ loop, store }: Call, name: string): Promise<engine.Dependents> {
   const shared = [
     ...(await store.listApplications()).map(({ definition, sharing }) => ({
       label: `the application ${definition.title}`,
@@ -34,6 +34,8 @@ async function dependentsOfGroup({ loop, store }: Call, name: string): Promise<e
       sharing: dataSet.sharing,
     })),
   ].flatMap(({ label, sharing }) => (sharing.groups.includes(name) ? label : []));
+  const batches = await store.countSharedWithGroup(name);
+  if (batches > 0) shared.unshift(countOf(batches, "batch", "batches"));
   const { obstacle, effects } = engine.dependentsOfGroup(loop.pool, name);
   return {
     obstacle,
@@ -41,7 +43,7 @@ async function dependentsOfGroup({ loop, store }: Call, name: string): Promise<e
   };
 }
 
-async function effectsOfKeeping({ purger }: Call, days: number): Promise<string[]> {
+export async function effectsOfKeeping({ purger }: Call, days: number): Promise<string[]> {
   if (!(days > 0 && days <= 100_000))
     throw invalid("Give the number of days for which finished batches would be kept, up to 100,000.");
   const { batches, hasMore } = await purger.countDue(days, MOST_BATCHES_COUNTED, Date.now());
