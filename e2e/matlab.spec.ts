@@ -229,10 +229,9 @@ test("on a phone, a run goes from failure to a whole set of results, and no good
   await edit("table = [0 10 20]; effect = table(dose + 1) + site;");
   await expect(field(page, "The call that was tried")).toBeHidden();
   await expect(page.getByRole("img", { name: "Uploaded" })).toHaveCount(2);
-  // The page asks for the run twice. The second reply comes while the page is waiting for its draft.
-  const delaysMs = [0, 600];
+  // The page asks for the run over its live link and over HTTP. The second reply comes while it is waiting for its draft.
   const delay = (route, ms) => sleep(ms).then(() => route.continue());
-  await page.route("**/matlab/runs/1", (route) => delay(route, delaysMs.shift() ?? 0));
+  await page.route("**/matlab/runs/1", (route) => delay(route, 600), { times: 1 });
   await page.route("**/files/missing", (route) => delay(route, 1_200), { times: 1 });
   await page.reload();
   await expect(field(page, "Changes to model.m")).toContainText("+ table = [0 10 20]; effect = table(");

@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Client } from "@/lib/client";
+import pLimit from "p-limit";
+import { Client } from "@/lib/client";
+import { overFetch } from "@/lib/client/transport";
 import { formatBytes, formatCount, seededRandom } from "@/lib/model";
 import { simulatedBatch } from "../demo/simulated-pc";
 import { HeadlessPage, sessionTokenFor } from "../headless-page";
@@ -15,10 +17,10 @@ const JOBS_PER_BATCH = 1_000;
 /** Each has a running batch and four pages in view. */
 const RESEARCHERS = 120;
 const ADMINS_PAGES = 20;
-const SETTLING_MS = 20_000;
-/** Every reply that is read by the clock comes due in this time, but for the rare check after ten minutes. */
-const MEASURED_MS = 60_000;
-const PROBES = 20;
+/** By then the replies that are read by the clock have begun to come due. */
+const SETTLING_MS = 30_000;
+const MEASURED_MS = 40_000;
+const PROBES = 15;
 
 interface Researcher {
   name: string;
@@ -37,7 +39,7 @@ export async function openPages(pool: ThrowawayPool): Promise<void> {
   );
   const pages: HeadlessPage[] = [];
   const open = async (user: string): Promise<HeadlessPage> => {
-    const page = new HeadlessPage(pool.url, await sessionTokenFor(join(pool.folder, "data"), user));
+    const page = new HeadlessPage(pool.url, await sessionOf(pool, user));
     page.follow("getMe", {});
     page.follow("listTokens", {});
     page.follow("getNotice", {});
@@ -50,7 +52,7 @@ export async function openPages(pool: ThrowawayPool): Promise<void> {
       fleet.reduce((sum, agent) => sum + agent.accepted, 0),
       pages.reduce((sum, page) => sum + page.bytes, 0),
     ];
-    await sleep(SETTLING_MS);
+    await sleep(pages.length > 0 ? SETTLING_MS : SETTLING_MS / 2);
     const before = read();
     await sleep(MEASURED_MS);
     const [cpu = 0, jobs = 0, bytes = 0] = read().map((value, at) => (value - (before[at] ?? 0)) / MEASURED_MS);
@@ -66,6 +68,10 @@ export async function openPages(pool: ThrowawayPool): Promise<void> {
     const views = [];
     for (const researcher of researchers) views.push(await openResearchersPages(researcher, open));
     for (let count = 0; count < ADMINS_PAGES; count++) followAsAdmin(await open("admin"), count);
+    while (views.some((view) => view.heldJobs() === undefined)) {
+      if (pages.some(({ failures }) => failures > 5)) throw new Error("The portal refuses the pages' links.");
+      await sleep(100);
+    }
     await sleep(5_000);
     const openingMs = cpuMs(pool.portalPid) - cpuBefore - floor.share * (performance.now() - openedAt);
     console.log(`Connecting a page and reading all that it shows: ${ms(openingMs / pages.length)} of CPU, once`);
@@ -84,14 +90,26 @@ export async function openPages(pool: ThrowawayPool): Promise<void> {
 }
 
 async function addResearchers(pool: ThrowawayPool): Promise<Researcher[]> {
-  const researchers: Researcher[] = [];
-  for (let number = 0; number < RESEARCHERS; number++) {
-    const name = `researcher-${number}`;
-    const api = await pool.user(name, "only for this benchmark");
+  const names = Array.from({ length: RESEARCHERS }, (_, number) => `researcher-${number}`);
+  return pLimit(4).map(names, async (name) => {
+    const api = await addUser(pool, name);
     const { batch } = await api.call("submitBatch", { template: simulatedBatch("Sweep", JOBS_PER_BATCH, {}) });
-    researchers.push({ name, api, batch });
-  }
-  return researchers;
+    return { name, api, batch };
+  });
+}
+
+const sessionOf = (pool: ThrowawayPool, user: string): Promise<string> =>
+  sessionTokenFor(join(pool.folder, "data"), user);
+
+/** Without a password, since hashing so many would take minutes. */
+async function addUser(pool: ThrowawayPool, name: string): Promise<Client> {
+  const { url } = pool;
+  await pool.api.call("createUser", { name });
+  const cookie = `next-auth.session-token=${await sessionOf(pool, name)}`;
+  const browser = new Client({ url }, (to, request) =>
+    overFetch(to, { ...request, headers: { ...request.headers, cookie, origin: url } }),
+  );
+  return new Client({ url, token: (await browser.call("createToken", { label: "benchmark" })).secret });
 }
 
 interface View extends Researcher {

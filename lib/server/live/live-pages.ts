@@ -13,6 +13,7 @@ import type { Session } from "../auth/accounts";
 import type { Services } from "../services";
 import { NewsCollector } from "./news";
 import { fromPage, OpenPage } from "./open-page";
+import { Pacer } from "./pacer";
 import { sessionOf } from "./session-cookie";
 import { isReading } from "./sources";
 import { Subscriptions } from "./subscription";
@@ -36,6 +37,8 @@ export class LivePages {
   });
   private readonly pages = new Set<OpenPage>();
   private readonly subscriptions: Subscriptions;
+  private readonly pacer = new Pacer();
+  private latestTurn: Promise<void> = Promise.resolve();
   private stopListening: (() => void) | undefined;
   private isClosed = false;
 
@@ -103,6 +106,8 @@ export class LivePages {
   }
 
   private async answer(page: OpenPage, data: Buffer): Promise<void> {
+    // One page for each turn of the event loop. After a restart they all ask at once, and would hold up everything else.
+    await (this.latestTurn = this.latestTurn.then(() => nextTurn()));
     if (!this.pages.has(page)) return;
     const replies = page.receive(fromPage.parse(JSON.parse(data.toString())));
     await untilAllOrSlow(replies);
@@ -147,13 +152,15 @@ export class LivePages {
     for (const subscription of all) subscription.hear(news);
     const reads: Promise<void>[] = [];
     await inSlices(all, (subscription) => {
-      if (subscription.isDue && subscription.holders > 0) reads.push(subscription.refresh());
+      if (subscription.isDue) reads.push(subscription.refresh());
     });
     await untilAllOrSlow(reads);
     await inSlices([...this.pages], (page) => {
       page.flush();
       page.checkLink();
     });
+    const now = performance.now();
+    this.pacer.readSome(all.filter(({ mayWaitUntil, holders }) => mayWaitUntil <= now && holders > 0));
   }
 
   private async recheck(page: OpenPage): Promise<void> {

@@ -7,6 +7,7 @@ import { JOB_STATES, seededRandom } from "@/lib/model";
 import { LivePages } from "./live-pages";
 import { NewsCollector } from "./news";
 import { MOST_SUBSCRIPTIONS, OpenPage } from "./open-page";
+import { Pacer } from "./pacer";
 import { withStates } from "./progress";
 import { Subscriptions } from "./subscription";
 
@@ -63,6 +64,29 @@ test("nothing piles up for a slow reader, which later gets the reply as it is by
   slow.bufferedAmount = 0;
   await portal.round();
   expect(slow.got.slice(1)).toMatchObject([[[1, { reply: { figure: 50 } }]]]);
+});
+
+test("costly replies that can wait take turns, the longest waiting first, and do not hold up cheap ones", async () => {
+  let clockMs = 0;
+  vi.spyOn(performance, "now").mockImplementation(() => clockMs);
+  vi.spyOn(process, "cpuUsage").mockReturnValue({ user: 1e9, system: 0 });
+  onTestFinished(() => vi.restoreAllMocks());
+  const read = [];
+  const waiting = (name, mayWaitUntil, costMs) => ({
+    name,
+    mayWaitUntil,
+    refresh: async () => void (read.push(mayWaitUntil), (clockMs += costMs)),
+  });
+  const pacer = new Pacer();
+  const forecasts = [3, 1, 2].map((since) => waiting("getFinishTime", since, 150));
+  for (const due of [forecasts, [...forecasts, waiting("getHistograms", 9, 1)]]) {
+    pacer.readSome(due);
+    await new Promise(setImmediate);
+  }
+  expect(read).toEqual([1, 9]);
+  clockMs += 60_000;
+  pacer.readSome(forecasts.filter(({ mayWaitUntil }) => mayWaitUntil > 1));
+  expect(read).toEqual([1, 9, 2]);
 });
 
 test("a page can follow only so many replies", async () => {

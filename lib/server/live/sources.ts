@@ -4,7 +4,7 @@ import { type InputOf, type Operation, type OperationName, operations, type Repl
 import { batchNamedBy, type News, subjectTopicOf, type Topic } from "./news";
 import { advanceBatch, advanceList, withStates } from "./progress";
 
-/** With a number, the reply is read no more often than every so many seconds for that topic's sake. */
+/** With a number, the reply can wait: it is read at most every so many seconds for that topic's sake, as `Pacer` allows. */
 export type Trigger = Topic | [topic: Topic, leastSeconds: number];
 
 interface Source<Name extends OperationName> {
@@ -57,7 +57,7 @@ const SOURCES: { [Name in OperationName]?: Source<Name> } = {
       "rows sites",
       "access",
       sites.length > 0 && (role === "admin" ? ALWAYS : every(10)),
-      sites.length > 0 && ["rows pilots", 1],
+      sites.length > 0 && ["rows pilots", 2],
     ],
   },
   getSite: forAll(ALWAYS),
@@ -93,10 +93,10 @@ const SOURCES: { [Name in OperationName]?: Source<Name> } = {
   getHistograms: onProgress(30),
   checkResults: onProgress(60),
   getFinishTime: { triggers: () => [every(30)] },
-  explainBatch: { triggers: () => [every(10), "changed by an admin"] },
+  explainBatch: { triggers: () => [every(10), ["changed by an admin", 1]] },
 
   getJob: { triggers: ({ job }) => [`job ${job}`] },
-  explainJob: { triggers: ({ job }) => [`job ${job}`, every(3), "changed by an admin"] },
+  explainJob: { triggers: ({ job }) => [`job ${job}`, every(3), ["changed by an admin", 1]] },
   listEvents: { triggers: ({ batch, index }) => [index === undefined ? `progress ${batch}` : `job ${batch}.${index}`] },
   readStream: { triggers: ({ job }, { state }) => [`job ${job}`, state === "active" && ALWAYS] },
   readRunningFiles: { triggers: () => [every(3)] },
@@ -116,7 +116,7 @@ const SOURCES: { [Name in OperationName]?: Source<Name> } = {
   listMatlabRuns: { triggers: (_, __, { name }) => [`batches of ${name}`, "access", every(5)] },
   listMatlabOffers: { triggers: () => [["rows machines", 5], "rows sites", every(10)] },
   listSoftware: { triggers: () => ["rows software", every(10)] },
-  checkBatch: { triggers: () => [every(3), "changed by an admin"] },
+  checkBatch: { triggers: () => [every(3)] },
   tryFinishTime: { triggers: () => [every(30)] },
 };
 

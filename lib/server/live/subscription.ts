@@ -24,6 +24,8 @@ export class Subscription {
   holders = 0;
   /** Counts the different replies that it has published. */
   version = 0;
+  /** When it should be read again for the sake of a trigger that can wait. */
+  mayWaitUntil = Infinity;
   private whole = Buffer.alloc(0);
   /** Those that led to the latest versions. */
   private patches: Buffer[] = [];
@@ -33,7 +35,7 @@ export class Subscription {
   private latest: Outcome | undefined;
   private triggers: Trigger[] = [];
   private readAt = 0;
-  private dueAt = Infinity;
+  private isStale = false;
   private reading: Promise<void> | undefined;
   private nextReading: Promise<void> | undefined;
   /** What came during a read, which may or may not have seen it. */
@@ -41,7 +43,7 @@ export class Subscription {
 
   constructor(
     readonly key: string,
-    private readonly name: OperationName,
+    readonly name: OperationName,
     private readonly input: object,
     private readonly caller: User,
     private readonly reader: Reader,
@@ -51,7 +53,9 @@ export class Subscription {
     if (this.reading) return void this.missed.push(news);
     for (const trigger of this.triggers) {
       const [topic, leastSeconds] = typeof trigger === "string" ? [trigger, 0] : trigger;
-      if (news.topics.has(topic)) this.dueAt = Math.min(this.dueAt, this.readAt + leastSeconds * 1000);
+      if (!news.topics.has(topic)) continue;
+      if (leastSeconds === 0) this.isStale = true;
+      else this.mayWaitUntil = Math.min(this.mayWaitUntil, this.readAt + leastSeconds * 1000);
     }
     const { latest } = this;
     // The caller may have lost their right to it, and must then not get even one more figure.
@@ -60,8 +64,9 @@ export class Subscription {
     if (reply !== latest.reply) this.latest = { ...latest, reply };
   }
 
+  /** Whether this round must read it. */
   get isDue(): boolean {
-    return !this.reading && this.dueAt <= performance.now();
+    return this.isStale && this.holders > 0;
   }
 
   /** Resolves after a read that began no earlier than this call. */
@@ -76,7 +81,8 @@ export class Subscription {
   private async read(): Promise<void> {
     const { name, input, caller, reader } = this;
     this.readAt = performance.now();
-    this.dueAt = Infinity;
+    this.isStale = false;
+    this.mayWaitUntil = Infinity;
     const usual = usualTriggers(name, input, caller);
     try {
       const outcome = await reader.api.call(name, caller, input);
