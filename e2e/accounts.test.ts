@@ -68,7 +68,7 @@ test("a user changes their password with the present one, which ends their sessi
   const change = (password, newPassword, more) =>
     pool.api.post("/api/sign-in/change", { name: "farah", password, newPassword, ...more });
   expect(await farah.api.call("getPassword", {})).toEqual({ hasOwn: true });
-  await expect(change(PASSWORD, "short")).rejects.toThrow("use at least 10 characters");
+  await expect(change(PASSWORD, "short")).rejects.toThrow("The new password must have at least 10 characters.");
   await expect(change("a guess", "the second one")).rejects.toThrow("The present password is wrong.");
   expect(await statusWith(pool.url, cookie)).toBe(200);
 

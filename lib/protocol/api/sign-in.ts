@@ -36,7 +36,7 @@ export const collectRequest = z.object({ secret: text(200) });
 /** Uses up a one-time link. */
 export const passwordRequest = z.object({
   secret: text(200),
-  password: text(1_024).min(SHORTEST_PASSWORD, `use at least ${SHORTEST_PASSWORD} characters`),
+  password: text(1_024).min(SHORTEST_PASSWORD, `must have at least ${SHORTEST_PASSWORD} characters`),
 });
 
 /** Swaps the present password for a new one. */

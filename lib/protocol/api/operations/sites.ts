@@ -67,7 +67,7 @@ export const siteSettings = z
     wholeNodes: z.boolean(),
     network: z.enum(NETWORKS),
     gigabits: z.number().min(0).max(1_000_000),
-    software: z.array(text(200).regex(/^[^\s,]+$/, "a name has no space or comma")).max(1_000),
+    software: z.array(text(200).regex(/^[^\s,]+$/, "must have no space or comma")).max(1_000),
     attributes: machineAttributes.describe("Constants, laid over its machines' ads."),
     nodesPerPilot: count.min(1).max(LIMITS.nodesPerJob).describe("The most, for serial work."),
     maxPilots: count.max(LIMITS.pilotsPerSite),
