@@ -39,12 +39,15 @@ test("a page follows a busy batch, its tiles never disagree, and it ends with wh
   const batch = await submit(amara, "Busy", 150, { "MY.SimulatedSeconds": 0.4, "MY.SimulatedFailures": 0.1 });
   const requests = { getBatch: { batch }, mapJobs: { batch }, pickJobs: { batch, indices: "0,75,149" } };
   const shown = Object.entries(requests).map(([name, request]) => [name, request, page.follow(name, request)]);
+  const machine = (await open("admin")).follow("getMachine", { machine: "pc-01" });
   const tiles = [];
   page.onChange = () => tiles.push(overview.reply);
 
   await eventually(() => expect(list.reply.batches[0]?.finishedAt).toEqual(expect.any(String)));
   for (const [name, request, followed] of [...shown, ["listBatches", {}, list], ["getOverview", {}, overview]])
     await eventually(async () => expect(followed.reply, name).toEqual(await amara.api.call(name, request)));
+  const { history } = await pool.api.call("getMachine", { machine: "pc-01" });
+  await eventually(() => expect(machine.reply).toMatchObject({ status: "free", history }));
   for (const { totals, rooms } of tiles) {
     expect(totals.jobsRunning).toBe(totals.coresInUse);
     expect(rooms[0].machines.reduce((sum, { coresInUse }) => sum + coresInUse, 0)).toBe(totals.coresInUse);

@@ -32,11 +32,8 @@ interface Researcher {
 export async function openPages(pool: ThrowawayPool): Promise<void> {
   const random = seededRandom("open pages");
   const researchers = await addResearchers(pool);
-  // The first jobs are cut short at random, so that jobs end at a steady rate from the start.
-  let started = 0;
-  const fleet = await startFleet(pool, PCS, CORES, () =>
-    started++ < PCS * CORES ? JOB_SECONDS * random() : JOB_SECONDS * (0.5 + random()),
-  );
+  // With exponential run times, jobs end at one rate from the start, so that the two measurements can be compared.
+  const fleet = await startFleet(pool, PCS, CORES, () => -JOB_SECONDS * Math.log(1 - random()));
   const pages: HeadlessPage[] = [];
   const open = async (user: string): Promise<HeadlessPage> => {
     const page = new HeadlessPage(pool.url, await sessionOf(pool, user));
@@ -58,6 +55,7 @@ export async function openPages(pool: ThrowawayPool): Promise<void> {
     const [cpu = 0, jobs = 0, bytes = 0] = read().map((value, at) => (value - (before[at] ?? 0)) / MEASURED_MS);
     return { share: cpu, jobs: jobs * 1000, bytes: bytes * 1000 };
   };
+  const failures = (): number => pages.reduce((sum, page) => sum + page.failures, 0);
   try {
     const floor = await measure();
     console.log(
@@ -75,6 +73,8 @@ export async function openPages(pool: ThrowawayPool): Promise<void> {
     await sleep(5_000);
     const openingMs = cpuMs(pool.portalPid) - cpuBefore - floor.share * (performance.now() - openedAt);
     console.log(`Connecting a page and reading all that it shows: ${ms(openingMs / pages.length)} of CPU, once`);
+    console.log(`Links that had to be made again meanwhile: ${failures()}`);
+    const failuresBefore = failures();
 
     const busy = await measure();
     console.log(
@@ -82,7 +82,7 @@ export async function openPages(pool: ThrowawayPool): Promise<void> {
         `${(busy.share - floor.share).toFixed(3)}; each gets ${formatBytes(busy.bytes / pages.length)} a second`,
     );
     await timeChanges(pool.api, views);
-    console.log(`Links that broke: ${pages.reduce((sum, page) => sum + page.failures, 0)}`);
+    console.log(`Links that broke afterwards: ${failures() - failuresBefore}`);
   } finally {
     for (const page of pages) page.link.stop();
     for (const agent of fleet) agent.stop();

@@ -152,7 +152,7 @@ export class LivePages {
     for (const subscription of all) subscription.hear(news);
     const reads: Promise<void>[] = [];
     await inSlices(all, (subscription) => {
-      if (subscription.isDue) reads.push(subscription.refresh());
+      if (subscription.isDue) reads.push(subscription.update());
     });
     await untilAllOrSlow(reads);
     await inSlices([...this.pages], (page) => {

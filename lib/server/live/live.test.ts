@@ -35,7 +35,7 @@ function portalOf() {
     async round() {
       const news = new NewsCollector().take();
       for (const each of subscriptions.all) each.hear(news);
-      await Promise.all(subscriptions.all.filter(({ isDue }) => isDue).map((each) => each.refresh()));
+      await Promise.all(subscriptions.all.filter(({ isDue }) => isDue).map((each) => each.update()));
       for (const page of pages) page.flush();
     },
   });

@@ -7,11 +7,19 @@ import { advanceBatch, advanceList, withStates } from "./progress";
 /** With a number, the reply can wait: it is read at most every so many seconds for that topic's sake, as `Pacer` allows. */
 export type Trigger = Topic | [topic: Topic, leastSeconds: number];
 
+/** A cheaper request, and how its reply goes into the one that the pages have. */
+export interface Part<Input, Reply> {
+  input: Input;
+  merge: (part: Reply) => Reply;
+}
+
 interface Source<Name extends OperationName> {
   /** Besides those of `usualTriggers`. */
   triggers?: (input: InputOf<Name>, reply: ReplyOf<Name>, caller: User) => (Trigger | false)[];
   /** Gives the reply as it is after the news, without a query. */
   advance?: (reply: ReplyOf<Name>, news: News, input: InputOf<Name>) => ReplyOf<Name>;
+  /** If these topics concern only a part of the reply. */
+  partFor?: (topics: Topic[], input: InputOf<Name>, reply: ReplyOf<Name>) => Part<InputOf<Name>, ReplyOf<Name>> | false;
   /** Its reply depends on nothing of the caller but their role, so it is read once for all of them. */
   isSameForAll?: true;
 }
@@ -35,7 +43,12 @@ const SOURCES: { [Name in OperationName]?: Source<Name> } = {
   listConcerns: forAll("batches", "rows machines", "accounts", every(3)),
   previewMachineChange: forAll(every(3)),
   tryPolicy: forAll(ALWAYS),
-  getMachine: forAll(ALWAYS),
+  getMachine: {
+    triggers: ({ machine }) => [ALWAYS, `machine ${machine}`],
+    partFor: (topics, input, { history }) =>
+      topics.join() === "clock" && { input: { ...input, history: false }, merge: (part) => ({ ...part, history }) },
+    isSameForAll: true,
+  },
   listSamples: { triggers: ({ span }) => [every(span === "hour" ? 5 : 60)], isSameForAll: true },
   listRooms: forAll("rows rooms", "changed by an admin"),
   getRules: forAll("rows rules"),
@@ -82,7 +95,18 @@ const SOURCES: { [Name in OperationName]?: Source<Name> } = {
       return states ? { stretches: withStates(reply.stretches, states) } : reply;
     },
   },
-  pickJobs: { triggers: (_, { jobs }) => jobs.map(({ id }): Trigger => `job ${id}`) },
+  pickJobs: {
+    triggers: (_, { jobs }) => jobs.map(({ id }): Trigger => `job ${id}`),
+    partFor(topics, input, { jobs }) {
+      const changed = jobs.filter(({ id }) => topics.includes(`job ${id}`)).map(({ index }) => index);
+      return (
+        changed.length === topics.length && {
+          input: { ...input, indices: changed.join() },
+          merge: (part) => ({ jobs: jobs.map((job) => part.jobs.find(({ id }) => id === job.id) ?? job) }),
+        }
+      );
+    },
+  },
   listNodes: onProgress(0),
   listRevisions: {
     // A batch that has never been corrected shows none of this.
@@ -123,6 +147,7 @@ const SOURCES: { [Name in OperationName]?: Source<Name> } = {
 export interface AnySource {
   triggers?: (input: object, reply: unknown, caller: User) => (Trigger | false)[];
   advance?: (reply: unknown, news: News, input: object) => unknown;
+  partFor?: (topics: Topic[], input: object, reply: unknown) => Part<object, unknown> | false;
   isSameForAll?: true;
 }
 

@@ -2,8 +2,8 @@ import { compare } from "fast-json-patch/commonjs/duplex.js";
 import type { ErrorBody, OperationName, User } from "@/lib/protocol";
 import type { Api } from "../api/perform";
 import { errorReply } from "../http/json";
-import type { News } from "./news";
-import { sourceOf, type Trigger, usualTriggers } from "./sources";
+import type { News, Topic } from "./news";
+import { type Part, sourceOf, type Trigger, usualTriggers } from "./sources";
 
 /** A page that is further behind than this gets the whole reply. */
 const PATCHES_KEPT = 16;
@@ -35,7 +35,8 @@ export class Subscription {
   private latest: Outcome | undefined;
   private triggers: Trigger[] = [];
   private readAt = 0;
-  private isStale = false;
+  /** The topics for which this round must read it. */
+  private causes = new Set<Topic>();
   private reading: Promise<void> | undefined;
   private nextReading: Promise<void> | undefined;
   /** What came during a read, which may or may not have seen it. */
@@ -54,7 +55,7 @@ export class Subscription {
     for (const trigger of this.triggers) {
       const [topic, leastSeconds] = typeof trigger === "string" ? [trigger, 0] : trigger;
       if (!news.topics.has(topic)) continue;
-      if (leastSeconds === 0) this.isStale = true;
+      if (leastSeconds === 0) this.causes.add(topic);
       else this.mayWaitUntil = Math.min(this.mayWaitUntil, this.readAt + leastSeconds * 1000);
     }
     const { latest } = this;
@@ -66,7 +67,15 @@ export class Subscription {
 
   /** Whether this round must read it. */
   get isDue(): boolean {
-    return this.isStale && this.holders > 0;
+    return this.causes.size > 0 && this.holders > 0;
+  }
+
+  /** For a round. It reads only a part of the reply, if its source can tell which part the news concerns. */
+  update(): Promise<void> {
+    const { name, input, causes, latest } = this;
+    const isSettled = !this.reading && latest && "reply" in latest;
+    const part = isSettled && sourceOf(name).partFor?.([...causes], input, latest.reply);
+    return part ? (this.reading = this.read(part)) : this.refresh();
   }
 
   /** Resolves after a read that began no earlier than this call. */
@@ -78,14 +87,17 @@ export class Subscription {
     }));
   }
 
-  private async read(): Promise<void> {
+  private async read(part?: Part<object, unknown>): Promise<void> {
     const { name, input, caller, reader } = this;
-    this.readAt = performance.now();
-    this.isStale = false;
-    this.mayWaitUntil = Infinity;
+    this.causes.clear();
+    if (!part) {
+      this.readAt = performance.now();
+      this.mayWaitUntil = Infinity;
+    }
     const usual = usualTriggers(name, input, caller);
     try {
-      const outcome = await reader.api.call(name, caller, input);
+      const read = await reader.api.call(name, caller, part?.input ?? input);
+      const outcome = part ? { ...read, reply: part.merge(read.reply) } : read;
       const own = sourceOf(name).triggers?.(input, outcome.reply, caller) ?? [];
       this.triggers = [...usual, ...own, outcome.isAnothers && "access"].filter(Boolean) as Trigger[];
       this.latest = outcome;

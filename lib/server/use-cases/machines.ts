@@ -28,8 +28,8 @@ export const listMachines: UseCase<"listMachines"> = ({ loop }, { adTexts }) => 
   });
 };
 
-export const getMachine: UseCase<"getMachine"> = async ({ loop: { pool }, store }, { machine: name }) => {
-  const attempts = await store.attemptsOn(name, 50);
+export const getMachine: UseCase<"getMachine"> = async ({ loop: { pool }, store }, { machine: name, history }) => {
+  const attempts = history ? await store.attemptsOn(name, 50) : [];
   const machine = machineNamed(pool, name);
   const now = Date.now();
   const [report] = reportMachines(pool, now, [machine]);

@@ -52,6 +52,7 @@ export const pool = {
     summary: "A machine, why it is or is not working, and its latest attempts",
     adminOnly: true,
     params: z.object({ machine: machineName }),
+    query: z.object({ history: flag.default(true).describe("False leaves its attempts out, which is quicker.") }),
     response: schemas.machine.extend({
       etag: schemas.etag,
       status: z.enum(MACHINE_STATUSES),
