@@ -20,7 +20,7 @@ const PAGE = 50;
 /** Whether a machine that is out of use is safe to switch off, and why it was taken out. */
 function noteOn({ status, coresInUse, adminReason }: Row): string {
   const rest = status === "asleep" || status === "offline" ? MACHINE_LOOKS[status].label : "No jobs left";
-  return [coresInUse > 0 ? "Jobs are ending" : rest, adminReason].filter(Boolean).join(". ");
+  return [coresInUse > 0 ? "Jobs are still running" : rest, adminReason].filter(Boolean).join(". ");
 }
 
 const COLUMNS: Column<Row>[] = [

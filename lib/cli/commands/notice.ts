@@ -4,6 +4,8 @@ import { type Instant, invalid, quoted, secondsIn } from "@/lib/model";
 import { connect } from "../connection";
 import { localTime, print, printJson } from "../terminal";
 
+const LONGEST_SECONDS = 366 * 24 * 3_600;
+
 export const notice = new Command("notice").description("tell all users something, in the portal and in this command");
 
 notice
@@ -43,5 +45,6 @@ function endOf({ until, for: duration }: { until?: string; for?: string }): Inst
   if (duration === undefined || until !== undefined) throw invalid("Say when it ends, with one of --until and --for.");
   const seconds = secondsIn(duration);
   if (!seconds) throw invalid(`${quoted(duration)} is not a length of time. Write it as 90m, 2h or 3d.`);
+  if (seconds > LONGEST_SECONDS) throw invalid("--for takes at most a year. For a later end, use --until.");
   return Date.now() + seconds * 1000;
 }

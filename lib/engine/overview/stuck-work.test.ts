@@ -88,7 +88,9 @@ test("a room that nobody may use needs attention", () => {
   ]);
   expect(engine.tryPolicy(story.pool, { name: "lab" }, story.now)[0].starts).toBe("no");
   expect(causes(story.do(engine.onSetShare, { user: "bo", group: "bio" }))).toEqual([]);
-  expect(causes(story, (user) => user !== "bo")).toEqual([expect.stringContaining("it is kept for bo, and no such")]);
+  expect(causes(story, (user) => user !== "bo")).toEqual([
+    expect.stringContaining("it is kept for bo, whose account is missing"),
+  ]);
   expect(causes(story.room({ start: "false" }))).toEqual([expect.stringContaining("its START expression is false")]);
   expect(causes(story.room({ start: "ClockMin < 0" }))).toEqual([]);
 });

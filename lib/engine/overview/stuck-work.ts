@@ -114,6 +114,6 @@ function whyKeptForNobody(pool: Pool, room: RoomRecord, hasAccount: (user: strin
   if (!users || users.some(hasAccount)) return undefined;
   const { groups } = policyOptions(room.policy);
   if (users.length > 0)
-    return `it is kept for ${someOf(users, 5)}, and ${users.length === 1 ? "no such account is" : "none of those accounts is"} in use`;
+    return `it is kept for ${someOf(users, 5)}, ${users.length === 1 ? "whose account is" : "whose accounts are"} missing or disabled`;
   return `it is kept for ${someOf(groups, 5)}, and ${groups.length === 1 ? "that group has" : "those groups have"} no members`;
 }
