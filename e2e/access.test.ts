@@ -63,6 +63,7 @@ const TABLE = [
   // It can be answered only once.
   ["POST /api/v1/sign-ins/{code}", [401, 200, 404, 401], { body: { isApproved: false } }],
   ["GET /cli/gleaner.cjs", PUBLIC],
+  ["GET /manual/files/docs/pool.png", PUBLIC],
   ...["GET", "POST", "PUT", "PATCH", "DELETE"].map((method) => [`${method} /api/v1/{unknown}`, [404, 404, 404, 404]]),
 
   ["POST /agent/v1/enrol", [401, 401, 401, 401], { body: { token: "guess", name: "new", credential: "n".repeat(32) } }],
@@ -368,7 +369,7 @@ const shapeOf = (route) => route.replace(/\{\w+\}|\[[\w.]+\]/g, "*");
 
 test("the table has every route that there is", () => {
   const ofNext = readdirSync(join(ROOT, "app"), { recursive: true })
-    .filter((path) => /route\.tsx?$/.test(path))
+    .filter((path) => /route\.tsx?$/.test(path) && !path.startsWith("manual/files/"))
     .flatMap((path) =>
       textIn(ROOT, "app", path)
         .match(/(?<=(const|function|as) )(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)\b/g)
@@ -385,6 +386,7 @@ test("the table has every route that there is", () => {
     ...INSTALLERS.map(installerPath),
     ...PROBE_PATHS,
     "/cli/gleaner.cjs",
+    "/manual/files/docs/pool.png",
   ];
   expect(
     TABLE.map(([route]) => shapeOf(route).split(" ")[1])
