@@ -5,7 +5,7 @@ import type { Command, Option } from "commander";
 export function addOptions(command: Command, options: Record<string, Option>): void {
   for (const option of Object.values(options)) {
     command.addOption(option);
-    if (option.isBoolean()) command.option(`--no-${option.name()}`);
+    if (option.isBoolean()) command.option(`--no-${option.name()}`, `undo --${option.name()}`);
   }
 }
 

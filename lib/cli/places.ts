@@ -25,7 +25,7 @@ export const withPlaceOptions = (command: Command): Command =>
         "keep files in https://HOST/BUCKET[/PREFIX], with GLEANER_S3_ACCESS_KEY_ID and GLEANER_S3_SECRET_ACCESS_KEY",
       ).env("GLEANER_S3_URL"),
     )
-    .addOption(new Option("--s3-region <name>").env("GLEANER_S3_REGION").default("us-east-1"))
+    .addOption(new Option("--s3-region <name>", "the bucket's region").env("GLEANER_S3_REGION").default("us-east-1"))
     .addOption(
       new Option(
         "--secret-key-file <file>",

@@ -28,8 +28,10 @@ function switchOf(flag: string, help: string, variable: string): Option {
 
 export const withPortalOptions = (command: Command): Command =>
   [
-    new Option("--port <number>", "(default: PORT, or 3000)").env("GLEANER_PORT").argParser(port),
-    new Option("--host <address>", "0.0.0.0 opens it to the network").env("GLEANER_HOST").default("127.0.0.1"),
+    new Option("--port <number>", "the port to listen on (default: PORT, or 3000)").env("GLEANER_PORT").argParser(port),
+    new Option("--host <address>", "the address to listen on; 0.0.0.0 opens the portal to the network")
+      .env("GLEANER_HOST")
+      .default("127.0.0.1"),
     new Option("--tls-cert <file>", "serve HTTPS with this certificate and its chain").env("GLEANER_TLS_CERT"),
     new Option("--tls-key <file>", "the certificate's private key").env("GLEANER_TLS_KEY"),
     switchOf("--behind-proxy", "take callers' addresses from X-Forwarded-For", "GLEANER_BEHIND_PROXY"),
@@ -40,7 +42,10 @@ export const withPortalOptions = (command: Command): Command =>
     ),
     switchOf("--standby", "wait while another portal leads, and take over if it dies or freezes", "GLEANER_STANDBY"),
     switchOf("--no-local-agent", "run no jobs on this computer", "GLEANER_NO_LOCAL_AGENT"),
-    new Option("--lease-seconds <number>", "how long the jobs of a machine that is cut off are waited for")
+    new Option(
+      "--lease-seconds <number>",
+      "how long the portal waits for a machine that is cut off, before it runs that machine's jobs elsewhere",
+    )
       .env("GLEANER_LEASE_SECONDS")
       .argParser(wholeNumber(1, 86_400))
       .default(30),
@@ -50,7 +55,10 @@ export const withPortalOptions = (command: Command): Command =>
     new Option("--backup-folder <folder>", "where scheduled backups go (default: backups, in the data folder)").env(
       "GLEANER_BACKUP_FOLDER",
     ),
-    new Option("--log-level <level>").env("GLEANER_LOG_LEVEL").choices(["info", "warn", "error"]).default("info"),
+    new Option("--log-level <level>", "the least serious kind of event that is logged")
+      .env("GLEANER_LOG_LEVEL")
+      .choices(["info", "warn", "error"])
+      .default("info"),
   ].reduce((all, option) => all.addOption(option), withPlaceOptions(command));
 
 export async function portalOptionsOf(given: GivenOptions): Promise<PortalOptions> {

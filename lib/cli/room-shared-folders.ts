@@ -17,12 +17,18 @@ function addAccounts(text: string, earlier: Record<string, string> = {}): Record
 export function addSharedFolderOptions(command: Command): void {
   command
     .optionsGroup("Shared folders, for should_transfer_files = NO:")
-    .option("--shared-folders <paths>", "that the machines and users' computers all mount; empty for none", (text) =>
-      text.split(",").filter((path) => path.trim()),
+    .option(
+      "--shared-folders <paths>",
+      "folders that the machines and users' computers all mount, separated by commas; an empty value removes all",
+      (text) => text.split(",").filter((path) => path.trim()),
     )
-    .option("--same-accounts", "a user's account on the machines has their name in the portal")
-    .option("--no-same-accounts")
-    .option("--account <user=account>", "an account with another name (repeatable); USER= removes it", addAccounts);
+    .option("--same-accounts", "each user's account on the machines has the same name as in the portal")
+    .option("--no-same-accounts", "only the users that --account names can run jobs in the shared folders")
+    .option(
+      "--account <user=account>",
+      "name a user's account on the machines (repeatable); USER= removes it",
+      addAccounts,
+    );
 }
 
 /** The API takes all the accounts at once, so those that are given are added to the room's. */

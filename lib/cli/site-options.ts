@@ -23,7 +23,7 @@ type Options = Partial<Record<keyof SiteSettings, Option>>;
 const option = <Value>(flags: string, help: string, read: (text: string, before: Value) => Value): Option =>
   new Option(flags, help).argParser(read);
 const lines = (flags: string, help: string): Option =>
-  option(flags, `${help} (repeatable; empty for none)`, (text, before: string[] = []) =>
+  option(flags, `${help} (repeatable; an empty value removes all)`, (text, before: string[] = []) =>
     text.trim() ? [...before, text] : before,
   );
 const cores = wholeNumber(1, 99_999);
@@ -36,50 +36,97 @@ function addAttribute(text: string, attributes: AdTexts = {}): AdTexts {
 }
 
 const REQUEST: Options = {
-  kind: new Option("--kind <scheduler>").choices(SITE_KINDS).argParser(oneOf(SITE_KINDS)),
-  coresPerNode: option("--cores-per-node <count>", "of one node", cores),
+  kind: new Option("--kind <scheduler>", "the site's scheduler").choices(SITE_KINDS).argParser(oneOf(SITE_KINDS)),
+  coresPerNode: option("--cores-per-node <count>", "how many cores one node has", cores),
   workersPerNode: option(
     "--workers-per-node <count>",
-    "jobs or ranks on a node; none for one to a core",
+    'how many jobs or ranks run on a node at once; "none" gives one for each core',
     orNone(cores),
   ),
-  nodeMemoryMiB: option("--memory-per-node <size>", "(at first: 2GB for each core)", mebibytes),
-  wholeNodes: new Option("--whole-nodes", "it hands out whole nodes, and does not pack jobs"),
-  walltimeMinutes: option("--walltime-minutes <count>", "the most that a pilot asks for (at first: 240)", many),
-  queue: option("--queue <name>", "or partition; none for the usual one", orNone(String)),
-  account: option("--account <name>", "that is charged, or none", orNone(String)),
-  directives: lines("--directive <text>", "for the scheduler, without #SBATCH or the like"),
-  properties: lines("--property <name>", "that a node must have"),
-  parallelEnvironment: new Option("--parallel-environment <name>", "Grid Engine's (at first: smp)"),
-  nodeSetup: lines("--node-setup <line>", "of shell on each node, such as: module load nodejs"),
-  sharedFolders: lines("--share <folder>", "on the nodes, that jobs may read"),
-  portalUrl: option("--portal-url <url>", "as the nodes reach it (at first: as this command does)", portalAddress),
+  nodeMemoryMiB: option(
+    "--memory-per-node <size>",
+    "how much memory one node has (at first: 2GB for each core)",
+    mebibytes,
+  ),
+  wholeNodes: new Option("--whole-nodes", "ask for whole nodes, for a site that does not share a node between jobs"),
+  walltimeMinutes: option("--walltime-minutes <count>", "the longest time that a pilot asks for (at first: 240)", many),
+  queue: option("--queue <name>", 'the queue or partition; "none" uses the site\'s default', orNone(String)),
+  account: option("--account <name>", 'the account that the site charges; "none" names no account', orNone(String)),
+  directives: lines("--directive <text>", "a further line for the scheduler, without #SBATCH or the like"),
+  properties: lines("--property <name>", "a property that a node must have"),
+  parallelEnvironment: new Option(
+    "--parallel-environment <name>",
+    "the parallel environment, for Grid Engine (at first: smp)",
+  ),
+  nodeSetup: lines("--node-setup <line>", "a shell command to run on each node first, such as: module load nodejs"),
+  sharedFolders: lines("--share <folder>", "a folder on the nodes that jobs may read"),
+  portalUrl: option(
+    "--portal-url <url>",
+    "the address at which the nodes reach the portal (at first: the one that this command uses)",
+    portalAddress,
+  ),
 };
 
 const SHAPE: Options = {
-  maxRankMemoryMiB: option("--max-memory-per-rank <size>", "or for one worker; or none", orNone(mebibytes)),
-  maxRanks: option("--max-ranks <count>", "for one job, or none", orNone(many)),
-  network: new Option("--network <kind>", "between its nodes").choices(NETWORKS).argParser(oneOf(NETWORKS)),
-  gigabits: option("--network-gigabits <number>", "its bandwidth", amount),
-  software: option("--software <names>", "such as python,openmpi,APPS/BIO/BLAST-2.2", names),
-  attributes: option("--attribute <name=value>", "for its machines' ads (repeatable; empty for none)", addAttribute),
+  maxRankMemoryMiB: option(
+    "--max-memory-per-rank <size>",
+    'the most memory for one rank or worker; "none" lifts the limit',
+    orNone(mebibytes),
+  ),
+  maxRanks: option("--max-ranks <count>", 'the most ranks that one job may have; "none" lifts the limit', orNone(many)),
+  network: new Option("--network <kind>", "the kind of network between the site's nodes")
+    .choices(NETWORKS)
+    .argParser(oneOf(NETWORKS)),
+  gigabits: option("--network-gigabits <number>", "that network's bandwidth, in Gbit/s", amount),
+  software: option(
+    "--software <names>",
+    "the software that the nodes have, such as python,openmpi,APPS/BIO/BLAST-2.2",
+    names,
+  ),
+  attributes: option(
+    "--attribute <name=value>",
+    "add this to the ads of the site's machines (repeatable; an empty value removes all)",
+    addAttribute,
+  ),
 };
 
 const PILOTS: Options = {
-  nodesPerPilot: option("--nodes-per-pilot <count>", "the most, for serial work (at first: 1)", many),
-  maxPilots: option("--max-pilots <count>", "at once (at first: 10)", wholeNumber(0, LIMITS.pilotsPerSite)),
-  maxCores: option("--max-cores <count>", "in all of them, or none", orNone(many)),
-  waitMinutes: option("--wait-minutes <number>", "that work waits before a pilot is sent (at first: 5)", amount),
-  idleMinutes: option("--idle-minutes <number>", "before a pilot with no work leaves (at first: 5)", amount),
-  pollSeconds: option("--poll-seconds <count>", "between two looks at its queue (at first: 30)", many),
-  users: option("--users <names>", "only their jobs; empty for everyone's", names),
-  groups: option("--groups <names>", "only their members' jobs, beside those of --users", names),
+  nodesPerPilot: option(
+    "--nodes-per-pilot <count>",
+    "the most nodes that a pilot for serial jobs asks for (at first: 1)",
+    many,
+  ),
+  maxPilots: option(
+    "--max-pilots <count>",
+    "the most pilots that are queued or running at once (at first: 10)",
+    wholeNumber(0, LIMITS.pilotsPerSite),
+  ),
+  maxCores: option(
+    "--max-cores <count>",
+    'the most cores in all the site\'s pilots together; "none" lifts the limit',
+    orNone(many),
+  ),
+  waitMinutes: option("--wait-minutes <number>", "how long work waits before a pilot is sent (at first: 5)", amount),
+  idleMinutes: option(
+    "--idle-minutes <number>",
+    "how long a pilot stays without work before it leaves (at first: 5)",
+    amount,
+  ),
+  pollSeconds: option("--poll-seconds <count>", "how often the portal looks at the site's queue (at first: 30)", many),
+  users: option("--users <names>", "take only these users' jobs; an empty list takes everyone's", names),
+  groups: option("--groups <names>", "take only the jobs of these groups' members, and of those in --users", names),
   trustsUsers: new Option("--trust-users", "give each user pilots of their own, which then need no sandbox"),
-  isEnabled: new Option("--enabled", "without it, pilots finish their jobs and leave"),
+  isEnabled: new Option(
+    "--enabled",
+    "send pilots to the site; while it is disabled, its pilots finish their jobs and leave",
+  ),
 };
 
 const LOGIN: Options = {
-  loginSetup: lines("--login-setup <line>", "of shell before the scheduler's commands, such as: module load slurm"),
+  loginSetup: lines(
+    "--login-setup <line>",
+    "a shell command to run before the scheduler's commands, such as: module load slurm",
+  ),
 };
 
 /** Secrets come from files, since other users can see a command's arguments. */
@@ -109,19 +156,30 @@ export const addRequestOptions = (command: Command): void => addOptions(command,
 export function addSiteOptions(command: Command): void {
   addRequestOptions(command.optionsGroup("What a pilot asks for:"));
   command
-    .optionsGroup("How to reach it; a file may be - for standard input:")
-    .addOption(new Option("--local", "by commands on the portal's machine (at first)").conflicts(["ssh", "url"]))
-    .addOption(option("--ssh <user@host>", "by commands over ssh; add :PORT if it is not 22", login).conflicts("url"))
+    .optionsGroup("How the portal reaches the site (for a file, - means standard input):")
+    .addOption(
+      new Option("--local", "run the scheduler's commands on the portal's own machine, as a new site does").conflicts([
+        "ssh",
+        "url",
+      ]),
+    )
+    .addOption(
+      option("--ssh <user@host>", "run the scheduler's commands over ssh; add :PORT if it is not 22", login).conflicts(
+        "url",
+      ),
+    )
     .option("--host-key <file>", "the host's public key, or its line of known_hosts", fileText)
     .option("--ssh-key <file>", "a private key with no passphrase", fileText)
-    .option("--url <url>", "of an ARC CE, such as https://ce.example.edu/arex", portalAddress)
-    .option("--ca <file>", "the certificate of the authority that signed the CE's", fileText)
-    .option("--certificate <file>", "a certificate or a proxy", fileText)
-    .option("--key <file>", "its private key, if that is in another file", fileText)
-    .addOption(option("--token <file>", "a bearer token", fileText).conflicts("certificate"));
+    .option("--url <url>", "the address of an ARC CE, such as https://ce.example.edu/arex", portalAddress)
+    .option("--ca <file>", "the certificate of the authority that signed the CE's certificate", fileText)
+    .option("--certificate <file>", "a certificate or a proxy certificate with which to sign in to the CE", fileText)
+    .option("--key <file>", "the certificate's private key, if that is in another file", fileText)
+    .addOption(
+      option("--token <file>", "a bearer token with which to sign in to the CE", fileText).conflicts("certificate"),
+    );
   addOptions(command, LOGIN);
-  addOptions(command.optionsGroup("Its shape:"), SHAPE);
-  addOptions(command.optionsGroup("When it gets pilots:"), PILOTS);
+  addOptions(command.optionsGroup("What the site offers to jobs:"), SHAPE);
+  addOptions(command.optionsGroup("When pilots are sent:"), PILOTS);
 }
 
 export const settingsIn = (given: Record<string, unknown>): Partial<SiteSettings> =>

@@ -29,8 +29,8 @@ chirpCommand
   .command("put")
   .description("share a file")
   .argument("<local>", "a file, or - for standard input")
-  .argument("<shared>")
-  .option("--mode <letters>", "with an a, add to the end", "cwt")
+  .argument("<shared>", "its name among the shared files")
+  .option("--mode <letters>", "with the letter a, add to the end of the shared file", "cwt")
   .option("--perm <bits>", "has no effect")
   .action(async (local: string, shared: string, { mode }: { mode: string }) => {
     const bytes = await buffer(local === "-" ? process.stdin : createReadStream(local, { end: LIMITS.sharedBytes }));
@@ -41,9 +41,9 @@ chirpCommand
 chirpCommand
   .command("fetch")
   .description("copy a shared file")
-  .argument("<shared>")
+  .argument("<shared>", "its name among the shared files")
   .argument("<local>", "a file, or - for standard output")
-  .option("--wait", "until another node has put it")
+  .option("--wait", "wait until another node has put the file")
   .action(async (shared: string, local: string, { wait }: { wait?: boolean }) => {
     const bytes = await read(file(shared), wait);
     if (!bytes) throw new Error(`No node has put ${shared}.`);
@@ -53,7 +53,7 @@ chirpCommand
 chirpCommand
   .command("remove")
   .description("delete a shared file")
-  .argument("<shared>")
+  .argument("<shared>", "its name among the shared files")
   .action(async (shared: string) => void (await ask({ ...file(shared), verb: "remove" })));
 
 chirpCommand
@@ -72,7 +72,7 @@ chirpCommand
   .alias("get_job_attr_delayed")
   .description("print what a node has set, or else what the job's ad says")
   .argument("<name>")
-  .option("--wait", "until another node has set it")
+  .option("--wait", "wait until another node has set the attribute")
   .action(async (name: string, { wait }: { wait?: boolean }) =>
     print(`${(await read(attribute(name), wait))?.toString() ?? "UNDEFINED"}\n`),
   );

@@ -76,7 +76,7 @@ export interface MachineOptions {
 }
 
 export function withMachineOptions(command: Command): Command {
-  const noUpdates = new Option("--no-updates", "never run a bundle that the portal sends");
+  const noUpdates = new Option("--no-updates", "never run an update of the agent that the portal sends");
   return command
     .addOption(
       new Option("--portal <url>", "the portal's address")
@@ -86,20 +86,22 @@ export function withMachineOptions(command: Command): Command {
     )
     .addOption(new Option("--enrol <token>", "a token from gleaner enrol, needed the first time").env("GLEANER_ENROL"))
     .addOption(
-      new Option("--ca <file>", "trust this authority's certificate too").env("GLEANER_CA").argParser(certificateFile),
+      new Option("--ca <file>", "also trust the certificate authority in this file")
+        .env("GLEANER_CA")
+        .argParser(certificateFile),
     )
     .addOption(new Option("--name <name>", "the name to enrol under (default: the host's name)").env("GLEANER_NAME"))
     .addOption(new Option("--cpus <count>", "cores to offer (default: all)").env("GLEANER_CPUS").argParser(positive))
     .addOption(new Option("--memory <size>", "memory to offer (default: all)").env("GLEANER_MEMORY").argParser(size))
     .addOption(
-      new Option("--cache-size <size>", "the most to keep of jobs' inputs")
+      new Option("--cache-size <size>", "the most disk space to use for cached inputs, data sets, images and software")
         .env("GLEANER_CACHE_SIZE")
         .argParser(size)
         .default(10 * 1024 ** 3, "10GB"),
     )
     .option(
       "--max-processes <count>",
-      "processes and threads for each job (default: 1024 a core, at least 2048)",
+      "the most processes and threads that a job may have (default: 1024 a core, at least 2048)",
       positive,
     )
     .option("--gpus <devices>", "the GPUs to offer, such as 0,1 (default: those that nvidia-smi lists)", (list) =>
@@ -114,7 +116,7 @@ export function withMachineOptions(command: Command): Command {
     )
     .option("--hide <folder>", "hide this part of a system or shared folder from jobs (repeatable)", addFolder, [])
     .addOption(
-      new Option("--allow-ports <ports>", "let jobs dial these TCP ports of the PC itself, such as 27000,27001")
+      new Option("--allow-ports <ports>", "let jobs connect to these TCP ports of the PC itself, such as 27000,27001")
         .env("GLEANER_ALLOW_PORTS")
         .argParser(addPorts)
         .default([], "none"),
@@ -129,9 +131,10 @@ export function withMachineOptions(command: Command): Command {
         .default("private"),
     )
     .addOption(
-      new Option("--sleep-command <program>", "put the PC to sleep with this, in place of the system's way").env(
-        "GLEANER_SLEEP_COMMAND",
-      ),
+      new Option(
+        "--sleep-command <program>",
+        "a program that puts the PC to sleep, to use in place of the system's own way",
+      ).env("GLEANER_SLEEP_COMMAND"),
     )
     .addOption(isSwitchedOff(process.env.GLEANER_NO_UPDATES) ? noUpdates : noUpdates.env("GLEANER_NO_UPDATES"));
 }

@@ -12,7 +12,7 @@ function duration(text: string): number {
 function ownersCommand(name: string, description: string): Command {
   return new Command(name)
     .description(description)
-    .addOption(new Option("--dir <folder>", "only the agent of this folder").env("GLEANER_DIR"));
+    .addOption(new Option("--dir <folder>", "act only on the agent that runs in this folder").env("GLEANER_DIR"));
 }
 
 async function ask(request: ControlRequest, { dir }: { dir?: string }): Promise<void> {

@@ -2,14 +2,19 @@ import { Command, Option } from "commander";
 import { run } from "../run";
 import { positive, type RunOptions, unixTime, withMachineOptions } from "./options";
 
-export const runCommand = withMachineOptions(new Command("run").description("run in the foreground"))
+export const runCommand = withMachineOptions(
+  new Command("run").description("run the agent in the foreground, as for a trial"),
+)
   .addOption(
     new Option("--dir <folder>", "where to keep the credential, the cache and the jobs")
       .env("GLEANER_DIR")
       .makeOptionMandatory(),
   )
   .addOption(
-    new Option("--exit-when-offline <seconds>", "stop when idle with the portal away this long")
+    new Option(
+      "--exit-when-offline <seconds>",
+      "stop once the agent is idle and has not reached the portal for this long",
+    )
       .env("GLEANER_EXIT_WHEN_OFFLINE")
       .argParser(positive),
   )

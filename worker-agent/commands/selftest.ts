@@ -110,11 +110,15 @@ export const selftestCommand = new Command("selftest")
   .description("check that this PC can run, isolate, limit and stop jobs")
   .addOption(new Option("--dir <folder>", "the agent's folder (default: the service's)").env("GLEANER_DIR"))
   .option("--json", "print the verdicts as JSON")
-  .option("--share <folder>", "as for run, when no agent is running (repeatable)", addFolder, [])
+  .option("--share <folder>", "a folder that jobs may read, if no agent is running (repeatable)", addFolder, [])
   .addOption(
     new Option("--sleep [depth]", "also put the PC to sleep for a minute, and see that its alarm wakes it")
       .choices(SLEEP_DEPTHS)
       .preset("suspend"),
   )
-  .addOption(new Option("--sleep-command <program>", "as for run").env("GLEANER_SLEEP_COMMAND"))
+  .addOption(
+    new Option("--sleep-command <program>", "the program that puts the PC to sleep, if no agent is running").env(
+      "GLEANER_SLEEP_COMMAND",
+    ),
+  )
   .action(selftest);

@@ -33,22 +33,32 @@ export const withCommandOptions = (command: Command): Command =>
     .passThroughOptions()
     .optionsGroup("Files and software:")
     .option("--input <path>", "also send this file or folder (repeatable)", collect, [])
-    .option("--only", "send only what --input names, and take no word of the command for a file")
+    .option("--only", "send only what --input names, and not the files that the command names")
     .option("--software <file>", "an environment.yml, requirements.txt or renv.lock, or the name of software")
-    .option("--image <image>", "docker://NAME, a .sif file or a .tar file")
+    .option("--image <image>", "run in this container image: docker://NAME, a .sif file or a .tar file")
     .option("--dataset <name>", "a data set, which appears as a folder of that name (repeatable)", collect, [])
-    .option("--env <name[=value]>", "a variable, by default with its value here (repeatable)", collect, [])
+    .option(
+      "--env <name[=value]>",
+      "set this variable; without a value, it gets the one that it has here (repeatable)",
+      collect,
+      [],
+    )
     .optionsGroup("What each job needs:")
-    .option("--cpus <count>", "cores", USUAL.cpus)
-    .option("--memory <size>", "it is raised if a job outgrows it", USUAL.memory)
-    .option("--disk <size>", "for what it writes", USUAL.disk)
-    .option("--gpus <count>", "GPUs", USUAL.gpus)
-    .option("--time-limit <time>", "such as 30min (default: none)")
+    .option("--cpus <count>", "how many cores", USUAL.cpus)
+    .option("--memory <size>", "how much memory; a job that outgrows it is given more", USUAL.memory)
+    .option("--disk <size>", "how much disk space, for what the job writes", USUAL.disk)
+    .option("--gpus <count>", "how many GPUs", USUAL.gpus)
+    .option("--time-limit <time>", "the longest that a job may take, such as 30min (default: none)")
     .option("--retries <count>", "how often a job that fails runs again", USUAL.retries)
-    .addOption(new Option("--system <name>", "(default: whichever suits the program)").choices(["linux", "windows"]))
-    .option("--run-at <place>", "campus, or the name of a site (default: wherever there is room)")
+    .addOption(
+      new Option("--system <name>", "the operating system (default: whichever suits the program)").choices([
+        "linux",
+        "windows",
+      ]),
+    )
+    .option("--run-at <place>", "where the jobs run: campus, or the name of a site (default: wherever there is room)")
     .option("--set <line>", 'any line of a submit file, such as "requirements = HasJava" (repeatable)', collect, [])
-    .option("--name <text>", "of the batch (default: the command)");
+    .option("--name <text>", "a name for the batch (default: the command)");
 
 export function termsIn(options: CommandOptions): Omit<CommandBatch, "name" | "program" | "jobs"> {
   const { cpus, memory, disk, gpus, retries, timeLimit: time = "", system = "any", runAt = "" } = options;

@@ -29,7 +29,7 @@ alerts
 alerts
   .command("set")
   .description("choose who is told")
-  .option("--email <addresses>", 'separated by commas, or "none"', names)
+  .option("--email <addresses>", 'the addresses to tell, separated by commas, or "none"', names)
   .option("--webhook", "ask for a webhook's address, or read it from standard input")
   .option("--no-webhook", "remove the webhook")
   .action(async ({ email, webhook }: { email?: string[]; webhook?: boolean }) => {
@@ -61,10 +61,10 @@ interface ScheduleOptions {
 
 export const backupSchedule = new Command("backup-schedule")
   .description("show or set when the portal takes backups by itself")
-  .option("--at <time>", "such as 02:00, on the portal's clock", minuteOfDay)
-  .option("--days <days>", "such as mon-fri (default: every day)", days)
+  .option("--at <time>", "the time of day, such as 02:00, on the portal's clock", minuteOfDay)
+  .option("--days <days>", "the days of the week, such as mon-fri (default: every day)", days)
   .option("--keep <number>", "how many backups to keep (default: 7)", wholeNumber(1, 1_000))
-  .option("--off", "take no more, and keep those that there are")
+  .option("--off", "stop the schedule, and keep the backups that there are")
   .option("--json", "print JSON")
   .action(async ({ json, off, at, ...given }: ScheduleOptions) => {
     const client = connect();

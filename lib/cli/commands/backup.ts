@@ -11,7 +11,7 @@ import { localTime, print, tell } from "../terminal";
 
 export const backup = new Command("backup")
   .description("save the whole pool to one file, while it runs")
-  .argument("<file>", "it holds users' files and password hashes, so only you can read it")
+  .argument("<file>", "the file to write; it holds users' files and password hashes, so only you may read it")
   .action(async (file: string) => {
     if (!existsSync(dirname(file))) throw new Error(`There is no folder ${dirname(file)}.`);
     if (existsSync(file) && !(await stat(file)).isFile()) throw new Error(`${file} is not a file.`);

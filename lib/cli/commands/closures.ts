@@ -17,7 +17,7 @@ export const close = new Command("close")
     'the first day, such as 2027-01-11, or "2027-01-11 09:00" on the room\'s clock (default: now)',
   )
   .requiredOption("--to <date>", "the last day, or the time at which it opens again")
-  .option("--reason <text>", "users see it when they ask why a job waits")
+  .option("--reason <text>", "why the room is closed, which users see when they ask why a job waits")
   .option("--json", "print JSON")
   .action(async (room: string, { json, ...given }: { from?: string; to: string; reason?: string; json?: boolean }) => {
     const { closure, timeZone, notices } = await connect().call("closeRoom", { room, ...given });
@@ -29,7 +29,7 @@ export const close = new Command("close")
 export const reopen = new Command("reopen")
   .description("cancel a room's closure, or end it early")
   .argument("<name>")
-  .option("--on <date>", "a day of the closure, if the room has several")
+  .option("--on <date>", "a day of the closure to cancel, if the room has several")
   .option("--json", "print JSON")
   .action(async (room: string, { on, json }: { on?: string; json?: boolean }) => {
     const { closure, timeZone } = await connect().call("reopenRoom", { room, on });

@@ -10,7 +10,7 @@ export const credential = new Command("credential").description(
 
 credential
   .command("list", { isDefault: true })
-  .description("your credentials, without their secrets")
+  .description("list your credentials, without their secrets")
   .option("--json", "print JSON")
   .action(async ({ json }: { json?: boolean }) => {
     const { credentials } = await connect().call("listCredentials", {});

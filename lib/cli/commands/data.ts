@@ -42,13 +42,15 @@ function inWordsOfDataSets(error: unknown): never {
   );
 }
 
-export const data = new Command("data").description("keep data sets: versioned folders that jobs see read-only");
+export const data = new Command("data").description(
+  "upload and share data sets, which are folders that many jobs can read",
+);
 
 data
   .command("put")
   .description("make the next version of a data set from a folder, sending only what changed")
   .argument("<name>", "the data set, which is made if it is new", ownName)
-  .argument("<folder>")
+  .argument("<folder>", "the folder whose files it should hold")
   .option("--json", "print JSON")
   .action(async (name: string, folder: string, { json }: { json?: boolean }) => {
     if (!statSync(folder).isDirectory()) throw new Error(`${folder} is not a folder. Give the folder that holds it.`);
@@ -79,7 +81,7 @@ const cellsOf = ({ number, fileCount, sizeBytes, createdAt }: DataSet["versions"
 
 data
   .command("list", { isDefault: true })
-  .description("the data sets that you can use, or the versions of one")
+  .description("list the data sets that you can use, or the versions of one")
   .argument("[name]", undefined, reference)
   .option("--json", "print JSON")
   .action(async (wanted: DataSetReference | undefined, { json }: { json?: boolean }) => {

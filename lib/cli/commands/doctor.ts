@@ -13,7 +13,7 @@ interface CheckResult {
 }
 
 export const doctor = withPortalOptions(new Command("doctor"))
-  .description("check a portal's settings, which are those of serve, and the portal if it is running")
+  .description("check a portal's settings and, if it is running, the portal itself; takes the same options as serve")
   .option("--json", "print JSON")
   .action(async (given: GivenOptions & { json?: boolean }) => {
     const { checksOf, scrubberFor } = await import("@/lib/server");

@@ -95,7 +95,7 @@ async function change(id: Target, attributes: AdTexts): Promise<void> {
 }
 
 export const edit = new Command("edit")
-  .description("change what open jobs ask for; one that is running gets it at its next attempt")
+  .description("change what unfinished jobs ask for; a running job gets the change at its next attempt")
   .argument("<id>", "a batch, a workflow or a job", target)
   .argument("<name=value...>", "submit keys or attributes, such as request_memory=4GB")
   .action((id: Target, words: string[]) => {

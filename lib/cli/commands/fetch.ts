@@ -8,13 +8,13 @@ import { latestHere, OR_LATEST } from "../latest-here";
 import { progressBar, tell } from "../terminal";
 
 export const fetchCommand = new Command("fetch")
-  .description("bring the outputs so far to where the description puts them")
+  .description("download the outputs so far, to where the submit file puts them")
   .argument("[id]", `a batch or a job ${OR_LATEST}`, target)
   .option(
     "--to <folder>",
-    "put them here instead, in a folder for each job, with standard output and error, and jobs.csv",
+    "put the outputs in this folder instead, with a subfolder for each job and a table called jobs.csv",
   )
-  .option("--attempt <number>", "only what this attempt at a job printed and wrote", wholeNumber(1, 2 ** 31 - 1))
+  .option("--attempt <number>", "fetch only what this attempt at a job printed and wrote", wholeNumber(1, 2 ** 31 - 1))
   .action(async (given: Target | undefined, { to, attempt }: { to?: string; attempt?: number }) => {
     const client = connect();
     const id = given ?? (await latestHere(client));

@@ -23,27 +23,28 @@ interface Options {
 type Change = RequestOf<"changeMachines">;
 
 const DESCRIPTIONS: Record<MachineAction, string> = {
-  drain: "let their jobs finish, and give them no more",
-  disable: "evict their jobs, and give them no more",
-  enable: "give them jobs again",
-  move: "put them in another room, which is the last word",
-  wake: "have neighbours send them wake-up packets",
-  revoke: "end their credentials, so that each needs a new token to join again",
+  drain: "let the machines' jobs finish, and give them no new jobs",
+  disable: "evict the machines' jobs, and give them no new jobs",
+  enable: "give drained or disabled machines jobs again",
+  move: "put machines in another room, whose name comes last",
+  wake: "wake sleeping machines, by packets from their neighbours",
+  revoke: "take machines out of the pool, so that each needs a new token to join again",
 };
 
 for (const [action, description] of Object.entries(DESCRIPTIONS) as [MachineAction, string][]) {
   const command = machine.command(action).description(description);
   if (action === "move") command.usage("[options] [machines...] <room>").argument("<words...>");
   else command.argument("[machines...]");
-  if (action === "drain" || action === "disable") command.option("--reason <text>", "shown wherever the machines are");
+  if (action === "drain" || action === "disable")
+    command.option("--reason <text>", "why, which is shown beside the machines");
   command
-    .option("--room <name>", "those in this room")
-    .addOption(new Option("--status <status>", "those that the portal shows so").choices(SHOWN_STATUSES))
-    .option("--search <text>", "those with this in their names")
-    .option("--constraint <expr>", "those of whose ads this is true")
-    .option("--all", "every machine")
+    .option("--room <name>", "choose the machines in this room")
+    .addOption(new Option("--status <status>", "choose the machines that have this status").choices(SHOWN_STATUSES))
+    .option("--search <text>", "choose the machines that have this text in their names")
+    .option("--constraint <expr>", "choose the machines whose ads make this expression true")
+    .option("--all", "choose every machine")
     .option("--dry-run", "say what would happen, and change nothing")
-    .option("-y, --yes", "do not ask")
+    .option("-y, --yes", "do not ask for confirmation")
     .action((words: string[], options: Options) => act(action, words, options));
 }
 

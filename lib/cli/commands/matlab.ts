@@ -19,7 +19,11 @@ export const matlab = new Command("matlab")
     "how many calls, or repeats of each set of values. The first input that needs a value and has none gets the index, from 1",
     wholeNumber(1, 1_000_000),
   )
-  .option("--seed <number>", "(default: a random one)", wholeNumber(0, 2 ** 32 - 1))
+  .option(
+    "--seed <number>",
+    "the seed of the calls' random numbers (default: a random one)",
+    wholeNumber(0, 2 ** 32 - 1),
+  )
   .option(
     "--set <name=values>",
     "an input's values, such as dose=0:0.1:1 (repeatable)",
@@ -31,22 +35,34 @@ export const matlab = new Command("matlab")
   )
   .option("--table <file>", "a CSV or xlsx file with a column for each input")
   .option("--with <path>", "also send this file or folder, however large, hidden or ignored (repeatable)", collect, [])
-  .option("--only", "of the entry's folder, send only the entry and what --with names")
+  .option("--only", "send only the file that you name and what --with names, and not its whole folder")
   .option("--path <folder>", "send this folder, and add it to the path (repeatable)", collect, [])
-  .option("--subfolders", "add the subfolders of the entry's folder, and of each --path, to the path")
-  .option("--start-in <folder>", "the current folder of each call (default: the entry's)")
+  .option("--subfolders", "add the subfolders of the file's folder, and of each --path, to the path")
+  .option("--start-in <folder>", "the folder in which each call starts (default: the file's folder)")
   .option("--indexed <name>", "give call 7 input7.mat or input007.mat as input.mat (repeatable)", collect, [])
-  .option("--first-index <number>", "of those files", wholeNumber(0, 999_999_999), 1)
-  .option("--each-file", "run the whole sweep for each of those files (default: with --set, unless --jobs or --table)")
-  .addOption(new Option("--runtime <kind>", "(default: the best that the pool has)").choices(MATLAB_RUNTIMES))
-  .option("--release <release>", "of the MATLAB Runtime, such as R2022b")
-  .option("--pack <count>", "calls for each job (default: from the time of a trial)", wholeNumber(1, 10_000))
+  .option(
+    "--first-index <number>",
+    "the number of the first of the --indexed files (default: 1)",
+    wholeNumber(0, 999_999_999),
+    1,
+  )
+  .option(
+    "--each-file",
+    "run the whole sweep for each --indexed file (default: only with --set, and without --jobs or --table)",
+  )
+  .addOption(
+    new Option("--runtime <kind>", "what runs the calls (default: the best that the pool has)").choices(
+      MATLAB_RUNTIMES,
+    ),
+  )
+  .option("--release <release>", "the release of the MATLAB Runtime, such as R2022b")
+  .option("--pack <count>", "how many calls share a job (default: chosen by timing one call)", wholeNumber(1, 10_000))
   .option("--collate <file>", "a function that is given all the results at the end")
-  .option("--cpus <count>", "for each call", "1")
-  .option("--memory <size>", "for each call", "1 GB")
-  .option("--time-limit <time>", "for each call, such as 30min (default: none)")
-  .option("--run-at <place>", "campus, or the name of a site (default: wherever there is room)")
-  .option("--name <text>")
+  .option("--cpus <count>", "the cores for each call", "1")
+  .option("--memory <size>", "the memory for each call", "1 GB")
+  .option("--time-limit <time>", "the longest that one call may take, such as 30min (default: none)")
+  .option("--run-at <place>", "where the calls run: campus, or the name of a site (default: wherever there is room)")
+  .option("--name <text>", "a name for the run")
   .option("--wait", "then wait, and write results.csv and results.mat here")
   .option("--json", "print JSON")
   .action(async (file: string, options: Options) => {

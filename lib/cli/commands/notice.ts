@@ -6,12 +6,14 @@ import { localTime, print, printJson } from "../terminal";
 
 const LONGEST_SECONDS = 366 * 24 * 3_600;
 
-export const notice = new Command("notice").description("tell all users something, in the portal and in this command");
+export const notice = new Command("notice").description(
+  "post a notice, which all users see in the portal and on the command line",
+);
 
 notice
   .command("show", { isDefault: true })
   .description("print the notice, if there is one")
-  .option("--json")
+  .option("--json", "print JSON")
   .action(async ({ json }: { json?: boolean }) => {
     const { notice: current } = await connect().call("getNotice", {});
     if (json) return printJson(current);
@@ -23,8 +25,11 @@ notice
   .command("post")
   .description("post a notice, in the place of any earlier one")
   .argument("<text>", "plain text, up to 500 characters")
-  .option("--until <time>", 'such as "2027-01-11 18:00" on this computer\'s clock, or a date for the end of that day')
-  .option("--for <duration>", "such as 2h or 3d")
+  .option(
+    "--until <time>",
+    'when to take it down, such as "2027-01-11 18:00" on this computer\'s clock, or a date for the end of that day',
+  )
+  .option("--for <duration>", "how long to show it, such as 2h or 3d")
   .action(async (text: string, end: { until?: string; for?: string }) => {
     const endsAt = new Date(endOf(end)).toISOString();
     await connect().call("postNotice", { text, endsAt });

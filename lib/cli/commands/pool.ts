@@ -21,7 +21,7 @@ pool
 
 pool
   .command("apply")
-  .description("make the pool match such a file")
+  .description("make the pool match a file that export has printed")
   .argument("<file>")
   .option("--dry-run", "show the differences, and change nothing")
   .option("--yes", "apply it even if a secret or old batches would be deleted for good")

@@ -20,10 +20,10 @@ interface Options {
 }
 
 export const replay = new Command("replay")
-  .description("lay out a job's folder as an attempt had it, and run the job on this computer")
+  .description("run a job again on this computer, with the files and settings that it had in the pool")
   .argument("<job>", "a job of yours, such as 12.7", target)
-  .requiredOption("--to <folder>", "a new or an empty folder")
-  .option("--attempt <number>", "without it, the latest that ran", wholeNumber(1, 1e9))
+  .requiredOption("--to <folder>", "a new or empty folder in which to run the job")
+  .option("--attempt <number>", "which attempt to replay (default: the latest that ran)", wholeNumber(1, 1e9))
   .option("--shell", "open a shell there, with the job's variables, in place of its program")
   .action(async (id: Target, { to, attempt, shell = false }: Options) => {
     checkIsFree(to);

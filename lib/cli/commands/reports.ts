@@ -22,7 +22,7 @@ const daysAgo = (days: number): string => new Date(Date.now() - days * 86_400_00
 const overDays = (name: string): Command =>
   new Command(name)
     .option("--from <day>", "the first day, in UTC", day, daysAgo(29))
-    .option("--to <day>", "the last", day, daysAgo(0));
+    .option("--to <day>", "the last day", day, daysAgo(0));
 
 const printBody = ({ body }: Response): Promise<void> =>
   pipeline(Readable.from(body ?? []), process.stdout, { end: false });

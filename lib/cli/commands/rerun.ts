@@ -32,12 +32,14 @@ const choice = (flags: string, description: string): Option => {
 };
 
 export const rerun = new Command("rerun")
-  .description("run failed and cancelled jobs again, with whatever has been corrected in the folder of the submission")
+  .description(
+    "run failed and cancelled jobs again, with the corrections that you have made in the folder that you submitted from",
+  )
   .argument("[id...]", `batches, workflows or jobs ${OR_LATEST}`, (text: string, ids: Target[] = []) => [
     ...ids,
     target(text),
   ])
-  .option("--same-files", "take nothing from this folder")
+  .option("--same-files", "send no changed files from this folder")
   .addOption(choice("--try", "run only one of the failed jobs, and leave the others as they are"))
   .addOption(choice("--unfinished", "also start running jobs again, and release held ones"))
   .addOption(choice("--all", "run every job again, even those that have succeeded"))
@@ -52,7 +54,7 @@ export const rerun = new Command("rerun")
     'change a setting, as in "request_memory = 4 GB" (repeatable)',
     (text, all: Setting[] = []) => [...all, settingIn(text, "--set")],
   )
-  .option("--look-up-again", "take the latest versions of the images, data sets and software that it names")
+  .option("--look-up-again", "use the newest versions of the batch's images, data sets and named software")
   .option("--dry-run", "only say what has changed")
   .option("--wait", "then wait for the jobs, and fetch their outputs")
   .action(async (given: Target[], options: RerunOptions) => {

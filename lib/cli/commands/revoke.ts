@@ -3,7 +3,7 @@ import { connect } from "../connection";
 import { print } from "../terminal";
 
 export const revoke = new Command("revoke")
-  .description("end a machine's credential; its jobs run elsewhere")
+  .description("take a machine out of the pool for good; its jobs run elsewhere")
   .argument("<machine>")
   .action(async (machine: string) => {
     await connect().call("revokeMachine", { machine });

@@ -67,49 +67,62 @@ function changeIn({ policy: preset, timeZone, hours, maxCores, ...rest }: Option
   return { preset, timeZone, options, energy, start, suspend, continue: resume, preempt, kill, rank, hibernate };
 }
 
-export const room = new Command("room").description("group machines under a policy");
+export const room = new Command("room").description("set up rooms, whose policies say when their PCs take jobs");
 
 const set = room
   .command("set")
   .description("create or change a room")
   .argument("<name>")
-  .addOption(new Option("--policy <preset>", "choosing one drops earlier changes to it").choices(POLICY_PRESETS))
-  .option("--time-zone <zone>", "for its timetable, office hours, ClockMin and ClockDay (default: the portal's)")
+  .addOption(
+    new Option(
+      "--policy <preset>",
+      "when the room's PCs take jobs; choosing a preset drops your earlier changes to the policy",
+    ).choices(POLICY_PRESETS),
+  )
+  .option(
+    "--time-zone <zone>",
+    "the zone of the room's timetable and office hours, such as Europe/London (at first: the portal's)",
+  )
   .option("--json", "print JSON")
-  .optionsGroup("The preset's numbers and choices:")
-  .option("--idle-minutes <number>", "without input, before a job starts", amount)
-  .option("--max-load <cores>", "that the owner's programs may be using for a job to start", amount)
+  .optionsGroup("Changes to the preset:")
+  .option("--idle-minutes <number>", "how long a PC must have had no input before a job starts", amount)
+  .option("--max-load <cores>", "the most cores that the owner's programs may be using when a job starts", amount)
   .option("--hours <from-to>", "office hours, such as 08:00-18:00", hours)
-  .option("--days <days>", "that have office hours, such as mon-fri", days)
+  .option("--days <days>", "the days that have office hours, such as mon-fri", days)
   .option("--while-signed-in", "run jobs while somebody is signed in")
-  .option("--no-while-signed-in")
-  .option("--on-battery", "run jobs on battery")
-  .option("--no-on-battery")
+  .option("--no-while-signed-in", "run jobs only while nobody is signed in")
+  .option("--on-battery", "run jobs even while a PC is on battery")
+  .option("--no-on-battery", "run jobs only while a PC is on the mains")
   .addOption(new Option("--interruption <how>", "what a job does when the owner returns").choices(INTERRUPTIONS))
-  .option("--suspend-minutes <number>", "before a suspended job is evicted", amount)
-  .option("--grace-seconds <number>", "for an evicted job to save its state", amount)
-  .option("--freeze-hours <number>", "that a job which cannot be saved may stay frozen (at first: 0)", amount)
-  .option("--max-cores <count>", "for jobs on each machine, or none", (text) =>
+  .option("--suspend-minutes <number>", "how long a job stays suspended before it is evicted", amount)
+  .option("--grace-seconds <number>", "how long an evicted job has to save its state", amount)
+  .option("--freeze-hours <number>", "how long a job that cannot be saved may stay frozen (at first: 0)", amount)
+  .option("--max-cores <count>", 'the most cores that jobs may use on each machine; "none" lifts the limit', (text) =>
     text === "none" ? text : wholeNumber(0, 100_000)(text),
   )
-  .option("--users <names>", "only their jobs; empty for everyone's", names)
-  .option("--groups <names>", "only their members' jobs, beside those of --users", names)
-  .addOption(new Option("--sleep <how>", "what an idle PC does (at first: off)").choices([...SLEEP_DEPTHS, "off"]))
-  .option("--sleep-minutes <number>", "with no job and no input, before it does", amount)
+  .option("--users <names>", "take only these users' jobs; an empty list takes everyone's", names)
+  .option("--groups <names>", "take only the jobs of these groups' members, and of those in --users", names)
+  .addOption(
+    new Option("--sleep <how>", "whether an idle PC goes to sleep, and how (at first: off)").choices([
+      ...SLEEP_DEPTHS,
+      "off",
+    ]),
+  )
+  .option("--sleep-minutes <number>", "how long a PC must have had no job and no input before it sleeps", amount)
   .option("--tray-icon", "show the person at a PC an icon that offers a pause (at first: shown)")
-  .option("--no-tray-icon")
-  .optionsGroup("Energy, for the ledger and for placement:")
-  .option("--busy-watts <number>", "of one PC with every core at work (at first: 100)", amount)
-  .option("--idle-watts <number>", "awake (at first: 50)", amount)
-  .option("--asleep-watts <number>", "asleep (at first: 2)", amount)
-  .option("--price <number>", "of a kWh", amount)
-  .option("--carbon <number>", "kg of CO2 for a kWh", amount)
-  .optionsGroup("Expressions in place of the preset's, with the job as TARGET; an empty one goes back:")
+  .option("--no-tray-icon", "hide that icon")
+  .optionsGroup("Energy, for the reports and for choosing PCs:")
+  .option("--busy-watts <number>", "what one PC draws with every core at work (at first: 100)", amount)
+  .option("--idle-watts <number>", "what one PC draws while it is awake and idle (at first: 50)", amount)
+  .option("--asleep-watts <number>", "what one PC draws while it is asleep (at first: 2)", amount)
+  .option("--price <number>", "the price of one kWh", amount)
+  .option("--carbon <number>", "the kilograms of CO2 for one kWh", amount)
+  .optionsGroup("Expressions in place of the preset's, with the job as TARGET (an empty value restores the preset's):")
   .option("--start <expression>", "when a machine takes a job")
   .option("--suspend <expression>", "when a running job is suspended")
-  .option("--continue <expression>", "when it goes on")
-  .option("--preempt <expression>", "when it must leave")
-  .option("--kill <expression>", "when it gets no more time to save its state")
+  .option("--continue <expression>", "when a suspended job goes on")
+  .option("--preempt <expression>", "when a job is evicted")
+  .option("--kill <expression>", "when an evicted job gets no more time to save its state")
   .option("--rank <expression>", "which jobs a machine prefers, and evicts others for")
   .option("--hibernate <expression>", '"RAM" to suspend, "DISK" to hibernate, or "NONE"')
   .action(async (name: string, { json, ...given }: Options) => {
@@ -159,9 +172,9 @@ room
 
 room
   .command("update")
-  .description("have a room's agents replace themselves with the portal's, each once it is idle")
+  .description("update a room's agents to the portal's version, each when it is idle")
   .argument("<name>")
-  .option("--bundle <file>", "another gleaner-agent.cjs, such as an earlier release's")
+  .option("--bundle <file>", "use this gleaner-agent.cjs instead, such as an earlier release's")
   .action(async (name: string, { bundle }: { bundle?: string }) => {
     const client = connect();
     const uploaded =

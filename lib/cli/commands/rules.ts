@@ -49,23 +49,38 @@ export const config = new Command("config")
   .option("--half-life-hours <number>", "how soon past use stops counting against a user", positive)
   .option("--wakes-per-minute <count>", "the most sleeping machines to wake in a minute", wholeNumber(0, 100_000))
   .addOption(
-    new Option("--placement <how>", "blind ignores timetables, visitors, run times and watts").choices(PLACEMENTS),
+    new Option(
+      "--placement <how>",
+      "how jobs are placed on PCs; blind ignores timetables, visitors, run times and watts",
+    ).choices(PLACEMENTS),
   )
-  .option("--allow-host <host>", "let jobs fetch URL inputs from it: NAME, *.DOMAIN or NAME:PORT (repeatable)", collect)
-  .option("--forbid-host <host>", "take that back (repeatable)", collect)
-  .option("--allow-registry <host>", "let the portal pull images from it, named likewise (repeatable)", collect)
-  .option("--forbid-registry <host>", "take that back (repeatable)", collect)
+  .option(
+    "--allow-host <host>",
+    "let jobs read and write URLs at this host: NAME, *.DOMAIN or NAME:PORT (repeatable)",
+    collect,
+  )
+  .option("--forbid-host <host>", "stop allowing this host (repeatable)", collect)
+  .option(
+    "--allow-registry <host>",
+    "let the portal pull images from this host: NAME, *.DOMAIN or NAME:PORT (repeatable)",
+    collect,
+  )
+  .option("--forbid-registry <host>", "stop allowing this registry (repeatable)", collect)
   .option(
     "--history-days <days>",
-    "delete a batch and its files this long after it finishes; none keeps it",
+    'delete a batch and its files this long after it finishes; "none" keeps batches for ever',
     orNone(positive),
   )
   .option(
     "--upload-days <days>",
-    "delete an upload that nothing uses this long after it was last sent; none keeps it",
+    'delete an upload that nothing uses this long after it was last sent; "none" keeps uploads for ever',
     orNone(positive),
   )
-  .option("--max-storage <size>", "for each user, such as 50GB; none lifts it", orNone(mebibytes))
+  .option(
+    "--max-storage <size>",
+    'the most that each user may store, such as 50GB; "none" lifts the limit',
+    orNone(mebibytes),
+  )
   .option("--json", "print JSON")
   .action(
     ({
@@ -111,7 +126,7 @@ export const limit = new Command("limit").description("manage licences and other
 
 limit
   .command("set")
-  .description("say how many there are; none lifts the limit")
+  .description('say how many jobs may use a licence at once; "none" lifts the limit')
   .argument("<name>")
   .argument("<count>", "", cap)
   .action((name: string, count: number | "none") =>
@@ -129,8 +144,12 @@ group
   .command("set")
   .description("create or change a group")
   .argument("<name>")
-  .option("--weight <number>", "its share beside other groups; users in no group have 1 together", positive)
-  .option("--max-cores <count>", "for all its members together; none lifts it", cap)
+  .option(
+    "--weight <number>",
+    "the group's share in proportion to other groups; all users in no group count as one group of weight 1",
+    positive,
+  )
+  .option("--max-cores <count>", 'the most cores that its members may use together; "none" lifts the limit', cap)
   .action((name: string, { weight, maxCores }: { weight?: number; maxCores?: number | "none" }) =>
     changeRules(({ groups }) => {
       const before = groups.find((each) => each.name === name) ?? { weight: 1, maxCores: null };
@@ -145,6 +164,6 @@ group
 
 group
   .command("remove")
-  .description("remove a group that has no members, and that no room or site is kept for alone")
+  .description("remove a group, unless it has members or is the only one that may use a room or a site")
   .argument("<name>")
   .action((name: string) => changeRules(({ groups }) => ({ groups: groups.filter((each) => each.name !== name) })));

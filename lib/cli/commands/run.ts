@@ -25,7 +25,7 @@ export const run = withCommandOptions(
     .argument("<command...>"),
 )
   .option("--stdin", "wait for standard input, and give it to the job (default: if any comes within a second)")
-  .option("--no-stdin", "leave standard input alone")
+  .option("--no-stdin", "give the job no standard input")
   .action(async (words: string[], options: CommandOptions & { stdin?: boolean }) => {
     const named = new NamedFiles(process.cwd());
     const terms = termsIn(options);

@@ -18,17 +18,21 @@ share
 
 share
   .command("set")
-  .description("change a user's factor, group or limits; none lifts one")
+  .description('change the factor, the group or the limits of a user; "none" removes a setting')
   .argument("<user>")
   .option(
     "--factor <number>",
-    "multiplies their recent use; the usual one is 1000, and a lower one is a larger share",
+    "multiplies the user's recent use; the default is 1000, and a lower factor gives a larger share",
     positive,
   )
-  .option("--group <name>")
-  .option("--max-cores <count>", "in use at once", cap)
-  .option("--max-open-jobs <count>", "queued, running and held together", cap)
-  .option("--max-storage <size>", "such as 50GB; none gives them the pool's", orNone(mebibytes))
+  .option("--group <name>", "put the user in this group")
+  .option("--max-cores <count>", "the most cores that the user's jobs may use at once", cap)
+  .option("--max-open-jobs <count>", "the most jobs that the user may have queued, running and held together", cap)
+  .option(
+    "--max-storage <size>",
+    'the most that the user may store, such as 50GB; "none" gives them the pool\'s quota',
+    orNone(mebibytes),
+  )
   .action(
     async (
       user: string,

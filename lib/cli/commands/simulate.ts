@@ -24,7 +24,7 @@ export const simulate = new Command("simulate")
   .option("--json", "print JSON")
   .optionsGroup("A trace:")
   .addOption(
-    new Option("--swf <file>", "in the Standard Workload Format, plain or gzipped").conflicts([
+    new Option("--swf <file>", "a trace in the Standard Workload Format, plain or gzipped").conflicts([
       "scenario",
       "seed",
       "placement",
@@ -33,25 +33,27 @@ export const simulate = new Command("simulate")
       "freezing",
     ]),
   )
-  .option("--cores <count>", "to run it on", wholeNumber(1, 100_000))
+  .option("--cores <count>", "how many cores to run the trace on", wholeNumber(1, 100_000))
   .option("--no-backfill", "start jobs strictly in order of arrival")
   .optionsGroup("A synthetic campus:")
   .addOption(
-    new Option("--scenario <name>", "400 PCs, and a week of jobs").choices(["campus"]).conflicts(["cores", "backfill"]),
+    new Option("--scenario <name>", "the campus to simulate, which has 400 PCs and a week of jobs")
+      .choices(["campus"])
+      .conflicts(["cores", "backfill"]),
   )
-  .option("--seed <number>", "which campus and which jobs", wholeNumber(0, 2 ** 32), 1)
+  .option("--seed <number>", "the seed from which the campus and its jobs are drawn", wholeNumber(0, 2 ** 32), 1)
   .addOption(
-    new Option("--placement <how>", "all-knowing sees the future, as a yardstick")
+    new Option("--placement <how>", "how jobs are placed; all-knowing sees the future, as a yardstick")
       .choices([...PLACEMENTS, "all-knowing"])
       .default("aware"),
   )
   .addOption(
-    new Option("--timetable <which>", "what the scheduler is told")
+    new Option("--timetable <which>", "which timetable the scheduler is given")
       .choices(["right", "none", "wrong"])
       .default("right"),
   )
-  .option("--snapshots", "its PCs can take snapshots, whose time and energy are counted")
-  .option("--freezing", "its rooms let a job that cannot be saved stay frozen for 12 hours")
+  .option("--snapshots", "let the PCs take snapshots, whose time and energy are counted")
+  .option("--freezing", "let a job that cannot be saved stay frozen for 12 hours")
   .action(async (options: Options) => {
     const report = await (options.scenario ? simulateCampus(options) : simulateFile(options));
     if (options.json) return printJson(report);

@@ -95,7 +95,7 @@ site
 
 site
   .command("test")
-  .description("try all that can be tried without starting a pilot")
+  .description("check a site as far as is possible without starting a pilot")
   .argument("<name>")
   .option("--json", "print JSON")
   .action(async (name: string, { json }: Options) => {
@@ -111,7 +111,7 @@ site
   .command("pilots")
   .description("list a site's latest pilots")
   .argument("<name>")
-  .option("--limit <count>", "how many", wholeNumber(1, 1_000), 20)
+  .option("--limit <count>", "how many pilots to list", wholeNumber(1, 1_000), 20)
   .option("--json", "print JSON")
   .action(async (name: string, { limit, json }: { limit: number; json?: boolean }) => {
     const { pilots } = await connect().call("listPilots", { site: name, limit });
@@ -154,10 +154,10 @@ site
 
 const render = site
   .command("render")
-  .description("print the request that a pilot would submit, which needs no portal, or that one has submitted")
+  .description("print the request that a pilot would submit to its scheduler, or that it has submitted")
   .argument("[name]", "a site whose settings to start from")
-  .option("--nodes <count>", "in the pilot", wholeNumber(1, LIMITS.nodesPerJob), 1)
-  .addOption(new Option("--pilot <id>", "print this pilot's, as it was submitted").argParser(pilotId))
+  .option("--nodes <count>", "how many nodes the pilot has", wholeNumber(1, LIMITS.nodesPerJob), 1)
+  .addOption(new Option("--pilot <id>", "print the request that this pilot submitted").argParser(pilotId))
   .action(async (name: string | undefined, { pilot, nodes, ...given }: { pilot?: number; nodes: number }) => {
     if (pilot !== undefined) return print(await scriptOf(pilot));
     const known = name === undefined ? undefined : (await connect().call("getSite", { site: name })).settings;

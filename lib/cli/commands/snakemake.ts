@@ -13,7 +13,9 @@ import { noneIfUnknown } from "../shims/jobs";
 import { LOG_FOLDER, logOf, settingsForJobScript } from "../snakemake-job";
 import { print, tell } from "../terminal";
 
-export const snakemake = new Command("snakemake").description("for Snakemake to call, so that rules run in the pool");
+export const snakemake = new Command("snakemake").description(
+  "run Snakemake's rules in the pool; Snakemake calls this, as its profile says",
+);
 
 snakemake
   .command("submit")
@@ -37,7 +39,7 @@ snakemake
 snakemake
   .command("status")
   .description("print running, success or failed. A job that the pool has held is cancelled, and has failed")
-  .argument("<id>", "as submit has printed it", target)
+  .argument("<id>", "the id that submit has printed", target)
   .action(async (id: Target) => {
     const client = connect();
     print(await patiently(OUTAGE_SECONDS, () => statusOf(client, id)));

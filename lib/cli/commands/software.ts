@@ -31,7 +31,7 @@ export const software = new Command("software").description("build, name and sha
 
 software
   .command("list", { isDefault: true })
-  .description("your software, and what is shared with you")
+  .description("list your software, and what is shared with you")
   .option("--json", "print JSON")
   .action(async ({ json }: { json?: boolean }) => {
     const { software: all } = await connect().call("listSoftware", {});
@@ -53,7 +53,7 @@ software
 
 software
   .command("add")
-  .description("build software under a name, and wait for that; a name that you have used moves to it")
+  .description("build software, wait for the build, and name it; a name that is in use then means the new software")
   .argument("<name>")
   .argument("<file-or-packages...>", "an environment.yml, a requirements.txt, a renv.lock, or conda packages")
   .option("--no-wait", "return once the builds are queued")
@@ -94,7 +94,7 @@ async function followBuilds(client: Client, { id, builds: atFirst }: Software): 
 
 software
   .command("build")
-  .description("build it again where that has failed, and for new platforms")
+  .description("build software again on the platforms where its build failed, and on new platforms")
   .argument("<software>", WHICH)
   .action(async (typed: string) => {
     const client = connect();
@@ -112,21 +112,21 @@ software
     print(`Jobs can now say: software = ${name}`);
   });
 
-withSharingOptions(software.command("share").description("let others use it by its name").argument("<name>")).action(
-  async (typed: string, options: SharingOptions) => {
-    const client = connect();
-    const found = await find(client, typed);
-    const named = nameIn(found, typed) ?? found.names[0];
-    if (!named) throw new Error(`Give it a name first, with: gleaner software name ${typed} NAME`);
-    const sharing = sharingAfter(named.sharing, options);
-    if (sharing) await client.call("nameSoftware", { software: found.id, name: named.name, sharing });
-    print(`${found.owner}/${named.name} is shared with ${sharedWith(sharing ?? named.sharing)}.`);
-  },
-);
+withSharingOptions(
+  software.command("share").description("let others use software by its name").argument("<name>"),
+).action(async (typed: string, options: SharingOptions) => {
+  const client = connect();
+  const found = await find(client, typed);
+  const named = nameIn(found, typed) ?? found.names[0];
+  if (!named) throw new Error(`Give it a name first, with: gleaner software name ${typed} NAME`);
+  const sharing = sharingAfter(named.sharing, options);
+  if (sharing) await client.call("nameSoftware", { software: found.id, name: named.name, sharing });
+  print(`${found.owner}/${named.name} is shared with ${sharedWith(sharing ?? named.sharing)}.`);
+});
 
 for (const [file, description] of [
-  ["lock", "print the exact packages that its build has installed"],
-  ["log", "print what its build has printed"],
+  ["lock", "print the exact packages that a build has installed"],
+  ["log", "print the log of a build"],
 ] as const)
   software
     .command(file)
@@ -144,7 +144,7 @@ for (const [file, description] of [
 
 software
   .command("rm")
-  .description("delete its builds, so that the same file is built afresh")
+  .description("delete software with its builds, so that the same file is built afresh")
   .argument("<software>", WHICH)
   .action(async (typed: string) => {
     const client = connect();
@@ -157,11 +157,23 @@ software
 
 software
   .command("sources")
-  .description("for admins: see and change where builds get their packages; none takes one back")
-  .option("--conda-mirror <url>", `in place of ${SOURCE_WORDS.condaMirror.usual}`)
-  .option("--pip-index <url>", `in place of ${SOURCE_WORDS.pipIndex.usual}`)
-  .option("--cran-mirror <url>", `in place of ${SOURCE_WORDS.cranMirror.usual}`)
-  .option("--proxy <url>", `in place of ${SOURCE_WORDS.proxy.usual}`)
+  .description('see and change where builds get their packages (admins only); "none" removes a setting')
+  .option(
+    "--conda-mirror <url>",
+    "a mirror to use in place of https://conda.anaconda.org, with a folder for each channel",
+    `in place of ${SOURCE_WORDS.condaMirror.usual}`,
+  )
+  .option(
+    "--pip-index <url>",
+    "an index to use in place of https://pypi.org/simple",
+    `in place of ${SOURCE_WORDS.pipIndex.usual}`,
+  )
+  .option(
+    "--cran-mirror <url>",
+    "a mirror to use in place of the repositories that a renv.lock names",
+    `in place of ${SOURCE_WORDS.cranMirror.usual}`,
+  )
+  .option("--proxy <url>", "a proxy to use in place of each agent's own", `in place of ${SOURCE_WORDS.proxy.usual}`)
   .action(async (options: Partial<SoftwareSources>) => {
     const client = connect();
     const changed = Object.entries(options).map(([key, url]) => [key, url === "none" ? "" : url] as const);

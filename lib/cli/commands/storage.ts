@@ -8,7 +8,7 @@ export const storage = new Command("storage").description("see what takes up spa
 
 storage
   .command("show", { isDefault: true })
-  .description("your use, your quota and your largest batches")
+  .description("show your use, your quota and your largest batches")
   .option("--json", "print JSON")
   .action(async ({ json }: { json?: boolean }) => {
     const use = await connect().call("getStorage", {});
@@ -27,7 +27,7 @@ storage
 
 storage
   .command("users")
-  .description("what each user stores (admins only)")
+  .description("list what each user stores (admins only)")
   .option("--json", "print JSON")
   .action(async ({ json }: { json?: boolean }) => {
     const { users } = await connect().call("listStorage", {});
@@ -60,9 +60,9 @@ function wholeBatch(text: string, ids: number[] = []): number[] {
 
 export const purge = new Command("purge")
   .description("delete finished batches for good, with their history, inputs and outputs")
-  .argument("[batches...]", "fetch their outputs first", wholeBatch)
+  .argument("[batches...]", "the batches to delete; fetch their outputs first if you need them", wholeBatch)
   .option("--uploads", "delete your uploads that nothing uses")
-  .option("--user <name>", "with --uploads, another user's (admins only)")
+  .option("--user <name>", "with --uploads, delete this user's uploads instead (admins only)")
   .action(async (ids: number[], { uploads, user }: { uploads?: boolean; user?: string }) => {
     if (ids.length === 0 && !uploads)
       throw new Error("Name a batch, or give --uploads. gleaner storage lists the largest.");

@@ -28,7 +28,7 @@ interface Options extends WorkflowOptions {
 
 export const submit = new Command("submit")
   .description("queue an HTCondor submit file, a DAG file, a short description or xRSL")
-  .argument("[file]")
+  .argument("[file]", "the file to submit")
   .argument("[name=value...]", "macros, as if at the top of the file", (text: string, all: Setting[] = []) => [
     ...all,
     settingIn(text, "the command line"),
@@ -38,7 +38,7 @@ export const submit = new Command("submit")
   .option("--dry-run", "only check and show the jobs; needs no portal")
   .option(
     "--append <line>",
-    "a setting that overrides the file (repeatable)",
+    "a line of a submit file, which overrides the file's own (repeatable)",
     (text: string, all: Setting[]) => [...all, settingIn(text, "--append")],
     [],
   )

@@ -25,9 +25,9 @@ export const tail = new Command("tail")
   .description("show the end of a job's output, while it runs or afterwards")
   .argument("[id]", `a job, or a batch or a workflow for its first job that is running ${OR_LATEST}`, target)
   .option("-f, --follow", "go on until the job, or the workflow, ends")
-  .option("--stderr", "standard error instead")
-  .option("--attempt <number>", "an earlier attempt at the job", wholeNumber(1, 2 ** 31 - 1))
-  .option("-c, --bytes <count>", "how much of the end", wholeNumber(1, Number.MAX_SAFE_INTEGER), 8_192)
+  .option("--stderr", "show standard error instead")
+  .option("--attempt <number>", "show an earlier attempt at the job", wholeNumber(1, 2 ** 31 - 1))
+  .option("-c, --bytes <count>", "how many bytes of the end to show", wholeNumber(1, Number.MAX_SAFE_INTEGER), 8_192)
   .action(async (id: Target | undefined, options: TailOptions) => {
     const client = connect();
     await showTail(client, id ?? (await latestHere(client)), options);

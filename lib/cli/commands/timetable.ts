@@ -20,16 +20,16 @@ interface Options {
 export const timetable = new Command("timetable")
   .description("see or change when a room has classes, is open and restarts")
   .argument("<name>")
-  .argument("[file-or-url]", "iCalendar, CSV or xlsx; an address is read again every hour")
-  .option("--location <name>", "only the classes there, if it is of several rooms")
-  .option("--classes <periods>", 'every week, such as "mon,thu 09:00-11:00; fri 14:00-15:00"', periods)
-  .option("--open <periods>", "opening hours in the same form, or always", (text) =>
+  .argument("[file-or-url]", "an iCalendar, CSV or xlsx file, or the address of a feed, which is read again every hour")
+  .option("--location <name>", "if the timetable covers several rooms, take only the classes in this one")
+  .option("--classes <periods>", 'the classes of every week, such as "mon,thu 09:00-11:00; fri 14:00-15:00"', periods)
+  .option("--open <periods>", 'the opening hours, in the same form as --classes, or "always"', (text) =>
     text === "always" ? text : periods(text),
   )
-  .option("--reboot <time>", "when its PCs restart every day, or none", (text) =>
+  .option("--reboot <time>", 'the time at which the room\'s PCs restart every day, or "none"', (text) =>
     text === "none" ? text : minuteOfDay(text),
   )
-  .option("--clear", "drop all its classes, and its feed")
+  .option("--clear", "drop all the room's classes, and its feed")
   .option("--json", "print JSON")
   .action(async (room: string, from: string | undefined, { location, classes, open, reboot, clear, json }: Options) => {
     if (clear && from) throw invalid("--clear takes no file. Clear the timetable first, and then import.");

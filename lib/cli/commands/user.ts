@@ -26,8 +26,8 @@ user
   .command("add")
   .description("make an account, and print a one-time link that sets its password")
   .argument("<name>")
-  .option("--admin", "make it an admin's")
-  .option("--email <address>", "for notifications")
+  .option("--admin", "make the user an admin")
+  .option("--email <address>", "the address to which notifications are sent")
   .action(async (name: string, { admin, email }: { admin?: boolean; email?: string }) => {
     const client = connect();
     print(client.url + (await client.call("createUser", { name, email, role: admin ? "admin" : "user" })).path);

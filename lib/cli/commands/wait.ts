@@ -13,7 +13,7 @@ import { progressBar, tell, tellOnInterrupt } from "../terminal";
 
 export const wait = new Command("wait")
   .description(
-    "wait for a batch, a workflow or a job, and fetch its outputs. For one of a MATLAB run, wait for the run",
+    "wait for a batch, a workflow or a job, and fetch its outputs. For a batch of a MATLAB run, wait for the whole run",
   )
   .argument("[id]", `a batch, a workflow or a job ${OR_LATEST}`, target)
   .action(async (given: Target | undefined) => {

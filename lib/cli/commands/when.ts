@@ -6,7 +6,7 @@ import { readAny } from "../reading";
 import { print, printJson } from "../terminal";
 
 export const when = new Command("when")
-  .description("estimate when a batch will finish, or when a description would if it were submitted now")
+  .description("estimate when a batch will finish, or when a submit file's jobs would if you submitted it now")
   .argument("<batch-or-file>")
   .option("--json", "print JSON")
   .action(async (given: string, { json }: { json?: boolean }) => {

@@ -7,7 +7,7 @@ import { explanationOf } from "../outcome";
 import { print, printJson } from "../terminal";
 
 export const why = new Command("why")
-  .description("say what a job, a batch or a workflow is waiting for")
+  .description("say what a job, a batch or a workflow is waiting for, or why it has failed")
   .argument("[id]", `a batch, a workflow or a job ${OR_LATEST}`, target)
   .option("--json", "print JSON")
   .action(async (id: Target | undefined, { json }: { json?: boolean }) => {
