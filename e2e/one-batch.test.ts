@@ -50,7 +50,7 @@ test("a result that is too long for the link is uploaded, and all its files come
   const { cwd, code } = await pool.run(bashJob(`mkdir -p ${folder}; cd ${folder}; seq 2000 | xargs touch`));
 
   expect([code, readdirSync(join(cwd, folder)).length]).toEqual([0, 2000]);
-  expect(agent.stderr + agent.stdout).not.toContain("No link");
+  expect(agent.stderr + agent.stdout).not.toContain("No connection");
   await pool.ok(["revoke", "second"]);
 });
 

@@ -262,7 +262,7 @@ describe("the file that the portal serves", () => {
       gleaner shims bin > /dev/null; bin/condor_history $batch -af ExitCode; gleaner replay $batch.0 --to again
       echo 'dependencies: [' > environment.yml; gleaner run --software environment.yml true || gleaner room`);
     expect(stdout, stderr).toBe("0: /bin/echo hi\n1 job would be queued.\ntrue\nhi\n0\nhi\n");
-    expect(stderr).toMatch(/environment.yml:\d[^]*The admins' are in Gleaner's package/);
+    expect(stderr).toMatch(/environment.yml:\d[^]*The commands for admins are in Gleaner's package/);
   });
 
   test("Bash completes commands, options and their choices", async () => {

@@ -25,7 +25,9 @@ export async function run(options: RunOptions): Promise<number> {
     parts.folder,
     (request) => agent.handleOwnerCommand(request),
     (socket) => agent.trays.add(socket),
-  ).catch((error: unknown) => log(`The owner's commands will not reach this agent: ${messageOf(error)}`));
+  ).catch((error: unknown) =>
+    log(`The commands status, pause and resume will not reach this agent: ${messageOf(error)}`),
+  );
   // An earlier bundle that is trying this one waits to hear that it works. If it has just closed the channel, the
   // error goes to the callback, and "disconnect" stops this one in good order.
   agent.link.once("online", () => process.send?.("connected", () => undefined));
@@ -97,7 +99,11 @@ function untilStopped(agent: Agent, offlineSeconds: number | undefined): Promise
           ? 0
           : idleSeconds + 1;
       if (idleSeconds >= offlineSeconds)
-        reject(new Fatal(`The portal has been away, with nothing to run, for ${offlineSeconds} seconds.`));
+        reject(
+          new Fatal(
+            `The agent leaves, because it has no job and has not reached the portal for ${offlineSeconds} seconds.`,
+          ),
+        );
     }, 1_000);
   });
 }

@@ -52,7 +52,7 @@ export function LimitsCard({ alerts }: { alerts: Alerts }): ReactNode {
         label="Rooms to leave out"
         name="ignoredRooms"
         defaultValue={ignoredRooms.join(", ")}
-        hint="Those whose PCs are often all switched off, separated by commas."
+        hint="List the rooms whose PCs are often all switched off, separated by commas."
       />
       <TextField
         {...LIMIT}

@@ -81,7 +81,7 @@ function RecipientsDialog({ alerts }: { alerts: Alerts }): ReactNode {
         autoComplete="off"
         spellCheck={false}
         placeholder={webhookHost ? `Leave empty to keep the one at ${webhookHost}` : "https://"}
-        hint="Of Slack, Teams, Mattermost or a program of your own. It is a secret, so it is stored encrypted and never shown again."
+        hint="The address of a webhook in Slack, Teams, Mattermost or a program of your own. It is a secret, so it is stored encrypted and never shown again."
       />
       {webhookHost && (
         <CheckField

@@ -15,7 +15,7 @@ const LABELS: Record<Safeguard, string> = {
   pause: "Pause if it fails everywhere",
   machines: "Keep away from a PC that fails its jobs",
   memory: "Give more memory to a job that outgrows it",
-  stragglers: "Copy the last slow jobs to idle PCs",
+  stragglers: "Run copies of the last slow jobs on idle PCs",
   results: "Check for missing, empty and identical outputs",
 };
 

@@ -122,7 +122,8 @@ const columnsFor = (dataSet: DataSet, mayChange: boolean): Column<DataSet["versi
 
 function Remove({ dataSet, version }: { dataSet: DataSet; version?: number }): ReactNode {
   const title = `Remove ${dataSet.reference}${version === undefined ? "" : `@${version}`}`;
-  const what = version === undefined ? "It goes for good, with all its versions." : "This version goes for good.";
+  const what =
+    version === undefined ? "It is deleted for good, with all its versions." : "This version is deleted for good.";
   return (
     <FormDialog
       trigger={

@@ -100,7 +100,7 @@ function Fields(props: { action: MachineAction; names: string[]; rooms: string[]
         </Loaded>
       </div>
       {(action === "drain" || action === "disable") && (
-        <TextField label="Reason" name="reason" maxLength={500} hint="Shown wherever the machine is." />
+        <TextField label="Reason" name="reason" maxLength={500} hint="It is shown beside the machine's name." />
       )}
     </>
   );

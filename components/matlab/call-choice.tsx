@@ -49,7 +49,7 @@ export function useCallChoice({ calls }: Run, { counts: statuses, failures }: Ru
 }
 
 const KINDS: [Kind, label: string, hint: string][] = [
-  ["failed", "The failed", "With those that are cancelled, held or yet to begin."],
+  ["failed", "The failed", "Also the calls that were cancelled, are held or have yet to begin."],
   ["unfinished", "The unfinished", "Those that are running start again too."],
   ["selection", "A selection", "Calls that you name."],
   ["all", "All", "Each keeps its result until it succeeds again."],

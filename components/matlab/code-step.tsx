@@ -120,7 +120,7 @@ function BulkyProject({ set, bulky }: { set: ProjectFiles; bulky: NonNullable<Pr
   const chosen = files.filter(({ path }) => !unwanted.some((name) => isIn(path, name)));
   return (
     <div role="group" aria-label="What to send" className="space-y-2">
-      <Notice>{reason} Nothing of it has been sent yet. Untick what the calls do not need.</Notice>
+      <Notice>{reason} None of the project has been sent yet. Untick what the calls do not need.</Notice>
       {parts.slice(0, MOST_PARTS).map(({ name, files: inside }) => (
         <CheckField
           key={name}

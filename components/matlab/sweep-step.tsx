@@ -71,7 +71,9 @@ export function SweepStep({ draft, change, file, paths, isCorrection }: Props): 
         <TextField
           label="Seed"
           hint={
-            isCorrection ? "Each call draws the numbers that it drew before." : "Each call gets its own stream of it."
+            isCorrection
+              ? "Each call draws the numbers that it drew before."
+              : "Each call gets its own random numbers from this seed."
           }
           readOnly={isCorrection}
           inputMode="numeric"

@@ -36,7 +36,7 @@ export function TrialStep({ trial, settings, children }: Props): ReactNode {
         <p className="text-muted">
           {trial.isOutdated
             ? "The first call has changed since it was tried. Try it again."
-            : "One call shows whether the code runs here. It sets the memory and the packing, unless you have."}
+            : "One call shows whether the code runs here. It also sets the memory and the number of calls for each job, unless you have typed your own."}
         </p>
       )}
       {asksTooLittle && <Notice>The call took more memory than you ask for.</Notice>}

@@ -73,7 +73,7 @@ export function EnergyPage(): ReactNode {
         <Toolbar>
           <Segmented label="By" choices={KEY_LABELS} value={by} onChange={(chosen) => setUrlState({ by: chosen })} />
           {(query.data?.rows.length ?? 0) > MOST_SHOWN && (
-            <span className="text-muted">The first {MOST_SHOWN}. The CSV has all.</span>
+            <span className="text-muted">These are the first {MOST_SHOWN} rows. The CSV has them all.</span>
           )}
         </Toolbar>
         <Loaded query={query}>
@@ -96,7 +96,7 @@ function Totals({ total }: { total: Energy }): ReactNode {
     <Facts
       facts={{
         Used: formatKWh(total.kWh),
-        "Saved, beside always on": formatKWh(total.savedKWh),
+        "Saved by sleep": formatKWh(total.savedKWh),
         "Cost, and saved": total.cost > 0 ? `${amount(total.cost)} · ${amount(total.savedCost)}` : unset,
         "kg of CO₂, and saved":
           total.carbonKg > 0 ? `${amount(total.carbonKg)} · ${amount(total.savedCarbonKg)}` : unset,

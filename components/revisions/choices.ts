@@ -41,7 +41,8 @@ export function choicesFor(
 ): RunChoice<RevisionTarget>[] {
   const { id, kind, size, counts } = batch;
   const noun = nounOf(batch);
-  const others = kind === "workflow" ? "Nodes that have yet to start take it too." : "The others stay as they are.";
+  const others =
+    kind === "workflow" ? "Nodes that have yet to start get the revision too." : "The others stay as they are.";
   const replaced = "A finished result stays until its job has succeeded again.";
   const choices = [
     selected.length > 0 && {
@@ -64,7 +65,7 @@ export function choicesFor(
     openJobsIn(counts) > 0 && {
       target: "unfinished" as const,
       label: `The ${countOf(size - counts.succeeded, `unfinished ${noun}`)}`,
-      hint: "As well, those that are running start again, and all that are held are released.",
+      hint: "In addition, those that are running start again, and all that are held are released.",
     },
     counts.succeeded > 0 && {
       target: "all" as const,

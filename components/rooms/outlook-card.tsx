@@ -39,9 +39,9 @@ export function OutlookCard({ room, timeZone }: { room: string; timeZone: string
               ))}
             </div>
             <p className="text-xs text-muted">
-              By the hour at which it starts in {timeZone}, over the next seven days. Stronger is safer, and a dot is a
-              class. It rests on the timetable and on {countOf(Math.round(watchedHours), "PC-hour")} of watching.
-              Nothing is kept of who came, or to which PC.
+              By the hour at which it starts in {timeZone}, over the next seven days. A stronger colour means a better
+              chance, and a dot marks a class. The estimate rests on the timetable and on{" "}
+              {countOf(Math.round(watchedHours), "PC-hour")} of watching. Nothing is kept of who came, or to which PC.
             </p>
           </>
         )}

@@ -93,7 +93,7 @@ export function ParallelEditor({ room }: { room: WholeRoom }): ReactNode {
             <TextField label="Most ranks" placeholder="No limit" {...bound("maxRanks")} />
             <TextField
               label="Only these sizes"
-              hint="In ranks, such as 8, 16, 32."
+              hint="The numbers of ranks that a job may have, such as 8, 16, 32."
               placeholder="Any"
               {...bound("sizes")}
             />
@@ -101,13 +101,13 @@ export function ParallelEditor({ room }: { room: WholeRoom }): ReactNode {
             <TextField label="Most memory per node" placeholder="No limit" {...bound("maxNodeMemoryMiB")} />
             <TextField
               label="Network group"
-              hint="A job stays inside one."
+              hint="A job's nodes are all in one group."
               placeholder={room.name}
               {...bound("group")}
             />
             <TextField
               label="Minutes of idle reservation"
-              hint="Then waiting jobs get the cores."
+              hint="After that, other jobs may use the reserved cores."
               placeholder="No limit"
               {...bound("reserveMinutes")}
             />

@@ -63,8 +63,16 @@ export function PolicyEditor({ room }: { room: WholeRoom }): ReactNode {
           <div className="grid grid-cols-2 gap-4 sm:grid-cols-4">
             {presetUses(preset, "idleMinutes") && (
               <>
-                <TextField label="Idle minutes" hint="Without input." {...bound("idleMinutes")} />
-                <TextField label="Owner's load" hint="Most cores in use." {...bound("maxLoad")} />
+                <TextField
+                  label="Idle minutes"
+                  hint="How long a PC must have had no input."
+                  {...bound("idleMinutes")}
+                />
+                <TextField
+                  label="Owner's load"
+                  hint="The most cores that the owner may be using."
+                  {...bound("maxLoad")}
+                />
               </>
             )}
             <TextField label="Cores for jobs" placeholder="All" {...bound("maxCores")} />
@@ -99,7 +107,7 @@ export function PolicyEditor({ room }: { room: WholeRoom }): ReactNode {
           </div>
           <TextField
             label="Hours that a job may stay frozen"
-            hint="A job that cannot be saved, as on Windows, then waits on the PC with its memory handed back, and keeps its work. With 0, it is evicted."
+            hint="A job that cannot be saved, as on Windows, then waits on the PC with its memory moved to the disk, and keeps its work. With 0 hours, such a job is evicted."
             {...bound("freezeHours")}
           />
           <div className="grid gap-4 sm:grid-cols-[2fr_1fr_1fr]">

@@ -8,6 +8,9 @@ export const PRESET_WORDS: Record<PolicyPreset, { label: string; summary: string
   },
   office: { label: "Office", summary: "Jobs run while the owner is away, and are frozen when they return." },
   night: { label: "Night", summary: "Jobs run only outside office hours, on idle PCs." },
-  background: { label: "Background", summary: "Jobs run on a few cores at low priority, even while the PC is in use." },
+  background: {
+    label: "Background",
+    summary: "Jobs run on one core, or as many as you allow, at low priority, even while the PC is in use.",
+  },
   dedicated: { label: "Dedicated", summary: "Jobs always run. For servers, and PCs that nobody sits at." },
 };

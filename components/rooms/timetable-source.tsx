@@ -42,7 +42,7 @@ export function TimetableSource({ room, saved }: { room: string; saved: Saved })
       label="Only this location"
       name="location"
       defaultValue={feed?.location ?? ""}
-      hint="If it is a timetable of several rooms."
+      hint="If the timetable covers several rooms, give this room's name in it."
     />
   );
   return (

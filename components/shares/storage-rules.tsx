@@ -68,7 +68,7 @@ function HistoryDays({ saved }: { saved: number | null }): ReactNode {
         name="historyDays"
         value={typed}
         onChange={({ target }) => setTyped(target.value)}
-        hint="Its results, its inputs and its history then go. The usage reports still count it."
+        hint="Its results, its inputs and its history are then deleted. The usage reports still count it."
       />
       {days > 0 && days < (saved ?? Infinity) && <Agreement key={days} days={days} />}
     </>

@@ -15,7 +15,7 @@ export function AccessFields({ by, bound, kept }: Props): ReactNode {
     <TextArea
       label={label}
       hint={`${hint} It is never shown again.`}
-      placeholder={kept.includes(key) ? "Kept. Paste another to replace it." : undefined}
+      placeholder={kept.includes(key) ? "One is stored. Paste another to replace it." : undefined}
       autoComplete="off"
       {...bound(key)}
     />
@@ -29,7 +29,11 @@ export function AccessFields({ by, bound, kept }: Props): ReactNode {
         <div className="grid gap-4 md:grid-cols-3">
           {secret("certificate", "Certificate and its key", "In PEM form, one after the other.")}
           {secret("token", "Or a token", "In place of a certificate.")}
-          <TextArea label="Authority's certificate" hint="If it is not a public one." {...bound("authority")} />
+          <TextArea
+            label="Authority's certificate"
+            hint="Give it if the site's authority is not a public one."
+            {...bound("authority")}
+          />
         </div>
       </>
     );
@@ -43,7 +47,7 @@ export function AccessFields({ by, bound, kept }: Props): ReactNode {
       <div className="grid gap-4 md:grid-cols-2">
         <TextArea
           label="Host key"
-          hint="As its admins publish it, or its line of known_hosts. No other is accepted."
+          hint="Paste the key as the site's admins publish it, or its line of known_hosts. No other key is accepted."
           required
           {...bound("hostKey")}
         />

@@ -60,7 +60,12 @@ export function SiteEditor({ saved, kept, action, onSave, children }: Props): Re
               <option value="ssh">ssh</option>
             </SelectField>
           )}
-          <TextField label="Portal's address" hint="As the site's nodes reach it." required {...bound("portalUrl")} />
+          <TextField
+            label="Portal's address"
+            hint="The address at which the site's nodes reach this portal."
+            required
+            {...bound("portalUrl")}
+          />
         </div>
         <AccessFields by={by} bound={bound} kept={kept} />
       </Card>
@@ -115,16 +120,28 @@ function RequestCard({ draft, bound }: Part): ReactNode {
         <TextField label="Queue" placeholder="The usual one" {...bound("queue")} />
         <TextField label="Account" placeholder="The usual one" {...bound("account")} />
         <TextField label="Longest pilot, in minutes" inputMode="numeric" {...bound("walltimeMinutes")} />
-        <TextField label="Nodes per pilot" hint="The most, for serial work." {...bound("nodesPerPilot")} />
+        <TextField
+          label="Nodes per pilot"
+          hint="The most that a pilot for serial jobs asks for."
+          {...bound("nodesPerPilot")}
+        />
         {draft.kind === "sge" && <TextField label="Parallel environment" {...bound("parallelEnvironment")} />}
       </div>
       <More label="Directives, node properties and set-up">
         <div className="grid gap-4 md:grid-cols-2 xl:grid-cols-3">
           <TextArea label="Directives" hint="One to a line, without #SBATCH or the like." {...bound("directives")} />
           <TextArea label="Node properties" hint="One to a line." {...bound("properties")} />
-          <TextArea label="Set-up on each node" hint="Shell, such as: module load nodejs" {...bound("nodeSetup")} />
+          <TextArea
+            label="Set-up on each node"
+            hint="Shell commands, such as: module load nodejs"
+            {...bound("nodeSetup")}
+          />
           {draft.kind !== "arc" && (
-            <TextArea label="Set-up at login" hint="Shell, before the scheduler's commands." {...bound("loginSetup")} />
+            <TextArea
+              label="Set-up at login"
+              hint="Shell commands to run before the scheduler's own."
+              {...bound("loginSetup")}
+            />
           )}
           <TextArea label="Folders that jobs may read" hint="Beside the system's." {...bound("sharedFolders")} />
           <TextArea label="Attributes" hint="NAME = VALUE, for its machines' ads." {...bound("attributes")} />

@@ -45,7 +45,7 @@ export function SoftwareCard({ software }: { software: Software }): ReactNode {
       <Confirm
         question={`Delete ${label}?`}
         consequence={[
-          "Its builds go for good. A batch that brings the same file is built afresh, with the packages of that day.",
+          "Its builds are deleted for good. A batch that brings the same file is built afresh, with the packages of that day.",
           ...names.map(
             ({ name, sharing }) =>
               `Nothing can then be submitted with the name ${name}, which is shared with ${sharedWith(sharing)}.`,

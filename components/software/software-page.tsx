@@ -117,7 +117,7 @@ function Sources(): ReactNode {
     <FormDialog
       trigger={<Button icon={Pencil}>Change</Button>}
       title="Where builds get their packages"
-      description="These hold for builds that start from now on. Leave one empty for the usual."
+      description="These hold for builds that start from now on. Leave a field empty to use the default."
       action="Save"
       basis={rules}
       onValues={(values, opened) => saveRules(opened, { softwareSources: { ...opened.softwareSources, ...values } })}

@@ -42,7 +42,7 @@ export function SweepFields({ form, onChange, variation }: Props): ReactNode {
           <div className="sm:col-span-2">
             <TextField
               label="One job for each"
-              hint="Each job gets its own file, and all that do not match."
+              hint="Each job gets one file that matches, and all the files that do not match."
               spellCheck={false}
               {...bound("pattern")}
             />

@@ -69,7 +69,7 @@ function Purge({ batch }: { batch: number }): ReactNode {
       <Problem error={purge.error} />
       <Confirm
         question={`Delete batch ${batch}?`}
-        consequence="Its results, its inputs and its history go for good, with the other stages if it is a MATLAB run's."
+        consequence="Its results, its inputs and its history are deleted for good. If it belongs to a MATLAB run, so are the run's other batches."
         action="Delete it"
         onConfirm={() => purge.mutate({ batch })}
       >

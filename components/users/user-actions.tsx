@@ -23,7 +23,7 @@ export function AccountFields({ account }: { account?: Account }): ReactNode {
         label="Role"
         name="role"
         defaultValue={account?.role}
-        hint={account?.role === "admin" && "As a user, their enrolment tokens end."}
+        hint={account?.role === "admin" && "If you make them a user, the enrolment tokens that they made end."}
       >
         <option value="user">User</option>
         <option value="admin">Admin</option>
@@ -152,7 +152,7 @@ function EditUser({ person }: { person: Person }): ReactNode {
           step="any"
           required
           defaultValue={share.factor}
-          hint="Usually 1,000. Lower is a larger share."
+          hint="The default is 1,000. A lower factor gives a larger share."
         />
         <LimitField label="Most cores at once" name="maxCores" limit={share.maxCores} />
         <LimitField label="Most unfinished jobs" name="maxOpenJobs" limit={share.maxOpenJobs} />

@@ -44,7 +44,7 @@ export async function withLocalFiles(client: Client, run: Run, stored: Contents)
   const here = process.cwd();
   if (!origin || !(here === origin.folder || isInside(here, origin.root)) || !existsSync(origin.root)) {
     const remedy = origin ? `run this in ${origin.folder}` : "choose Correct and rerun on its page in the portal";
-    tell(`It keeps the files that it has. To take corrected ones, ${remedy}`);
+    tell(`It keeps the files that it has. To send corrected files, ${remedy}`);
     return stored;
   }
   const isResult = await testForResults(client, run, stored, origin);

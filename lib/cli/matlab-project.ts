@@ -50,7 +50,7 @@ export interface Project {
   notices: string[];
 }
 
-const ONLY = "To send just the entry and what you name with --with, add --only.";
+const ONLY = "To send just the file to run and what you name with --with, add --only.";
 
 export const entryFolderOf = (entry: string): string => resolve(pathFolderOf(portable(entry)));
 

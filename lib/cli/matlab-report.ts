@@ -12,7 +12,7 @@ const MOST_ERRORS = 10;
 
 export function describeMoved({ batch, indices, calls }: Run["rounds"][number]): string {
   const [jobs, stop] = calls === 1 ? ["a job of its own", "it"] : ["a job each", "them"];
-  return `${describeCalls(indices, calls)} took much more time or memory than the others, and got ${jobs}. The others' results are in results.csv and results.mat. To stop ${stop}: gleaner rm ${batch}`;
+  return `${describeCalls(indices, calls)} took much more time or memory than the others, and got ${jobs}. The other calls' results are in results.csv and results.mat. To stop ${stop}: gleaner rm ${batch}`;
 }
 
 /** Says whether every call has succeeded. */
@@ -23,7 +23,7 @@ export async function tellOfResults(client: Client, run: Run, isForMap = false):
     tell(`${describeCalls(indices, count)}${status === "failed" ? "" : ` (${status})`}: ${error}`);
     if (shared) tell(`  ${shared.charAt(0).toUpperCase()}${shared.slice(1)}.`);
   }
-  if (failures.length > MOST_ERRORS) tell("There are further errors. results.csv has that of every call.");
+  if (failures.length > MOST_ERRORS) tell("There are further errors. results.csv has the error of every call.");
   if (identical > 0)
     tell(
       `${countOf(identical + 1, "call")} with different random streams gave identical outputs. Does the code set its own seed?`,

@@ -97,7 +97,7 @@ export async function rerunMatlab(
     const what = countOf(count, indices && !isOfCalls && !changes ? "job" : "call");
     print(`Queued again ${what} of MATLAB run ${id}${revision > 1 ? ` as revision ${revision}${names}` : ""}.`);
   } else if (changes) {
-    const collating = run.collates ? " It is collated anew once every call has succeeded." : "";
+    const collating = run.collates ? " The collate function runs again once every call has succeeded." : "";
     print(`MATLAB run ${id} is now at revision ${revision}${names}, but no call has failed.${collating}`);
     tell("To start running calls again with it, add --unfinished. To run every call again, add --all.");
   } else if (!(await rerunOtherStages(client, run))) tell(`There is nothing to rerun in MATLAB run ${id}.`);

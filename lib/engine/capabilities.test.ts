@@ -11,7 +11,9 @@ test("a job goes only to an agent that offers what it needs, and its order lists
   const pool = poolOf(pc("old", { cpus: 4 }), { ...pc("new"), ...CURRENT }).submit(`${UNPACKS}queue 3`, WITH_ARCHIVE);
   expect(machinesUsed(pool)).toEqual(["new"]);
   expect(pool.lastOrder.needs).toEqual(["select-outputs"]);
-  expect(pool.why("1.1").details).toContainEqual(expect.stringMatching(/^1 of 2 machines: an agent that can tell/));
+  expect(pool.why("1.1").details).toContainEqual(
+    expect.stringMatching(/^This condition is met by 1 of 2 machines: an agent that can tell/),
+  );
 });
 
 test("a job that lacks only an agent's update says so, and starts once the agent has it", () => {

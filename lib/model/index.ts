@@ -32,6 +32,7 @@ export * from "./gangs/network";
 export * from "./gangs/parallel";
 export * from "./files/paths";
 export * from "./rooms/policy";
+export * from "./rooms/policy-words";
 export * from "./machines/pc";
 export * from "./machines/power";
 export * from "./machines/selftest";

@@ -107,14 +107,21 @@ export function withMachineOptions(command: Command): Command {
     .option("--gpus <devices>", "the GPUs to offer, such as 0,1 (default: those that nvidia-smi lists)", (list) =>
       list.split(",").filter(Boolean),
     )
-    .option("--attribute <name=value>", "add this to the machine's ad (repeatable)", addAttribute, {})
-    .option(
-      "--share <folder>",
-      "let jobs read this folder too, and find programs in its bin (repeatable)",
-      addFolder,
-      [],
+    .addOption(
+      new Option("--attribute <name=value>", "add this to the machine's ad (repeatable)")
+        .argParser(addAttribute)
+        .default({}, "none"),
     )
-    .option("--hide <folder>", "hide this part of a system or shared folder from jobs (repeatable)", addFolder, [])
+    .addOption(
+      new Option("--share <folder>", "let jobs read this folder too, and find programs in its bin (repeatable)")
+        .argParser(addFolder)
+        .default([], "none"),
+    )
+    .addOption(
+      new Option("--hide <folder>", "hide this part of a system or shared folder from jobs (repeatable)")
+        .argParser(addFolder)
+        .default([], "none"),
+    )
     .addOption(
       new Option("--allow-ports <ports>", "let jobs connect to these TCP ports of the PC itself, such as 27000,27001")
         .env("GLEANER_ALLOW_PORTS")

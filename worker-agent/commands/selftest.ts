@@ -110,7 +110,11 @@ export const selftestCommand = new Command("selftest")
   .description("check that this PC can run, isolate, limit and stop jobs")
   .addOption(new Option("--dir <folder>", "the agent's folder (default: the service's)").env("GLEANER_DIR"))
   .option("--json", "print the verdicts as JSON")
-  .option("--share <folder>", "a folder that jobs may read, if no agent is running (repeatable)", addFolder, [])
+  .addOption(
+    new Option("--share <folder>", "a folder that jobs may read, if no agent is running (repeatable)")
+      .argParser(addFolder)
+      .default([], "none"),
+  )
   .addOption(
     new Option("--sleep [depth]", "also put the PC to sleep for a minute, and see that its alarm wakes it")
       .choices(SLEEP_DEPTHS)

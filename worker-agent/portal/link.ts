@@ -193,7 +193,7 @@ export class Link extends EventEmitter<Events> {
     } else if (this.failures === 0)
       logEvent(
         "warning",
-        `No link to ${this.portal.url} (${withTrustAdvice(cause)}). Jobs keep running, and the agent keeps trying.`,
+        `No connection to ${this.portal.url} (${withTrustAdvice(cause)}). Jobs keep running, and the agent keeps trying.`,
       );
     this.redial = setTimeout(() => this.dial(), backoffMs(this.failures++));
   }

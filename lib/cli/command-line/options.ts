@@ -32,16 +32,24 @@ export const withCommandOptions = (command: Command): Command =>
     // Whatever follows the first word of the user's command belongs to that.
     .passThroughOptions()
     .optionsGroup("Files and software:")
-    .option("--input <path>", "also send this file or folder (repeatable)", collect, [])
+    .addOption(
+      new Option("--input <path>", "also send this file or folder (repeatable)").argParser(collect).default([], "none"),
+    )
     .option("--only", "send only what --input names, and not the files that the command names")
     .option("--software <file>", "an environment.yml, requirements.txt or renv.lock, or the name of software")
     .option("--image <image>", "run in this container image: docker://NAME, a .sif file or a .tar file")
-    .option("--dataset <name>", "a data set, which appears as a folder of that name (repeatable)", collect, [])
-    .option(
-      "--env <name[=value]>",
-      "set this variable; without a value, it gets the one that it has here (repeatable)",
-      collect,
-      [],
+    .addOption(
+      new Option("--dataset <name>", "a data set, which appears as a folder of that name (repeatable)")
+        .argParser(collect)
+        .default([], "none"),
+    )
+    .addOption(
+      new Option(
+        "--env <name[=value]>",
+        "set this variable; without a value, it gets the one that it has here (repeatable)",
+      )
+        .argParser(collect)
+        .default([], "none"),
     )
     .optionsGroup("What each job needs:")
     .option("--cpus <count>", "how many cores", USUAL.cpus)
@@ -57,7 +65,11 @@ export const withCommandOptions = (command: Command): Command =>
       ]),
     )
     .option("--run-at <place>", "where the jobs run: campus, or the name of a site (default: wherever there is room)")
-    .option("--set <line>", 'any line of a submit file, such as "requirements = HasJava" (repeatable)', collect, [])
+    .addOption(
+      new Option("--set <line>", 'any line of a submit file, such as "requirements = HasJava" (repeatable)')
+        .argParser(collect)
+        .default([], "none"),
+    )
     .option("--name <text>", "a name for the batch (default: the command)");
 
 export function termsIn(options: CommandOptions): Omit<CommandBatch, "name" | "program" | "jobs"> {

@@ -42,8 +42,8 @@ async function download(path: string): Promise<void> {
   } catch (error) {
     if (error instanceof ApiError) throw error;
     const isLocal = (error as NodeJS.ErrnoException).syscall !== undefined;
-    const hint = isLocal ? "" : " If the portal broke it off, its log says why.";
-    throw new Error(`The backup broke off (${messageOf(error)}).${hint}`, { cause: error });
+    const hint = isLocal ? "" : " If the portal stopped it, the portal's log says why.";
+    throw new Error(`The backup was cut off (${messageOf(error)}).${hint}`, { cause: error });
   } finally {
     await file.close();
   }
@@ -72,6 +72,8 @@ function reportUnreadable(secrets: string[]): void {
 
 function reportLost(hashes: string[]): void {
   if (hashes.length === 0) return;
-  tell(`All else is there, but the pool had lost or damaged ${countOf(hashes.length, "file")}: ${someOf(hashes)}.`);
+  tell(
+    `Everything else is there, but the pool had lost or damaged ${countOf(hashes.length, "file")}: ${someOf(hashes)}.`,
+  );
   process.exitCode = 1;
 }

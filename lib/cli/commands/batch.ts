@@ -48,7 +48,8 @@ batch
     const change = changeOf(before, options);
     const terms = change ? await client.call("setBatchTerms", { batch: id, etag: before.etag, ...change }) : before;
     if (options.json) return printJson(terms);
-    if (terms.access !== "own") return print(`${nameOf(terms)} is ${terms.owner}'s, who lets you ${terms.access} it.`);
+    if (terms.access !== "own")
+      return print(`${nameOf(terms)} belongs to ${terms.owner}, who lets you ${terms.access} it.`);
     print(`${nameOf(terms)} can be read by: ${sharedWith({ ...terms.readers, everyone: false })}`);
     print(`It can be read and steered by: ${sharedWith({ ...terms.steerers, everyone: false })}`);
   });

@@ -15,7 +15,7 @@ credential
   .action(async ({ json }: { json?: boolean }) => {
     const { credentials } = await connect().call("listCredentials", {});
     if (json) return printJson(credentials);
-    if (credentials.length === 0) return print("You have no credentials. gleaner credential add keeps one.");
+    if (credentials.length === 0) return print("You have no credentials. To add one, run: gleaner credential add HOST");
     printTable(
       ["ADDRESS", "KIND", "NAME", "SAVED"],
       credentials.map(({ address, kind, name, savedAt }) => [address, kind, name, localTime(savedAt)]),
@@ -34,7 +34,7 @@ credential
     const secret = await askForSecret(CREDENTIAL_WORDS[kind].secret);
     if (secret === "") throw new Error("No secret was given. Type it when you are asked, or pipe it in.");
     const saved = await client.call("saveCredential", { address, kind, name: keyId ?? user, secret });
-    print(`Your jobs now use that for ${saved.address}.`);
+    print(`Your jobs now use this credential for ${saved.address}.`);
   });
 
 credential

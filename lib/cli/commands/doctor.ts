@@ -47,7 +47,10 @@ function checksOfRunningPortal(): Record<string, Check> {
     client = connect();
   } catch {
     return {
-      Portal: () => ({ warning: "This account runs none with this data folder, and knows none from gleaner login." }),
+      Portal: () => ({
+        warning:
+          "No running portal was checked, because none runs with this data folder, and this account has not used gleaner login.",
+      }),
     };
   }
   return {

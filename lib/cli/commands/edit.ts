@@ -85,7 +85,7 @@ async function change(id: Target, attributes: AdTexts): Promise<void> {
   const changed = await editTarget(client, id, attributes);
   if (changed === 0) {
     const what = await named(client, id);
-    throw new Error(`There is no open job to change in ${what.kind} ${what.id}.`);
+    throw new Error(`There is no unfinished job to change in ${what.kind} ${what.id}.`);
   }
   print(
     `Set ${Object.entries(attributes)

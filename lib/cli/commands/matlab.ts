@@ -24,22 +24,33 @@ export const matlab = new Command("matlab")
     "the seed of the calls' random numbers (default: a random one)",
     wholeNumber(0, 2 ** 32 - 1),
   )
-  .option(
-    "--set <name=values>",
-    "an input's values, such as dose=0:0.1:1 (repeatable)",
-    (text: string, all: Options["set"]) => {
-      const { key: name, value: values } = settingIn(text, "--set");
-      return [...all, { name, values }];
-    },
-    [],
+  .addOption(
+    new Option("--set <name=values>", "an input's values, such as dose=0:0.1:1 (repeatable)")
+      .argParser((text: string, all: Options["set"]) => {
+        const { key: name, value: values } = settingIn(text, "--set");
+        return [...all, { name, values }];
+      })
+      .default([], "none"),
   )
   .option("--table <file>", "a CSV or xlsx file with a column for each input")
-  .option("--with <path>", "also send this file or folder, however large, hidden or ignored (repeatable)", collect, [])
+  .addOption(
+    new Option("--with <path>", "also send this file or folder, however large, hidden or ignored (repeatable)")
+      .argParser(collect)
+      .default([], "none"),
+  )
   .option("--only", "send only the file that you name and what --with names, and not its whole folder")
-  .option("--path <folder>", "send this folder, and add it to the path (repeatable)", collect, [])
+  .addOption(
+    new Option("--path <folder>", "send this folder, and add it to the path (repeatable)")
+      .argParser(collect)
+      .default([], "none"),
+  )
   .option("--subfolders", "add the subfolders of the file's folder, and of each --path, to the path")
   .option("--start-in <folder>", "the folder in which each call starts (default: the file's folder)")
-  .option("--indexed <name>", "give call 7 input7.mat or input007.mat as input.mat (repeatable)", collect, [])
+  .addOption(
+    new Option("--indexed <name>", "give call 7 input7.mat or input007.mat as input.mat (repeatable)")
+      .argParser(collect)
+      .default([], "none"),
+  )
   .option(
     "--first-index <number>",
     "the number of the first of the --indexed files (default: 1)",

@@ -44,7 +44,7 @@ export const energy = overDays("energy")
         ...figures.map((name) => row.energy[name].toFixed(2)),
       ]),
     );
-    tell("Estimates in kWh, from each room's watts. What is saved is beside the same PCs left on.");
+    tell("Estimates in kWh, from each room's watts. Savings are compared with leaving the same PCs on all the time.");
   });
 
 const fixed = (value: number | null): string => value?.toFixed(2) ?? "";

@@ -168,7 +168,7 @@ async function correctionsOf(client: Client, batch: Batch, { sameFiles, set }: R
     throw new Error("A workflow's settings are in its files. Correct those, and leave out --set.");
   const isHere = isInFolderOf(batch, latest.template?.source?.typedIn);
   if (!isHere && !sameFiles && batch.folder !== null)
-    tell(`It keeps the files that it has. To take corrected ones, run this in ${batch.folder}`);
+    tell(`It keeps the files that it has. To send corrected files, run this in ${batch.folder}`);
   if (isHere && !sameFiles) return correctionsIn(client, batch, latest, set);
   return set && latest.template ? { template: withSettings(batch, latest.template, set) } : {};
 }

@@ -3,6 +3,7 @@ import { Command, Option } from "commander";
 import {
   countOf,
   describeGangTerms,
+  describePolicy,
   describeSharedFolders,
   type EnergyTerms,
   gangTermsOf,
@@ -141,10 +142,12 @@ const set = room
       );
     if (json) return printJson(changed);
     print(`${changed.name}: ${changed.policy.preset}, in ${changed.timeZone}`);
-    for (const [key, text] of Object.entries(policyExpressions(changed.policy, changed.members)))
-      print(`  ${key.toUpperCase().padEnd(9)} ${text}`);
+    for (const sentence of describePolicy(changed.policy)) print(sentence);
     print(describeGangTerms(gangTermsOf(changed)));
     if (changed.sharedFolders) print(describeSharedFolders(sharedFoldersOf(changed)));
+    print("\nThe agents follow the policy as these ClassAd expressions:");
+    for (const [key, text] of Object.entries(policyExpressions(changed.policy, changed.members)))
+      print(`  ${key.toUpperCase().padEnd(9)} ${text}`);
   });
 addParallelOptions(set);
 addSharedFolderOptions(set);
@@ -182,7 +185,7 @@ room
         ? undefined
         : await client.call("uploadFile", {}, { bytes: new Blob([await readFile(bundle)]) });
     const { machines } = await client.call("updateRoom", { room: name, bundle: uploaded?.hash });
-    if (machines === 0) return print(`No agent in ${name} lacks this bundle.`);
+    if (machines === 0) return print(`No agent in ${name} needs an update to this version.`);
     print(`${countOf(machines, "agent")} in ${name} will update when idle. gleaner status shows how far they are.`);
   });
 

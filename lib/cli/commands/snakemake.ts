@@ -1,7 +1,7 @@
 // The two commands that Snakemake's cluster interface needs beside condor_rm.
 
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import type { Client } from "@/lib/client";
 import { HOLD_CODES, type Setting, type Target } from "@/lib/model";
 import { target } from "../arguments";
@@ -21,11 +21,10 @@ snakemake
   .command("submit")
   .description("queue a job script, to run in this shared folder with what its rule asks for, and print its id")
   .argument("<script>")
-  .option(
-    "--set <line>",
-    'any line of a submit file, such as "requirements = HasJava" (repeatable)',
-    (text: string, all: Setting[]) => [...all, settingIn(text, "--set")],
-    [],
+  .addOption(
+    new Option("--set <line>", 'any line of a submit file, such as "requirements = HasJava" (repeatable)')
+      .argParser((text: string, all: Setting[]) => [...all, settingIn(text, "--set")])
+      .default([], "none"),
   )
   .action(async (script: string, { set }: { set: Setting[] }) => {
     const before = settingsForJobScript(readFileSync(script, "utf8"), script);

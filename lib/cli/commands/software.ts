@@ -152,7 +152,9 @@ software
     const name = found.names.length > 1 ? nameIn(found, typed)?.name : undefined;
     if (name === undefined) await client.call("removeSoftware", { software: found.id });
     else await client.call("unnameSoftware", { software: found.id, name });
-    print(name ? `The name ${name} is gone. The software keeps its others.` : `${nameOfSoftware(found)} is deleted.`);
+    print(
+      name ? `The name ${name} is gone. The software keeps its other names.` : `${nameOfSoftware(found)} is deleted.`,
+    );
   });
 
 software

@@ -1,4 +1,4 @@
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import { joinWords } from "@/lib/classad";
 import { dryRunOf } from "@/lib/formats";
 import {
@@ -36,11 +36,10 @@ export const submit = new Command("submit")
   .option("--wait", "then wait for the jobs, and fetch their outputs")
   .option("-i, --interactive", "open a shell in place of the first job's program; the file is then optional")
   .option("--dry-run", "only check and show the jobs; needs no portal")
-  .option(
-    "--append <line>",
-    "a line of a submit file, which overrides the file's own (repeatable)",
-    (text: string, all: Setting[]) => [...all, settingIn(text, "--append")],
-    [],
+  .addOption(
+    new Option("--append <line>", "a line of a submit file, which overrides the file's own (repeatable)")
+      .argParser((text: string, all: Setting[]) => [...all, settingIn(text, "--append")])
+      .default([], "none"),
   )
   .option("--force", "start a workflow afresh, even if its last run stopped short or is still going")
   .option("--max-jobs <count>", "the most nodes of a workflow to run at once", wholeNumber(1, LIMITS.nodesPerWorkflow))

@@ -47,7 +47,7 @@ export async function waitFor(client: Client, id: Target): Promise<void> {
     : await patiently(OUTAGE_SECONDS, () => client.call("checkResults", { batch: batch.id }));
   for (const line of describeChecks(batch.id, checks)) tell(`${line}.`);
   const again = batch.part?.workflow ?? typed;
-  if (counts.held > 0) tell(`Held jobs will not run until: gleaner release ${typed}`);
+  if (counts.held > 0) tell(`Held jobs will not run until you release them with: gleaner release ${typed}`);
   if (counts.held > 0)
     tell(`If something needs correcting, correct it here, and run this instead: gleaner rerun ${withHeld(batch, job)}`);
   else if (counts.failed > 0) tell(`Correct the mistake here, and then run what failed again: gleaner rerun ${again}`);

@@ -6,5 +6,6 @@ import { HIDDEN_COMMANDS, USER_COMMANDS } from "../user-commands";
 void start({
   groups: { "Commands:": USER_COMMANDS },
   hidden: HIDDEN_COMMANDS,
-  hintOnUnknown: "This copy has the users' commands. The admins' are in Gleaner's package, on the portal's host.",
+  hintOnUnknown:
+    "This copy has only the commands for users. The commands for admins are in Gleaner's package, on the portal's host.",
 });

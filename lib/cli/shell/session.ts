@@ -49,7 +49,7 @@ export class ShellSession {
     socket.on("open", () => this.send({ kind: "open", ...this.request }));
     socket.on("ping", () => silence.refresh());
     socket.on("message", (data: Buffer) => this.receive(JSON.parse(data.toString()) as ToShellUser));
-    socket.on("error", ({ message }) => this.leave(`No shell could be had from ${client.url} (${message}).`));
+    socket.on("error", ({ message }) => this.leave(`No shell could be opened through ${client.url} (${message}).`));
     this.ended = new Promise((resolve) =>
       socket.on("close", () => {
         clearTimeout(silence);

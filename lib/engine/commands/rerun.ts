@@ -19,7 +19,7 @@ export interface Rerun {
 /** Queues finished jobs again under their own indices, from the start. They keep their outputs until they succeed. */
 export function onRerun(pool: Pool, rerun: Rerun, now: Instant): number {
   const { id, part } = rerun.batch.record;
-  if (part) throw invalid(`Batch ${id} is part of workflow ${part.workflowId}. Rerun that.`);
+  if (part) throw invalid(`Batch ${id} is part of workflow ${part.workflowId}. Rerun the workflow instead.`);
   const finished = finishedAmong(rerun);
   if (finished.count === 0) return 0;
   reopen(pool, rerun.batch, now);

@@ -130,7 +130,7 @@ function checkedEnergy(terms: Partial<EnergyTerms>): Partial<EnergyTerms> {
   const { busyWatts, idleWatts, asleepWatts } = { ...USUAL_ENERGY, ...terms };
   if (asleepWatts <= idleWatts && idleWatts <= busyWatts) return terms;
   throw invalid(
-    `The watts must fall from busy to idle to asleep, and they would be ${busyWatts}, ${idleWatts} and ${asleepWatts}. Give all three.`,
+    `A PC cannot draw more when idle than when busy, or more when asleep than when idle, but the watts for busy, idle and asleep would be ${busyWatts}, ${idleWatts} and ${asleepWatts}. Give all three.`,
   );
 }
 
@@ -144,6 +144,8 @@ function checkedSharedFolders(sharedFolders: Partial<SharedFolders>): Partial<Sh
   }
   if (Object.values(accounts).includes("root")) throw invalid("A job never runs as root. Name the user's own account.");
   if (paths.length > 0 && !sameNames && Object.keys(accounts).length === 0)
-    throw invalid("Say which accounts jobs run under: those with their users' own names, or one for each user.");
+    throw invalid(
+      "Say which accounts jobs run under. Either each user's account has the same name as in the portal, or you name an account for each user.",
+    );
   return { paths, sameNames, accounts };
 }

@@ -20,7 +20,10 @@ const MOST_NODES = 20;
 
 export function explainWorkflow(pool: Pool, { nodes, record: { id, rowless } }: Workflow, now: Instant): Explanation {
   if (rowless.state === "held" && rowless.code === HOLD_CODES.setAside)
-    return { summary: `${rowless.reason}.`, details: [`It will not go on until: gleaner release ${id}`] };
+    return {
+      summary: `${rowless.reason}.`,
+      details: [`It will not go on until you release it with: gleaner release ${id}`],
+    };
   const order = { queued: 0, held: 1, blocked: 2, active: 3, failed: 4, cancelled: 5, succeeded: 6 };
   const telling = nodes
     .filter(({ record }) => order[record.state] <= order.failed)
@@ -39,7 +42,7 @@ function explainNode(pool: Pool, node: WorkflowNode, now: Instant): string {
   const job = batch && tellingJob(batch);
   if (job) return `Node ${spec.name}: ${explainJob(pool, job, now).summary}`;
   if (state === "failed") return failureOf(node.record);
-  if (state === "held") return `Node ${spec.name} is held until: gleaner release ${workflowId}`;
+  if (state === "held") return `Node ${spec.name} is held until you release it with: gleaner release ${workflowId}`;
   const wait = state === "queued" ? waitOf(node) : undefined;
   if (wait) return `Node ${spec.name} is waiting, because ${causeOf(pool, node, wait)}.`;
   if (state !== "blocked")

@@ -40,8 +40,8 @@ test.each([
 
 test("the detail counts the machines for each clause", () => {
   expect(campus().submit("requirements = HasMatlab && KFlops > 9000").why("1.0").details).toEqual([
-    "1 of 2 machines: HasMatlab",
-    "0 of 2 machines: KFlops > 9000",
+    "This condition is met by 1 of 2 machines: HasMatlab",
+    "This condition is met by 0 of 2 machines: KFlops > 9000",
   ]);
 });
 

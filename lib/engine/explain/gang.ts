@@ -136,7 +136,7 @@ function describeGathering({ forecast }: Reservation, now: Instant): { cause: st
   const when = gathered.isWhole
     ? "It starts as soon as their machines are awake and ready"
     : startsBy === Infinity
-      ? "Its start cannot be foretold, since jobs in its way have no walltime"
+      ? "Its start cannot be predicted, since the jobs that it waits for have no walltime"
       : `It starts within ${formatSeconds(Math.max(startsBy - now, 0) / 1000)}`;
   return {
     cause: `has gathered ${formatCount(cores)} of its ${countOf(neededCores, "core")} in ${field.group}. ${when}.`,

@@ -59,7 +59,7 @@ function explainState(pool: Pool, job: JobView, now: Instant): Explanation {
     case "held":
       return plainly(
         `is held: ${status.reason}`,
-        `It will not run until: gleaner release ${id}`,
+        `It will not run until you release it with: gleaner release ${id}`,
         ...(isTrouble(status)
           ? [
               `If something needs correcting, correct it, and run this instead: gleaner rerun ${job.batch.part?.workflowId ?? job.batch.id}`,
@@ -130,7 +130,8 @@ function whyWaitingOnCampus(pool: Pool, job: JobView, now: Instant): Wait {
     };
   const { conditions, suiting, obstacle } = survey(ad, job.batch.owner, [...members.keys()], context);
   const details = conditions.map(
-    ({ text, machines }) => `${formatCount(machines)} of ${countOf(members.size, "machine")}: ${text}`,
+    ({ text, machines }) =>
+      `This condition is met by ${formatCount(machines)} of ${countOf(members.size, "machine")}: ${text}`,
   );
   if (obstacle)
     return { cause: `${obstacle.isPassing ? "is waiting" : "cannot run"}, because ${obstacle.sentence}`, details };
@@ -171,7 +172,7 @@ function whyWaitingOnCampus(pool: Pool, job: JobView, now: Instant): Wait {
   if (held)
     return {
       cause: `is waiting for a better gap. ${held.detail}`,
-      details: [...withState, "To take its chance anywhere, give it +StartAnywhere = true."],
+      details: [...withState, "To start it on any free machine all the same, give it +StartAnywhere = true."],
     };
   const turn = situations.includes("busy") ? turnOf(pool, job, now) : "";
   return { cause: `is waiting: ${state}${turn}.`, details };

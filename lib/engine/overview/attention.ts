@@ -57,7 +57,7 @@ function* troublesOf(
   if (record.setAside)
     yield [
       `It is set aside. ${record.setAside.reason}`,
-      "See what the PC lacks. It is probed with one job now and then, and enabling it takes it back at once.",
+      "Read the errors of its latest attempts to see what the PC lacks. The pool tries it with one job now and then. To give it jobs again at once, enable it.",
     ];
   const power = powerFaultOf(machine, awake);
   if (power && power === faults.power)
@@ -113,7 +113,7 @@ function heldBatches(pool: Pool): Concern[] {
     if (!hold) return [];
     return {
       cause: `Batch ${id} of ${owner} has held jobs: ${hold.reason}`,
-      action: "Mend the cause and release them, or cancel them.",
+      action: "Correct the cause and release the jobs, or cancel them.",
       machines: [],
       batch: id,
     };

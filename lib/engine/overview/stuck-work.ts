@@ -102,7 +102,7 @@ export function unusableRooms(pool: Pool, hasAccount: (user: string) => boolean,
       cause: `Nobody may use the ${places.length > 0 ? "room" : "site"} ${room.name}, because ${why}`,
       action: isBarred
         ? "Change the expression on the room's page."
-        : "Change whom it is kept for on its page, or give those people accounts and groups on the Users page.",
+        : "On its page, change who may use it. Or give those people accounts and groups on the Users page.",
       machines: [],
       batch: null,
     };

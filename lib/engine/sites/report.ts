@@ -38,7 +38,7 @@ export function troublesOfSite({ record, outage }: Site): { cause: string; actio
   return [
     outage !== null && {
       cause: `The site ${name} cannot be reached. ${outage}`,
-      action: "It is asked again at growing intervals. Test it to see whether it is back.",
+      action: "The portal tries the site again at growing intervals. Test the site to see whether it is back.",
     },
     trouble !== null && {
       cause: `A pilot failed at ${name}. ${trouble.message}`,

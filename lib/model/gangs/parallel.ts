@@ -128,11 +128,11 @@ function describeLimits(terms: GangTerms): string {
 export function describeGangTerms(terms: GangTerms): string {
   const { accepts, group, network, gigabits, serialMinutes } = terms;
   const gangs = accepts
-    ? `Takes parallel jobs, in the network group ${group}${describeLimits(terms)}`
-    : "Takes no parallel jobs";
+    ? `The room takes parallel jobs, in the network group ${group}${describeLimits(terms)}`
+    : "The room takes no parallel jobs";
   const others =
     serialMinutes === null
       ? ""
-      : ` Jobs with no use for that need a walltime of at most ${countOf(serialMinutes, "minute")}.`;
+      : ` Jobs that do not use that network need a walltime of at most ${countOf(serialMinutes, "minute")}.`;
   return `${gangs}. Its network is ${network} at ${gigabits} Gbit/s.${others}`;
 }

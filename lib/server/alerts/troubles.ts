@@ -134,7 +134,7 @@ function* backupTroubles({ backups, limits, known, pool, now }: Facts): Generato
       cause: `The latest backup went wrong. ${fault}`,
       action: lacksFiles
         ? "Check the disk or the bucket that has the pool's files. The last complete backup is kept."
-        : "Mend the cause, and press Back up now on the Alerts page.",
+        : "Correct the cause, and press Back up now on the Alerts page.",
     };
     if (!lacksFiles) return; // That it will also be overdue is the same cause.
   }

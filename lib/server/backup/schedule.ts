@@ -108,7 +108,7 @@ export class Backups {
     try {
       const lost = await this.folder.add(() => streamBackup(this.parts), now, signal);
       if (this.state.schedule) await this.folder.keepNewest(this.state.schedule.keep);
-      const fault = `It has all else, but the pool had lost or damaged ${countOf(lost.length, "file")}.`;
+      const fault = `It has everything else, but the pool had lost or damaged ${countOf(lost.length, "file")}.`;
       await this.change({
         latestAt: now,
         dueAfter: now,

@@ -24,7 +24,7 @@ export async function fetchTimetable(address: string): Promise<string> {
     throw invalid("A feed's address starts with https://, http:// or webcal://.");
   const { username, password } = new URL(url);
   if (username || password)
-    throw invalid("A feed's address cannot hold a password. Use a link that needs no signing in.");
+    throw invalid("A feed's address cannot hold a password. Use a link that works without signing in.");
   const chunks: Uint8Array[] = [];
   try {
     const response = await fetch(url, { signal: AbortSignal.timeout(FETCH_MS) });

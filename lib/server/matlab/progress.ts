@@ -138,7 +138,7 @@ export class RunProgress {
       batches.trial ??= await this.stages.trial(code);
       const trial = await store.findBatch(batches.trial);
       if (settings.isTrial || !trial || trial.counts.queued + trial.counts.active > 0) return;
-      if (trial.counts.cancelled > 0) throw invalid("Its trial was cancelled. Rerun that to go on.");
+      if (trial.counts.cancelled > 0) throw invalid("Its trial was cancelled. Rerun the trial to go on.");
     }
     const pack = settings.pack ?? (await this.findings())?.pack ?? 1;
     const calls = [{ from: 1, to: count + 1 }];

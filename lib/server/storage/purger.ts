@@ -26,7 +26,7 @@ export class Purger {
     if (group.neededBy !== undefined)
       throw new Refusal(
         "conflict",
-        `MATLAB run ${group.neededBy} uses what batch ${batchId} compiled. Purge that first.`,
+        `MATLAB run ${group.neededBy} uses what batch ${batchId} compiled. Purge that run first.`,
       );
     const purged = await this.purgeFinished([batchId], ON_REQUEST);
     if (purged.length === 0)

@@ -71,7 +71,7 @@ export async function admitIfShared(call: Call, owner: string, key: TermsKey): P
       access === "read"
         ? "follow it and fetch its results"
         : "hold, release, cancel and rerun it, and set its priority";
-    throw new Refusal("forbidden", `This is ${owner}'s, who has let you ${allowed}, but not do this.`);
+    throw new Refusal("forbidden", `This belongs to ${owner}, who has only let you ${allowed}.`);
   }
   // The outputs of a rerun are the owner's to store.
   if ((operations[request.name] as Operation).storage === "quota") await call.quotas.check(owner);

@@ -29,7 +29,11 @@ export const getBatchTerms: UseCase<"getBatchTerms"> = async (call, { batch: id 
 export const setBatchTerms: UseCase<"setBatchTerms"> = async (call, { batch: id, etag, ...change }) => {
   const batch = await reachableBatch(call, id);
   const { owner, part } = batch;
-  if (part) throw new Refusal("conflict", `Batch ${id} is part of workflow ${part.workflowId}. Keep or share that.`);
+  if (part)
+    throw new Refusal(
+      "conflict",
+      `Batch ${id} is part of workflow ${part.workflowId}. Keep or share the workflow instead.`,
+    );
   const key = await termsKeyOf(call, batch);
   return oneEditAtATime(async () => {
     const before = await present(call, owner, key);

@@ -24,8 +24,8 @@ async function revisable(call: Call, id: number): Promise<BatchRecord> {
   const { owner, part, submissionKey } = batch;
   const run = runOfStageKey(submissionKey);
   if (owner !== call.caller.name) throw new Refusal("forbidden", `Only ${owner} can correct batch ${id}.`);
-  if (part) throw invalid(`Batch ${id} is part of workflow ${part.workflowId}. Correct that.`);
-  if (run !== null) throw invalid(`Batch ${id} is a stage of MATLAB run ${run}. Correct that.`);
+  if (part) throw invalid(`Batch ${id} is part of workflow ${part.workflowId}. Correct the workflow instead.`);
+  if (run !== null) throw invalid(`Batch ${id} is a stage of MATLAB run ${run}. Correct the run instead.`);
   return batch;
 }
 

@@ -19,7 +19,8 @@ export const listStorage: UseCase<"listStorage"> = async ({ store, quotas }) => 
 
 export const purgeBatch: UseCase<"purgeBatch"> = async (call, { batch }) => {
   const { owner, part } = await reachableBatch(call, batch);
-  if (part) throw new Refusal("conflict", `Batch ${batch} is part of workflow ${part.workflowId}. Purge that.`);
+  if (part)
+    throw new Refusal("conflict", `Batch ${batch} is part of workflow ${part.workflowId}. Purge the workflow instead.`);
   const inputs = [...(await call.store.inputSizesOf(batch)).keys()];
   const batches = await call.purger.purge(batch);
   if (inputs.length > 0) await call.purger.dropUploads({ user: owner, among: inputs });

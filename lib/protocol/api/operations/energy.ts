@@ -18,7 +18,7 @@ export const energy = {
       rows: z
         .array(z.object({ key: z.string().describe("Empty for time without a job."), energy: figures }))
         .describe("The largest 10,000."),
-      total: figures.describe("What is saved is beside the same PCs left on."),
+      total: figures.describe("Savings are compared with leaving the same PCs on all the time."),
     }),
   },
   downloadEnergy: {

@@ -1,0 +1,22 @@
+import { readdirSync } from "node:fs";
+import { Command } from "commander";
+import { expect, test } from "vitest";
+
+function lackingHelp(command: Command, above = "gleaner"): string[] {
+  const name = `${above} ${command.name()}`;
+  const options = command.options.filter(({ hidden, description }) => !hidden && !description);
+  return [
+    ...(command.description() ? [] : [name]),
+    ...options.map(({ long }) => `${name} ${long}`),
+    ...command.commands.flatMap((each) => lackingHelp(each, name)),
+  ];
+}
+
+test("every command and every option has a help text", async () => {
+  const folder = new URL("commands/", import.meta.url);
+  const files = readdirSync(folder).filter((file) => !file.endsWith(".test.ts"));
+  const modules = await Promise.all(files.map((file) => import(new URL(file, folder).pathname)));
+  const commands = modules.flatMap((exported) => Object.values(exported)).filter((each) => each instanceof Command);
+  expect(commands.map((each) => each.name())).toContain("room");
+  expect(commands.flatMap((each) => lackingHelp(each))).toEqual([]);
+}, 60_000);
