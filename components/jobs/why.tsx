@@ -2,7 +2,9 @@ import { Info } from "lucide-react";
 import type { ReactNode } from "react";
 import { More } from "@/components/kit/layout";
 import { Time } from "@/components/kit/time";
+import { HelpLink } from "@/components/manual/help-link";
 import { useApi } from "@/lib/client/hooks";
+import { HELP, manualPath } from "@/lib/client/manual-links";
 import type { ReplyOf } from "@/lib/protocol";
 import { inPlainWords } from "./plain-words";
 
@@ -12,7 +14,7 @@ export function Why({ target, quiet }: { target: { batch: number } | { job: stri
   if (!data) return null;
   if (quiet) return <p className="text-muted">{inPlainWords(data.summary)}</p>;
   return (
-    <Explained summary={inPlainWords(data.summary)} details={data.details}>
+    <Explained summary={inPlainWords(data.summary)} details={data.details} help={HELP.waiting}>
       {data.gathering && <Gathering {...data.gathering} />}
     </Explained>
   );
@@ -42,17 +44,22 @@ function Gathering({ cores, neededCores, startsBy }: NonNullable<ReplyOf<"explai
 export function Explained({
   summary,
   details,
+  help,
   children,
 }: {
   summary: string;
   details: string[];
+  /** The manual's page. */
+  help: string;
   children?: ReactNode;
 }): ReactNode {
   return (
     <div className="space-y-1 rounded-md border border-warn/40 bg-warn/5 px-3 py-2 wrap-anywhere">
       <p className="flex gap-2">
         <Info size={16} aria-hidden className="mt-0.5 shrink-0 text-warn" />
-        {summary}
+        <span>
+          {summary} <HelpLink href={manualPath(help)}>What to do</HelpLink>
+        </span>
       </p>
       {children}
       {details.length > 0 && (

@@ -14,6 +14,7 @@ import { useUrlState } from "@/components/kit/url-state";
 import { roomPage } from "@/components/pool/overview";
 import { AuditCard } from "@/components/reports/audit-log";
 import { useApi, useNow } from "@/lib/client/hooks";
+import { HELP } from "@/lib/client/manual-links";
 import { formatBytes, formatSeconds, shownStatusOf } from "@/lib/model";
 import type { ReplyOf } from "@/lib/protocol";
 import { MachineActions } from "./machine-actions";
@@ -47,7 +48,7 @@ export function MachinePage({ name }: { name: string }): ReactNode {
           >
             <MachineActions machine={machine} />
           </PageHeader>
-          {!isAtWork(machine) && <Explained {...machine.why} />}
+          {!isAtWork(machine) && <Explained {...machine.why} help={HELP.idleMachine} />}
           {[
             machine.status !== "faulty" && machine.link !== "asleep" && machine.powerFault,
             machine.isolation === "none" && `It cannot isolate jobs, so it runs only those of ${machine.enrolledBy}.`,

@@ -2,7 +2,9 @@ import { CircleCheck, TriangleAlert } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Button, TextLink } from "@/components/kit/button";
 import { Card } from "@/components/kit/layout";
+import { HelpLink } from "@/components/manual/help-link";
 import { useApi } from "@/lib/client/hooks";
+import { HELP, manualPath } from "@/lib/client/manual-links";
 import type { ReplyOf } from "@/lib/protocol";
 import { machinePage } from "./overview";
 
@@ -22,10 +24,15 @@ export function Concerns(): ReactNode {
         Nothing needs attention.
       </p>
     );
-  const aside = concerns.length > FIRST_SHOWN && (
-    <Button tone="quiet" onClick={() => setShowsAll(!showsAll)}>
-      {showsAll ? "Show fewer" : `Show all ${concerns.length}`}
-    </Button>
+  const aside = (
+    <div className="flex items-center gap-3">
+      {concerns.length > FIRST_SHOWN && (
+        <Button tone="quiet" onClick={() => setShowsAll(!showsAll)}>
+          {showsAll ? "Show fewer" : `Show all ${concerns.length}`}
+        </Button>
+      )}
+      <HelpLink href={manualPath(HELP.concerns)}>Remedies</HelpLink>
+    </div>
   );
   return (
     <Card title="Needs attention" aside={aside} flush>

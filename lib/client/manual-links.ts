@@ -10,6 +10,7 @@ export const HELP = {
   failures: "troubleshooting#a-job-works-on-your-computer-but-fails-in-the-pool",
   waiting: "troubleshooting#your-jobs-do-not-start",
   concerns: "troubleshooting#for-admins",
+  idleMachine: "troubleshooting#a-pc-is-online-but-takes-no-jobs",
   signIn: "troubleshooting#you-cannot-sign-in",
 };
 
@@ -28,13 +29,13 @@ export const PAGE_OF_SUBJECT: Record<Subject, string> = {
   replay: "how-to/debugging#run-a-job-on-your-own-computer",
   pool: "troubleshooting#a-change-to-the-pool-is-refused",
   machineChanges: "admin/machines#take-machines-out-of-use",
-  notices: "admin/machines",
+  notices: "admin/machines#post-a-notice",
   applications: "how-to/applications",
   software: "how-to/software",
   reports: "admin/reports",
   matlab: "how-to/matlab",
   closures: "admin/timetables#close-a-room-for-exams",
-  dependents: "troubleshooting#a-change-to-the-pool-is-refused",
+  dependents: "admin/machines#remove-something-safely",
   alerts: "admin/alerts",
   poolFiles: "admin/pool-file",
   placement: "admin/timetables",
