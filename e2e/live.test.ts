@@ -82,6 +82,17 @@ test("a page gets what its user may read, for as long as they may", async () => 
   await eventually(() => expect([others.reply?.id, list.reply.batches[0]?.id]).toEqual([batch, batch]));
   await shareWith([]);
   await eventually(() => expect([others.error, list.reply.batches]).toEqual([`There is no batch ${batch}.`, []]));
+
+  const putInGroup = (group) =>
+    pool.api.call("applyPoolFile", { text: `groups: {bio: {}}\nshares: {amara: {group: bio}, bo: {group: ${group}}}` });
+  await putInGroup("bio");
+  await amara.api.call("setBatchTerms", { batch, readers: { groups: ["bio"], users: [] } });
+  await eventually(() => expect([others.reply?.id, list.reply.batches[0]?.id]).toEqual([batch, batch]));
+  expect((await pool.api.call("getDependents", { kind: "group", name: "bio" })).effects).toEqual([
+    "Shared with the group bio: 1 batch.",
+  ]);
+  await putInGroup("none");
+  await eventually(() => expect([others.error, list.reply.batches]).toEqual([`There is no batch ${batch}.`, []]));
 });
 
 test("a link is refused to another site's page, and ends with its session, its account or its role", async () => {

@@ -23,6 +23,8 @@ export type Topic =
   | "batches"
   | `account ${string}`
   | "accounts"
+  /** The user has joined or left a group, so other things are shared with them. */
+  | `group of ${string}`
   /** A commit has written such rows. */
   | `rows ${keyof Changes}`
   /** Somebody has changed something of this kind through the API. */
@@ -54,14 +56,14 @@ export function batchNamedBy({ batch, job }: { batch?: unknown; job?: unknown })
   return typeof batch === "number" ? batch : undefined;
 }
 
-const CHANGE_ACCESS: OperationName[] = ["setBatchTerms", "setShare", "setRules"];
-
 const noNews = (): News => ({ topics: new Set(["clock"]), batches: new Map(), jobStates: new Map() });
 
 export class NewsCollector {
   private news = noNews();
   /** Of the open batches that have changed since this was made. */
   private readonly statuses = new Map<number, string>();
+  /** How often each user has changed group. A share is also written whenever its usage is. */
+  private readonly moves = new Map<string, number>();
 
   /** Gives what there is, and starts afresh. */
   take(): News {
@@ -89,6 +91,11 @@ export class NewsCollector {
       topics.add(index === null || what.kind === "safeguard" ? `status ${batchId}` : `job ${batchId}.${index}`);
     for (const { workflowId } of changes.nodes) topics.add(`progress ${workflowId}`);
     for (const { name } of changes.machines) topics.add(`machine ${name}`);
+    for (const { user, formerGroups } of changes.shares) {
+      if (formerGroups.length === (this.moves.get(user) ?? 0)) continue;
+      this.moves.set(user, formerGroups.length);
+      topics.add("access").add(`group of ${user}`);
+    }
   }
 
   /** A request that changes something has been answered. Much of what they change is outside the engine's commits. */
@@ -99,7 +106,7 @@ export class NewsCollector {
     if (batch !== undefined) topics.add(`status ${batch}`);
     if (typeof input.run === "number") topics.add(`run status ${input.run}`);
     if ((operations[name] as Operation).adminOnly) topics.add("changed by an admin");
-    if (CHANGE_ACCESS.includes(name)) topics.add("access");
+    if (name === "setBatchTerms") topics.add("access");
   }
 
   noteAccount(user: string): void {

@@ -167,7 +167,8 @@ export function usualTriggers(name: OperationName, input: object, caller: User):
   const rarely = every(600);
   if (batch !== undefined) return [`status ${batch}`, rarely];
   if (adminOnly) return ["changed by an admin", rarely];
-  if (subject === "changed accounts") return [`account ${caller.name}`, rarely];
+  const own: Trigger[] = [`group of ${caller.name}`, rarely];
+  if (subject === "changed accounts") return [`account ${caller.name}`, ...own];
   // Or one user's request would have every other user's list read again.
-  return subject === "changed batches" || subject === "changed submitting" ? [rarely] : [subject, rarely];
+  return subject === "changed batches" || subject === "changed submitting" ? own : [subject, ...own];
 }
