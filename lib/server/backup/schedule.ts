@@ -71,8 +71,9 @@ export class Backups {
     return new Backups(parts, new BackupFolder(path, await store.poolId()), state);
   }
 
+  /** A backup that an admin is downloading counts, since only one can be taken at a time. */
   get isRunning(): boolean {
-    return this.running !== undefined;
+    return this.running !== undefined || this.parts.collector.isBackingUp;
   }
 
   /** A backup that is due already stays due. */
@@ -88,12 +89,12 @@ export class Backups {
   }
 
   async takeIfDue(now: Instant): Promise<void> {
-    if (!this.running && (nextTryAt(this.state) ?? Infinity) <= now) await this.take(now);
+    if (!this.isRunning && (nextTryAt(this.state) ?? Infinity) <= now) await this.take(now);
   }
 
   /** Refuses at once if one is under way. How this one goes is in the state afterwards. */
   take(now: Instant): Promise<void> {
-    if (this.running) throw new Refusal("conflict", "Another backup is being taken. Wait for it to end.");
+    if (this.isRunning) throw new Refusal("conflict", "Another backup is being taken. Wait for it to end.");
     return (this.running = this.write(now).finally(() => (this.running = undefined)));
   }
 

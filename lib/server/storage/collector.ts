@@ -21,7 +21,7 @@ type Parts = Pick<Services, "store" | "blobs" | "loop" | "pendingWork" | "delive
  */
 export class Collector {
   private pass: Promise<Collected> | undefined;
-  private isBackingUp = false;
+  isBackingUp = false;
 
   /** `inTurn` is shared with whatever deletes references. */
   constructor(
