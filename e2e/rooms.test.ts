@@ -249,6 +249,14 @@ test("a pool's file is compared and applied, wholly or not at all, and deletes a
   expect(JSON.parse(detail)).toEqual({ file: "pool.yaml", changes: ["change the pool's rules", "add the site hpc"] });
 });
 
+test("a pool's file that is older than a closure says that it cancels it", async () => {
+  const text = await (await pool.api.open("exportPoolFile", {})).text();
+  await pool.api.call("closeRoom", { room: "Hall", from: "2099-06-01", to: "2099-06-05", reason: "Resits" });
+  expect((await pool.api.call("comparePoolFile", { text })).changes).toMatchObject([
+    { name: "Hall", consequences: [expect.stringMatching(/^The closure from Mon 1 Jun.*Resits.* is cancelled/)] },
+  ]);
+});
+
 test("a share from a pool's file waits for its user's account", async () => {
   const { notices } = await pool.api.call("applyPoolFile", { text: "shares:\n  newcomer:\n    maxCores: 3\n" });
   expect(notices.join()).toContain("There is no account for newcomer");
@@ -275,4 +283,11 @@ test("a command that removes something says what depended on it and how to undo 
   });
   const { stderr } = await pool.cli(["room", "timetable", "Wet lab", "--clear"]);
   expect(stderr).toMatch(/has lost 2 dated classes to come[^]*--classes "mon 09:00-10:00"/);
+
+  await pool.api.call("closeRoom", { room: "Wet lab", from: "2099-01-12", to: "2099-01-16" });
+  expect(await pool.cli(["room", "remove", "Wet lab"])).toMatchObject({
+    stdout: "Wet lab is removed.\n",
+    stderr: "It loses 1 planned closure.\n",
+  });
+  await expect(pool.api.call("getTimetable", { room: "Wet lab" })).rejects.toThrow("no room");
 });

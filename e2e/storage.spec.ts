@@ -18,6 +18,9 @@ test("an admin sets retention and a quota, and a user frees space on their accou
   expect(await pool.api.call("getRules", {})).toMatchObject({ historyDays: 90, uploadDays: 30, maxStorageMiB: 1_536 });
   const { effects } = await pool.api.call("getDependents", { kind: "history", name: "1e-9" });
   expect(effects).toEqual([expect.stringMatching(/^1 finished batch will be deleted for good within the hour/)]);
+  expect((await pool.api.call("getDependents", { kind: "uploads", name: "1e-9" })).effects).toEqual([
+    "1 unused upload will be deleted for good within the hour.",
+  ]);
 
   await follow(page, "Account");
   await expect(card(page, "Your files")).toContainText("Stored3 MBMost storage1.5 GBUnused uploads2 MB");

@@ -13,6 +13,25 @@ import { saveRules } from "./save-rules";
 
 const DAYS = { type: "number", min: 0.001, step: "any", placeholder: "For ever" };
 
+const RETENTION = {
+  historyDays: {
+    kind: "history",
+    label: "Days to keep a finished batch",
+    hint: "Its results, its inputs and its history are then deleted. The usage reports still count it.",
+    nothingGoes: "No batch is old enough to be deleted yet.",
+    agreement: "Delete the batches that are older than this",
+  },
+  uploadDays: {
+    kind: "uploads",
+    label: "Days to keep an unused upload",
+    hint: "Drafts of forms are kept for as long.",
+    nothingGoes: "No upload or draft is old enough to be deleted yet.",
+    agreement: "Delete the unused uploads and drafts that are older than this",
+  },
+} as const;
+
+type Rule = keyof typeof RETENTION;
+
 const keptFor = (days: number | null): string => (days === null ? "For ever" : countOf(days, "day"));
 
 export function StorageRules({ rules }: { rules: PoolRules }): ReactNode {
@@ -32,14 +51,8 @@ export function StorageRules({ rules }: { rules: PoolRules }): ReactNode {
       basis={rules}
       onValues={save}
     >
-      <HistoryDays saved={historyDays} />
-      <TextField
-        {...DAYS}
-        label="Days to keep an unused upload"
-        name="uploadDays"
-        defaultValue={uploadDays ?? ""}
-        hint="Drafts of forms are kept for as long."
-      />
+      <DaysField rule="historyDays" saved={historyDays} />
+      <DaysField rule="uploadDays" saved={uploadDays} />
       <StorageField label="Most storage for each user, in GB" without="No limit" limitMiB={maxStorageMiB} />
     </FormDialog>
   );
@@ -56,33 +69,34 @@ export function StorageRules({ rules }: { rules: PoolRules }): ReactNode {
   );
 }
 
-/** Keeping less deletes people's results, so the admin is told how many, and must agree. */
-function HistoryDays({ saved }: { saved: number | null }): ReactNode {
+/** Keeping less deletes people's files, so the admin is told how many, and must agree. */
+function DaysField({ rule, saved }: { rule: Rule; saved: number | null }): ReactNode {
   const [typed, setTyped] = useState(String(saved ?? ""));
   const days = Number(typed);
   return (
     <>
       <TextField
         {...DAYS}
-        label="Days to keep a finished batch"
-        name="historyDays"
+        label={RETENTION[rule].label}
+        name={rule}
         value={typed}
         onChange={({ target }) => setTyped(target.value)}
-        hint="Its results, its inputs and its history are then deleted. The usage reports still count it."
+        hint={RETENTION[rule].hint}
       />
-      {days > 0 && days < (saved ?? Infinity) && <Agreement key={days} days={days} />}
+      {days > 0 && days < (saved ?? Infinity) && <Agreement key={days} rule={rule} days={days} />}
     </>
   );
 }
 
-function Agreement({ days }: { days: number }): ReactNode {
-  const { data } = useApi("getDependents", { kind: "history", name: String(days) });
+function Agreement({ rule, days }: { rule: Rule; days: number }): ReactNode {
+  const { kind, nothingGoes, agreement } = RETENTION[rule];
+  const { data } = useApi("getDependents", { kind, name: String(days) });
   // Until the answer has come, the box is there, so that a quick Enter deletes nothing.
-  if (data?.effects.length === 0) return <p className="text-muted">No batch is old enough to be deleted yet.</p>;
+  if (data?.effects.length === 0) return <p className="text-muted">{nothingGoes}</p>;
   return (
     <>
       {data && <Notice>{data.effects.join("\n")}</Notice>}
-      <CheckField label="Delete the batches that are older than this" required />
+      <CheckField label={agreement} required />
     </>
   );
 }

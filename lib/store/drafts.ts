@@ -22,3 +22,7 @@ export async function deleteDraft(prisma: PrismaClient, owner: string, form: str
 export async function deleteDraftsBefore(prisma: PrismaClient, before: Instant): Promise<void> {
   await prisma.draft.deleteMany({ where: { savedAt: { lt: new Date(before) } } });
 }
+
+export function countDraftsBefore(prisma: PrismaClient, before: Instant): Promise<number> {
+  return prisma.draft.count({ where: { savedAt: { lt: new Date(before) } } });
+}

@@ -43,11 +43,18 @@ export interface SpareUploads {
 }
 
 /** Drops the uploads that their user's work does not use, and says how many. At `limit`, there may be more. */
-export function dropSpareUploads(
-  prisma: PrismaClient,
-  { user, before, among }: SpareUploads,
-  limit: number,
-): Promise<number> {
+export function dropSpareUploads(prisma: PrismaClient, which: SpareUploads, limit: number): Promise<number> {
+  // By its place, which a renewal moves, so that a row that has just been renewed is spared.
+  return prisma.$executeRaw`DELETE FROM "Upload" WHERE ctid = ANY (ARRAY(
+    SELECT ctid FROM ${spareUploadsSql(which)} LIMIT ${limit}))`;
+}
+
+export async function countSpareUploads(prisma: PrismaClient, which: SpareUploads): Promise<number> {
+  const [row] = await prisma.$queryRaw<{ count: number }[]>`SELECT count(*)::int FROM ${spareUploadsSql(which)}`;
+  return row?.count ?? 0;
+}
+
+function spareUploadsSql({ user, before, among }: SpareUploads): Prisma.Sql {
   const conditions = [
     Prisma.sql`NOT EXISTS (SELECT FROM ${WORK} WHERE work.owner = upload."userName" AND work.hash = upload.hash
       ${user === undefined ? Prisma.empty : Prisma.sql`AND work.owner = ${user}`})`,
@@ -56,9 +63,7 @@ export function dropSpareUploads(
     among !== undefined &&
       Prisma.sql`hash IN (SELECT jsonb_array_elements_text(${JSON.stringify(among)}::text::jsonb))`,
   ].filter((condition) => condition !== false);
-  // By its place, which a renewal moves, so that a row that has just been renewed is spared.
-  return prisma.$executeRaw`DELETE FROM "Upload" WHERE ctid = ANY (ARRAY(
-    SELECT ctid FROM "Upload" upload WHERE ${Prisma.join(conditions, " AND ")} LIMIT ${limit}))`;
+  return Prisma.sql`"Upload" upload WHERE ${Prisma.join(conditions, " AND ")}`;
 }
 
 export async function beginDeletions(prisma: PrismaClient, hashes: string[]): Promise<Map<string, number>> {
@@ -74,6 +79,3 @@ export async function endDeletions(prisma: PrismaClient, ids: number[]): Promise
 export async function unfinishedDeletions(prisma: PrismaClient): Promise<Map<string, number>> {
   return new Map((await prisma.deletion.findMany({ orderBy: { id: "asc" } })).map(({ hash, id }) => [hash, id]));
 }
-
-export const countUploadsBefore = (prisma: PrismaClient, before: Instant): Promise<number> =>
-  prisma.upload.count({ where: { uploadedAt: { lt: new Date(before) } } });

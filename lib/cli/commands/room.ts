@@ -174,6 +174,18 @@ room
   });
 
 room
+  .command("remove")
+  .description("remove a room that has no machines, with its timetable and its enrolment tokens")
+  .argument("<name>")
+  .action(async (name: string) => {
+    const client = connect();
+    const { effects } = await client.call("getDependents", { kind: "room", name });
+    await client.call("removeRoom", { room: name });
+    for (const effect of effects) tell(effect);
+    print(`${name} is removed.`);
+  });
+
+room
   .command("update")
   .description("update a room's agents to the portal's version, each when it is idle")
   .argument("<name>")

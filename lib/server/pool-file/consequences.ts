@@ -1,8 +1,8 @@
 // What a change would do beyond what its own lines show.
 
 import * as engine from "@/lib/engine";
-import { countOf, type Instant, schedulerOf } from "@/lib/model";
-import { dependentsOfGroup, effectsOfKeeping } from "../use-cases/dependents";
+import { closureDates, type Instant, schedulerOf } from "@/lib/model";
+import { dependentsOfGroup, lossesByRetention } from "../use-cases/dependents";
 import type { Call } from "../use-cases/use-case";
 import type { Difference } from "./differences";
 import type { RoomSettings, Settings } from "./settings";
@@ -19,8 +19,6 @@ interface Context extends Call {
   now: Instant;
 }
 
-const DAY_MS = 24 * 3_600_000;
-
 const effect = (text: string): Consequence => ({ text, isLoss: false });
 const loss = (text: string): Consequence => ({ text, isLoss: true });
 
@@ -33,20 +31,10 @@ export async function consequencesOf({ action, kind, name }: Difference, context
 }
 
 async function ofRules(context: Context): Promise<Consequence[]> {
-  const { before, wanted, store, loop, now } = context;
-  const shortened = (rule: "historyDays" | "uploadDays"): number | undefined => {
-    const days = wanted.rules[rule] ?? Infinity;
-    return days < (before.rules[rule] ?? Infinity) ? days : undefined;
-  };
-  const historyDays = shortened("historyDays");
-  const uploadDays = shortened("uploadDays");
-  const uploads = uploadDays ? await store.countUploadsBefore(now - uploadDays * DAY_MS) : 0;
+  const { before, wanted, loop } = context;
   const lifted = before.rules.limits.filter(({ name }) => !wanted.rules.limits.some((limit) => limit.name === name));
   return [
-    ...(historyDays ? await effectsOfKeeping(context, historyDays) : []).map(loss),
-    ...(uploads > 0
-      ? [loss(`${countOf(uploads, "upload")} will be deleted for good within the hour, unless in use.`)]
-      : []),
+    ...(await lossesByRetention(context, wanted.rules)).map((each) => loss(each.effect)),
     ...lifted.flatMap(({ name }) => engine.dependentsOfLicence(loop.pool, name).effects.map(effect)),
   ];
 }
@@ -59,7 +47,27 @@ function* ofRoom(name: string, { loop: { pool }, before, wanted, now }: Context)
     settings?.timetable.closures.some(({ from }) => from <= now) ?? false;
   if (isClosed(room) && !isClosed(before.rooms.get(name)))
     yield effect("The room closes now, so any running jobs go back to the queue.");
-  if (!room) yield* engine.dependentsOfRoom(pool, name, now).effects.map(effect);
+  if (room) yield* cancelledClosures(name, before.rooms.get(name), room, now);
+  else yield* engine.dependentsOfRoom(pool, name, now).effects.map(effect);
+}
+
+/** A closure is usually made in the portal, so a file that was exported earlier cancels it without anybody meaning to. */
+function* cancelledClosures(
+  name: string,
+  old: RoomSettings | undefined,
+  room: RoomSettings,
+  now: Instant,
+): Generator<Consequence> {
+  for (const closure of old?.timetable.closures ?? []) {
+    const isKept = room.timetable.closures.some(
+      ({ from, to }) => from < closure.to && to > Math.max(closure.from, now),
+    );
+    if (isKept) continue;
+    const which = `The closure ${closureDates(closure, room.timeZone)}${closure.reason ? ` (${closure.reason})` : ""}`;
+    yield effect(
+      `${which} is not in the file, so it is cancelled, and jobs may run in ${name} ${closure.from <= now ? "from now on" : "then"}.`,
+    );
+  }
 }
 
 function* ofSite(name: string, { loop: { pool }, wanted }: Context): Generator<Consequence> {

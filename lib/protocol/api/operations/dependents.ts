@@ -9,8 +9,10 @@ export const dependents = {
     summary: "What depends on something, to be read before removing or disabling it",
     adminOnly: true,
     query: z.object({
-      kind: z.enum(["room", "site", "group", "licence", "user", "history"]),
-      name: text(200).describe("For `history`, the number of days for which finished batches would be kept."),
+      kind: z.enum(["room", "site", "group", "licence", "user", "history", "uploads"]),
+      name: text(200).describe(
+        "For `history` and `uploads`, the number of days for which finished batches or unused uploads would be kept.",
+      ),
     }),
     response: z.object({
       obstacle: z.string().nullable().describe("Why it cannot be removed now."),
