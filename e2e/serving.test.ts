@@ -111,11 +111,16 @@ describe.skipIf(lacks("openssl"))("a portal with a certificate, behind a proxy (
 
   test("doctor passes it with advice, and fails settings that cannot work without showing their secrets", async () => {
     chmodSync(pool.data, 0o755);
+    await pool.api.call("getAlerts", {}); // This looks for trouble now, which saves waiting for the portal's timer.
     expect(await pool.json(["doctor", "--data", pool.data, ...tls])).toEqual(
       expect.arrayContaining([
         { check: "Data folder", result: "warning", detail: expect.stringContaining("chmod 700") },
         { check: "HTTPS", result: "warning", detail: "The certificate has 4 days left. Renew it." },
-        { check: "Portal", result: "ok", detail: `${pool.url} answers, and knows admin` },
+        {
+          check: "Portal",
+          result: "warning",
+          detail: expect.stringMatching(/answers, and knows admin\n.*The portal's certificate expires/s),
+        },
       ]),
     );
     const open = await pool.json(["doctor", "--data", pool.data, "--host", "0.0.0.0"], {

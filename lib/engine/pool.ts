@@ -55,6 +55,8 @@ export class Pool {
   lastBatchId = 0;
   lastPilotId = 0;
   loadedAt: Instant = 0;
+  /** When each room's latest closure ended, if that was after `loadedAt`. */
+  readonly reopenedAt = new Map<string, Instant>();
   reconsideredAt: Instant = 0;
   /** When to look next at what batches need of their software. */
   softwareReviewAt: Instant = 0;

@@ -1,4 +1,4 @@
-import { type Closure, closureDates, type Instant, invalid, MOST_CLOSURES, Refusal } from "@/lib/model";
+import { type Closure, closureAt, closureDates, type Instant, invalid, MOST_CLOSURES, Refusal } from "@/lib/model";
 import { pushPolicy, roomNamed } from "../machines";
 import type { Pool } from "../pool";
 
@@ -27,7 +27,10 @@ export function onSetClosures(
   now: Instant,
 ): Closure[] {
   const room = roomNamed(pool, name);
-  room.timetable = { ...room.timetable, closures: checkedClosures(closures, room.timeZone, now) };
+  const coming = checkedClosures(closures, room.timeZone, now);
+  if (room.timetable.closures.some(({ from }) => from <= now) && !closureAt(coming, now))
+    pool.reopenedAt.set(name, now);
+  room.timetable = { ...room.timetable, closures: coming };
   pool.journal.rows.rooms.add(room);
   pool.knowledge.forgetOutlooks();
   pushPolicy(pool, room);

@@ -33,16 +33,18 @@ test("a room is dark when its last PC has been gone for half an hour, and until 
   expect(troublesOf(story.hello("a"), { known: ["room-dark:lab"] })).toEqual([]);
 });
 
-test("PCs that sleep, that are disabled, or whose room is closed are no trouble", () => {
+test("PCs that sleep, that are out of use, or whose room is closed are no trouble", () => {
   const asleep = poolOf(pc("a"), pc("b")).drowse("a").cutOff("b").pass(86_400);
   expect([asleep.whose("asleep"), troublesOf(asleep)]).toEqual([["a"], []]);
 
-  const disabled = poolOf(pc("a")).do(onSetMachine, { name: "a", admin: "disabled" }).cutOff("a").pass(86_400);
-  expect(troublesOf(disabled)).toEqual([]);
+  for (const admin of ["disabled", "draining"])
+    expect(troublesOf(poolOf(pc("a")).do(onSetMachine, { name: "a", admin }).cutOff("a").pass(86_400))).toEqual([]);
 
   const exams = poolOf(pc("a"));
   exams.do(onCloseRoom, { name: "lab", from: exams.now, to: exams.now + 48 * HOUR, reason: null });
   expect(troublesOf(exams.cutOff("a").pass(86_400))).toEqual([]);
+  expect(troublesOf(exams.pass(86_400).pass(600))).toEqual([]);
+  expect(troublesOf(exams.pass(1_800))).toEqual(["room-dark:lab"]);
 
   // Stories begin on a Monday at noon, and this room opens on Tuesday at eight.
   const shut = poolOf(pc("a")).timetable("lab", { openingHours: [{ day: 2, from: 480, to: 1_080 }] });

@@ -89,10 +89,13 @@ function* darkRooms({ pool, limits, known, now }: Facts): Generator<Trouble> {
   for (const [name, machines] of machinesInUse(pool)) {
     const room = pool.rooms.get(name);
     if (!room || limits.ignoredRooms.includes(name) || machines.some(isThere)) continue;
+    // An admin drains PCs in order to switch them off.
+    if (machines.every(({ record }) => record.admin === "draining")) continue;
     const id = `room-dark:${name}`;
     const lastSeenAt = machines.reduce((latest, { record }) => Math.max(latest, record.lastSeenAt), 0);
     // PCs need time to find a portal that has just started, and to be switched on when their room opens.
-    const isDark = Math.max(lastSeenAt, pool.loadedAt) <= quietFrom && isOpen(room, quietFrom) && isOpen(room, now);
+    const expectedFrom = Math.max(pool.loadedAt, pool.reopenedAt.get(name) ?? 0);
+    const isDark = Math.max(lastSeenAt, expectedFrom) <= quietFrom && isOpen(room, quietFrom) && isOpen(room, now);
     if (!isDark && !known.has(id)) continue;
     const which = machines.length === 1 ? "Its one PC has not" : `None of its ${countOf(machines.length, "PC")} has`;
     yield {

@@ -12,9 +12,15 @@ export const getOverview: UseCase<"getOverview"> = ({ loop }) => {
   return Promise.resolve({ rooms, totals: totalsOf(loop.pool) });
 };
 
-export const listConcerns: UseCase<"listConcerns"> = async ({ loop, store }) => {
+export const listConcerns: UseCase<"listConcerns"> = async ({ loop, store, alerts }) => {
   const accounts = new Set((await store.listUsers()).flatMap(({ name, isDisabled }) => (isDisabled ? [] : name)));
-  return { concerns: findConcerns(loop.pool, Date.now(), (user) => accounts.has(user)) };
+  const alerted = alerts.troubles.map(({ cause, action }) => ({
+    cause: cause.replace(/\.$/, ""),
+    action,
+    machines: [],
+    batch: null,
+  }));
+  return { concerns: [...alerted, ...findConcerns(loop.pool, Date.now(), (user) => accounts.has(user))] };
 };
 
 export const listSamples: UseCase<"listSamples"> = async ({ sampler }, { span }) => ({
