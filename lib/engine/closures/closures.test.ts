@@ -36,6 +36,18 @@ test("a room is cleared when it closes, says why, outlasts a restart, and works 
   expect(pool.pool.rooms.get("lab").timetable.closures).toEqual([]);
 });
 
+test("closures keep their dates on the room's clock when its time zone is corrected, and one that has begun goes on", () => {
+  const pool = close(poolOf(pc("a")), 0, 3);
+  const { now } = pool;
+  // New York's clocks go forward between these two midnights.
+  pool.do(onCloseRoom, { name: "lab", from: Date.UTC(2040, 2, 10), to: Date.UTC(2040, 2, 13), reason: null });
+  pool.room({ timeZone: "America/New_York" }).restart();
+  expect(pool.pool.rooms.get("lab").timetable.closures).toMatchObject([
+    { from: now, to: now + 8 * HOUR },
+    { from: Date.UTC(2040, 2, 10, 5), to: Date.UTC(2040, 2, 13, 4) },
+  ]);
+});
+
 test("no START of the admin's own, no StartAnywhere and no parallel job gets into a closed room", () => {
   const pool = poolOf(pc("a"), pc("b")).room({ start: "true", parallel: { accepts: true, overridesOwner: true } });
   close(pool, 0, 3)

@@ -57,6 +57,14 @@ test("a move says which jobs the other room would stop, and then stops just so m
   expect(story.do(engine.onChangeMachines, change).ordered("vacate")).toHaveLength(2);
 });
 
+test("a move says when it takes machines out of a closure, or into one", () => {
+  const story = campus();
+  story.do(engine.onCloseRoom, { name: "lab", from: story.now, to: story.now + 3_600_000, reason: "Exams" });
+  const moving = (name, room) => consequences(story, { action: "move", filter: { names: [name] }, room })[1];
+  expect(moving("lab-1", "library")).toMatch(/^The closure of lab from .* does not apply to a machine that leaves it/);
+  expect(moving("lib-1", "lab")).toMatch(/^The room lab is closed until .* UTC \(Exams\)\.$/);
+});
+
 test("only the PCs that a neighbour can reach are woken, and revoked ones leave the pool", () => {
   const story = poolOf(pc("a"), pc("b"), pc("far", { subnet: "10.0.2.0/24" }))
     .cutOff("b")

@@ -21,6 +21,7 @@ import {
   sleepDepthOf,
   USUAL_ENERGY,
 } from "@/lib/model";
+import { closuresInZone } from "../closures/time-zone";
 import { pushPolicy, termsOf } from "../machines";
 import type { Pool } from "../pool";
 
@@ -56,10 +57,16 @@ export function onSetRoom(pool: Pool, change: RoomChange & { usualTimeZone: stri
           isRemoved: false,
         };
   const wasFast = known && gangTermsOf(known).isFast;
+  const oldZone = room.timeZone;
   Object.assign(
     room,
     changedTerms(pool, change.replaces ? { ...room, parallel: {}, energy: {}, sharedFolders: {} } : room, change),
   );
+  if (room.timeZone !== oldZone)
+    room.timetable = {
+      ...room.timetable,
+      closures: closuresInZone(room.timetable.closures, oldZone, room.timeZone, now),
+    };
   if (wasFast !== undefined && wasFast !== gangTermsOf(room).isFast)
     room.formerNetworks = [...room.formerNetworks, { isFast: wasFast, until: now }];
   pool.rooms.set(room.name, room);

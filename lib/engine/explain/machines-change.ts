@@ -2,7 +2,9 @@
 
 import { workDone } from "@/lib/classad";
 import {
+  closedText,
   closureAt,
+  closureDates,
   countOf,
   formatCount,
   type Instant,
@@ -14,7 +16,7 @@ import {
 } from "@/lib/model";
 import type { ChosenMachines, MachinesChange } from "../commands/change-machines";
 import { answered } from "../faults/contain";
-import { offerIn, roomNamed, termsOf } from "../machines";
+import { offerIn, roomNamed, roomOf, termsOf } from "../machines";
 import { waitingKindsOf } from "../overview/stuck-work";
 import type { Pool } from "../pool";
 import { viewOf } from "../queueing";
@@ -48,6 +50,7 @@ export function consequencesOf(
   const after = placesAfter(pool, before, new Set(changing), target);
   return [
     fateOfJobs(pool, action, changing, target, now),
+    ...(target ? closuresCrossed(pool, changing, target, now) : []),
     strandedBatches(pool, before, after, now),
     emptiedRooms(before, after),
     action === "revoke" && "This cannot be undone. A revoked PC joins again only with a new enrolment token.",
@@ -82,6 +85,19 @@ function fateOfJobs(
   return stopped.length > 0
     ? `${jobsIn(stopped)} will be stopped, since the room ${target.name} does not allow that work. ${restart}`
     : `${jobsIn(running)} will go on, unless the policy of the room ${target.name} gives the machine back to its owner.`;
+}
+
+/** A closure belongs to its room, and does not follow a machine. */
+function closuresCrossed(pool: Pool, machines: Machine[], target: RoomRecord, now: Instant): string[] {
+  const left = [...new Set(machines.map((machine) => roomOf(pool, machine)))].flatMap(({ name, timeZone, timetable }) =>
+    timetable.closures
+      .slice(0, 1)
+      .map(
+        (next) => `The closure of ${name} ${closureDates(next, timeZone)} does not apply to a machine that leaves it.`,
+      ),
+  );
+  const present = closureAt(target.timetable.closures, now);
+  return present ? [...left, `The room ${target.name} is ${closedText(present, target.timeZone)}.`] : left;
 }
 
 /** A parallel job counts once, on however many of the machines it runs. */
