@@ -70,11 +70,23 @@ function Totals({ machines, totals }: { machines: MachineSummary[]; totals: Over
       {formatCount(part)} <span className="text-sm font-normal text-muted">of {formatCount(whole)}</span>
     </>
   );
+  const asleep = machines.filter(({ status }) => status === "asleep");
+  // The grid below shows these as draining or disabled, so its count of sleeping PCs is smaller.
+  const outOfUse = asleep.filter(({ admin }) => admin !== undefined).length;
   const figures = {
     "Cores working": of(totals.coresInUse, totals.cores),
     "Jobs running": formatCount(totals.jobsRunning),
     "Jobs queued": formatCount(totals.jobsQueued),
-    "PCs asleep": of(machines.filter(({ status }) => status === "asleep").length, machines.length),
+    "PCs asleep": (
+      <>
+        {of(asleep.length, machines.length)}
+        {outOfUse > 0 && (
+          <span className="block text-xs font-normal tracking-normal text-muted">
+            including {formatCount(outOfUse)} draining or disabled
+          </span>
+        )}
+      </>
+    ),
   };
   return (
     <dl className="grid grid-cols-2 gap-3 md:grid-cols-4">

@@ -76,7 +76,9 @@ export function PolicyEditor({ room }: { room: WholeRoom }): ReactNode {
               </>
             )}
             <TextField label="Cores for jobs" placeholder="All" {...bound("maxCores")} />
-            <TimeZoneField {...bound("timeZone")} />
+            <div className="col-span-2">
+              <TimeZoneField {...bound("timeZone")} />
+            </div>
           </div>
           <div className="flex flex-wrap gap-x-6 gap-y-2">
             <CheckField

@@ -9,7 +9,7 @@ import { dateAt, daysOfWeek, type TermDay, weekShown } from "./term";
 import { textOfHours } from "./week";
 import { HourLines, Stretches } from "./week-grid";
 
-const ROW = "grid items-center gap-x-3 grid-cols-[4.25rem_minmax(0,1fr)] sm:grid-cols-[4.25rem_minmax(0,1fr)_11.5rem]";
+const ROW = "grid items-center gap-x-3 grid-cols-[4.75rem_minmax(0,1fr)] sm:grid-cols-[4.75rem_minmax(0,1fr)_11.5rem]";
 
 const spanOf = ({ from, to }: { from: string; to: string }): Span => ({ from: Date.parse(from), to: Date.parse(to) });
 
