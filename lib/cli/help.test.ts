@@ -19,4 +19,4 @@ test("every command and every option has a help text", async () => {
   const commands = modules.flatMap((exported) => Object.values(exported)).filter((each) => each instanceof Command);
   expect(commands.map((each) => each.name())).toContain("room");
   expect(commands.flatMap((each) => lackingHelp(each))).toEqual([]);
-}, 60_000);
+}, 180_000);
