@@ -45,10 +45,12 @@ test("a user reads a running job's files, shares, keeps and deletes its batch, a
   await expect(other.getByRole("button", { name: "Priority" })).toBeVisible();
   await expect(other.getByRole("main").getByText(/^(Edit|Correct|Clone|Share|Delete)$/)).toHaveCount(0);
   await complete(other, "Cancel", {}, "Cancel the batch");
-  await other.close();
 
   await complete(page, "Delete", {}, "Delete the batch");
   await expect(page).toHaveURL("/");
+  await expect(other.getByRole("main")).toContainText(`There is no batch ${batch}.`);
+  await expect(other.getByRole("heading", { name: "run.sh" })).toBeHidden();
+  await other.close();
   await expect(amara.api.call("getBatch", { batch })).rejects.toThrow("There is no batch");
 
   await page.goto("/account");

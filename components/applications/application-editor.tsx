@@ -32,11 +32,9 @@ export function ApplicationEditor({ id }: { id?: string }): ReactNode {
 function LoadedEditor({ id, source }: { id?: string; source: string }): ReactNode {
   const query = useApi("getApplication", { application: source });
   // A copy that an earlier page has left in the cache may be out of date.
-  return (
-    <Loaded query={query}>
-      {(application) => query.isFetchedAfterMount && <EditorForm id={id} before={application} />}
-    </Loaded>
-  );
+  if (!query.data || !query.isFetchedAfterMount) return <Loaded query={query}>{() => null}</Loaded>;
+  // The form is outside `Loaded`, so that what has been typed stays if somebody deletes the application meanwhile.
+  return <EditorForm id={id} before={query.data} />;
 }
 
 interface Draft {

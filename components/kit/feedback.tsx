@@ -47,7 +47,13 @@ export function Empty({
   );
 }
 
-/** The loading and error states of a query. What was loaded stays on show while the portal is away. */
+const isGone = (error: Error | null): boolean =>
+  error instanceof ApiError && (error.code === "not-found" || error.code === "forbidden");
+
+/**
+ * The loading and error states of a query. What was loaded stays on show while the portal is away, but not once the
+ * portal says that it has been deleted or may no longer be seen.
+ */
 export function Loaded<Data>({
   query,
   children,
@@ -55,7 +61,7 @@ export function Loaded<Data>({
   query: UseQueryResult<Data>;
   children: (data: Data) => ReactNode;
 }): ReactNode {
-  if (query.data !== undefined) return children(query.data);
+  if (query.data !== undefined && !isGone(query.error)) return children(query.data);
   if (query.error) return <Problem error={query.error} />;
   return (
     <div role="status" aria-label="Loading" className="space-y-3 p-4 motion-safe:animate-pulse">
