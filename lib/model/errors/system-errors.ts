@@ -6,6 +6,7 @@ const FILE_TROUBLES: Record<string, (path: string) => string> = {
   ENOENT: (path) => `There is no file or folder ${path}.`,
   EACCES: (path) => `This account may not use ${path}. ${CHECK_RIGHTS}`,
   ENOTDIR: (path) => `Part of ${path} is a file, where a folder is needed.`,
+  EEXIST: (path) => `There is already a file called ${path}.`,
   EROFS: (path) => `${path} is on a disk that is read-only, at least to this program.`,
 };
 

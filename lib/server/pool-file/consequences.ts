@@ -47,23 +47,18 @@ function* ofRoom(name: string, { loop: { pool }, before, wanted, now }: Context)
     settings?.timetable.closures.some(({ from }) => from <= now) ?? false;
   if (isClosed(room) && !isClosed(before.rooms.get(name)))
     yield effect("The room closes now, so any running jobs go back to the queue.");
-  if (room) yield* cancelledClosures(name, before.rooms.get(name), room, now);
+  if (room) yield* cancelledClosures(name, before.rooms.get(name) ?? room, room, now);
   else yield* engine.dependentsOfRoom(pool, name, now).effects.map(effect);
 }
 
 /** A closure is usually made in the portal, so a file that was exported earlier cancels it without anybody meaning to. */
-function* cancelledClosures(
-  name: string,
-  old: RoomSettings | undefined,
-  room: RoomSettings,
-  now: Instant,
-): Generator<Consequence> {
-  for (const closure of old?.timetable.closures ?? []) {
+function* cancelledClosures(name: string, old: RoomSettings, room: RoomSettings, now: Instant): Generator<Consequence> {
+  for (const closure of old.timetable.closures) {
     const isKept = room.timetable.closures.some(
       ({ from, to }) => from < closure.to && to > Math.max(closure.from, now),
     );
     if (isKept) continue;
-    const which = `The closure ${closureDates(closure, room.timeZone)}${closure.reason ? ` (${closure.reason})` : ""}`;
+    const which = `The closure ${closureDates(closure, old.timeZone)}${closure.reason ? ` (${closure.reason})` : ""}`;
     yield effect(
       `${which} is not in the file, so it is cancelled, and jobs may run in ${name} ${closure.from <= now ? "from now on" : "then"}.`,
     );
