@@ -164,6 +164,42 @@ describe.skipIf(lacks("octave-cli"))("on Octave (needs octave-cli)", () => {
     ).toEqual(Array(33).fill(["2", ""]).flat());
   });
 
+  test("short calls that only compute share a process, until one leaves something behind, crashes or fails", async () => {
+    const model = `function [process, found, draw] = model(k)
+found = numel(who('global')) + numel(getenv('LEFT')) + exist('left.txt', 'file') + numel(lasterr()) + numel(lastwarn());
+found = found + strcmp(warning('query', 'my:own').state, 'off');
+process = getpid();
+draw = rand();
+try, error('caught'); catch, end
+switch k
+  case 4, global kept; kept = 1;
+  case 8, feval(['set' 'env'], 'LEFT', 'yes');
+  case 12, dlmwrite('left.txt', k);
+  case 16, warning('off', 'my:own');
+  case 20, kill(getpid(), 11); pause(5);
+  case 24, error('failed');
+  case 26, warning('given'); rand('seed', 1);
+end
+end
+`;
+    const files = { "model.m": model };
+    const { rows, stderr, cwd } = await run(files, "model.m", "--jobs", "28", "--pack", "28", "--seed", "5");
+    const failed = rows?.filter(({ status }) => status === "failed").map(({ index, error }) => [index, error]);
+    expect(failed, stderr).toEqual([
+      ["20", expect.stringMatching(/crashed, with signal 11/)],
+      ["24", expect.stringMatching(/model\.m:\d+: failed/)],
+    ]);
+    const good = rows.filter(({ status }) => status === "succeeded");
+    expect(good.map(({ found }) => found)).toEqual(Array(26).fill("0"));
+    expect(new Set(good.map(({ process }) => process)).size).toBeLessThan(20);
+    expect(textIn(cwd, "call-12", "left.txt")).toBe("12\n");
+    const draws = await octave(
+      "for k = setdiff(1:28, [20 24]), gleaner_stream(5, k); printf('%.17g ', rand()); end",
+      cwd,
+    );
+    expect(good.map(({ draw }) => Number(draw))).toEqual(draws.trim().split(" ").map(Number));
+  });
+
   const EXAMPLES = [
     [
       "dose-response",

@@ -100,15 +100,13 @@ end
 function failed = make_calls(plan, project)
 indices = indices_of_job(plan);
 calls = gleaner_progress('load', plan, indices);
-about = whos('calls');
-bytes = about.bytes;
-session = gleaner_session('open', plan);
-for index = indices(numel(calls) + 1:end)
-    verdict = gleaner_progress('begin', plan, index);
-    [call, project, bytes] = make_call(plan, project, session, index, verdict, bytes);
-    gleaner_progress('save', plan, call);
-    calls{end + 1} = call;
-    if strcmp(call{5}, 'moved') && sum(cellfun(@(each) strcmp(each{5}, 'moved'), calls)) >= most_moved()
+bytes = bytes_of_outputs(calls);
+session = gleaner_session('open', plan, @(index) begin_call(plan, index));
+while numel(calls) < numel(indices)
+    [made, project, session, bytes] = make_next(plan, project, session, indices(numel(calls) + 1:end), bytes);
+    gleaner_progress('save', plan, made{end});
+    calls(end + 1:end + numel(made)) = made;
+    if strcmp(calls{end}{5}, 'moved') && sum(cellfun(@(each) strcmp(each{5}, 'moved'), calls)) >= most_moved()
         break
     end
 end
@@ -136,36 +134,51 @@ first = str2double(getenv('GLEANER_JOB_INDEX')) * plan.pack + 1;
 indices = indices(first:min(first + plan.pack - 1, end));
 end
 
-function [call, project, bytes] = make_call(plan, project, session, index, verdict, bytes)
-% With a VERDICT, the call was begun in an earlier session, and only its files are left to be put away.
+function [calls, project, session, bytes] = make_next(plan, project, session, waiting, bytes)
+% Makes the first call that is waiting, and perhaps more. Only the last of them can have touched a file.
+% One with a verdict was begun in an earlier session, and only its files are left to be put away.
+index = waiting(1);
+verdict = gleaner_progress('begin', plan, index);
 if plan.saves_state
     setenv('GLEANER_CALL_STARTED', sprintf('%.3f', 86400 * now));
 end
 started = tic;
 project = gleaner_project('prepare', plan, project, file_number_of(plan, index));
+calls = {};
 outputs = struct();
 problem = '';
 handed_back = '';
-folder = sprintf('call-%d', index);
+prefix = '';
 if isempty(verdict)
-    gleaner_stream(plan.seed, index);
-    setenv('GLEANER_CALL', sprintf('%d', index));
-    [outputs, problem] = gleaner_session('call', plan, session, inputs_of(plan, index));
+    [session, calls, outputs, problem] = gleaner_session('call', plan, session, waiting, most_bytes() - bytes);
+    index = waiting(numel(calls) + 1);
+    bytes = bytes + bytes_of_outputs(calls);
     [outputs, problem, bytes] = within_limit(plan, outputs, problem, bytes);
 elseif strcmp(verdict, 'moved')
     fprintf(2, 'Call %d takes much more time or memory than the others. It will get a job of its own.\n', index);
     handed_back = verdict;
-    folder = ['gleaner_calls/' folder];
+    prefix = 'gleaner_calls/';
 else
     problem = verdict;
 end
 % Under another name, so that a rerun in which the call succeeds cannot mix its files with these.
 if ~isempty(problem)
     fprintf(2, 'Error in call %d: %s\n', index, problem);
-    folder = ['failed-' folder];
+    prefix = 'failed-';
 end
-project = gleaner_project('put away', plan, project, [plan.home '/' folder]);
-call = {index, toc(started), problem, outputs, handed_back};
+project = gleaner_project('put away', plan, project, sprintf('%s/%scall-%d', plan.home, prefix, index));
+seconds = toc(started) - sum(cellfun(@(call) call{2}, calls));
+calls{end + 1} = {index, seconds, problem, outputs, handed_back};
+end
+
+function inputs = begin_call(plan, index)
+gleaner_stream(plan.seed, index);
+setenv('GLEANER_CALL', sprintf('%d', index));
+inputs = inputs_of(plan, index);
+% So that a call never finds an earlier one's timer, error or warning.
+tic;
+lasterr('');
+lastwarn('');
 end
 
 function save_calls(home, calls, has_failures)
@@ -181,11 +194,28 @@ end
 save([home '/gleaner_results.mat'], 'calls', '-v7');
 end
 
-function [outputs, problem, bytes] = within_limit(plan, outputs, problem, bytes)
+function bytes = most_bytes()
 % The portal reads a job's results whole, so what would make them too large comes back as a file.
-about = whos('outputs');
-if bytes + about.bytes <= 200 * 2^20
-    bytes = bytes + about.bytes;
+bytes = 200 * 2^20;
+end
+
+function bytes = bytes_of_outputs(calls)
+bytes = sum(cellfun(@(call) bytes_of(call{4}), calls));
+end
+
+function bytes = bytes_of(value)
+if exist('OCTAVE_VERSION', 'builtin')
+    bytes = sizeof(value);
+    return
+end
+about = whos('value');
+bytes = about.bytes;
+end
+
+function [outputs, problem, bytes] = within_limit(plan, outputs, problem, bytes)
+with_outputs = bytes + bytes_of(outputs);
+if with_outputs <= most_bytes()
+    bytes = with_outputs;
     return
 end
 save(fullfile(plan.start_folder, 'outputs.mat'), '-struct', 'outputs', '-v7');

@@ -13,6 +13,7 @@ export const MATLAB_FILES = {
     "gleaner_plain.m",
     "gleaner_progress.m",
     "gleaner_project.m",
+    "gleaner_reuse.m",
     "gleaner_session.m",
     "gleaner_shared.m",
   ],
