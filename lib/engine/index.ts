@@ -55,6 +55,7 @@ export { memberMachines } from "./queries";
 export { noteSafeguard } from "./safeguards/watch";
 export type { Selection } from "./steer";
 export type { NodesRead } from "./workflows/specs";
+export { frontierOf } from "./workflows/frontier";
 export { awaitsReading } from "./workflows/steps";
 export { checkedClosures, onCloseRoom, onSetClosures } from "./commands/set-closures";
 export * from "./dependents/dependents";

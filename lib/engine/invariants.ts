@@ -15,6 +15,7 @@ import { stateAt } from "./jobs";
 import { takesWork } from "./machines";
 import type { Pool } from "./pool";
 import type { Attempt, Batch, Machine, Pilot, Workflow } from "./state";
+import { frontierOf } from "./workflows/frontier";
 
 function check(holds: boolean, fault: string): void {
   if (!holds) throw new Error(`Invariant broken: ${fault}.`);
@@ -149,7 +150,9 @@ function checkPilot(pool: Pool, pilot: Pilot): void {
   );
 }
 
-function checkWorkflow({ record, nodes }: Workflow): void {
+function checkWorkflow(workflow: Workflow): void {
+  const { record, nodes } = workflow;
+  const looked = new Set(frontierOf(workflow).map((node) => node.record));
   const counted = noJobs();
   for (const { record: node, parents } of nodes) {
     counted[node.state]++;
@@ -158,6 +161,9 @@ function checkWorkflow({ record, nodes }: Workflow): void {
       !hasStarted || parents.every((parent) => parent.record.state === "succeeded"),
       `${node.spec.name} started before its parents had succeeded`,
     );
+    const states = parents.map((parent) => parent.record.state);
+    const awaitsParent = states.some(isOpen) && states.every((state) => isOpen(state) || state === "succeeded");
+    check(!isOpen(node.state) || awaitsParent || looked.has(node), `${node.spec.name} could move, and is overlooked`);
   }
   check(
     JOB_STATES.every((state) => counted[state] === record.counts[state]),

@@ -10,6 +10,7 @@ import {
 } from "@/lib/model";
 import { Pool } from "../pool";
 import type { Workflow, WorkflowNode } from "../state";
+import { frontierOf, narrowFrontier } from "./frontier";
 import { byPriority, isUnderWay, moveNode, outerOf } from "./nodes";
 import { setWorkflowAside } from "./steer";
 import { endStep, siblingsOf, startNode } from "./steps";
@@ -17,7 +18,7 @@ import { giveRoom, giveTurn } from "./turns";
 import { scriptsTakeTurns } from "./waits";
 
 /**
- * Moves on every node that can. It looks at all of a workflow's nodes, but once for a whole commit, and so needs no
+ * Moves on every node that can. It looks at the nodes' states, once for a whole commit, and so needs no
  * counters that a reload, a retry or an abort would have to keep right.
  */
 export function advanceWorkflows(pool: Pool, now: Instant): void {
@@ -34,9 +35,10 @@ export function advanceWorkflows(pool: Pool, now: Instant): void {
 }
 
 function advanceWorkflow(pool: Pool, workflow: Workflow, now: Instant): void {
-  for (const node of workflow.nodes) if (isUnderWay(node)) follow(pool, node, now);
+  for (const node of frontierOf(workflow)) if (isUnderWay(node)) follow(pool, node, now);
   startReadyNodes(pool, workflow, now);
   if (scriptsTakeTurns(workflow)) giveTurn(pool, workflow);
+  if (!pool.changedWorkflows.has(workflow)) narrowFrontier(workflow);
   if (openJobsIn(workflow.record.counts) > 0) return;
   workflow.record.finishedAt = now;
   pool.workflows.delete(workflow.record.id);
@@ -76,7 +78,7 @@ function resultOfInner(inner: WorkflowNode[]): number {
 function startReadyNodes(pool: Pool, workflow: Workflow, now: Instant): void {
   const ready: WorkflowNode[] = [];
   const running = new Map<string, number>();
-  for (const node of workflow.nodes) {
+  for (const node of frontierOf(workflow)) {
     if (isUnderWay(node)) count(running, node);
     if (node.record.state !== "blocked") continue;
     // Parents come before their children, so one pass carries a failure all the way down.

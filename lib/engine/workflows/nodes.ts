@@ -13,6 +13,7 @@ import {
 } from "@/lib/model";
 import { Pool } from "../pool";
 import type { Workflow, WorkflowNode } from "../state";
+import { forgetFrontier, noteMove } from "./frontier";
 
 export function nodeOf(pool: Pool, { part, id }: BatchRecord): WorkflowNode | undefined {
   const node = part ? pool.workflows.get(part.workflowId)?.nodes[part.node] : undefined;
@@ -34,6 +35,7 @@ export const openBatchesOf = ({ nodes }: Workflow): number[] =>
 /** Parents come before their children. */
 export function attachNodes(workflow: Workflow, records: NodeRecord[]): void {
   const { nodes } = workflow;
+  forgetFrontier(workflow);
   for (const record of records) {
     const node = {
       record,
@@ -87,12 +89,9 @@ export function addNodes(pool: Pool, workflow: Workflow, specs: NodeSpec[], scop
   touch(pool, workflow);
 }
 
-export function moveNode(
-  pool: Pool,
-  { record, workflow }: WorkflowNode,
-  state: JobState,
-  change: Partial<NodeRecord> = {},
-): void {
+export function moveNode(pool: Pool, node: WorkflowNode, state: JobState, change: Partial<NodeRecord> = {}): void {
+  const { record, workflow } = node;
+  noteMove(node, state);
   workflow.record.counts[record.state]--;
   workflow.record.counts[state]++;
   Object.assign(record, { state }, change);

@@ -1,6 +1,7 @@
 import {
   awaitsReading,
   earlierBatchOf,
+  frontierOf,
   latestRevisionOf,
   onStepRead,
   stepFactsOf,
@@ -30,8 +31,8 @@ export class StepReader {
 
   /** Each step that is read changes a node, so its commit brings the next look. */
   private look(): void {
-    for (const { nodes } of this.services.loop.pool.workflows.values()) {
-      const ready = nodes.filter((node) => awaitsReading(node) && !this.reading.has(node));
+    for (const workflow of this.services.loop.pool.workflows.values()) {
+      const ready = frontierOf(workflow).filter((node) => awaitsReading(node) && !this.reading.has(node));
       ready.sort((one, other) => other.record.spec.priority - one.record.spec.priority);
       if (ready.length > 0)
         this.readAll(ready.slice(0, AT_ONCE)).catch((error: unknown) => this.services.log.error(error));
