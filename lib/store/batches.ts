@@ -21,6 +21,18 @@ export async function templateOf(prisma: PrismaClient, batchId: number, revision
   return (await prisma.batchTemplate.findUniqueOrThrow({ where })).template as unknown as Template;
 }
 
+/** Of those batches' first revisions. */
+export async function firstTemplatesOf(
+  prisma: PrismaClient,
+  batchIds: number[],
+): Promise<{ batchId: number; template: Template }[]> {
+  const rows = await prisma.batchTemplate.findMany({
+    where: { batchId: { in: batchIds }, revision: 1 },
+    select: { batchId: true, template: true },
+  });
+  return rows.map((row) => ({ ...row, template: row.template as unknown as Template }));
+}
+
 export interface BatchQuery {
   owner?: string;
   /** With the owner's, or alone if there is none, what is shared with this member. */

@@ -28,10 +28,8 @@ export async function listJobs(
 ): Promise<{ batch: BatchRecord; jobs: JobRecord[] }[]> {
   const { owner, batchId, states, after, limit } = query;
 
-  const page = [];
-  let room = limit;
   // One more than the page could need, as the batch that the last page ended in may have nothing left.
-  for (const batch of await listBatches(prisma, {
+  const batches = await listBatches(prisma, {
     owner,
     states,
     level: "jobs",
@@ -39,13 +37,42 @@ export async function listJobs(
     ids: { gte: after?.batchId },
     order: "asc",
     limit: limit + 1,
-  })) {
+  });
+  const small = batches.filter((batch) => isSmall(batch, states) && batch.id !== after?.batchId);
+  const readTogether = await jobsOfSmall(prisma, small, query);
+  const page = [];
+  let room = limit;
+  for (const batch of batches) {
     if (room === 0) break;
-    const jobs = await jobsOf(prisma, batch, batch.id === after?.batchId ? after.index + 1 : 0, states, room);
+    const from = batch.id === after?.batchId ? after.index + 1 : 0;
+    const jobs = readTogether.get(batch.id)?.slice(0, room) ?? (await jobsOf(prisma, batch, from, states, room));
     page.push({ batch, jobs });
     room -= jobs.length;
   }
   return page;
+}
+
+const MOST_JOBS_IF_SMALL = 20;
+
+/** And all of its jobs in those states have rows. */
+const isSmall = ({ size, cursor, rowless }: BatchRecord, states: readonly JobState[]): boolean =>
+  size <= MOST_JOBS_IF_SMALL && (cursor >= size || !states.includes(rowless.state));
+
+/** By batch, as far as a page can reach. A workflow has a batch for each node, and a query for each would take seconds. */
+async function jobsOfSmall(
+  prisma: PrismaClient,
+  batches: BatchRecord[],
+  { states, limit }: JobQuery,
+): Promise<Map<number, JobRecord[]>> {
+  const byBatch = new Map(batches.map(({ id }): [number, JobRecord[]] => [id, []]));
+  if (batches.length === 0) return byBatch;
+  const rows = await prisma.job.findMany({
+    where: { batchId: { in: [...byBatch.keys()] }, state: { in: [...states] } },
+    orderBy: [{ batchId: "asc" }, { index: "asc" }],
+    take: limit,
+  });
+  for (const row of rows) byBatch.get(row.batchId)?.push(readJob(row));
+  return byBatch;
 }
 
 async function jobsOf(

@@ -175,6 +175,8 @@ for (const [name, newLocation, skip] of [
       expect(await list(["held", "cancelled", "failed"], undefined, 10)).toEqual(["1.1", "1.1200", "1.2400", "2.0"]);
       expect(await list(["queued"], { batchId: 1, index: 1198 }, 2)).toEqual(["1.1199", "1.1201"]);
       expect(await list(JOB_STATES, { batchId: 1, index: 2498 }, 10)).toEqual(["1.2499", "2.0", "4.0", "5.0"]);
+      expect(await list(JOB_STATES, { batchId: 1, index: 2499 }, 2)).toEqual(["2.0", "4.0"]);
+      expect(await list(JOB_STATES, { batchId: 2, index: 0 }, 2)).toEqual(["4.0", "5.0"]);
       expect(await store.listOutputs({ batchId: 1, withContent: true, limit: 5 })).toMatchObject([
         { ...stdout("\0\xff bytes"), destination: "o" },
       ]);

@@ -3,9 +3,13 @@ import type { Pool } from "@/lib/engine";
 import { type BatchRecord, type JobRecord, type JobView, Plan } from "@/lib/model";
 import type { Store } from "@/lib/store";
 
+const KEPT = 50;
+/** The template of a larger batch may hold a long table, so many of those are not read at once. */
+const MOST_JOBS_TO_READ_AHEAD = 20;
+
 /** The templates of batches that are being looked at. The engine has those of the open ones. */
 export class Plans {
-  private readonly finished = new LRUCache<string, Plan>({ max: 50 });
+  private readonly finished = new LRUCache<string, Plan>({ max: KEPT });
 
   constructor(
     private readonly pool: Pool,
@@ -19,6 +23,20 @@ export class Plans {
     const plan = new Plan(await this.store.templateOf(batchId, revision), batchId, revision);
     this.finished.set(key, plan);
     return plan;
+  }
+
+  /** Gives the items back, having read the templates of small batches many at a time. A workflow has thousands. */
+  async *readingAhead<Item extends { batch: BatchRecord }>(items: Item[]): AsyncGenerator<Item> {
+    // Half of what is kept, since the plans of the other batches in a group take room too.
+    for (let first = 0; first < items.length; first += KEPT / 2) {
+      const group = items.slice(first, first + KEPT / 2);
+      const ids = group.flatMap(({ batch: { id, size } }) =>
+        size > MOST_JOBS_TO_READ_AHEAD || this.pool.batches.has(id) || this.finished.has(`${id}/1`) ? [] : id,
+      );
+      for (const { batchId, template } of ids.length > 1 ? await this.store.firstTemplatesOf(ids) : [])
+        this.finished.set(`${batchId}/1`, new Plan(template, batchId, 1));
+      yield* group;
+    }
   }
 
   /** The one with which the batch's jobs now start. */

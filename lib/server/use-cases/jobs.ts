@@ -18,7 +18,7 @@ export const listJobs: UseCase<"listJobs"> = async (
     limit: limit + 1,
   };
   const found: Job[] = [];
-  for (const { batch, jobs } of await call.store.listJobs(query)) {
+  for await (const { batch, jobs } of call.plans.readingAhead(await call.store.listJobs(query))) {
     const views = await call.plans.viewsOf(batch, jobs);
     const present = await jobPresenter(call, views);
     found.push(
