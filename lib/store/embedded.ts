@@ -45,6 +45,18 @@ export async function openEmbedded(folder: string, migrations: Migration[], file
   };
 }
 
+/** Says whether it has made one. Files that belong to a pool get no new database, and `openEmbedded` says why. */
+export async function createIfMissing(folder: string, files?: FilesFound): Promise<boolean> {
+  if (files?.label || existsSync(folder)) return false;
+  const lock = lockFolder(folder);
+  try {
+    if (!existsSync(folder)) await createEmbedded(folder);
+  } finally {
+    closeSync(lock);
+  }
+  return true;
+}
+
 async function takeOver(sql: Sql, folder: string, migrations: Migration[], files?: FilesFound): Promise<EpochRow> {
   const pending = await inspect(sql, migrations, files);
   if (pending.length > 0) writeMigrationList(folder, migrations);

@@ -31,6 +31,15 @@ export interface StoreOptions {
   onFailure: (error: Error) => void;
 }
 
+/** Making an embedded database leaves hundreds of megabytes behind, so the thread that has done it is replaced. */
+async function startWorker(file: string, workerData: unknown): Promise<Worker> {
+  const worker = new Worker(file, { workerData });
+  const [said] = (await once(worker, "message")) as ["ready" | "created"];
+  if (said === "ready") return worker;
+  await worker.terminate();
+  return startWorker(file, workerData);
+}
+
 export async function openStore({
   location,
   migrations,
@@ -38,8 +47,7 @@ export async function openStore({
   workerFile,
   onFailure,
 }: StoreOptions): Promise<{ store: Store; close: () => Promise<void> }> {
-  const worker = new Worker(workerFile, { workerData: { location, migrations, files } });
-  await once(worker, "message");
+  const worker = await startWorker(workerFile, { location, migrations, files });
   worker.on("error", onFailure);
   const store = wrap<Store>(nodeEndpoint(worker));
   const close = async (): Promise<void> => {

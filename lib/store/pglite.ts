@@ -27,6 +27,11 @@ const SETTINGS = [
   "wal_sync_method=fsync",
   // A tenth of the usual sample, since everything waits for ANALYZE.
   "default_statistics_target=10",
+  // PGlite fills all of these buffers with zeros as it starts, so the usual 128 MB are resident even for an empty pool.
+  // The system caches the same files, in memory that it can take back.
+  "shared_buffers=16MB",
+  // What goes with the usual size. With less, a large commit would write its log in many small pieces.
+  "wal_buffers=4MB",
 ];
 const START_PARAMS = [
   ...PGlite.defaultStartParams.filter((flag) => flag !== "-F"),
