@@ -119,7 +119,7 @@ export class ThrowawayPool {
   }
 
   async cli(...args: string[]): Promise<string> {
-    const options = { cwd: this.folder, env: this.env as NodeJS.ProcessEnv };
+    const options = { cwd: this.folder, env: this.env as NodeJS.ProcessEnv, maxBuffer: 64 * 1024 ** 2 };
     return (await run(process.execPath, [GLEANER, ...args], options)).stdout.trim();
   }
 

@@ -3,6 +3,7 @@
 import { availableParallelism, cpus } from "node:os";
 import { ThrowawayPool } from "../throwaway-pool";
 import { campus } from "./campus";
+import { chain } from "./chain";
 import { classad } from "./classad";
 import { command } from "./command";
 import { crowd } from "./crowd";
@@ -24,6 +25,7 @@ import { million } from "./million";
 import { openPages } from "./open-pages";
 import { ownersReturn } from "./owners-return";
 import { pages } from "./pages";
+import { portalStart } from "./portal-start";
 import { pythonCalls } from "./python";
 import { revisions } from "./revisions";
 import { snapshots } from "./snapshots";
@@ -36,6 +38,7 @@ type Benchmark = (pool: ThrowawayPool) => Promise<void> | void;
 
 /** These run on the embedded database and then on PostgreSQL, unless GLEANER_BENCH_DATABASE names one. */
 const ON_BOTH_DATABASES: Record<string, Benchmark> = {
+  start: portalStart,
   jobs,
   latency,
   million,
@@ -44,6 +47,7 @@ const ON_BOTH_DATABASES: Record<string, Benchmark> = {
   submissions,
   flood,
   history,
+  chain,
   fleet: (pool) => fleetOf(pool, 5_000),
   "small-fleet": (pool) => fleetOf(pool, 500),
 };
