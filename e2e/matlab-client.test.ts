@@ -95,6 +95,7 @@ describe.skipIf(lacks("octave-cli"))("gleaner_map (needs octave-cli)", () => {
     };
     const tries = Object.keys(mistakes).map((code) => `try, ${code}; catch e, disp(e.message); end`);
     const { stdout } = await octave(`pkg load gleaner; function typed(x), end\n${tries.join("\n")}`, pool.project({}));
-    expect(stdout.trim().split("\n")).toEqual(Object.values(mistakes).map((text) => expect.stringContaining(text)));
+    const messages = stdout.trim().split(/\n(?!The manual says more)/);
+    expect(messages).toEqual(Object.values(mistakes).map((text) => expect.stringContaining(text)));
   });
 });
