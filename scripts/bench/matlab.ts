@@ -34,7 +34,8 @@ export async function matlabCalls(pool: ThrowawayPool): Promise<void> {
   console.log(
     `${formatCount(CALLS)} calls on two agents, to results.mat on the disk: ${formatSeconds(pooled)}, ${(pooled / serial).toFixed(2)} times the floor`,
   );
-  const [pooledMs, serialMs] = [between - before, familyCpuMs(process.pid) - between];
+  const pooledMs = between - before;
+  const serialMs = familyCpuMs(process.pid) - between;
   console.log(
     `CPU: ${formatSeconds(pooledMs / 1000)}, of which the portal took ${formatSeconds(portalMs / 1000)}. ` +
       `That is ${(pooledMs / serialMs).toFixed(2)} times the floor's ${formatSeconds(serialMs / 1000)}`,

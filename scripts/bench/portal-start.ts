@@ -17,7 +17,8 @@ export async function portalStart(pool: ThrowawayPool): Promise<void> {
 }
 
 async function tell(when: string, pid: number): Promise<void> {
-  const [atOnce, cpuSeconds] = [residentMiB(pid), cpuMs(pid) / 1000];
+  const atOnce = residentMiB(pid);
+  const cpuSeconds = cpuMs(pid) / 1000;
   await sleep(1000 * REST_SECONDS);
   console.log(
     `${when}: ${Math.round(atOnce)} MB, and ${Math.round(residentMiB(pid))} MB after ${REST_SECONDS} s. ` +
