@@ -19,6 +19,7 @@ run(mypy, [
   "clients/python/gleaner",
   "public/checkpoint",
   "worker-agent/platform/linux/criu",
+  "worker-agent/platform/linux/kept",
   "worker-agent/platform/linux/tray",
 ]);
 // The compiler's warnings are errors too, when the MSI is built.

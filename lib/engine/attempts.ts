@@ -20,6 +20,7 @@ import {
 import { note, noteForLog } from "./events";
 import { askForEvidence } from "./evidence";
 import { moveJob } from "./jobs";
+import { allAttemptsOn, isWaitingInLine, joinLine, leaveLine } from "./lines/membership";
 import { noteLoss } from "./losses/tally";
 import { advertise, reoffer, takesWork } from "./machines";
 import type { Pool } from "./pool";
@@ -48,7 +49,10 @@ export function addAttempt(pool: Pool, record: AttemptRecord, job: Job, limits: 
   if (job.attempt) job.copy = members[0];
   else job.attempt = members[0];
   if (job.copy && record.startedAt !== null) job.hasRunTwiceAtOnce = true;
-  for (const member of members) occupy(pool, member);
+  for (const member of members) {
+    if (record.line !== null) joinLine(pool, member, record.line);
+    if (!isWaitingInLine(member)) occupy(pool, member);
+  }
   return members;
 }
 
@@ -62,7 +66,11 @@ function occupy(pool: Pool, attempt: Attempt): void {
 }
 
 function vacate(pool: Pool, attempt: Attempt, now: Instant): void {
-  const { id, node, job, machine, limits } = attempt;
+  const { id, node, job, machine, limits, line } = attempt;
+  const wasWaiting = isWaitingInLine(attempt);
+  const next = line && leaveLine(pool, attempt, line);
+  if (wasWaiting) return;
+  if (next) occupy(pool, next);
   pool.attempts.delete(id);
   machine.attempts.delete(attempt);
   if (machine.attempts.size === 0) machine.activitySince = now;
@@ -76,7 +84,7 @@ function vacate(pool: Pool, attempt: Attempt, now: Instant): void {
 /** Gives a live attempt more memory or disk, which its machine must have free. */
 export function reallocate(pool: Pool, attempt: Attempt, resources: Resources): void {
   const { record, machine, node } = attempt;
-  machine.free = minus(plus(machine.free, node.resources), resources);
+  if (!isWaitingInLine(attempt)) machine.free = minus(plus(machine.free, node.resources), resources);
   // Nodes are replaced, never changed, since the commit that is in flight may hold the old ones.
   attempt.node = { ...node, resources };
   record.nodes = record.nodes.map((each) =>
@@ -120,7 +128,8 @@ export function endAttempt(
   job.copy = undefined;
   settleShare(pool, job.batch.record.owner, now);
   for (const member of gang?.members ?? [attempt]) {
-    if (reason !== null && state !== "declined") askForEvidence(pool, member);
+    const hasNotBegun = state === "declined" || (isWaitingInLine(member) && record.startedAt === null);
+    if (reason !== null && !hasNotBegun) askForEvidence(pool, member);
     if (gang) pool.tell(member.machine, { type: "kill", id: member.id });
     vacate(pool, member, now);
   }
@@ -179,7 +188,7 @@ export const onNode = ({ record, node }: Attempt, reason: string): string =>
   record.nodes.length > 1 ? `Node ${node.number}, on ${node.machine}: ${reason}` : reason;
 
 export function loseAttempts(pool: Pool, machine: Machine, reason: string, now: Instant): void {
-  for (const attempt of [...machine.attempts]) interrupt(pool, attempt, "lost", reason, now);
+  for (const attempt of allAttemptsOn(machine)) interrupt(pool, attempt, "lost", reason, now);
 }
 
 /** Does not wait for the agent, which starts nothing new until the process is gone. */

@@ -96,3 +96,4 @@ export {
   revisionsInUse,
 } from "./revisions/lookup";
 export { softwareHashesOf } from "./software/orders";
+export { hasWorkBehind } from "./lines/send-ahead";

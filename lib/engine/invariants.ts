@@ -12,6 +12,7 @@ import {
 } from "@/lib/model";
 import { isFrozen } from "./attempts";
 import { stateAt } from "./jobs";
+import { allAttemptsOn } from "./lines/membership";
 import { takesWork } from "./machines";
 import type { Pool } from "./pool";
 import type { Attempt, Batch, Machine, Pilot, Workflow } from "./state";
@@ -52,12 +53,33 @@ export function checkInvariants(pool: Pool): void {
     const own = [...pool.attempts.values()].filter(({ job }) => job.batch.record.owner === owner);
     check(pool.matchmaker.shares.coresOf(owner) === total(own).cpus, `the cores of ${owner} are miscounted`);
   }
+  checkLines(pool);
   for (const subqueue of pool.matchmaker.queue.allSubqueues()) {
     check(
       pool.batches.has(subqueue.batchId) && subqueue.indices.size > 0,
       `batch ${subqueue.batchId} has a subqueue with nothing to run`,
     );
   }
+}
+
+function checkLines({ lines, attempts, sentAhead, batches }: Pool): void {
+  const waiting = [...lines.values()].flatMap((line) => [...line.waiting]);
+  check(waiting.length === sentAhead.size, "the jobs that were sent ahead are miscounted");
+  for (const { name, holder } of lines.values())
+    check(attempts.get(holder.id) === holder, `the line ${name} has no allocation`);
+  for (const { id, job, machine, node, line } of waiting) {
+    const holder = line?.holder;
+    check(sentAhead.get(id) === job.attempt && !attempts.has(id), `${id} waits in line, but its job has moved on`);
+    check(
+      holder?.machine === machine && holder.job.batch === job.batch && fits(node.resources, holder.node.resources),
+      `${id} does not fit the allocation for which it waits`,
+    );
+  }
+  for (const batch of batches.values())
+    check(
+      (batch.record.memo.sentAhead ?? 0) === waiting.filter(({ job }) => job.batch === batch).length,
+      `batch ${batch.record.id} miscounts its jobs that wait in line`,
+    );
 }
 
 const total = (attempts: Attempt[]): Resources =>
@@ -109,7 +131,7 @@ function checkJobs(pool: Pool, batch: Batch): void {
       `job ${id} is ${record.status.state}, which does not suit its attempt`,
     );
     check(
-      !attempt || (pool.attempts.get(attempt.id) === attempt && attempt.record.number <= record.attempts),
+      !attempt || (pool.attemptOn(attempt.machine, attempt.id) === attempt && attempt.record.number <= record.attempts),
       `job ${id} holds a stale attempt`,
     );
   }
@@ -123,7 +145,7 @@ function checkMachine(pool: Pool, machine: Machine): void {
   check(fits(total(attempts), resources), `${name} is given more than it has`);
   const { state } = machine.link;
   check(
-    state === "online" || state === "suspect" || attempts.every(isFrozen),
+    state === "online" || state === "suspect" || allAttemptsOn(machine).every(isFrozen),
     `${name} is ${state} but has attempts that are not frozen`,
   );
   check(

@@ -20,9 +20,17 @@ export type Order =
       verdicts: { id: string; verdict: ReconnectAction }[];
     }
   | { type: "room"; room: RoomTerms }
-  | { type: "launch"; id: string; owner: string; resources: Resources; ceiling?: Ceiling; order: WorkOrder }
+  | {
+      type: "launch";
+      id: string;
+      owner: string;
+      resources: Resources;
+      ceiling?: Ceiling;
+      line?: string;
+      order: WorkOrder;
+    }
   | { type: "allocated"; id: string; limit: GrowingLimit; had: number; has: number }
-  | { type: "kill" | "start" | "stop" | "take-snapshot"; id: string }
+  | { type: "kill" | "recall" | "start" | "stop" | "take-snapshot"; id: string }
   | { type: "chirped"; id: string; request: number; content?: string; error?: string }
   | { type: "vacate"; id: string; reason: string }
   | { type: "ack" | "keep-evidence"; id: string }

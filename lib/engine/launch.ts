@@ -1,4 +1,4 @@
-import type { LimitUse, NodeFit, Placement } from "@/lib/matchmaker";
+import type { LimitUse, NodeFit, Place } from "@/lib/matchmaker";
 import {
   type AttemptNode,
   type AttemptRecord,
@@ -11,6 +11,7 @@ import {
 import { addAttempt, settleShare } from "./attempts";
 import { withSharedFolders } from "./in-place";
 import { moveJob } from "./jobs";
+import { countSentAhead } from "./lines/membership";
 import { machineNamed } from "./machines";
 import { withOutputs } from "./older-agents";
 import { noteDownloads } from "./placement/downloads";
@@ -33,7 +34,8 @@ export function launch(
     limits,
     backfillFor,
     withoutNetwork,
-  }: Omit<Placement, "batchId" | "index"> & Pick<WorkOrder, "withoutNetwork">,
+    line,
+  }: Place & Pick<WorkOrder, "withoutNetwork"> & { line?: string },
   now: Instant,
 ): void {
   const view = viewOf(job);
@@ -44,7 +46,7 @@ export function launch(
   const machine = machineNamed(pool, offer.name);
   const snapshots = snapshotOrderFor(pool, job, machine, now);
   const whole = finishOrder(pool, job, withoutNetwork ? cutOff(order) : order, offer.name);
-  const placed = { nodes: [{ offer, needs, ranks: null }], limits, backfillFor };
+  const placed = { nodes: [{ offer, needs, ranks: null }], limits, backfillFor, line };
   assign(pool, job, placed, [snapshots ? { ...whole, snapshots } : whole], now);
   noteFreshStart(pool, job, machine, snapshots, now);
 }
@@ -66,7 +68,12 @@ export function finishOrder(pool: Pool, job: Job, order: WorkOrder, machine: str
 export function assign(
   pool: Pool,
   job: Job,
-  { nodes, limits, backfillFor }: { nodes: NodeFit[]; limits: LimitUse; backfillFor: string | null },
+  {
+    nodes,
+    limits,
+    backfillFor,
+    line,
+  }: { nodes: NodeFit[]; limits: LimitUse; backfillFor: string | null; line?: string },
   orders: WorkOrder[],
   now: Instant,
 ): void {
@@ -99,6 +106,7 @@ export function assign(
     lostSeconds: null,
     backfillFor,
     editedArguments: editedArgumentsOf(job),
+    line: line ?? null,
     freezes: null,
     shared: isGang ? { entries: {}, latest: {} } : null,
     queuedAt,
@@ -111,12 +119,13 @@ export function assign(
   pool.journal.rows.assignments.add(record);
   settleShare(pool, owner, now).firstUsedAt ??= now;
   remember(pool, job.batch, { waitingSince: now });
+  if (line !== undefined && pool.lines.has(line)) countSentAhead(pool, job.batch, 1);
   for (const { id, machine, node } of addAttempt(pool, record, job, limits)) {
     const order = orders[node.number];
     if (!order) continue;
     noteDownloads(pool, job, machine);
     const { resources } = node;
     const ceiling = ceilings[node.number];
-    pool.tell(machine, { type: "launch", id, owner, resources, ceiling, order: withOutputs(order, machine) });
+    pool.tell(machine, { type: "launch", id, owner, resources, ceiling, line, order: withOutputs(order, machine) });
   }
 }

@@ -1,6 +1,7 @@
 import { limitsOf } from "@/lib/matchmaker";
 import {
   attemptIdOf,
+  type AttemptRecord,
   FileTree,
   type Instant,
   pathInFolder,
@@ -44,7 +45,9 @@ export function loadPool(snapshot: Snapshot, settings: PoolSettings, now: Instan
   for (const record of [...snapshot.keyedBatches, ...snapshot.batches.map((each) => each.record)])
     pool.knowledge.keepPace(record);
   for (const stored of snapshot.workflows) pool.workflows.set(stored.record.id, loadWorkflow(pool, stored));
-  for (const record of snapshot.attempts) {
+  // Of a line, only the one that started first can have been given more than the others.
+  const startOf = ({ line, startedAt }: AttemptRecord): number => (line === null ? 0 : (startedAt ?? Number.MAX_VALUE));
+  for (const record of snapshot.attempts.toSorted((one, other) => startOf(one) - startOf(other))) {
     const job = pool.batches.get(record.batchId)?.jobs.get(record.index);
     if (!job) throw new Error(`Attempt ${attemptIdOf(record)} is live, but has no open job.`);
     const limits = limitsOf(quickValueOf(pool, job, "ConcurrencyLimits", now));

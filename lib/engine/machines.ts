@@ -18,6 +18,7 @@ import {
   usersOf,
 } from "@/lib/model";
 import { termsForAgent } from "./closures/older-agents";
+import { allAttemptsOn } from "./lines/membership";
 import type { Pool } from "./pool";
 import { enqueueBatch } from "./queueing";
 import { applyRoomLimits } from "./room-limits";
@@ -168,11 +169,12 @@ function attributesOf({ record: { attributes }, pilot }: Machine): AdTexts {
   };
 }
 
-export function takesWork({ link, record, restsUntil, free, attempts }: Machine): boolean {
+export const takesWork = (machine: Machine): boolean => takesJobs(machine) && machine.free.cpus > 0;
+
+/** Whether it would, if it had a core free. */
+export function takesJobs({ link, record, restsUntil, attempts }: Machine): boolean {
   const isTrusted = !record.setAside || (record.setAside.until === null && attempts.size === 0);
-  return (
-    link.state === "online" && record.admin === "enabled" && isTrusted && restsUntil === undefined && free.cpus > 0
-  );
+  return link.state === "online" && record.admin === "enabled" && isTrusted && restsUntil === undefined;
 }
 
 /** Tells the matchmaker whether the machine takes work now. */
@@ -183,6 +185,6 @@ export function reoffer(pool: Pool, machine: Machine): void {
 }
 
 export function vacateAll(pool: Pool, machine: Machine): void {
-  for (const { id } of machine.attempts)
+  for (const { id } of allAttemptsOn(machine))
     pool.tell(machine, { type: "vacate", id, reason: "An admin has disabled the machine" });
 }

@@ -12,7 +12,7 @@ import type {
 import { Knowledge } from "./placement/knowledge";
 import { Journal, type Order } from "./journal";
 import { Ledger } from "./ledger";
-import type { Attempt, Batch, Job, Machine, Pilot, Sender, Site, Sweep, Workflow } from "./state";
+import type { Attempt, Batch, Job, Line, Machine, Pilot, Sender, Site, Sweep, Workflow } from "./state";
 
 export interface PoolSettings {
   /** How long the attempts of a machine that is cut off are waited for. */
@@ -47,6 +47,13 @@ export class Pool {
   /** By owner and submission key, oldest first. */
   readonly keyedBatches = new Map<string, BatchRecord>();
   readonly attempts = new Map<string, Attempt>();
+  readonly lines = new Map<string, Line>();
+  /** The attempts that wait in them. */
+  readonly sentAhead = new Map<string, Attempt>();
+  /** Those that have begun, or have moved up, since jobs were last sent ahead. */
+  readonly shortLines = new Set<Line>();
+  /** The number of the last subqueue whose claim on the lines has been looked at. */
+  claimsSeen = 0;
   readonly software = new Map<string, SoftwareRecord>();
   readonly matchmaker = new Matchmaker();
   readonly journal = new Journal();
@@ -86,7 +93,7 @@ export class Pool {
 
   /** The attempt, if it is still live and is this machine's. */
   attemptOn(machine: Machine | undefined, id: string): Attempt | undefined {
-    const attempt = this.attempts.get(id);
+    const attempt = this.attempts.get(id) ?? this.sentAhead.get(id);
     return attempt?.machine === machine ? attempt : undefined;
   }
 

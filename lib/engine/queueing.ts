@@ -17,6 +17,7 @@ import {
   settingsOn,
 } from "@/lib/model";
 import { contained } from "./faults/contain";
+import { recallLinesOf } from "./lines/recall";
 import type { Pool } from "./pool";
 import { currentRevisionOf, revisionAt, revisionOf } from "./revisions/lookup";
 import type { Attempt, Batch, Job } from "./state";
@@ -83,6 +84,7 @@ export function enqueueBatch(pool: Pool, batch: Batch): void {
   const { record, rowless, jobs } = batch;
   const { plan } = currentRevisionOf(batch);
   pool.matchmaker.queue.removeBatch(record.id);
+  recallLinesOf(pool, batch);
   if (pool.faultyBatches.has(batch)) return;
   contained(pool, batch, ORDINARY_STEPS.batch, () => {
     for (const range of record.rowless.state === "queued" ? rowless.ranges() : []) {

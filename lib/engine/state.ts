@@ -77,6 +77,7 @@ export interface Attempt {
   machine: Machine;
   limits: LimitUse;
   gang?: LiveGang;
+  line?: Line;
   timeLimits?: TimeLimits;
   /** The jobs for which its machine has asked it to make way. */
   displacedBy?: Subqueue;
@@ -90,6 +91,17 @@ export interface Attempt {
   reasonsNotSaved?: Set<string>;
   /** Its agent has said that it has changed nothing outside its folder so far. */
   hasNoSideEffects?: boolean;
+}
+
+/** Attempts of one batch that take turns on one allocation. Their agent runs them in order, and one at a time. */
+export interface Line {
+  name: string;
+  /** The one that has the allocation. Only this one is among its machine's attempts, and among the pool's. */
+  holder: Attempt;
+  /** Those that were sent ahead, in order. */
+  waiting: Set<Attempt>;
+  /** Where further jobs come from, and until when. Without this, the line runs out and its allocation is free again. */
+  source?: { subqueue: Subqueue; needs: Resources; until: Instant };
 }
 
 /** Nothing here is committed or acknowledged, so after a restart the agents say it all again. */

@@ -16,10 +16,14 @@ import { WorkBudgets } from "./work-budgets";
 export interface Placement extends Fit {
   batchId: number;
   index: number;
+  subqueue: Subqueue;
   limits: LimitUse;
   /** The gang on whose reserved cores it starts. */
   backfillFor: string | null;
 }
+
+/** A place for a job, whichever job that is. */
+export type Place = Omit<Placement, "batchId" | "index" | "subqueue">;
 
 /** How much one pass may do before it lets other work through. */
 export interface Budget {
@@ -210,7 +214,7 @@ export class Matchmaker {
   }
 
   /** A place that the queue has left free, within the user's limits, on none of these machines. */
-  spareFor(outline: Outline, others: string[], context: Context): Omit<Placement, "batchId" | "index"> | undefined {
+  spareFor(outline: Outline, others: string[], context: Context): Place | undefined {
     const shape = this.shapeOf({ ...outline, avoided: [...outline.avoided, ...others] });
     if (this.shares.exhausted(shape.limits)) return undefined;
     const fit = new Shortlist(shape, this.open).best({ context, work: 0 }, this.mostCpusFor(outline.owner));
@@ -252,13 +256,14 @@ export class Matchmaker {
   }
 }
 
-function taking(fit: Fit, shape: Shape, context: Context): Omit<Placement, "batchId" | "index"> {
+function taking(fit: Fit, shape: Shape, context: Context): Place {
   const backfillFor = fit.offer.reservation?.take(shape, [fit], context.nowSeconds * 1000) ?? null;
   return { offer: fit.offer, needs: fit.needs, limits: shape.limits, backfillFor };
 }
 
-const placementOf = ({ batchId, indices, shape }: Subqueue, fit: Fit, context: Context): Placement => ({
-  batchId,
-  index: indices.first ?? 0,
-  ...taking(fit, shape, context),
+const placementOf = (subqueue: Subqueue, fit: Fit, context: Context): Placement => ({
+  batchId: subqueue.batchId,
+  index: subqueue.indices.first ?? 0,
+  subqueue,
+  ...taking(fit, subqueue.shape, context),
 });

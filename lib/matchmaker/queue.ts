@@ -103,6 +103,10 @@ export class Queue {
     return subqueues[subqueues[place] === subqueue ? place + 1 : place];
   }
 
+  has(subqueue: Subqueue): boolean {
+    return this.byBatch.get(subqueue.batchId)?.get(subqueue.key) === subqueue;
+  }
+
   subqueuesOf(batchId: number): Subqueue[] {
     return [...(this.byBatch.get(batchId)?.values() ?? [])];
   }

@@ -111,3 +111,4 @@ export * from "./software/platforms";
 export * from "./software/software";
 export * from "./template/software";
 export * from "./software/languages";
+export * from "./jobs/shown-counts";

@@ -77,6 +77,8 @@ export interface RunTimeSums {
 export interface BatchMemo {
   /** The user has been told by e-mail that something went wrong. */
   troubleMailed?: boolean;
+  /** How many of its active jobs are waiting in line on their machines. */
+  sentAhead?: number;
   /** When the jobs without rows last changed state, if they have since submission. */
   rowlessSince?: Instant;
   /** `on` while it is paused for failing everywhere, and `spent` afterwards, since that happens only once. */
@@ -231,6 +233,8 @@ export interface AttemptRecord {
   backfillFor: string | null;
   /** The edit of its job's `Arguments` that it was given, for a replay after later edits. */
   editedArguments: string | null;
+  /** If it takes turns with others on one allocation, the id of the first of them. */
+  line: string | null;
   /** The times that it has spent frozen, which are no part of its run time. */
   freezes: Freeze[] | null;
   /** What the nodes of a live gang have shared. */

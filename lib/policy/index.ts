@@ -113,3 +113,4 @@ export class LocalPolicy {
     return toNumber(read("KeyboardIdle")) < 60 ? `The owner is at the PC, and ${rule}` : `T${rule.slice(1)}`;
   }
 }
+export { Lines, RECALLED } from "./lines";

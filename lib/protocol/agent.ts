@@ -395,8 +395,12 @@ export const toAgent = z.discriminatedUnion("type", [
     resources,
     /** The most that `outgrown` could bring. Without it, the portal does not answer that message. */
     ceiling: resources.pick({ memoryMiB: true, diskKiB: true }).optional(),
+    /** Launches with the same line share one allocation. Each starts once the one before has been reported as ended. */
+    line: id.optional(),
     order: workOrder,
   }),
+  /** If the attempt is still waiting in line, decline it. */
+  z.object({ type: z.literal("recall"), id }),
   /** The answer to `outgrown`. If the attempt `has` no more than it `had`, the job must be stopped. */
   z.object({ type: z.literal("allocated"), id, limit: growingLimit, had: count, has: count }),
   z.object({ type: z.literal("kill"), id }),

@@ -50,3 +50,12 @@ test("they hold when jobs are frozen too", { timeout: 60_000 }, () => {
       state,
     ).toBe(true);
 });
+
+test("they hold when jobs are sent ahead too", { timeout: SEEDS.length * 20_000 }, () => {
+  const reports = [11, 16, 38, ...SEEDS.slice(8)].map((seed) => simulateFaults(seed, 400, { shortJobs: true }));
+  for (const state of ["finished", "declined", "evicted", "lost", "aborted"])
+    expect(
+      reports.some(({ attempts }) => attempts[`${state} in a line`] > 0),
+      state,
+    ).toBe(true);
+});

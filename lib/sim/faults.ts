@@ -10,32 +10,35 @@ import {
   type Submission,
 } from "@/lib/engine";
 import {
-  type AttemptEnd,
-  attemptIdOf,
   JOB_STATES,
   type JobCounts,
-  jobIdOf,
   messageOf,
   noJobs,
   placeholderEntry,
+  type Target,
+  type Template,
 } from "@/lib/model";
+import { AgentWork, type Traits } from "./agent-work";
 import { withSnapshots } from "./event-simulator";
 import type { MemoryDatabase } from "./memory-database";
+import { checkOutcome } from "./outcome";
 import { RandomChoices } from "./random-choices";
 import { assertThat } from "./assert-that";
 import { FAULTY_ATTRIBUTE, mistakesIn, uncheckedTemplate } from "./mistakes";
 import { isRefused } from "./refusals";
-import { exited, type VirtualAgent, type Wire } from "./virtual-agent";
+import { exited } from "./virtual-agent";
 import { readSteps, type Texts, workflowOf } from "./workflows";
 import {
   administer,
   editAtRandom,
+  manyPlainJobs,
   randomMachine,
   randomTemplate,
   randomWorkflow,
   reviseAtRandom,
   STARTS,
   USERS,
+  withUsualSpeed,
 } from "./workload";
 import { ROOM, World } from "./world";
 
@@ -56,8 +59,8 @@ export interface FaultReport {
 }
 
 /** Drives the real engine through random work and faults, and throws if an invariant breaks after any step. */
-export function simulateFaults(seed: number, steps: number, { snapshots = false, freezing = false } = {}): FaultReport {
-  const run = new FaultRun(new RandomChoices(`faults/${seed}`), snapshots, freezing);
+export function simulateFaults(seed: number, steps: number, traits: Traits = {}): FaultReport {
+  const run = new FaultRun(new RandomChoices(`faults/${seed}`), traits);
   let step = 0;
   try {
     for (; step < steps; step++) run.step();
@@ -72,6 +75,7 @@ const tally = (counts: Record<string, number>, name: string): void => void (coun
 
 class FaultRun {
   private readonly world: World;
+  private readonly agentWork: AgentWork;
   private readonly texts: Texts = new Map();
   private readonly submissions: Submission[] = [];
   /** The batch that each key was told it had become. */
@@ -84,14 +88,14 @@ class FaultRun {
 
   constructor(
     private readonly choices: RandomChoices,
-    private readonly hasSnapshots: boolean,
-    private readonly allowsFreezing: boolean,
+    private readonly traits: Traits,
   ) {
     this.gangShare = choices.pick([0.1, 0.4, 0.7]);
-    const machines = Array.from({ length: choices.between(3, 5) }, (_, number) =>
-      randomMachine(`pc${number}`, choices),
-    ).map((facts, number) => (hasSnapshots ? withSnapshots(facts, number < 3 ? "old" : "new") : facts));
+    const machines = Array.from({ length: choices.between(3, 5) }, (_, number) => randomMachine(`pc${number}`, choices))
+      .map((facts, number) => (traits.snapshots ? withSnapshots(facts, number < 3 ? "old" : "new") : facts))
+      .map((facts) => (traits.shortJobs ? withUsualSpeed(facts) : facts));
     this.world = new World(machines, USERS[0], choices.random);
+    this.agentWork = new AgentWork(this.world, choices, traits);
     this.urn = Object.entries(this.actions()).flatMap(([name, [weight, act]]) =>
       Array.from({ length: weight }, (): [string, () => void] => [name, act]),
     );
@@ -119,11 +123,11 @@ class FaultRun {
       world.commitAll();
       for (const wire of world.wires) while (wire.down.length > 0) world.deliverDown(wire);
       for (const agent of world.agents)
-        for (const id of [...agent.running.keys()]) this.work(agent, id, exited(id, { code: 0 }));
+        for (const id of [...agent.running.keys()]) this.agentWork.work(agent, id, exited(id, { code: 0 }));
       checkInvariants(world.portal.pool);
       quiet = world.portal.pool.attempts.size === 0 && !hasRead ? quiet + 1 : 0;
     }
-    this.checkOutcome();
+    checkOutcome(world, this.acknowledged);
   }
 
   report(): FaultReport {
@@ -142,7 +146,8 @@ class FaultRun {
       if (what.kind === "safeguard") tally(report.safeguards, what.safeguard);
     }
     for (const { counts } of batches.values()) for (const state of JOB_STATES) report.jobs[state] += counts[state];
-    for (const { state, nodes, backfillFor, freezes } of attempts.values()) {
+    for (const { state, nodes, backfillFor, freezes, line } of attempts.values()) {
+      if (line) tally(report.attempts, `${state} in a line`);
       if (freezes) tally(report.attempts, `${state} after a freeze`);
       tally(report.attempts, state);
       if (nodes.length > 1) tally(report.gangs, state);
@@ -167,7 +172,7 @@ class FaultRun {
     });
     return {
       submit: [6, () => this.submit()],
-      steer: [5, () => this.steer()],
+      steer: [5, () => this.steer(this.anyTarget())],
       submitWorkflow: [
         1,
         () =>
@@ -192,7 +197,7 @@ class FaultRun {
         50,
         withOne(
           () => world.agents,
-          (agent) => this.workAtRandom(agent),
+          (agent) => this.agentWork.workAtRandom(agent),
         ),
       ],
       outgrow: [
@@ -245,12 +250,20 @@ class FaultRun {
         ),
       ],
       // A gang needs several answers in a row before it runs, which chance alone seldom gives it.
-      flow: [3, () => this.flow()],
+      flow: [3, () => this.agentWork.flow()],
       failEverything: [
         1,
         withOne(
           () => world.wires,
-          (wire) => this.failEverything(wire),
+          (wire) => this.agentWork.failEverything(wire),
+        ),
+      ],
+      succeed: [this.traits.shortJobs ? 20 : 0, () => this.agentWork.succeedAWhile()],
+      steerLine: [
+        this.traits.shortJobs ? 6 : 0,
+        withOne(
+          () => [...world.portal.pool.sentAhead.values()],
+          ({ record: { batchId, index } }) => this.steer({ batchId, index: choices.chance(0.8) ? index : undefined }),
         ),
       ],
       crashPortal: [1, () => world.crashPortal(choices.chance(0.5))],
@@ -270,19 +283,24 @@ class FaultRun {
     const options = {
       maxCores: choices.pick([null, null, 2]),
       users: choices.chance(0.2) ? USERS.slice(1) : [],
-      freezeHours: this.allowsFreezing ? choices.pick([0.01, 1, 1]) : 0,
+      freezeHours: this.traits.freezing ? choices.pick([0.01, 1, 1]) : 0,
     };
     const start = choices.pick(STARTS);
     onSetRoom(world.portal.pool, { name: ROOM, start, options, usualTimeZone: "UTC" }, world.now);
+  }
+
+  private nextTemplate(): Template {
+    const { choices } = this;
+    if (choices.chance(0.1)) return uncheckedTemplate(FAULTY_ATTRIBUTE);
+    if (this.traits.shortJobs && this.submissions.length % 3 === 0) return manyPlainJobs(choices);
+    return randomTemplate(choices, choices.chance(this.gangShare));
   }
 
   private submit(): void {
     const { world, choices } = this;
     const fresh = (): Submission => ({
       owner: choices.pick(USERS),
-      template: choices.chance(0.1)
-        ? uncheckedTemplate(FAULTY_ATTRIBUTE)
-        : randomTemplate(choices, choices.chance(this.gangShare)),
+      template: this.nextTemplate(),
       // An archive among its files makes a batch need a capability.
       files: this.submissions.length % 4 === 3 ? [placeholderEntry("software.tar.gz")] : [],
       key: `key${this.submissions.length}`,
@@ -324,92 +342,16 @@ class FaultRun {
     this.request(name, () => mistakes[name]?.());
   }
 
-  private steer(): void {
+  private anyTarget(): Target {
     const { world, choices } = this;
-    const { pool } = world.portal;
-    const target = {
-      batchId: choices.between(1, pool.lastBatchId + 1),
+    return {
+      batchId: choices.between(1, world.portal.pool.lastBatchId + 1),
       index: choices.chance(0.6) ? choices.between(0, 5) : undefined,
     };
-    choices.pick([onHold, onRelease, onRelease, onCancel])(pool, { target, by: USERS[0] }, world.now);
   }
 
-  private workAtRandom(agent: VirtualAgent): void {
-    const id = this.choices.pick([...agent.running.keys()]);
-    if (!id) return;
-    if (agent.running.get(id) === "staging" && this.choices.chance(0.1))
-      return agent.end(id, { kind: "declined", reason: "Simulated" });
-    if (this.hasSnapshots && agent.running.get(id) === "running" && this.choices.chance(0.7)) {
-      agent.takeSnapshot(id);
-      return this.choices.chance(0.5) ? agent.end(id, { kind: "evicted", reason: "Simulated" }) : undefined;
-    }
-    if (this.allowsFreezing && agent.running.get(id) === "running" && this.choices.chance(0.5))
-      return agent.freeze(id, true);
-    const mishap = {
-      kind: this.choices.pick(["evicted", "evicted", "fault", "unrunnable"] as const),
-      reason: "Simulated",
-    };
-    this.work(agent, id, this.choices.chance(0.2) ? mishap : exited(id, { code: this.choices.chance(0.1) ? 1 : 0 }));
-  }
-
-  private flow(): void {
-    const { world } = this;
-    for (const agent of world.agents) if (!agent.wire) world.connect(agent);
-    for (let round = 0; round < 2; round++) {
-      for (const agent of world.agents)
-        for (const [id, phase] of agent.running) if (phase === "staging") agent.start(id);
-      for (const wire of world.wires) while (wire.up.length > 0) world.deliverUp(wire);
-      world.commitAll();
-      for (const wire of world.wires) while (wire.down.length > 0) world.deliverDown(wire);
-    }
-  }
-
-  /** A PC with something missing fails each job as fast as it gets them. */
-  private failEverything(wire: Wire): void {
-    const { world } = this;
-    const { agent } = wire;
-    for (let round = 0; round < 4 && world.wires.includes(wire); round++) {
-      while (wire.down.length > 0) world.deliverDown(wire);
-      for (const id of [...agent.running.keys()])
-        for (let step = 0; step < 2; step++) this.work(agent, id, exited(id, { code: 1 }));
-      while (wire.up.length > 0) world.deliverUp(wire);
-      world.commitAll();
-    }
-  }
-
-  private work(agent: VirtualAgent, id: string, end: AttemptEnd): void {
-    if (agent.running.get(id) === "staging") agent.start(id);
-    else if (agent.running.get(id) === "frozen") agent.freeze(id, false);
-    else if (agent.running.get(id) === "running") agent.end(id, end);
-  }
-
-  private checkOutcome(): void {
-    const { batches, jobs, outputs, attempts } = this.world.portal.database;
-    for (const [key, id] of this.acknowledged)
-      assertThat(batches.get(id)?.submissionKey === key, `acknowledged batch ${id} was lost`);
-    for (const job of jobs.values()) {
-      const accepted = outputs
-        .filter((output) => jobIdOf(output) === jobIdOf(job) && output.role === "stdout")
-        .map(({ content = "" }) => atob(content));
-      // A job that was held as it exited, or is tried elsewhere, keeps that attempt's outputs until a later one ends.
-      const mayKeep = accepted.length === 1 ? accepted : [];
-      const finished = [...attempts.values()].filter(
-        (each) => jobIdOf(each) === jobIdOf(job) && each.state === "finished",
-      );
-      const expected =
-        "exit" in job.status
-          ? [attemptIdOf({ ...job, number: Math.max(...finished.map(({ number }) => number)) })]
-          : mayKeep;
-      assertThat(accepted.join() === expected.join(), `job ${jobIdOf(job)} has the results of [${accepted.join()}]`);
-    }
-    for (const { record, nodes } of this.world.portal.pool.workflows.values())
-      assertThat(
-        nodes.some(({ batch }) => batch?.finishedAt === null),
-        `workflow ${record.id} is open with nothing to wait for`,
-      );
-    assertThat(
-      this.world.agents.every(({ running, spool }) => running.size + spool.size === 0),
-      "an agent is left holding an attempt",
-    );
+  private steer(target: Target): void {
+    const { world, choices } = this;
+    choices.pick([onHold, onRelease, onRelease, onCancel])(world.portal.pool, { target, by: USERS[0] }, world.now);
   }
 }

@@ -34,7 +34,7 @@ export function lasting(pool: Pool): string {
     ...[...pool.machines.values()].map(({ record, free }) => [record, free]),
     ...batches.map(({ record, rowless }) => [record, rowless.ranges()]),
     ...batches.flatMap(({ jobs }) => [...jobs.values()].map(({ record }) => record)),
-    ...[...pool.attempts.values()].map(({ record }) => record),
+    ...[...pool.attempts.values(), ...pool.sentAhead.values()].map(({ record }) => record),
   ];
   return parts
     .map((part) => JSON.stringify(part))

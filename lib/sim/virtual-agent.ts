@@ -14,7 +14,7 @@ import {
   type SnapshotOrder,
   UNSENSED,
 } from "@/lib/model";
-import { LocalPolicy } from "@/lib/policy";
+import { Lines, LocalPolicy, RECALLED } from "@/lib/policy";
 import { AGENT_PROTOCOL, type FromAgent, type Launch, type ToAgent } from "@/lib/protocol";
 import { assertThat } from "./assert-that";
 
@@ -35,7 +35,7 @@ interface Watcher {
 }
 
 /** The output names its attempt, so that it can be told whose result was accepted. */
-export function exited(id: string, exit: Exit): AttemptEnd {
+export function exited(id: string, exit: Exit, runSeconds = 1): AttemptEnd {
   const stdout = {
     role: "stdout" as const,
     path: "stdout",
@@ -44,7 +44,7 @@ export function exited(id: string, exit: Exit): AttemptEnd {
     executable: false,
     content: btoa(id),
   };
-  return { kind: "exited", exit, usage: { runSeconds: 1 }, products: [stdout], missing: [], notices: [] };
+  return { kind: "exited", exit, usage: { runSeconds }, products: [stdout], missing: [], notices: [] };
 }
 
 /** An agent that keeps to the protocol, without processes or files. */
@@ -61,6 +61,10 @@ export class VirtualAgent {
   private readonly seen = new Set<string>();
   /** For the attempts that may have snapshots, how long each has run and how much work it holds. */
   private readonly saving = new Map<string, SnapshotOrder & { runSeconds: number; workSeconds: number }>();
+  private lines = this.noLines();
+  /** The line of each attempt whose turn it is. */
+  private readonly turns = new Map<string, string>();
+  private nowSeconds = 0;
   private policy: LocalPolicy | undefined;
   private enrolledBy = "";
 
@@ -79,7 +83,7 @@ export class VirtualAgent {
       protocol: AGENT_PROTOCOL,
       capabilities: this.capabilities.offered,
       ...this.facts,
-      attempts: [...running, ...spooled],
+      attempts: [...running, ...spooled, ...this.lines.waiting.map(({ id }) => ({ id, phase: "staging" as const }))],
     });
     return this.wire;
   }
@@ -88,10 +92,14 @@ export class VirtualAgent {
   crash(): void {
     this.wire = undefined;
     this.running.clear();
+    this.turns.clear();
+    this.lines = this.noLines();
     this.seen.clear();
   }
 
   receive(message: ToAgent, nowSeconds: number): void {
+    this.nowSeconds = nowSeconds;
+    this.lines.tick(nowSeconds * 1000);
     switch (message.type) {
       case "welcome":
         this.enrolledBy = message.enrolledBy;
@@ -121,7 +129,11 @@ export class VirtualAgent {
       case "shell":
         return;
       case "launch":
-        return this.launch(message, nowSeconds);
+        if (this.seen.has(message.id)) return;
+        this.seen.add(message.id);
+        return this.lines.add(message, nowSeconds * 1000);
+      case "recall":
+        return this.lines.remove(message.id) && this.end(message.id, { kind: "declined", reason: RECALLED });
       case "start":
         return this.running.get(message.id) === "ready" ? this.spawn(message.id) : undefined;
       case "stop":
@@ -129,6 +141,7 @@ export class VirtualAgent {
           ? this.end(message.id, exited(message.id, { signal: 9 }))
           : undefined;
       case "vacate":
+        this.receive({ type: "recall", id: message.id }, nowSeconds);
         return this.running.has(message.id)
           ? this.end(message.id, { kind: "evicted", reason: message.reason })
           : undefined;
@@ -144,8 +157,10 @@ export class VirtualAgent {
       }
       case "kill":
       case "ack":
+        this.lines.remove(message.id);
         this.running.delete(message.id);
         this.spool.delete(message.id);
+        this.endTurn(message.id, false);
     }
   }
 
@@ -223,6 +238,20 @@ export class VirtualAgent {
     this.running.delete(id);
     this.spool.set(id, end);
     this.send({ type: "ended", id, end });
+    this.endTurn(id, end.kind === "exited");
+  }
+
+  private endTurn(id: string, hasExited: boolean): void {
+    const line = this.turns.get(id);
+    this.turns.delete(id);
+    if (line !== undefined) this.lines.noteEnd(line, hasExited, this.nowSeconds * 1000);
+  }
+
+  private noLines(): Lines<Launch> {
+    return new Lines<Launch>(
+      (launch) => this.launch(launch, this.nowSeconds),
+      ({ id }, reason) => this.end(id, { kind: "declined", reason }),
+    );
   }
 
   /** A running job has come to use a little more than it has. */
@@ -242,9 +271,9 @@ export class VirtualAgent {
       this.end(id, { kind: "exceeded", limit, reason: "Simulated", runSeconds: 1, usedBytes: (had + 1) * unitBytes });
   }
 
-  private launch({ id, owner, resources, order }: Launch, nowSeconds: number): void {
-    if (this.seen.has(id)) return;
-    this.seen.add(id);
+  private launch({ id, owner, resources, order, line }: Launch, nowSeconds: number): void {
+    assertThat(line === undefined || ![...this.turns.values()].includes(line), `${id} began out of its turn`);
+    if (line !== undefined) this.turns.set(id, line);
     assertThat(missingCapabilities(order.needs ?? [], this.capabilities).length === 0, `${id} needs a newer agent`);
     this.allocations.set(id, resources);
     if (order.withoutNetwork) this.withoutNetwork.add(id);

@@ -66,16 +66,19 @@ export function randomTemplate(choices: RandomChoices, isGang: boolean): Templat
     "queue 2 x in (a b)",
     "queue 2\nrequest_cpus = 2\nqueue 2",
   ]);
-  const text = [
-    "executable = /bin/true",
-    "transfer_executable = false",
-    "output = out$(Process)",
-    // A gang that is as choosy as other jobs would seldom find enough machines in so small a pool.
-    ...CHOICES.slice(isGang ? 3 : 0).map((lines) => (isGang && choices.chance(0.5) ? lines[0] : choices.pick(lines))),
-    isGang ? choices.pick(GANGS) : queue,
-  ];
-  return readDescription("job.sub", { folder: memoryFolder({ "job.sub": text.join("\n") }), environment: {}, seed: 1 })
-    .template;
+  // A gang that is as choosy as other jobs would seldom find enough machines in so small a pool.
+  const settings = CHOICES.slice(isGang ? 3 : 0).map((lines) =>
+    isGang && choices.chance(0.5) ? lines[0] : choices.pick(lines),
+  );
+  return templateWith([...settings, isGang ? choices.pick(GANGS) : queue]);
+}
+
+/** Enough jobs that suit most machines for some to be sent ahead. */
+export const manyPlainJobs = (choices: RandomChoices): Template => templateWith([`queue ${choices.between(30, 80)}`]);
+
+function templateWith(lines: string[]): Template {
+  const text = ["executable = /bin/true", "transfer_executable = false", "output = out$(Process)", ...lines].join("\n");
+  return readDescription("job.sub", { folder: memoryFolder({ "job.sub": text }), environment: {}, seed: 1 }).template;
 }
 
 export function randomMachine(name: string, choices: RandomChoices): MachineFacts {
@@ -98,6 +101,12 @@ export function randomMachine(name: string, choices: RandomChoices): MachineFact
     version: "simulated",
   };
 }
+
+/** At the speeds above, no job counts as a short one. */
+export const withUsualSpeed = (facts: MachineFacts): MachineFacts => ({
+  ...facts,
+  attributes: { ...facts.attributes, KFlops: "1000000" },
+});
 
 /** The files of a DAG with random edges, and some of everything that a node can have. */
 export function randomWorkflow(choices: RandomChoices): Record<string, string> {

@@ -3,10 +3,10 @@ import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { run, type ThrowawayPool } from "../throwaway-pool";
-import { median, secondsOf } from "./meters";
+import { cpuMs, median, ms, secondsOf } from "./meters";
 import { type Slurm, slurmBeside } from "./slurm";
 
-const JOBS = 500;
+const JOBS = 2_000;
 const SLOTS = 8;
 const ROUNDS = 3;
 /** Slurm would take a minute over them all. */
@@ -25,10 +25,11 @@ type Runner = (folder: string, input: Naming, count: number) => Promise<unknown>
 /** Jobs that only copy 1 KB, from the command that submits them until their outputs are on the user's disk. */
 export async function jobs(pool: ThrowawayPool): Promise<void> {
   await pool.cli("room", "set", "lab", "--policy", "dedicated");
-  await pool.agent("lab", "pc", "--cpus", String(SLOTS));
+  const agentPid = await pool.agent("lab", "pc", "--cpus", String(SLOTS));
   for (const [label, input] of Object.entries(INPUTS)) {
     const ours: number[] = [];
     const floors: number[] = [];
+    const cpuBefore = [pool.portalPid, agentPid].map(cpuMs);
     for (let round = 0; round < ROUNDS; round++) {
       floors.push(await secondsFor(pool, underXargs, input, JOBS));
       ours.push(await secondsFor(pool, underGleaner(pool), input, JOBS));
@@ -39,6 +40,10 @@ export async function jobs(pool: ThrowawayPool): Promise<void> {
       `${JOBS} jobs, ${label}: ${seconds.toFixed(2)} s (of ${ours.map((each) => each.toFixed(2)).join(", ")}), ` +
         `${Math.round(JOBS / seconds)} a second. xargs: ${floor.toFixed(2)} s. Ratio ${(seconds / floor).toFixed(1)}.`,
     );
+    const [portal, agent] = [pool.portalPid, agentPid].map((pid, at) =>
+      ms((cpuMs(pid) - (cpuBefore[at] ?? 0)) / ROUNDS / JOBS),
+    );
+    console.log(`  CPU for a job: ${portal} in the portal, and ${agent} in the agent.`);
   }
   const slurm = await slurmBeside(pool);
   const seconds = slurm && (await secondsFor(pool, underSlurm(slurm), () => "in", SLURM_JOBS));

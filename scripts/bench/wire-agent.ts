@@ -64,7 +64,7 @@ export class WireAgent {
       type: "hello",
       protocol: AGENT_PROTOCOL,
       version: "simulated",
-      capabilities: ALL_CAPABILITIES.offered.filter((name) => name !== "evidence"),
+      capabilities: ALL_CAPABILITIES.offered.filter((name) => name !== "evidence" && name !== "lines"),
       resources: { cpus, memoryMiB: 4_096 * cpus + number, diskKiB: 200 * 1024 ** 2, gpus: 0 },
       attributes: { Simulated: "true", OpSys: '"LINUX"', Arch: '"X86_64"', KFlops: String(1_000_000 + 100 * number) },
       isolation: "sandbox",

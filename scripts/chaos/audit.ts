@@ -1,7 +1,9 @@
 import type { Client } from "@/lib/client";
 import { allJobs } from "@/lib/cli/pages";
 import type { Output } from "@/lib/protocol";
-import type { Work } from "./work";
+import { MISTAKE_CODE, type Work } from "./work";
+
+const MISTAKE = `Exited with code ${MISTAKE_CODE}`;
 
 export interface Audit {
   /** Jobs that do not have exactly one right result. */
@@ -24,8 +26,9 @@ export async function audit(api: Client, batch: number, work: Work): Promise<Aud
     else if (!work.isRight(index)) complain("has a wrong result in the user's folder");
     if (ad?.NumJobMatches === 1) continue;
     const { attempts } = await api.call("getJob", { job: id });
-    const failed = attempts.filter((attempt) => attempt.state !== "finished" || attempt.reason !== null);
-    if (attempts.length - failed.length > 1) complain("had more than one result accepted");
+    const corrected = attempts.filter((each) => work.kind !== "corrected" || each.reason !== MISTAKE);
+    const failed = corrected.filter((attempt) => attempt.state !== "finished" || attempt.reason !== null);
+    if (corrected.length - failed.length > 1) complain("had more than one result accepted");
     reasons.push(...failed.map((attempt) => attempt.reason ?? `An attempt is ${attempt.state}, with no reason`));
   }
   if (seen !== work.size) problems.push(`Batch ${batch} lists ${seen} of its ${work.size} jobs`);

@@ -15,6 +15,9 @@ const CAUSES: [words: RegExp, faults: FaultKind[]][] = [
   [/^Its attempt on \S+ finished first$/, [...AGENT_AWAY, "skew the portal's clock"]],
 ];
 
+/** A job that was sent ahead can be given back in a pool without any fault. */
+const GIVEN_BACK = /^(It had been sent ahead|The job before it)\b/;
+
 /** What a process that ends by itself may say last. */
 const LAST_WORDS: typeof CAUSES = [
   [/no space left on device/i, ["fill the portal's disk", "fill an agent's disk"]],
@@ -28,5 +31,6 @@ const among =
     causes.some(([words, faults]) => words.test(message) && faults.some((fault) => struck.has(fault)));
 
 /** Whether a message that a user has seen names something that was really done to the pool. */
-export const namesItsCause = among(CAUSES);
+export const namesItsCause = (message: string, struck: Set<FaultKind>): boolean =>
+  GIVEN_BACK.test(message) || among(CAUSES)(message, struck);
 export const explainsItsEnd = among(LAST_WORDS);

@@ -77,7 +77,8 @@ const fill = ({ service, disk }: Computer, ms: number): Fault => ({
 const corrupt = ({ service, folder }: Computer): Fault => ({
   what: `corrupt the cached files of ${service.name}`,
   strike() {
-    for (const name of readdirSync(join(folder, "cache")).filter((each) => !each.endsWith(".part")))
-      writeFileSync(join(folder, "cache", name), "rot", { flag: "r+" });
+    for (const entry of readdirSync(join(folder, "cache"), { withFileTypes: true }))
+      if (entry.isFile() && !entry.name.endsWith(".part"))
+        writeFileSync(join(folder, "cache", entry.name), "rot", { flag: "r+" });
   },
 });

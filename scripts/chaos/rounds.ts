@@ -7,7 +7,7 @@ import { explainsItsEnd, namesItsCause } from "./causes";
 import { type Fault, type FaultKind, FAULTS } from "./faults";
 import type { Testbed } from "./testbed";
 import { type Outcome, seeThrough } from "./user";
-import { Work } from "./work";
+import { KINDS_OF_WORK, Work } from "./work";
 
 const KINDS = Object.keys(FAULTS) as FaultKind[];
 const FAULTS_AT_ONCE = 4;
@@ -44,8 +44,9 @@ export async function runRounds(testbed: Testbed, { seed, jobs, roundJobs }: Pla
     if (deck.length === 0) deck.push(...shuffled(KINDS, choices));
     const kinds = deck.splice(0, FAULTS_AT_ONCE);
     const faults = kinds.flatMap((kind) => FAULTS[kind]({ testbed, choices, hasTime: jobs >= LONG_RUN_JOBS }) ?? []);
-    const work = new Work(join(testbed.user.folder, `round-${number}`), Math.floor((jobs + number) / count));
-    console.log(`${number + 1} of ${count}, ${work.size} jobs: ${faults.map(({ what }) => what).join("; ")}`);
+    const kind = KINDS_OF_WORK[(seed + number) % KINDS_OF_WORK.length] ?? "plain";
+    const work = new Work(join(testbed.user.folder, `round-${number}`), Math.floor((jobs + number) / count), kind);
+    console.log(`${number + 1} of ${count}, ${work.size} jobs (${kind}): ${faults.map(({ what }) => what).join("; ")}`);
     rounds.push({ ...(await play(testbed, work, faults, choices)), work, struck: new Set([...before, ...kinds]) });
     before = kinds;
   }
@@ -57,10 +58,11 @@ function shuffled<Item>(items: Item[], choices: RandomChoices): Item[] {
   return items.flatMap(() => left.splice(choices.between(0, left.length - 1), 1));
 }
 
-/** The faults come when some share of the results is on the user's disk, or now and then during the submission. */
+/** The faults come when some share of the results is on the user's disk, or now and then during the submission or the correction. */
 async function play(testbed: Testbed, work: Work, faults: Fault[], choices: RandomChoices): Promise<Outcome> {
-  const due = choices.chance(0.15) ? 0 : choices.between(1, Math.ceil(work.size / 3));
-  const delays = faults.map(() => choices.between(0, due === 0 ? 600 : 100));
+  const share = choices.chance(0.15) ? 0 : choices.between(1, Math.ceil(work.size / 3));
+  const due = (work.rightAtFirst % work.size) + share;
+  const delays = faults.map(() => choices.between(0, share === 0 ? 600 : 100));
   let isOver = false;
   const outcome = seeThrough(testbed, work).finally(() => (isOver = true));
   outcome.catch(() => {}); // It is awaited once the faults are over.

@@ -16,24 +16,32 @@ export interface Outcome {
   complaints: string[];
 }
 
-/** Does what a user would: submits and waits, tries again after an error, and releases what is held. */
+/** Does what a user would: submits and waits, tries again after an error, corrects a mistake, and releases what is held. */
 export async function seeThrough({ user }: Testbed, work: Work): Promise<Outcome> {
   const complaints: string[] = [];
   const gleaner = async (...args: string[]): Promise<Ran> => {
     const ran = await runCli(args, work.folder, user.env);
     const lines = ran.stderr.split("\n").filter((line) => line !== "" && !NO_FAILURE.test(line));
-    complaints.push(...lines.filter((line) => !ran.isSuccess || line.endsWith(" Trying again.")));
+    const tellsOfMistake = work.kind === "corrected" && ran.stderr.includes("gleaner rerun");
+    complaints.push(...lines.filter((line) => !(ran.isSuccess || tellsOfMistake) || line.endsWith(" Trying again.")));
     return ran;
   };
   let batch: string | undefined;
-  for (let tries = 0; tries < MOST_TRIES; tries++) {
+  let lacksData = work.kind === "data set";
+  for (let tries = 0; tries < MOST_TRIES; tries++, await sleep(1_000)) {
+    if (lacksData) lacksData = !(await gleaner("data", "put", "tables", "tables")).isSuccess;
+    if (lacksData) continue;
     const { isSuccess, stdout, stderr } = await (batch
       ? gleaner("wait", batch)
       : gleaner("submit", "--wait", "job.sub"));
     batch ??= /as batch (\d+)/.exec(stdout)?.[1];
-    if (isSuccess || stderr.includes("gleaner rerun")) return { batch: Number(batch), complaints };
+    const hasFailures = stderr.includes("gleaner rerun");
+    if (isSuccess || (hasFailures && work.kind !== "corrected")) return { batch: Number(batch), complaints };
+    if (batch && hasFailures) {
+      work.correct();
+      await gleaner("rerun", batch);
+    }
     if (batch && stderr.includes("gleaner release")) await gleaner("release", batch);
-    await sleep(1_000);
   }
   throw new Error(`The user gave up after ${MOST_TRIES} tries: ${complaints.at(-1)}`);
 }

@@ -3,13 +3,23 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { join } from "node:path";
 
 /**
+ * The jobs of a plain batch are sent ahead and share sandboxes. Those of the second kind read their table from a data set,
+ * which each agent keeps as a tree. In the third, every other job fails until the user has corrected the script.
+ */
+export const KINDS_OF_WORK = ["plain", "data set", "corrected"] as const;
+type Kind = (typeof KINDS_OF_WORK)[number];
+
+export const MISTAKE_CODE = 3;
+
+/**
  * Each run of a job draws a mark and puts it in both its outputs, so that a result which mixes two attempts shows. One
  * job in five has a result too large to travel in a message.
  */
-const SCRIPT = `#!/bin/sh -e
+const script = (table: string, hasMistake: boolean): string => `#!/bin/sh -e
+${hasMistake ? `[ $(($1 % 2)) = 0 ] || exit ${MISTAKE_CODE}` : ""}
 read -r mark < /proc/sys/kernel/random/uuid
 echo "$1 $mark"
-{ echo "$1 $mark"; cat table salt; [ $(($1 % 5)) != 0 ] || cat table table table table; } > result.$1
+{ echo "$1 $mark"; cat ${table} salt; [ $(($1 % 5)) != 0 ] || cat ${table} ${table} ${table} ${table}; } > result.$1
 `;
 
 /** The same in every batch, so that it stays in the agents' caches. */
@@ -22,17 +32,31 @@ export class Work {
   constructor(
     readonly folder: string,
     readonly size: number,
+    readonly kind: Kind,
   ) {
-    const lines = ["executable = run.sh", "arguments = $(Process)", "transfer_input_files = table, salt"];
-    const description = [...lines, "output = out.$(Process)", "request_disk = 1MB", `queue ${size}`].join("\n");
-    mkdirSync(folder);
+    const isDataSet = kind === "data set";
+    const inputs = isDataSet ? "transfer_input_files = salt\ndatasets = tables" : "transfer_input_files = table, salt";
+    const lines = ["executable = run.sh", "arguments = $(Process)", inputs, "output = out.$(Process)"];
+    mkdirSync(join(folder, "tables"), { recursive: true });
     for (const [name, text] of Object.entries({
-      "run.sh": SCRIPT,
+      "run.sh": script(isDataSet ? "tables/table" : "table", kind === "corrected"),
       table: TABLE,
       salt: this.salt,
-      "job.sub": description,
+      "tables/table": TABLE,
+      // So that each batch has a version of its own, which the agents must fetch.
+      "tables/salt": this.salt,
+      "job.sub": [...lines, "request_disk = 1MB", `queue ${size}`].join("\n"),
     }))
       writeFileSync(join(folder, name), text);
+  }
+
+  /** How many jobs succeed without a correction. */
+  get rightAtFirst(): number {
+    return this.kind === "corrected" ? Math.ceil(this.size / 2) : this.size;
+  }
+
+  correct(): void {
+    writeFileSync(join(this.folder, "run.sh"), script("table", false));
   }
 
   get resultsFetched(): number {

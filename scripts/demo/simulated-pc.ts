@@ -95,7 +95,7 @@ export class SimulatedPc {
     this.send({
       type: "hello",
       protocol: AGENT_PROTOCOL,
-      capabilities: ALL_CAPABILITIES.offered.filter((name) => name !== "evidence"),
+      capabilities: ALL_CAPABILITIES.offered.filter((name) => name !== "evidence" && name !== "lines"),
       ...this.facts,
       senses,
       adapter: this.spec.adapter,

@@ -29,14 +29,19 @@ import { type Interruption, ProgramRun } from "./program-run";
 import { endFor, type PortalAccess, Reporter } from "./reporter";
 import { SideEffectWatch } from "./side-effects";
 import { SidePrograms } from "./side-programs";
+import type { SpareFolders } from "./spare-folders";
 import { checkStarted, commandFor, startProgram } from "./start-program";
 import type { Workspace } from "./workspace";
+
+/** Every attempt is stopped in the end, and to make an error for each would slow short jobs. */
+const STOPPED = new DOMException("The attempt was stopped", "AbortError");
 
 /** The parts of the agent that an attempt uses. */
 export interface AttemptServices extends PortalAccess {
   platform: Platform;
   steps: Step[];
   clock: AwakeClock;
+  spares: SpareFolders;
 }
 
 /** What the job's run leaves for the collecting of its outputs. */
@@ -57,10 +62,13 @@ export interface RunningAttempt {
   program: ProgramRun;
 }
 
-function setupFor(user: string, allocation: Allocation, prepared: Prepared): Setup {
+function setupFor({ owner, order }: Launch, batch: string, allocation: Allocation, prepared: Prepared): Setup {
   const { layers, mounts, root, jobFolder, account, gpus, network } = prepared;
+  const { resumes, before, after } = prepared;
+  const startsOnce = !order.checkpoints && !resumes && before.length + after.length === 0;
   return {
-    user,
+    user: owner,
+    batch: startsOnce ? batch : undefined,
     layers,
     mounts,
     root,
@@ -82,12 +90,16 @@ export class Attempt {
   running: RunningAttempt | undefined;
   /** Whether the portal wants what it has printed and written. */
   keepsEvidence = false;
+  /** Whether its program has run to its end. */
+  hasExited = false;
   /** What was in its folder before it ran. Without this, only its streams are evidence. */
   private baseline: Baseline | undefined;
   private evidence: Promise<Gathered> | undefined;
   /** How it ends if it is stopped before its program has started. */
   private earlyEnd: AttemptEnd | undefined;
   private allocation: Allocation | undefined;
+  /** With its user, since a pool that is restored gives out numbers again. */
+  private batch = "";
   private program: ProgramRun | undefined;
   private working: Promise<void> = Promise.resolve();
   private readonly evicted = new AbortController();
@@ -106,6 +118,7 @@ export class Attempt {
 
   /** `resourcesAreFree` settles when the attempts that had its resources before are gone. */
   start(launch: Launch, resourcesAreFree: Promise<unknown>): void {
+    this.batch = JSON.stringify([launch.owner, launch.order.ad.ClusterId]);
     this.allocation = new Allocation(launch, (message) => this.services.link.send(message));
     this.working = this.work(launch, this.allocation, resourcesAreFree)
       .catch(endFor)
@@ -120,6 +133,7 @@ export class Attempt {
   /** By itself, this is for a result that an earlier agent saved. The portal asks for it after the next hello. */
   noteEnd(end: AttemptEnd): void {
     this.phase = "ended";
+    this.hasExited = end.kind === "exited";
     this.reporter.noteEnd(end);
   }
 
@@ -209,7 +223,7 @@ export class Attempt {
 
   /** Stops whatever it is doing, and leaves a result that is saved where it is. */
   async stop(): Promise<void> {
-    this.discarded.abort();
+    this.discarded.abort(STOPPED);
     this.evict("The attempt was stopped", 0);
     await this.untilReported();
   }
@@ -225,13 +239,19 @@ export class Attempt {
   }
 
   async remove(): Promise<void> {
-    await this.workspace
-      .remove()
-      .catch((error: unknown) => log(`Cannot remove ${this.workspace.folder}: ${messageOf(error)}`));
+    const { workspace, batch } = this;
+    const { spares } = this.services;
+    try {
+      const place = workspace.mayServeAgain ? spares.newPlace() : undefined;
+      if (place !== undefined && (await workspace.emptyAndMoveTo(place))) spares.keep(batch, place);
+      else await workspace.remove();
+    } catch (error) {
+      log(`Cannot remove ${workspace.folder}: ${messageOf(error)}`);
+    }
   }
 
   private async work(launch: Launch, allocation: Allocation, resourcesAreFree: Promise<unknown>): Promise<AttemptEnd> {
-    this.workspace.create();
+    this.workspace.create(this.services.spares.take(this.batch));
     try {
       const ran = await this.prepare(launch, resourcesAreFree)
         .then((prepared) => this.run(launch, allocation, prepared))
@@ -276,7 +296,10 @@ export class Attempt {
   private async run(launch: Launch, allocation: Allocation, prepared: Prepared): Promise<Ran> {
     const { workspace } = this;
     allocation.extraMemoryMiB = prepared.extraMemoryMiB;
-    const confinement = await this.services.platform.confine(workspace, setupFor(launch.owner, allocation, prepared));
+    const confinement = await this.services.platform.confine(
+      workspace,
+      setupFor(launch, this.batch, allocation, prepared),
+    );
     try {
       const baseline = await recordBaseline(workspace.work, prepared.inputs, prepared);
       await prepared.resumes?.placeFiles(baseline);

@@ -2,7 +2,7 @@ import type { Capabilities, Capability } from "@/lib/model";
 import type { Step } from "../prepare/step";
 
 /** Those that belong to no step. */
-const OF_EVERY_AGENT: Capability[] = ["select-outputs", "list-files", "evidence"];
+const OF_EVERY_AGENT: Capability[] = ["select-outputs", "list-files", "evidence", "lines"];
 
 /** What this agent offers on this machine, for its hello. */
 export function capabilitiesOf(steps: Step[]): Capabilities {

@@ -1,8 +1,8 @@
-import { lstatSync, type Stats } from "node:fs";
+import { lstatSync, readdirSync, type Stats } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { sep } from "node:path";
 import { codeOf } from "../errors";
-import { pace } from "../pacing";
+import { isSmallFolder, pace } from "../pacing";
 import { isLink } from "../platform/symlinks";
 
 export interface DiskUsage {
@@ -34,7 +34,8 @@ async function add(path: Buffer, usage: DiskUsage, linked: Set<number>): Promise
     if (stats.isFile()) usage.bytes += bytesOf(stats);
     usage.allocatedBytes += stats.blocks * BLOCK_BYTES;
     if (!stats.isDirectory() || isLink(path.toString(), stats)) return;
-    for (const name of await readdir(path, "buffer")) await add(Buffer.concat([path, SEPARATOR, name]), usage, linked);
+    const names = isSmallFolder(stats) ? readdirSync(path, "buffer") : await readdir(path, "buffer");
+    for (const name of names) await add(Buffer.concat([path, SEPARATOR, name]), usage, linked);
   } catch (error) {
     usage.hasUnseenPart ||= codeOf(error) !== "ENOENT";
   }

@@ -22,14 +22,15 @@ export class Preparation {
   /** Whether it succeeds or not, `cleanUp` must follow. */
   async run(attempt: AttemptFacts): Promise<Prepared> {
     let prepared = nothingPrepared(attempt.order);
+    const context: StepContext = {
+      ...attempt,
+      earlier: prepared,
+      onCleanUp: (cleanUp) => void this.cleanUps.push(cleanUp),
+      onMessage: (listener) => void this.listeners.push(listener),
+    };
     for (const step of this.steps) {
       attempt.signal.throwIfAborted();
-      const contribution = await step.prepare({
-        ...attempt,
-        earlier: prepared,
-        onCleanUp: (cleanUp) => void this.cleanUps.push(cleanUp),
-        onMessage: (listener) => void this.listeners.push(listener),
-      });
+      const contribution = await step.prepare({ ...context, earlier: prepared });
       if (contribution) prepared = combine(prepared, contribution);
     }
     return combine(prepared, { inputs: makeMountPoints(attempt.workspace.work, prepared.mounts) });
@@ -70,31 +71,33 @@ const nothingPrepared = (order: WorkOrder): Prepared => ({
   finishers: [],
 });
 
+const joined = <Item>(earlier: Item[], next: Item[] | undefined): Item[] => (next ? earlier.concat(next) : earlier);
+
 const combine = (earlier: Prepared, next: Contribution): Prepared => ({
-  inputs: earlier.inputs.concat(next.inputs ?? []),
-  lentInputs: earlier.lentInputs.concat(next.lentInputs ?? []),
-  layers: earlier.layers.concat(next.layers ?? []),
-  neverOutputs: earlier.neverOutputs.concat(next.neverOutputs ?? []),
-  mounts: earlier.mounts.concat(next.mounts ?? []),
+  inputs: joined(earlier.inputs, next.inputs),
+  lentInputs: joined(earlier.lentInputs, next.lentInputs),
+  layers: joined(earlier.layers, next.layers),
+  neverOutputs: joined(earlier.neverOutputs, next.neverOutputs),
+  mounts: joined(earlier.mounts, next.mounts),
   root: next.root ?? earlier.root,
   jobFolder: next.jobFolder ?? earlier.jobFolder,
   workingFolder: next.workingFolder ?? earlier.workingFolder,
   account: next.account ?? earlier.account,
-  gpus: earlier.gpus.concat(next.gpus ?? []),
+  gpus: joined(earlier.gpus, next.gpus),
   network: next.network ?? earlier.network,
-  variables: { ...earlier.variables, ...next.variables },
-  path: (next.path ?? []).concat(earlier.path),
+  variables: next.variables ? { ...earlier.variables, ...next.variables } : earlier.variables,
+  path: next.path?.concat(earlier.path) ?? earlier.path,
   program: next.program ?? earlier.program,
   appendedInImage: { ...earlier.appendedInImage, ...next.appendedInImage },
   adaptCommand: next.adaptCommand ?? earlier.adaptCommand,
   extraMemoryMiB: earlier.extraMemoryMiB + (next.extraMemoryMiB ?? 0),
   checkpoints: next.checkpoints ?? earlier.checkpoints,
   resumes: next.resumes ?? earlier.resumes,
-  notices: earlier.notices.concat(next.notices ?? []),
-  beforeStart: earlier.beforeStart.concat(next.beforeStart ?? []),
-  before: earlier.before.concat(next.before ?? []),
-  after: (next.after ?? []).concat(earlier.after),
-  finishers: earlier.finishers.concat(next.finishers ?? []),
+  notices: joined(earlier.notices, next.notices),
+  beforeStart: joined(earlier.beforeStart, next.beforeStart),
+  before: joined(earlier.before, next.before),
+  after: next.after?.concat(earlier.after) ?? earlier.after,
+  finishers: joined(earlier.finishers, next.finishers),
 });
 
 /**

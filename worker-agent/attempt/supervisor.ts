@@ -13,7 +13,7 @@ import {
   policyOptions,
   type SleepDepth,
 } from "@/lib/model";
-import { LocalPolicy } from "@/lib/policy";
+import { Lines, LocalPolicy, RECALLED } from "@/lib/policy";
 import type { Launch, ToAgent } from "@/lib/protocol";
 import { capabilitiesOf } from "./capabilities";
 import { Attempt, type AttemptServices } from "./attempt";
@@ -23,6 +23,7 @@ import type { OwnerWatch } from "../owner/watch";
 import type { DiskGuard } from "./disk-guard";
 import { type Gathered, noEvidence } from "./evidence/gather";
 import { EvidenceSender } from "./evidence/sender";
+import { SpareFolders } from "./spare-folders";
 import { Workspace } from "./workspace";
 
 const context = (): Context => ({ nowSeconds: Date.now() / 1000, random: Math.random });
@@ -36,17 +37,23 @@ export class Supervisor {
   private readonly stopping = new Set<Promise<void>>();
   /** No launch waits for these. */
   private readonly sendingEvidence = new Set<Promise<void>>();
+  private readonly services: AttemptServices;
   private readonly evidence: EvidenceSender;
+  private readonly lines = new Lines<Launch>(
+    (launch) => this.start(launch),
+    ({ id }, reason) => this.add(id).decline(reason),
+  );
   private policy: LocalPolicy | undefined;
   private idleSince: Instant = Date.now();
   private closed = false;
 
   constructor(
     private readonly facts: Omit<MachineFacts, "name">,
-    private readonly services: AttemptServices,
+    services: Omit<AttemptServices, "spares">,
     private readonly watch: Pick<OwnerWatch, "sensed">,
     private readonly diskGuard: DiskGuard,
   ) {
+    this.services = { ...services, spares: new SpareFolders(services.platform.attemptsFolder) };
     this.evidence = new EvidenceSender(services.transfers);
   }
 
@@ -67,7 +74,8 @@ export class Supervisor {
   }
 
   list(): { id: string; phase: AttemptPhase }[] {
-    return [...this.all.values()].map(({ attempt: { id, phase } }) => ({ id, phase }));
+    const begun = [...this.all.values()].map(({ attempt: { id, phase } }) => ({ id, phase }));
+    return [...begun, ...this.lines.waiting.map(({ id }) => ({ id, phase: "staging" as const }))];
   }
 
   find(id: string): Attempt | undefined {
@@ -89,8 +97,14 @@ export class Supervisor {
       case "keep-evidence":
         return this.keepEvidence(message.id);
       case "kill":
+        this.lines.remove(message.id);
+        return this.discard(message.id);
       case "ack":
         return this.discard(message.id);
+      case "recall":
+      case "vacate":
+        if (this.lines.remove(message.id)) return this.add(message.id).decline(RECALLED);
+        return this.find(message.id)?.receive(message);
       default:
         return this.all.get(message.id)?.attempt.receive(message);
     }
@@ -127,10 +141,12 @@ export class Supervisor {
       if (ad && attempt.isLive) this.applyPolicy(attempt, ad);
       attempt.tick();
     }
+    this.lines.tick(performance.now());
     this.diskGuard.tick(this.live());
   }
 
   evictAll(reason: string): void {
+    this.lines.giveBackAll(reason);
     for (const attempt of this.live()) attempt.evict(reason);
   }
 
@@ -151,6 +167,7 @@ export class Supervisor {
     this.evidence.close();
     for (const [id, { attempt }] of this.all) if (attempt.phase !== "ended") this.discard(id);
     await Promise.all([...this.stopping, ...[...this.all.values()].map(({ attempt }) => attempt.stop())]);
+    await this.services.spares.close();
   }
 
   private live(): Attempt[] {
@@ -160,6 +177,8 @@ export class Supervisor {
   private applyPolicy(attempt: Attempt, ad: ClassAd): void {
     const { name, since } = attempt.activity;
     const due = this.policy?.stepFor(ad, name, since, context(), attempt.mayFreeze);
+    if (due && due.step !== "continue")
+      this.lines.giveBackAll("The machine was wanted back before the job had started");
     if (due?.step === "suspend" || due?.step === "continue") attempt.suspend(due.step === "suspend");
     else if (due?.step === "freeze") {
       this.idleSince = Date.now();
@@ -181,19 +200,32 @@ export class Supervisor {
   }
 
   private launch(launch: Launch): void {
-    const { id, owner, order } = launch;
-    if (this.seen.has(id) || this.all.has(id) || !this.policy) return;
-    this.seen.set(id, true);
+    if (this.seen.has(launch.id) || this.all.has(launch.id) || !this.policy) return;
+    this.seen.set(launch.id, true);
+    this.lines.add(launch, performance.now());
+  }
+
+  /** A job that has waited in line is judged only now. */
+  private start(launch: Launch): void {
+    const { id, owner, order, line } = launch;
+    if (this.closed || !this.policy) return;
     const ad = ClassAd.fromTexts(order.ad);
     const objection =
       objectionToNeeds(order.needs ?? [], capabilitiesOf(this.services.steps)) ??
       this.policy.objectionTo(owner, ad, context()) ??
       (this.diskGuard.hasRoom() ? undefined : FULL_DISK);
+    const attempt = this.add(id, ad);
+    if (objection) attempt.decline(objection);
+    else attempt.start(launch, Promise.all(this.stopping));
+    attempt.keepToCores(policyOptions(this.policy.room.policy).maxCores);
+    if (line !== undefined)
+      void attempt.untilReported().finally(() => this.lines.noteEnd(line, attempt.hasExited, performance.now()));
+  }
+
+  private add(id: string, ad?: ClassAd): Attempt {
     const attempt = new Attempt(id, this.workspaceOf(id), this.services);
     this.all.set(id, { attempt, ad });
-    if (objection) return attempt.decline(objection);
-    attempt.start(launch, Promise.all(this.stopping));
-    attempt.keepToCores(policyOptions(this.policy.room.policy).maxCores);
+    return attempt;
   }
 
   /** The portal waits for an answer even about an attempt that this agent does not have. */

@@ -1,7 +1,7 @@
 // If a job's standard output were the file itself, `> /dev/stdout` would open that file again and empty it. So the job
 // writes to pipes, and the agent appends what comes out of them to the files.
 
-import { appendFile, closeSync, constants, openSync, readSync } from "node:fs";
+import { appendFile, appendFileSync, closeSync, constants, openSync, readSync } from "node:fs";
 import { type OnReadOpts, Socket, type SocketConstructorOpts } from "node:net";
 import { promisify } from "node:util";
 import type { Workspace } from "../attempt/workspace";
@@ -36,27 +36,36 @@ export function withOutputPipes(
   start: (outputs: OutputPipes) => JobProcess,
 ): JobProcess {
   const copiers: PipeCopier[] = [];
-  const finish = (): Promise<unknown> =>
-    Promise.all(copiers.map((copier) => copier.finish().finally(() => pipes.giveBack(copier.pipe))));
+  const finish = (copier: PipeCopier): Promise<void> => copier.finish().finally(() => pipes.giveBack(copier.pipe));
   try {
     const pipeTo = (file: string): string => {
-      const pipe = pipes.take();
-      copiers.push(new PipeCopier(pipe, file, () => job.kill()));
-      return pipe;
+      const copier = new PipeCopier(pipes.take());
+      copiers.push(copier);
+      copier.copyTo(file, () => job.kill());
+      return copier.pipe;
     };
     const stdout = pipeTo(printsToStderr && !mergeStreams ? workspace.stderr : workspace.stdout);
     const job = start({ stdout, stderr: mergeStreams || printsToStderr ? stdout : pipeTo(workspace.stderr) });
-    const flush = (): Promise<unknown> => Promise.all(copiers.map((copier) => copier.flush()));
-    const { dump } = job;
-    return {
-      ...job,
-      ended: job.ended.finally(finish),
-      dump: dump && ((folder, signal) => dump(folder, signal).finally(flush)),
-    };
+    return withCopiers(job, copiers, finish);
   } catch (error) {
-    finish().catch(() => {});
+    for (const copier of copiers) finish(copier).catch(() => {});
     throw error;
   }
+}
+
+/** A job whose end, and whose dump, wait for the copiers. */
+export function withCopiers(
+  job: JobProcess,
+  copiers: PipeCopier[],
+  finish: (copier: PipeCopier) => Promise<void>,
+): JobProcess {
+  const flush = (): Promise<unknown> => Promise.all(copiers.map((copier) => copier.flush()));
+  const { dump } = job;
+  return {
+    ...job,
+    ended: job.ended.finally(() => Promise.all(copiers.map(finish))),
+    dump: dump && ((folder, signal) => dump(folder, signal).finally(flush)),
+  };
 }
 
 /** Opens the pipes for writing, for as long as it takes to start a process that inherits them. */
@@ -84,7 +93,7 @@ export function readWaiting(descriptor: number, buffer: Buffer): number {
   }
 }
 
-class PipeCopier {
+export class PipeCopier {
   private readonly buffer = spareBuffers.pop() ?? Buffer.allocUnsafe(PIPE_BYTES);
   private readonly source: number;
   private readonly socket: Socket;
@@ -96,12 +105,10 @@ class PipeCopier {
   private timer: NodeJS.Timeout | undefined;
   private isFlushing = false;
   private isFinishing = false;
+  private file = "";
+  private onFailure: (() => void) | undefined;
 
-  constructor(
-    readonly pipe: string,
-    private readonly file: string,
-    private readonly onFailure: () => void,
-  ) {
+  constructor(readonly pipe: string) {
     this.source = openToRead(pipe);
     const options: SocketConstructorOpts & { onread: OnReadOpts } = {
       fd: this.source,
@@ -109,6 +116,18 @@ class PipeCopier {
       onread: { buffer: this.buffer, callback: (bytes) => this.onRead(bytes) },
     };
     this.socket = new Socket(options).on("error", (error) => this.fail(error));
+  }
+
+  /** Nothing may write to the pipe before this. */
+  copyTo(file: string, onFailure: () => void): void {
+    this.file = file;
+    this.onFailure = onFailure;
+    this.waitMs = 0;
+  }
+
+  /** For a pipe that goes on to the next job. This one's processes must be gone. */
+  async closeFile(): Promise<void> {
+    await this.flush().finally(() => this.closeTarget());
   }
 
   /** Copies what is in the pipe now, and goes on. */
@@ -125,8 +144,13 @@ class PipeCopier {
     await this.copyWaiting();
     this.socket.destroy();
     spareBuffers.push(this.buffer);
-    if (this.target !== undefined) closeSync(this.target);
+    this.closeTarget();
     if (this.failure) throw this.failure;
+  }
+
+  private closeTarget(): void {
+    if (this.target !== undefined) closeSync(this.target);
+    this.target = undefined;
   }
 
   private copyWaiting(): Promise<void> {
@@ -162,7 +186,9 @@ class PipeCopier {
   private async write(bytes: number): Promise<void> {
     try {
       this.target ??= openSync(this.file, "a");
-      await append(this.target, this.buffer.subarray(0, bytes));
+      const chunk = this.buffer.subarray(0, bytes);
+      if (bytes < SMALL_READ_BYTES) appendFileSync(this.target, chunk);
+      else await append(this.target, chunk);
     } catch (error) {
       this.fail(error as Error);
     }
@@ -170,6 +196,6 @@ class PipeCopier {
 
   private fail(error: Error): void {
     this.failure ??= error;
-    this.onFailure();
+    this.onFailure?.();
   }
 }

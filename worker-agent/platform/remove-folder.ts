@@ -7,6 +7,8 @@ export async function removeFolder(folder: string): Promise<void> {
   if (existsSync(folder)) await remove(Buffer.from(folder));
 }
 
+export const emptyFolder = (folder: string): Promise<void> => removeEntries(Buffer.from(folder));
+
 const SLASH = Buffer.from("/");
 
 /** Paths are bytes, since a job may make names that are not UTF-8. */
@@ -16,6 +18,10 @@ async function remove(path: Buffer): Promise<void> {
   if (!stats.isDirectory()) return stats.size > SMALL_FILE_BYTES ? unlink(path) : unlinkSync(path);
   // A job may leave folders that it has made read-only.
   if ((stats.mode & 0o700) !== 0o700) chmodSync(path, 0o700);
-  for (const name of readdirSync(path, "buffer")) await remove(Buffer.concat([path, SLASH, name]));
+  await removeEntries(path);
   await rmdir(path); // It frees a block, for which some disks make it wait milliseconds.
+}
+
+async function removeEntries(folder: Buffer): Promise<void> {
+  for (const name of readdirSync(folder, "buffer")) await remove(Buffer.concat([folder, SLASH, name]));
 }

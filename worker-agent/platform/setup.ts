@@ -33,6 +33,8 @@ export type Layering = "hard links" | "layer for each file";
 export interface Setup {
   /** The user who submitted the job. What a platform keeps between jobs must never serve two users at once. */
   user: string;
+  /** A name for the job's user and batch, if its program is started just once and from its beginning. Such jobs may take turns in a sandbox. */
+  batch?: string;
   /** They can change while the job runs, so a platform reads them again each time that it starts the program. */
   limits: ResourceLimits;
   /** Folders whose files the job finds in its own, and may change without changing them here. It needs `layering`. */

@@ -37,6 +37,8 @@ const HANDSHAKE_MS = 10_000;
 export class Link extends EventEmitter<Events> {
   private socket: WebSocket | undefined;
   private redial: NodeJS.Timeout | undefined;
+  /** The connection under the WebSocket. */
+  private wire: Socket | undefined;
   private failures = 0;
   /** For each attempt that this agent has known, the number of the connection on which it did. */
   private readonly known = new LRUCache<string, number>({ max: 12_000 }); // More than `Supervisor` refuses to repeat.
@@ -61,7 +63,14 @@ export class Link extends EventEmitter<Events> {
   }
 
   sendJson(json: string): void {
-    if (this.socket?.readyState === WebSocket.OPEN) this.socket.send(json);
+    if (this.socket?.readyState !== WebSocket.OPEN) return;
+    // What is sent in one turn goes in one write, and so wakes the portal once.
+    const { wire } = this;
+    if (wire && !wire.writableCorked) {
+      wire.cork();
+      setImmediate(() => wire.uncork());
+    }
+    this.socket.send(json);
   }
 
   async untilOnline(signal: AbortSignal): Promise<void> {
@@ -94,14 +103,13 @@ export class Link extends EventEmitter<Events> {
     });
     const silence = setTimeout(() => this.giveUp(socket), SILENCE_MS);
     let cause = "";
-    let wire: Socket | undefined;
     this.socket = socket;
-    socket.on("upgrade", (response) => (wire = response.socket));
+    socket.on("upgrade", (response) => (this.wire = response.socket));
     socket.on("open", () => {
       // Any bytes count, since a ping may wait behind a long message.
-      wire?.on("data", () => silence.refresh());
+      this.wire?.on("data", () => silence.refresh());
       silence.refresh();
-      this.greet(wire?.localAddress);
+      this.greet(this.wire?.localAddress);
     });
     socket.on("error", (error) => (cause ||= error.message || "the connection was refused"));
     socket.on("unexpected-response", (_, { statusCode }) => {

@@ -20,7 +20,10 @@ export const inputs = (platform: Pick<Platform, "layering">, files: JobFiles): S
     const large = await LargeInputs.among(stored, platform, files, attempt);
     await placeAll(wanted, attempt.signal, (input) => place(files, large, attempt, input));
     const lent = new Set(large.lent.map(({ path }) => path));
-    for (const path of lent) await pace().then(() => unlinkSync(join(attempt.workspace.work, path)));
+    for (const path of lent) {
+      await pace();
+      unlinkSync(join(attempt.workspace.work, path));
+    }
     return {
       inputs: wanted.map(({ path }) => path).filter((path) => !lent.has(path)),
       lentInputs: large.lent,

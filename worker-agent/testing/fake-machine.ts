@@ -135,7 +135,7 @@ export class FakeMachine {
   }
 
   /** Gives the attempt's id. */
-  launch({ resources, ceiling, ...order } = {}) {
+  launch({ resources, ceiling, line, ...order } = {}) {
     const id = `1.${this.#launches++}.1`;
     this.tell({
       type: "launch",
@@ -143,6 +143,7 @@ export class FakeMachine {
       owner: "amara",
       resources: { ...RESOURCES, ...resources },
       ceiling,
+      line,
       order: { ...ORDER, ...order },
     });
     return id;

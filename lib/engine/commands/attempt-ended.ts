@@ -47,19 +47,22 @@ export function onAttemptEnded(pool: Pool, report: Sender & { id: string; end: A
 }
 
 function settleEnd(pool: Pool, attempt: Attempt, end: AttemptEnd, now: Instant): void {
-  const { id, record, job, gang } = attempt;
+  const { record, job, gang } = attempt;
   const steps = ORDINARY_STEPS.task + record.nodes.length * ORDINARY_STEPS.glance;
   const isTaken = contained(pool, job.batch, steps, () => {
     takeEnd(pool, attempt, withDiskChecked(pool, attempt, end, now), now);
     return true;
   });
-  if (!isTaken && pool.attempts.has(id)) abortAttempt(pool, attempt, "Its result could not be worked out", now);
+  if (!isTaken && record.endedAt === null) abortAttempt(pool, attempt, "Its result could not be worked out", now);
   // Its program ended well, and the job's policy has held it all the same.
   else if (!gang && record.reason === null && job.record.status.state === "held") askForEvidence(pool, attempt);
 }
 
 function takeEnd(pool: Pool, attempt: Attempt, end: AttemptEnd, now: Instant): void {
-  const { machine } = attempt;
+  const { machine, line } = attempt;
+  if (line && end.kind !== "exited") line.source = undefined;
+  // It has been given back, which says nothing against its machine.
+  if (line && line.name !== attempt.id && end.kind === "declined") return turnedAway(pool, attempt, end, now);
   if (attempt.gang && end.kind === "exited") {
     const whole = noteNodeExit(pool, attempt, attempt.gang, end, now);
     return whole && exited(pool, attempt.job.attempt ?? attempt, whole, now);

@@ -17,6 +17,7 @@ import {
 } from "@/lib/model";
 import { interrupt } from "../attempts";
 import { termsForAgent } from "../closures/older-agents";
+import { allAttemptsOn } from "../lines/membership";
 import { noteSenses } from "../placement/watch";
 import { notePhase } from "../gangs/progress";
 import { advertise, reoffer, roomOf, termsOf, vacateAll } from "../machines";
@@ -68,7 +69,7 @@ export function onHello(pool: Pool, hello: Hello, now: Instant): void {
   pool.journal.rows.machines.add(machine.record);
   notePilotHello(pool, machine, hello.secondsLeft, now);
   const listed = new Set(hello.attempts.map(({ id }) => id));
-  for (const attempt of [...machine.attempts]) {
+  for (const attempt of allAttemptsOn(machine)) {
     if (!listed.has(attempt.id)) interrupt(pool, attempt, "lost", "The agent came back without it", now);
   }
   const verdicts = hello.attempts.map(({ id, phase }) => ({

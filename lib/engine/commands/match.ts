@@ -1,7 +1,8 @@
 import { type Budget, type GangPlacement, type Placement, USUAL_BUDGET } from "@/lib/matchmaker";
-import { HOLD_CODES, type Instant, isRefusal, jobIdOf, ORDINARY_STEPS } from "@/lib/model";
+import { attemptIdOf, HOLD_CODES, type Instant, isRefusal, jobIdOf, ORDINARY_STEPS } from "@/lib/model";
 import { admitDueJobs, holdForLateness } from "../deferral";
 import { contained } from "../faults/contain";
+import { feedLine, jobsToSendAhead, type SentAhead, shouldBeginLine } from "../lines/send-ahead";
 import { costFunctionsOf } from "../placement/cost-functions";
 import { hostsOf } from "../gangs/hosts";
 import { launchGang } from "../gangs/launch";
@@ -12,17 +13,18 @@ import { viewOf } from "../queueing";
 import { settle } from "../settle";
 import type { Job } from "../state";
 
-/** Starts what can be started. `observe` sees each placement before it takes effect. */
+/** Starts what can be started, and gives the number of those jobs. `observe` sees each placement before it takes effect. */
 export function onMatch(
   pool: Pool,
   { budget = USUAL_BUDGET, observe }: { budget?: Budget; observe?: (placement: Placement | GangPlacement) => void },
   now: Instant,
-): void {
+): number {
   // Before, since a workflow that is aborted frees cores; and after, since its nodes show the states of their jobs.
   settle(pool, now);
   admitDueJobs(pool, now);
   const { matchmaker } = pool;
   const context = pool.contextAt(now);
+  let started = 0;
   for (const placements of [
     matchmaker.gangPlacements(() => hostsOf(pool, now), context),
     matchmaker.placements(context, budget, costFunctionsOf(pool, now)),
@@ -30,11 +32,20 @@ export function onMatch(
     for (const placement of placements) {
       observe?.(placement);
       dispatch(pool, placement, now);
+      started++;
+    }
+  if (!matchmaker.unfinished)
+    for (const job of jobsToSendAhead(pool, budget.placements - started, now)) {
+      dispatch(pool, job, now);
+      started++;
     }
   settle(pool, now);
+  return started;
 }
 
-function dispatch(pool: Pool, placement: Placement | GangPlacement, now: Instant): void {
+type Start = Placement | GangPlacement | SentAhead;
+
+function dispatch(pool: Pool, placement: Start, now: Instant): void {
   const batch = pool.batches.get(placement.batchId);
   const job = batch && materialise(pool, batch, placement.index);
   if (!job) throw new Error(`The matchmaker placed ${jobIdOf(placement)}, which is not an open job.`);
@@ -44,14 +55,21 @@ function dispatch(pool: Pool, placement: Placement | GangPlacement, now: Instant
   );
 }
 
-function start(pool: Pool, job: Job, placement: Placement | GangPlacement, now: Instant): void {
+function start(pool: Pool, job: Job, placement: Start, now: Instant): void {
   try {
     const hold = holdForLateness(pool, viewOf(job), now);
     if (hold) moveJob(pool, job, hold, now);
     else if ("nodes" in placement) launchGang(pool, job, placement, now);
-    else launch(pool, job, placement, now);
+    else if ("line" in placement || !shouldBeginLine(pool, job, placement)) launch(pool, job, placement, now);
+    else beginLine(pool, job, placement, now);
   } catch (error) {
     if (!isRefusal(error)) throw error;
     moveJob(pool, job, { state: "held", code: HOLD_CODES.cannotStart, reason: error.message }, now);
   }
+}
+
+function beginLine(pool: Pool, job: Job, placement: Placement, now: Instant): void {
+  const name = attemptIdOf({ ...placement, number: job.record.attempts + 1 });
+  launch(pool, job, { ...placement, line: name }, now);
+  if (job.attempt?.line) feedLine(pool, job.attempt.line, placement, now);
 }

@@ -1,5 +1,6 @@
 import { ALARM_SECONDS, type Instant, policyOptions } from "@/lib/model";
 import { isFrozen } from "../attempts";
+import { allAttemptsOn } from "../lines/membership";
 import { reoffer, roomOf } from "../machines";
 import { Pool } from "../pool";
 import { neighboursOf, noteGoodWake } from "../power/wake-up";
@@ -16,7 +17,7 @@ const dozesUnasked = (pool: Pool, machine: Machine): boolean =>
  */
 export function onSleepRequest(pool: Pool, sender: Sender, now: Instant): void {
   const machine = pool.machineOf(sender);
-  if (!machine || ![...machine.attempts].every(isFrozen)) return; // A launch is on its way.
+  if (!machine || !allAttemptsOn(machine).every(isFrozen)) return; // A launch is on its way.
   if (machine.offer?.reservation?.forecast.gathered.isWhole) return; // A gang waits only for others to wake.
   noteGoodWake(pool, machine);
   const neighbours = neighboursOf(pool, machine);

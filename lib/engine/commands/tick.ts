@@ -4,6 +4,7 @@ import { followClosures } from "../closures/follow";
 import { displaceByRank } from "../displace";
 import { contained } from "../faults/contain";
 import { reviewFrozenJobs } from "../freezing/review";
+import { allAttemptsOn } from "../lines/membership";
 import { saveBeforeStops } from "../placement/warnings";
 import { watchRooms } from "../placement/watch";
 import { reoffer } from "../machines";
@@ -27,7 +28,7 @@ export function onTick(pool: Pool, now: Instant): void {
     if (machine.link.state === "suspect" && machine.link.leaseEndsAt <= now) {
       giveUpOn(pool, machine, now);
       // A PC may be put to sleep with its frozen jobs, which wait for as long as that is expected to pay.
-      for (const attempt of [...machine.attempts].filter((each) => !isFrozen(each)))
+      for (const attempt of allAttemptsOn(machine).filter((each) => !isFrozen(each)))
         interrupt(pool, attempt, "lost", "The machine stopped answering", now);
     }
     followWake(pool, machine, now);

@@ -6,6 +6,7 @@ import {
   ownerStateAt,
   type PolicyPreset,
   type PoolSample,
+  shownCountsOf,
 } from "@/lib/model";
 import { isFrozen } from "../attempts";
 import { conditionOf } from "../machines";
@@ -94,8 +95,9 @@ export function totalsOf(pool: Pool): PoolTotals {
     totals.coresInUse += coresInUse(machine);
   }
   for (const { record } of pool.batches.values()) {
-    totals.jobsRunning += record.counts.active;
-    totals.jobsQueued += record.counts.queued;
+    const { active, queued } = shownCountsOf(record);
+    totals.jobsRunning += active;
+    totals.jobsQueued += queued;
   }
   return totals;
 }

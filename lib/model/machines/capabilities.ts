@@ -17,6 +17,7 @@ export const CAPABILITIES = {
   snapshot: "take and restore snapshots of a job's processes",
   shell: "open a shell in a job",
   "list-files": "show a running job's files",
+  lines: "keep jobs waiting in line, and start each when the one before has ended",
 } as const;
 
 export type Capability = keyof typeof CAPABILITIES;

@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import pLimit from "p-limit";
-import { onAttemptEnded, onCheckpoint, type Sender } from "@/lib/engine";
+import { hasWorkBehind, onAttemptEnded, onCheckpoint, type Sender } from "@/lib/engine";
 import { checkpointsOf, formatBytes, invalid, LIMITS, messageOf, type Product } from "@/lib/model";
 import { type AttemptReport, attemptReport, type FromAgent, LONG_MESSAGE_CHARACTERS } from "@/lib/protocol";
 import { parseWith } from "../http/json";
@@ -71,10 +71,13 @@ export class AttemptReports {
     const { loop } = this.services;
     const isSnapshot = report.type === "checkpoint" && report.snapshot !== undefined;
     if (!this.hasFiles(sender, report.id, productsIn(report), isSnapshot)) return this.askAgain(sender, report.id);
+    const attempt = loop.pool.attemptOn(loop.pool.machineOf(sender), report.id);
     // Adding to a copy of the message would be tens of times slower.
     if (report.type === "ended")
-      return loop.post((pool, now) => onAttemptEnded(pool, Object.assign(report, sender), now));
-    this.deliveries.supersede(loop.pool.attemptOn(loop.pool.machineOf(sender), report.id), report.products);
+      return loop[attempt && hasWorkBehind(attempt) ? "mention" : "post"]((pool, now) =>
+        onAttemptEnded(pool, Object.assign(report, sender), now),
+      );
+    this.deliveries.supersede(attempt, report.products);
     loop.post((pool, now) => onCheckpoint(pool, Object.assign(report, sender), now));
   }
 

@@ -28,9 +28,10 @@ export class Deliveries {
   }
 
   /** All that the pool's live attempts may yet name. */
-  hashesIn({ attempts }: Pool): Set<string> {
+  hashesIn({ attempts, sentAhead }: Pool): Set<string> {
     const hashes = new Set<string>();
-    for (const attempt of attempts.values()) for (const hash of this.sizes.get(attempt)?.keys() ?? []) hashes.add(hash);
+    for (const attempt of [...attempts.values(), ...sentAhead.values()])
+      for (const hash of this.sizes.get(attempt)?.keys() ?? []) hashes.add(hash);
     return hashes;
   }
 

@@ -128,7 +128,7 @@ export class CommitLoop extends EventEmitter<Events> {
       return false;
     }
     const budget = { ...USUAL_BUDGET, placements: MOST_STARTS_PER_COMMIT - this.starts };
-    onMatch(this.pool, { budget, observe: () => this.starts++ }, Date.now());
+    this.starts += onMatch(this.pool, { budget }, Date.now());
     return true;
   }
 

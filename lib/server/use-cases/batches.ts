@@ -1,18 +1,14 @@
-import { type BatchRecord, JOB_STATES, type Member } from "@/lib/model";
+import { type BatchRecord, JOB_STATES, type Member, shownCountsOf } from "@/lib/model";
 import type { Batch } from "@/lib/protocol";
 import { runOfStageKey } from "../matlab/stages";
 import { memberNamed } from "./sharing";
 import { type Call, ownerFilter, reachableBatch, reachableJobs, timeText, type UseCase } from "./use-case";
 
 /** What changes while its jobs start and end. */
-export const progressOf = ({
-  counts,
-  changeCount,
-  memo,
-}: BatchRecord): Pick<Batch, "counts" | "revision" | "dormantSeconds"> => ({
-  counts,
-  revision: changeCount,
-  dormantSeconds: (memo.dormantMs ?? 0) / 1000,
+export const progressOf = (record: BatchRecord): Pick<Batch, "counts" | "revision" | "dormantSeconds"> => ({
+  counts: shownCountsOf(record),
+  revision: record.changeCount,
+  dormantSeconds: (record.memo.dormantMs ?? 0) / 1000,
 });
 
 function present(record: BatchRecord): Batch {

@@ -1,10 +1,10 @@
-import { accessSync, constants, lstatSync, type Stats } from "node:fs";
+import { accessSync, constants, lstatSync, readdirSync, type Stats } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { baseName, formatBytes, formatCount, isConfined, LIMITS, type OutputRole, someOf } from "@/lib/model";
 import { withSlashes } from "../../platform/files";
 import { isLink, mayBeAnothers } from "../../platform/symlinks";
-import { pace } from "../../pacing";
+import { isSmallFolder, pace } from "../../pacing";
 import { type Baseline, isAsGiven } from "./baseline";
 import { withoutBulk } from "./bulk";
 import { Unpacked } from "./unpacked";
@@ -43,6 +43,9 @@ export function shallowestFirst<Each extends Pick<Found, "path">>(all: Each[]): 
   const depths = all.map((each) => ({ each, depth: each.path.split("/").length }));
   return depths.sort((one, other) => one.depth - other.depth).map(({ each }) => each);
 }
+
+const list = async (folder: string): Promise<string[]> =>
+  isSmallFolder(lstatSync(folder)) ? readdirSync(folder) : readdir(folder);
 
 function unlessRefused<Result>(call: () => Result): Result | undefined {
   try {
@@ -150,7 +153,7 @@ export class Search {
   }
 
   private async namesIn(folder: string): Promise<string[]> {
-    const names = await readdir(join(this.work, folder)).catch(() => this.skip("special", folder || ".") ?? []);
+    const names = await list(join(this.work, folder)).catch(() => this.skip("special", folder || ".") ?? []);
     return names.sort().map((name) => (folder ? `${folder}/${name}` : name));
   }
 

@@ -47,7 +47,10 @@ export class Unpacking {
       await this.place(entry, listed, signal);
     }
     // Last, since a folder may be read-only, and gets a new time from whatever is put in it.
-    for (const entry of entries.toReversed()) if (entry.kind !== "name") await pace().then(() => this.stamp(entry));
+    for (const entry of entries.toReversed()) {
+      await pace();
+      if (entry.kind !== "name") this.stamp(entry);
+    }
     this.baseline.beganMs = Math.min(this.baseline.beganMs, times.beganMs);
   }
 

@@ -10,6 +10,7 @@ import { pollUntil, readIfThere } from "./processes";
 
 /** Room for bubblewrap and the kernel's own records, which are not the job's doing. */
 const WRAPPERS_MIB = 8;
+const OWN_PREFIX = `sandbox-${process.pid}-`;
 const PAGE_OUT_STEP_BYTES = 32 * 1024 ** 2;
 
 /** Writes a control file, and says whether the kernel took it. Which ones there are depends on its version and set-up. */
@@ -24,6 +25,8 @@ function tryWrite(path: string, value: string | number): boolean {
 
 /** Cgroups for jobs, beneath the agent's own, which is all that it ever touches. */
 export class Cgroups {
+  private made = 0;
+
   private constructor(
     private readonly folder: string,
     private readonly pidsFolder: string | undefined,
@@ -54,6 +57,11 @@ export class Cgroups {
     return new Cgroup(join(this.folder, name), this.pidsFolder && join(this.pidsFolder, name));
   }
 
+  /** One that serves one job after another, and goes when this agent does. */
+  lasting(): Cgroup {
+    return this.named(`${OWN_PREFIX}${++this.made}`);
+  }
+
   /** Ends whatever an agent that was killed has left. */
   async clear(): Promise<void> {
     for (const cgroup of this.all()) await cgroup.remove();
@@ -66,7 +74,7 @@ export class Cgroups {
 
   /** For the moment of exit, when nothing can be awaited. An agent that has taken over keeps its own. */
   private removeNow(): void {
-    const own = this.all().filter(({ folder }) => basename(folder).startsWith(`launcher-${process.pid}-`));
+    const own = this.all().filter(({ folder }) => basename(folder).startsWith(OWN_PREFIX));
     for (let tries = 0; tries < 50 && own.filter((cgroup) => cgroup.killAll()).length > 0; tries++)
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
     for (const cgroup of own) cgroup.removeFolders();
@@ -113,6 +121,7 @@ export class Cgroup {
   private hasMemory = false;
   private isFrozen = false;
   private takenMicros = 0;
+  private processLimit: number | undefined;
 
   /** `pidsFolder` is its counterpart in cgroup v1, if the `pids` controller is there. */
   constructor(
@@ -143,7 +152,8 @@ export class Cgroup {
   limitProcesses(most: number): void {
     if (!this.hasPids) return;
     const held = Number(readIfThere(join(this.pidsFolder, "pids.current")));
-    tryWrite(join(this.pidsFolder, "pids.max"), held + most + WRAPPER_PROCESSES);
+    const limit = held + most + WRAPPER_PROCESSES;
+    if (limit !== this.processLimit) tryWrite(join(this.pidsFolder, "pids.max"), (this.processLimit = limit));
   }
 
   wasRefusedProcess(): boolean {
@@ -168,11 +178,11 @@ export class Cgroup {
     this.set("memory.swap.max", 0);
   }
 
-  /** Makes it ready for another job. False if what the last one did could be held against the next. */
+  /** Makes it ready for another job. False if memory that the last one has left could be held against the next. */
   reset(): boolean {
     if (this.isFrozen) this.freeze(false);
     const heldBytes = this.hasMemory ? Number(readIfThere(join(this.folder, "memory.current"))) : 0;
-    return heldBytes < (WRAPPERS_MIB / 2) * 1024 ** 2 && !this.wasOutOfMemory() && !this.wasRefusedProcess();
+    return heldBytes < (WRAPPERS_MIB / 2) * 1024 ** 2;
   }
 
   /** What its processes have used since the last call. */

@@ -11,6 +11,8 @@ import { refuseMountsAndRoot, type Setup } from "../setup";
 import { endLeftovers, openAttemptsFolder, takeAccount } from "./account";
 import { Cgroups } from "./cgroups";
 import { openSnapshots } from "./criu";
+import { KeptSandboxes } from "./kept";
+import { TEMP } from "./places";
 import { confineWithoutSandbox } from "./unsandboxed-job";
 import { Watchdog } from "./watchdog";
 import { linuxImages } from "./images";
@@ -21,7 +23,7 @@ import { confineOn } from "./network/confine";
 import { linuxPower } from "./power";
 import { readIfThere } from "./processes";
 import { releaseIn } from "./release";
-import { Sandbox, TEMP } from "./sandbox";
+import { Sandbox } from "./sandbox";
 import { LinuxSensors } from "./sensors";
 import { unpackersCpuSeconds } from "./unpacking/sandbox";
 import { unpackTarInSandbox } from "./unpacking/tar";
@@ -91,6 +93,8 @@ async function strongestIsolation(options: PlatformOptions, tag: string, cgroups
   const sandbox = Sandbox.open(options, asRoot, pipes);
   if (sandbox instanceof Sandbox) {
     const launchers = new Launchers(cgroups);
+    // Without root, a job's uid would own the folder that is a kept sandbox's root.
+    const kept = asRoot && cgroups ? new KeptSandboxes(options.folder, cgroups, pipes) : undefined;
     return {
       isolation: "sandbox",
       tempAsSeen: TEMP,
@@ -103,9 +107,12 @@ async function strongestIsolation(options: PlatformOptions, tag: string, cgroups
       images: sandbox.canChangeRoot ? linuxImages(options) : undefined,
       unpackTar: unpackTarInSandbox,
       userAccounts: asRoot ? linuxUserAccounts : undefined,
-      confine: (workspace, setup, network) => sandbox.confine(workspace, setup, launchers, network),
-      endedCpuSeconds: () => launchers.endedCpuSeconds,
-      close: () => launchers.close(),
+      confine: (workspace, setup, network) => sandbox.confine(workspace, setup, { launchers, kept }, network),
+      endedCpuSeconds: () => launchers.endedCpuSeconds + (kept?.endedCpuSeconds ?? 0),
+      close() {
+        launchers.close();
+        kept?.close();
+      },
     };
   }
   const watchdog = new Watchdog();

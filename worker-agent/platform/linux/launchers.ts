@@ -11,7 +11,7 @@ import type { Namespace } from "./network/namespace";
 
 /** Once jobs have neither started nor ended for this long, just one launcher is kept waiting. */
 const LINGER_MS = 1_000;
-const TIED_TO_AGENT = ["/usr/bin/setpriv", "--pdeathsig=KILL"];
+export const TIED_TO_AGENT = ["/usr/bin/setpriv", "--pdeathsig=KILL"];
 
 export interface Streams {
   stdin: string;
@@ -92,7 +92,6 @@ export class Launchers {
   /** Nobody waits for a sandbox's first process, so the time of a job that has ended shows only in its cgroup. */
   endedCpuSeconds = 0;
   private waiting: Launcher[] = [];
-  private made = 0;
   private lastEndedAt = -Infinity;
   private readonly isReusable = spawnSync(TIED_TO_AGENT[0] ?? "", [...TIED_TO_AGENT.slice(1), "true"]).status === 0;
   private readonly idleTimer = setTimeout(() => this.keep(1), LINGER_MS).unref();
@@ -140,6 +139,6 @@ export class Launchers {
   }
 
   private make(namespace?: Namespace): Launcher {
-    return new Launcher(this.cgroups?.named(`launcher-${process.pid}-${++this.made}`), this.isReusable, namespace);
+    return new Launcher(this.cgroups?.lasting(), this.isReusable, namespace);
   }
 }

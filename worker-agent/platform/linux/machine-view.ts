@@ -27,6 +27,8 @@ const RESOLVERS = "/etc/resolv.conf";
 export interface MachineView {
   first: string[];
   last: string[];
+  /** The paths at which it shows something of the machine. */
+  places: string[];
 }
 
 /** It leaves a place for each of `mountTargets`. */
@@ -62,6 +64,7 @@ export function viewOf({ shared, hidden }: PlatformOptions, mountTargets: string
       ...showing((path) => !isInSys(path)),
     ],
     last: showing(isInSys),
+    places: [...visible, ...files],
   };
 }
 

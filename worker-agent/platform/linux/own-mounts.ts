@@ -8,8 +8,10 @@ import type { View } from "../own-computer";
 import type { Command } from "../platform";
 import { variablesFor, wordsOf } from "../posix";
 import { programOnPath } from "../programs";
+import { KEPT_IN_IMAGE } from "./job-folders";
 import { bindMounts, imageView, orderMounts } from "./mounts";
-import { IMAGE_PATH, KEPT_IN_IMAGE, TEMP, WORK } from "./sandbox";
+import { TEMP, WORK } from "./places";
+import { IMAGE_PATH } from "./sandbox";
 
 export function canUseBubblewrap(): boolean {
   const program = programOnPath("bwrap");

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { Unrunnable } from "../../errors";
 import { programOnPath } from "../programs";
 import { Workspace } from "../../attempt/workspace";
 import type { NamedPipes } from "../named-pipes";
@@ -15,20 +15,21 @@ import { foldersToRestore, restoring } from "./criu/commands";
 import { programsFolderIn } from "./criu/programs";
 import { enteringFromOutside } from "./enter-sandbox";
 import { devicesFor, withVisibleGpus } from "./gpu-devices";
+import { imageFolders, jobsOwnFolders, ownFolders } from "./job-folders";
+import type { KeptSandboxes } from "./kept";
+import { confineInKept, type SandboxMaking } from "./kept/confine";
 import type { Launchers } from "./launchers";
 import { type MachineView, viewOf } from "./machine-view";
-import { bindMounts, enteringImage, IMAGE_ROOT, imageView, orderMounts } from "./mounts";
+import { bindMounts, enteringImage, IMAGE_ROOT, orderMounts } from "./mounts";
 import { asAgentsUserAgain, type NetworkLease } from "./network";
+import { runInNewSandbox } from "./new-sandbox-run";
 import { mountOverlay, refreshingOverlay, tryOverlay } from "./overlay";
+import { TEMP, WORK } from "./places";
+import { type SandboxRun, type Started, stdinOf } from "./sandbox-run";
 import { startSandboxed } from "./sandboxed-job";
 import { dropPrivileges, FIRST_UID, handOver, jobAccountName, takeUid, writeAccountFiles } from "./uids";
 import { becoming } from "./user-accounts";
 
-export const WORK = "/scratch";
-export const TEMP = "/tmp";
-
-/** An image cannot know these, so a job in one sees the machine's. */
-export const KEPT_IN_IMAGE = ["/sys", "/etc/hosts", "/etc/resolv.conf"];
 /** For a job's programs in an image that sets no path of its own. */
 export const IMAGE_PATH = ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"];
 
@@ -44,6 +45,19 @@ const NAMESPACES = [
 const JOINED_NAMESPACES = ["--mount", "--pid", "--ipc", "--uts", "--cgroup"];
 /** Root builds the sandbox and only then becomes the job's uid, which could not have reached the folders. */
 const MAY_CHANGE_UID = ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"];
+
+export interface Starters {
+  launchers: Launchers;
+  /** It needs root and cgroups. */
+  kept: KeptSandboxes | undefined;
+}
+
+function checkedForNul(command: Command): Command {
+  const variables = Object.entries({ ...command.inherited, ...command.environment }).flat();
+  if ([command.executable.path, ...command.arguments, ...variables].some((word) => word.includes("\0")))
+    throw new Unrunnable("An argument or a variable holds a NUL character");
+  return command;
+}
 
 /** Runs jobs in bubblewrap. All of a job's processes are in one PID namespace, which dies with it or with the agent. */
 export class Sandbox {
@@ -79,7 +93,29 @@ export class Sandbox {
     return asRoot && sandbox.tryOut() === undefined ? sandbox : `bubblewrap does not work here (${failure})`;
   }
 
-  async confine(workspace: Workspace, setup: Setup, launchers: Launchers, network: NetworkLease): Promise<Confinement> {
+  async confine(workspace: Workspace, setup: Setup, starters: Starters, network: NetworkLease): Promise<Confinement> {
+    const { kept, launchers } = starters;
+    const { batch } = setup;
+    const pays = batch !== undefined && !this.entersFromOutside && kept?.paysFor(batch) === true;
+    const inKept = pays ? await confineInKept(kept, this.forKept, workspace, setup, network) : undefined;
+    const confinement = inKept ?? (await this.confineInNew(workspace, setup, network, launchers));
+    const began = performance.now();
+    return {
+      start: (command) => confinement.start(checkedForNul(command)),
+      mayHaveSideEffects: () => setup.mounts.some(({ isWritable, source }) => isWritable && source !== workspace.temp),
+      close() {
+        if (batch !== undefined) kept?.noteEnd(batch, performance.now() - began);
+        return confinement.close();
+      },
+    };
+  }
+
+  private async confineInNew(
+    workspace: Workspace,
+    setup: Setup,
+    network: NetworkLease,
+    launchers: Launchers,
+  ): Promise<Pick<Confinement, "start" | "close">> {
     const gpus = await devicesFor(setup.gpus);
     const { layers = [] } = setup;
     const toOverlay = layers.length > 0 ? await mountOverlay(workspace, layers, network.enter, this.asRoot) : [];
@@ -87,11 +123,12 @@ export class Sandbox {
     const folders = [...user, ...network.bubblewrap, ...this.foldersFor(workspace, setup, gpus.files)];
     const { account } = setup;
     if (account) await handOver(workspace, account.uid);
-    const own = this.asRoot && !account ? await takeUid(workspace, () => true) : undefined;
+    const own = this.asRoot && !account ? await takeUid(workspace) : undefined;
     // Without root, a job owns its pipes, and could spoil them.
     const pipes = this.asRoot ? this.pipes.keptFor(setup.user) : this.pipes;
-    const start = (command: Command, outputs: OutputPipes): JobProcess =>
-      startSandboxed(launchers, {
+    const start = (command: Command, outputs: OutputPipes): JobProcess => {
+      const stdin = stdinOf(command, workspace.work);
+      const run = runInNewSandbox(launchers, {
         entering: [
           ...keepingTo(setup.limits.mostCores),
           ...toOverlay,
@@ -103,31 +140,55 @@ export class Sandbox {
         network,
         program: this.programLine(withVisibleGpus(command, gpus), setup),
         restoring: command.restores === undefined ? undefined : (rlimit) => restoring(setup.root !== undefined, rlimit),
-        forDumps: () => ({
-          programs: programsFolderIn(this.options.folder),
-          jobsOwn: jobsOwnFolders(setup),
-          shared: this.options.shared,
-        }),
-        streams: { ...outputs, stdin: command.stdin === undefined ? "/dev/null" : join(workspace.work, command.stdin) },
+        streams: { ...outputs, stdin },
         pipes,
-        limits: setup.limits,
-        mostProcesses: processLimitFor(this.options, setup.limits),
-        hasOwnUid: own !== undefined,
-        forGuests: {
-          pipes: this.pipes,
-          joining: (firstPid) => [
-            ...keepingTo(setup.limits.mostCores),
-            ...toOverlay,
-            ...this.joining(firstPid, folders, account ?? own?.uid),
-          ],
-          programLine: (guest) => this.programLine(withVisibleGpus(guest, gpus), setup),
-        },
       });
+      const joining = (firstPid: number): string[] => [
+        ...toOverlay,
+        ...this.joining(firstPid, folders, account ?? own?.uid),
+      ];
+      return this.watch(run, { setup, network, gpus, outputs, stdin, joining, hasOwnUid: own !== undefined });
+    };
     return {
       start: (command) => withOutputPipes(pipes, workspace, command, (outputs) => start(command, outputs)),
-      mayHaveSideEffects: () => setup.mounts.some(({ isWritable, source }) => isWritable && source !== workspace.temp),
       close: () => Promise.resolve(own?.release()),
     };
+  }
+
+  private get forKept(): SandboxMaking {
+    return {
+      options: this.options,
+      path: this.path,
+      shownPlaces: this.usualView.places,
+      bubblewrap: [...this.bubblewrap, ...MAY_CHANGE_UID],
+      showing: (mounts) => {
+        const { first, last } = this.viewFor(mounts);
+        return [...first, ...this.accounts, ...bindMounts(mounts, ""), ...last];
+      },
+      joining: (firstPid, uid) => this.joining(firstPid, [], uid),
+      watch: (run, started) => this.watch(run, started),
+    };
+  }
+
+  private watch(run: SandboxRun, { setup, network, gpus, outputs, stdin, joining, hasOwnUid }: Started): JobProcess {
+    return startSandboxed(run, {
+      network,
+      forDumps: () => ({
+        programs: programsFolderIn(this.options.folder),
+        jobsOwn: jobsOwnFolders(setup),
+        shared: this.options.shared,
+        pipes: outputs,
+        stdin,
+      }),
+      limits: setup.limits,
+      mostProcesses: processLimitFor(this.options, setup.limits),
+      hasOwnUid,
+      forGuests: {
+        pipes: this.pipes,
+        joining: (firstPid) => [...keepingTo(setup.limits.mostCores), ...joining(firstPid)],
+        programLine: (guest) => this.programLine(withVisibleGpus(guest, gpus), setup),
+      },
+    });
   }
 
   layering(): Promise<Layering | undefined> {
@@ -203,15 +264,18 @@ export class Sandbox {
     return bareCommandLine(command, IMAGE_PATH, jobFolder, TEMP, lastStep);
   }
 
+  private viewFor(mounts: Mount[]): MachineView {
+    const targets = mounts.map(({ target }) => target);
+    // A mount at the top needs no place in any of the machine's folders.
+    return targets.every((target) => dirname(target) === "/") ? this.usualView : viewOf(this.options, targets);
+  }
+
   private foldersFor(workspace: Workspace, setup: Setup, devices: string[]): string[] {
     if (setup.root !== undefined && !this.canChangeRoot)
       throw new Error("This machine cannot run a job in an image, since it allows no user namespace in a sandbox");
     // With an image, the machine's own system is there only for the programs that lead into it.
     const mounts = setup.root === undefined ? orderMounts(setup.mounts, setup.jobFolder ?? WORK) : [];
-    const targets = mounts.map(({ target }) => target);
-    // A mount at the top needs no place in any of the machine's folders.
-    const isUsual = targets.every((target) => dirname(target) === "/");
-    const view = isUsual ? this.usualView : viewOf(this.options, targets);
+    const view = this.viewFor(mounts);
     return [
       ...["--bind", workspace.temp, TEMP],
       ...view.first,
@@ -225,38 +289,4 @@ export class Sandbox {
       ...["--remount-ro", "/"],
     ];
   }
-}
-
-/** The folders of a sandbox that hold what the job was given or has made, as against the machine's own files. */
-function jobsOwnFolders({ root, jobFolder = WORK, mounts }: Setup): string[] {
-  if (root !== undefined) return [IMAGE_ROOT];
-  return [jobFolder, TEMP, "/dev", ...orderMounts(mounts, jobFolder).map(({ target }) => target)];
-}
-
-/** The job's devices, folder and mounts. `prefix` is where its root lies in the sandbox. */
-function ownFolders(
-  { workOnDisk: work, temp }: Workspace,
-  { jobFolder = WORK }: Setup,
-  devices: string[],
-  mounts: Mount[],
-  prefix: string,
-): string[] {
-  return [
-    ...devices.flatMap((file) => ["--dev-bind", file, prefix + file]),
-    ...["--dir", dirname(prefix + jobFolder), "--bind", work, prefix + jobFolder],
-    ...["--bind", temp, `${prefix}/dev/shm`],
-    ...bindMounts(mounts, prefix),
-    ...["--remount-ro", `${prefix}/dev`],
-  ];
-}
-
-function imageFolders(workspace: Workspace, setup: Setup, devices: string[], root: string): string[] {
-  const kept = KEPT_IN_IMAGE.filter((path) => existsSync(path)).map((path) => ({ source: path, target: path }));
-  const mounts = orderMounts([...kept, ...setup.mounts], setup.jobFolder ?? WORK);
-  return [
-    ...imageView(root, [{ source: workspace.workOnDisk, target: setup.jobFolder ?? WORK }, ...mounts]),
-    ...["--bind", workspace.temp, IMAGE_ROOT + TEMP],
-    ...["--proc", `${IMAGE_ROOT}/proc`, "--dev", `${IMAGE_ROOT}/dev`],
-    ...ownFolders(workspace, setup, devices, mounts, IMAGE_ROOT),
-  ];
 }

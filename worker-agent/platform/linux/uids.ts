@@ -16,24 +16,32 @@ export const lockUid = (uid: number): Promise<(() => void) | undefined> => tryLo
 
 let next = Math.floor(Math.random() * UID_COUNT);
 
-/** Gives the workspace to a uid that no other job on the machine has, until it is released. */
-export async function takeUid(
-  workspace: Workspace,
-  isFree: (uid: number) => boolean,
-): Promise<{ uid: number; release: () => void }> {
+export interface LockedUid {
+  uid: number;
+  release: () => void;
+}
+
+/** A uid that no other job on the machine has, until it is released. */
+export async function lockFreeUid(isFree: (uid: number) => boolean = () => true): Promise<LockedUid> {
   for (let tried = 0; tried < UID_COUNT; tried++) {
     const uid = FIRST_UID + (next++ % UID_COUNT);
     const release = await lockUid(uid);
-    if (!release) continue;
-    try {
-      if (isFree(uid)) return await handOver(workspace, uid).then(() => ({ uid, release }));
-    } catch (error) {
-      release();
-      throw error;
-    }
-    release();
+    if (release && isFree(uid)) return { uid, release };
+    release?.();
   }
   throw new Error(`All ${UID_COUNT} uids for jobs are in use.`);
+}
+
+/** Gives the workspace to such a uid. */
+export async function takeUid(workspace: Workspace, isFree?: (uid: number) => boolean): Promise<LockedUid> {
+  const locked = await lockFreeUid(isFree);
+  try {
+    await handOver(workspace, locked.uid);
+    return locked;
+  } catch (error) {
+    locked.release();
+    throw error;
+  }
 }
 
 /** Its name inside a sandbox. */

@@ -15,6 +15,8 @@ const MOST_CLOSED_CONNECTIONS = 1_000;
 /** As the kernel's tables spell them. */
 const TCP_STATES = { timeWait: "06", listening: "0A" };
 
+const KERNELS_PACKETS = /^Icmp6OutType(?:13[1-6]|143)\s+(\d+)/gm;
+
 export interface NetworkPlan {
   /** Without one there is no way out. */
   helper?: HelperProgram;
@@ -33,6 +35,7 @@ export class JobNetwork {
   private helper: Helper | undefined;
   private readonly relays: Relays;
   private readonly inTurn = pLimit(1);
+  private counted = { all: NaN, kernels: 0 };
   private followed: PcNetwork | undefined;
 
   private constructor(
@@ -71,7 +74,10 @@ export class JobNetwork {
   get sentCount(): number {
     if (!this.helper) return this.relays.uses + this.failedTries;
     const packets = Number(new RegExp(`${ADAPTER}:(?: *\\d+){9} +(\\d+)`).exec(this.namespace.read("dev"))?.[1]);
-    const kernels = sumOf(this.namespace.read("snmp6"), /^Icmp6OutType(?:13[1-6]|143)\s+(\d+)/gm);
+    // This table is slow to read, and its counts cannot rise unless that of all packets does.
+    if (packets !== this.counted.all)
+      this.counted = { all: packets, kernels: sumOf(this.namespace.read("snmp6"), KERNELS_PACKETS) };
+    const { kernels } = this.counted;
     // While a helper was away the two counts may have drifted apart, so that a packet could hide in the difference.
     return Math.max(packets - kernels, 0) + this.relays.uses + this.helper.restarts * 2 ** 32;
   }
