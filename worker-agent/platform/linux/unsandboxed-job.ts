@@ -43,12 +43,14 @@ export function confineWithoutSandbox(options: UnsandboxedOptions): Confinement 
   const { workspace, mostProcesses, pipes, cgroup, account } = options;
   const entering = [...(cgroup?.create() ?? []), ...options.enteringNetwork];
   cgroup?.limitProcesses(mostProcesses);
+  const unguard = cgroup && options.watchdog.guardCgroup(cgroup.folder);
   return {
     start: (command) =>
       withOutputPipes(pipes, workspace, command, (outputs) => startProgram(options, entering, command, outputs)),
     mayHaveSideEffects: () => true,
     async close() {
       await cgroup?.remove();
+      unguard?.();
       account?.release();
     },
   };
