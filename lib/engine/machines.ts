@@ -3,6 +3,7 @@ import { Offer } from "@/lib/matchmaker";
 import {
   type Closure,
   closureAt,
+  didYouMean,
   type Instant,
   isStopped,
   machineAd,
@@ -63,9 +64,10 @@ export const closureOf = (pool: Pool, machine: Machine, now: Instant): Closure |
 
 export function roomNamed(pool: Pool, name: string): RoomRecord {
   const room = pool.rooms.get(name);
-  if (!room || room.isRemoved)
-    throw new Refusal("not-found", `There is no room ${name}. Create it with: gleaner room set ${name}`);
-  return room;
+  if (room && !room.isRemoved) return room;
+  const known = [...pool.rooms.values()].filter(({ isRemoved }) => !isRemoved).map((each) => each.name);
+  const remedy = didYouMean(name, known) || ` If it should exist, create it with: gleaner room set ${name}`;
+  throw new Refusal("not-found", `There is no room ${name}.${remedy}`);
 }
 
 /** One that has not been revoked. */

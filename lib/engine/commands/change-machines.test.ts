@@ -77,7 +77,7 @@ test("only the PCs that a neighbour can reach are woken, and revoked ones leave 
 
 test.each([
   [{ action: "disable", filter: { names: ["lab-1", "lab-9"] } }, "There is no machine lab-9."],
-  [{ action: "disable", filter: { room: "labs" } }, "There is no room labs."],
+  [{ action: "disable", filter: { room: "labs" } }, "There is no room labs. Did you mean"],
   [{ action: "disable", filter: { constraint: "Cpus >" } }, "The constraint cannot be read"],
   [{ action: "disable", filter: {}, room: "lab" }, "Only a move takes a room"],
   [{ action: "move", filter: {} }, "Name the room"],
