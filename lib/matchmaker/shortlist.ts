@@ -22,9 +22,6 @@ const MANY = 32;
 /** What that takes for a machine, beside trying it. */
 const WORK_IN_BULK = 0.05;
 const LEADERS = 96;
-/** If the job's requirements leave fewer of the leaders than this, so many times as many are taken. */
-const FEWEST_LEADERS = 4;
-const WIDENING = 4;
 const SAMPLED_ONE_IN = 16;
 /** On a reserved machine a job may be evicted, so this is added to its place in the order. */
 const RESERVED = 2 ** 50;
@@ -143,7 +140,8 @@ export class Shortlist {
     const changed = open.since(this.version);
     this.version = open.version;
     search.work += changed.length * WORK_IN_BULK;
-    const slots = this.leadersAmong(changed, search) ?? this.sifted(changed, search);
+    const slots = this.leadersAmong(changed, search);
+    if (slots.length >= MANY) shape.sift(slots, search.context);
     const ranks = slots.length >= MANY ? shape.ranksAt(slots, search.context) : undefined;
     return slots.map((slot, at) => {
       const rank = ranks?.[at] ?? NaN;
@@ -155,23 +153,16 @@ export class Shortlist {
     });
   }
 
-  private sifted(slots: number[], { context }: Search): number[] {
-    if (slots.length >= MANY) this.shape.sift(slots, context);
-    return slots;
-  }
-
-  /** Raises the floor to leave out all but the best ranked that may suit the job, unless those have once proved too few. */
-  private leadersAmong(slots: number[], search: Search): number[] | undefined {
-    const ranks = this.needsAll || slots.length < 2 * LEADERS ? undefined : this.shape.ranksAt(slots, search.context);
-    if (!ranks) return undefined;
-    const sample = sortedSample(ranks);
-    for (let count = LEADERS; ; count *= WIDENING) {
-      const floor = sample.at(-count / SAMPLED_ONE_IN) ?? -Infinity;
-      const leaders = this.sifted(slotsReaching(floor, slots, ranks), search);
-      if (leaders.length < FEWEST_LEADERS && floor > -Infinity) continue;
-      this.floor = Math.max(this.floor, floor);
-      return leaders;
-    }
+  /** Raises the floor to leave out all but the best ranked, unless those have once proved too few. */
+  private leadersAmong(slots: number[], { context }: Search): number[] {
+    const ranks = this.needsAll || slots.length < 2 * LEADERS ? undefined : this.shape.ranksAt(slots, context);
+    if (!ranks) return slots;
+    const floor = roughlyTheTop(ranks, LEADERS);
+    this.floor = Math.max(this.floor, floor);
+    const leaders: number[] = [];
+    // A rank that the column lacks is NaN, and may be any.
+    for (let at = 0; at < slots.length; at++) if (!((ranks[at] ?? NaN) < floor)) leaders.push(slots[at] ?? 0);
+    return leaders;
   }
 
   private rankAt(slot: number, search: Search): number {
@@ -199,18 +190,12 @@ export class Shortlist {
   };
 }
 
-function sortedSample(numbers: Float64Array): Float64Array {
+/** A number that about so many reach, going by a sample. */
+function roughlyTheTop(numbers: Float64Array, count: number): number {
   const sample = new Float64Array(Math.floor(numbers.length / SAMPLED_ONE_IN));
   for (let at = 0; at < sample.length; at++) {
     const number = numbers[at * SAMPLED_ONE_IN] ?? NaN;
     sample[at] = Number.isNaN(number) ? -Infinity : number;
   }
-  return sample.sort();
-}
-
-function slotsReaching(floor: number, slots: number[], ranks: Float64Array): number[] {
-  const reaching: number[] = [];
-  // A rank that the column lacks is NaN, and may be any.
-  for (let at = 0; at < slots.length; at++) if (!((ranks[at] ?? NaN) < floor)) reaching.push(slots[at] ?? 0);
-  return reaching;
+  return sample.sort().at(-count / SAMPLED_ONE_IN) ?? -Infinity;
 }
