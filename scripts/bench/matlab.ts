@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { formatCount, formatSeconds } from "@/lib/model";
 import { ROOT } from "../run.mjs";
 import { run, type ThrowawayPool } from "../throwaway-pool";
-import { cpuMs, familyCpuMs, secondsOf } from "./meters";
+import { secondsOf } from "./meters";
 
 const CALLS = 20_000;
 
@@ -17,13 +17,9 @@ export async function matlabCalls(pool: ThrowawayPool): Promise<void> {
     join(pool.folder, "project", "walk.m"),
     "function far = walk(k)\nfar = max(abs(cumsum(randn(100000, 1))));\nend\n",
   );
-  const portalBefore = cpuMs(pool.portalPid);
-  const before = familyCpuMs(process.pid);
   const pooled = await secondsOf(() =>
     pool.cli("matlab", "project/walk.m", "--jobs", String(CALLS), "--seed", "1", "--wait"),
   );
-  const between = familyCpuMs(process.pid);
-  const portalMs = cpuMs(pool.portalPid) - portalBefore;
   const loop = `addpath project; load results.mat; far = zeros(1, ${CALLS}); for k = 1:${CALLS}, gleaner_stream(1, k); far(k) = walk(k); end; assert(isequal(far, [results.far]))`;
   const serial = await secondsOf(() =>
     run("octave-cli", ["--norc", "--no-history", "--quiet", "--path", join(ROOT, "public", "matlab"), "--eval", loop], {
@@ -33,11 +29,5 @@ export async function matlabCalls(pool: ThrowawayPool): Promise<void> {
   console.log(`Floor, one Octave loop, which also checks every result: ${formatSeconds(serial)}`);
   console.log(
     `${formatCount(CALLS)} calls on two agents, to results.mat on the disk: ${formatSeconds(pooled)}, ${(pooled / serial).toFixed(2)} times the floor`,
-  );
-  const pooledMs = between - before;
-  const serialMs = familyCpuMs(process.pid) - between;
-  console.log(
-    `CPU: ${formatSeconds(pooledMs / 1000)}, of which the portal took ${formatSeconds(portalMs / 1000)}. ` +
-      `That is ${(pooledMs / serialMs).toFixed(2)} times the floor's ${formatSeconds(serialMs / 1000)}`,
   );
 }

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 
 export async function millisecondsOf(work: () => Promise<unknown>): Promise<number> {
   const start = performance.now();
@@ -19,25 +19,12 @@ export const residentMiB = (pid: number): number => statusMiB(pid, "VmRSS");
 /** Since it started. */
 export const peakMiB = (pid: number): number => statusMiB(pid, "VmHWM");
 
-const statOf = (pid: number): string[] =>
-  readFileSync(`/proc/${pid}/stat`, "utf8")
-    .replace(/^.*\) /s, "")
-    .split(" ");
-
 /** Of all its threads. Linux counts in hundredths of a second. */
 export function cpuMs(pid: number): number {
-  const fields = statOf(pid);
+  const fields = readFileSync(`/proc/${pid}/stat`, "utf8")
+    .replace(/^.*\) /s, "")
+    .split(" ");
   return 10 * (Number(fields[11]) + Number(fields[12]));
-}
-
-/** The same with all its descendants, also those that have ended. */
-export function familyCpuMs(pid: number): number {
-  const children = readdirSync(`/proc/${pid}/task`).flatMap(
-    (thread) => readFileSync(`/proc/${pid}/task/${thread}/children`, "utf8").match(/\d+/g) ?? [],
-  );
-  const fields = statOf(pid);
-  const ofEnded = 10 * (Number(fields[13]) + Number(fields[14]));
-  return children.reduce((sum, child) => sum + familyCpuMs(Number(child)), cpuMs(pid) + ofEnded);
 }
 
 export const ms = (milliseconds: number): string => `${milliseconds.toFixed(milliseconds < 10 ? 1 : 0)} ms`;
