@@ -61,7 +61,9 @@ test("a reader follows a batch and fetches it, and no reply or download shows a 
 test("a group that may steer can do that, and nothing that is the owner's", async () => {
   const { batch, id } = await pool.submit(bashJob("sleep 600"), as(amara));
   const job = `${id}.0`;
-  expect((await pool.cli(["batch", "share", id, "--group", "lob"], as(amara))).stderr).toBe("There is no group lob.\n");
+  expect((await pool.cli(["batch", "share", id, "--group", "lob"], as(amara))).stderr).toMatch(
+    /^There is no group lob\.\nThe manual says more: /,
+  );
   await pool.ok(["batch", "share", id, "--group", "lab", "--steer"], as(amara));
   for (const words of [
     ["hold", id],

@@ -37,7 +37,7 @@ test("an agent updates once its job has ended, and is still the new one after a 
   gate.open();
   expect((await pool.cli(["wait", id], { cwd })).code).toBe(0);
   await expect.poll(() => pool.machine("old")).toMatchObject({ link: "online", version: VERSION, isUpdateDue: false });
-  expect(await pool.ok(["room", "update", "old"])).toContain("No agent in old lacks");
+  expect(await pool.ok(["room", "update", "old"])).toContain("No agent in old needs an update");
   expect((await pool.run(bashJob("true"))).code).toBe(0);
   expect((await agent.kill()).code).toBe(0);
   const restarted = await earlierAgent("old");

@@ -160,22 +160,10 @@ software
 software
   .command("sources")
   .description('see and change where builds get their packages (admins only); "none" removes a setting')
-  .option(
-    "--conda-mirror <url>",
-    "a mirror to use in place of https://conda.anaconda.org, with a folder for each channel",
-    `in place of ${SOURCE_WORDS.condaMirror.usual}`,
-  )
-  .option(
-    "--pip-index <url>",
-    "an index to use in place of https://pypi.org/simple",
-    `in place of ${SOURCE_WORDS.pipIndex.usual}`,
-  )
-  .option(
-    "--cran-mirror <url>",
-    "a mirror to use in place of the repositories that a renv.lock names",
-    `in place of ${SOURCE_WORDS.cranMirror.usual}`,
-  )
-  .option("--proxy <url>", "a proxy to use in place of each agent's own", `in place of ${SOURCE_WORDS.proxy.usual}`)
+  .option("--conda-mirror <url>", `a mirror to use in place of ${SOURCE_WORDS.condaMirror.usual}`)
+  .option("--pip-index <url>", `an index to use in place of ${SOURCE_WORDS.pipIndex.usual}`)
+  .option("--cran-mirror <url>", `a mirror to use in place of ${SOURCE_WORDS.cranMirror.usual}`)
+  .option("--proxy <url>", `a proxy to use in place of ${SOURCE_WORDS.proxy.usual}`)
   .action(async (options: Partial<SoftwareSources>) => {
     const client = connect();
     const changed = Object.entries(options).map(([key, url]) => [key, url === "none" ? "" : url] as const);
