@@ -12,7 +12,7 @@ function lackingHelp(command: Command, above = "gleaner"): string[] {
   ];
 }
 
-/** The third thing that declares an option is its default, and never more help. */
+/** Commander takes a second text after the help as the default value. */
 const wordyDefaults = (command: Command): unknown[] => [
   ...[...command.options, ...command.registeredArguments]
     .map(({ defaultValue }): unknown => defaultValue)

@@ -61,7 +61,7 @@ function shuffled<Item>(items: Item[], choices: RandomChoices): Item[] {
 /** The faults come when some share of the results is on the user's disk, or now and then during the submission or the correction. */
 async function play(testbed: Testbed, work: Work, faults: Fault[], choices: RandomChoices): Promise<Outcome> {
   const share = choices.chance(0.15) ? 0 : choices.between(1, Math.ceil(work.size / 3));
-  const due = (work.rightAtFirst % work.size) + share;
+  const due = work.resultsBeforeCorrection + share;
   const delays = faults.map(() => choices.between(0, share === 0 ? 600 : 100));
   let isOver = false;
   const outcome = seeThrough(testbed, work).finally(() => (isOver = true));

@@ -50,9 +50,9 @@ export class Work {
       writeFileSync(join(folder, name), text);
   }
 
-  /** How many jobs succeed without a correction. */
-  get rightAtFirst(): number {
-    return this.kind === "corrected" ? Math.ceil(this.size / 2) : this.size;
+  /** It is 0 for a batch that needs no correction. */
+  get resultsBeforeCorrection(): number {
+    return this.kind === "corrected" ? Math.ceil(this.size / 2) : 0;
   }
 
   correct(): void {
