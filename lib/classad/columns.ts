@@ -12,7 +12,13 @@ export interface Column {
 
 /** Below this, sums and products of integers are exact, and so is the whole part of a quotient. */
 const EXACT = 2 ** 52;
-const exact = (number: number): number => (number < EXACT && number > -EXACT ? number : NaN);
+const isExact = (number: number): boolean => Math.abs(number) < EXACT;
+
+/** With `? number : NaN` in place of the two branches, V8 puts each number on the heap, which takes three times as long. */
+function store(numbers: Float64Array, at: number, number: number): void {
+  if (isExact(number)) numbers[at] = number;
+  else numbers[at] = NaN;
+}
 
 export function columnTypeOf(value: Value): Column["type"] | undefined {
   const type = typeof value;
@@ -20,11 +26,12 @@ export function columnTypeOf(value: Value): Column["type"] | undefined {
 }
 
 export const numberInColumn = (value: Value, type: Column["type"] | undefined): number =>
-  typeof value === type ? exact(Number(value)) : NaN;
+  typeof value === type && isExact(Number(value)) ? Number(value) : NaN;
 
-export function constantColumn(value: Value, length: number): Column {
+/** Writes over `numbers`. */
+export function constantColumn(value: Value, numbers: Float64Array): Column {
   const type = columnTypeOf(value) ?? "number";
-  return { type, numbers: new Float64Array(length).fill(numberInColumn(value, type)) };
+  return { type, numbers: numbers.fill(numberInColumn(value, type)) };
 }
 
 /** Each writes over its left side. There is a loop for each, since a call for each number would take most of the time. */
@@ -32,18 +39,22 @@ type Operation = (left: Float64Array, right: Float64Array) => void;
 
 const ARITHMETIC: Partial<Record<BinaryOperator, Operation>> = {
   "+"(a, b) {
-    for (let at = 0; at < a.length; at++) a[at] = exact((a[at] ?? NaN) + (b[at] ?? NaN));
+    for (let at = 0; at < a.length; at++) store(a, at, (a[at] ?? NaN) + (b[at] ?? NaN));
   },
   "-"(a, b) {
-    for (let at = 0; at < a.length; at++) a[at] = exact((a[at] ?? NaN) - (b[at] ?? NaN));
+    for (let at = 0; at < a.length; at++) store(a, at, (a[at] ?? NaN) - (b[at] ?? NaN));
   },
   "*"(a, b) {
-    for (let at = 0; at < a.length; at++) a[at] = exact((a[at] ?? NaN) * (b[at] ?? NaN));
+    for (let at = 0; at < a.length; at++) store(a, at, (a[at] ?? NaN) * (b[at] ?? NaN));
   },
   "/"(a, b) {
-    for (let at = 0; at < a.length; at++) a[at] = exact((a[at] ?? NaN) / (b[at] ?? NaN));
+    for (let at = 0; at < a.length; at++) store(a, at, (a[at] ?? NaN) / (b[at] ?? NaN));
   },
 };
+
+function dropFractions(numbers: Float64Array): void {
+  for (let at = 0; at < numbers.length; at++) numbers[at] = Math.trunc(numbers[at] ?? NaN);
+}
 
 /** The outcomes when the left side is less, equal and greater. */
 const COMPARISONS: Partial<Record<BinaryOperator, [number, number, number]>> = {
@@ -86,7 +97,7 @@ export function binaryColumn(operator: BinaryOperator, left: Column, right: Colu
   }
   operate(numbers, right.numbers);
   if (left.type === "number" || right.type === "number") return { type: "number", numbers };
-  if (operator === "/") for (let at = 0; at < numbers.length; at++) numbers[at] = Math.trunc(numbers[at] ?? NaN);
+  if (operator === "/") dropFractions(numbers);
   return { type: "bigint", numbers };
 }
 
@@ -106,7 +117,9 @@ export function conditionalColumn({ numbers }: Column, then: Column, otherwise: 
   const isOneType = then.type === otherwise.type;
   for (let at = 0; at < numbers.length; at++) {
     const truth = truthOf(numbers[at] ?? NaN);
-    numbers[at] = (truth === 1 ? then.numbers[at] : truth === 0 && isOneType ? otherwise.numbers[at] : NaN) ?? NaN;
+    if (truth === 1) numbers[at] = then.numbers[at] ?? NaN;
+    else if (truth === 0 && isOneType) numbers[at] = otherwise.numbers[at] ?? NaN;
+    else numbers[at] = NaN;
   }
   return { type: then.type, numbers };
 }

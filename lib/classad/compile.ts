@@ -25,7 +25,8 @@ export function compile(expr: Expr): Compiled {
   return { expr, closure: closureOf(expr), steps, constant };
 }
 
-function sizeOf(expr: Expr): number {
+/** In steps of an evaluation. */
+export function sizeOf(expr: Expr): number {
   // Members of lists and ads pay for themselves when they are read.
   if (expr.kind === "list" || expr.kind === "ad") return 1 + childrenOf(expr).length;
   if (expr.kind === "literal" && typeof expr.value === "string") return 1 + Math.floor(expr.value.length / 100);

@@ -9,7 +9,7 @@ export {
   unaryColumn,
   worksOnColumns,
 } from "./columns";
-export { compile } from "./compile";
+export { compile, sizeOf } from "./compile";
 export type { Context } from "./evaluation";
 export { problemsIn } from "./functions";
 export { softwareParts } from "./functions/software";

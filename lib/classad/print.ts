@@ -59,15 +59,18 @@ export function printScalar(value: Scalar, style: Style = "native"): string {
  * With `indent`, lists and ads are laid out over lines, as `unparse()` does it.
  */
 export function printExpr(expr: Expr, style: Style = "native", indent?: number): string {
-  const print = (child: Expr): string => printExpr(child, style, indent);
-  const exact = style === "htcondor";
   const characters = expr.kind === "literal" && typeof expr.value === "string" ? expr.value.length : 0;
   spendWork(STEPS_TO.printNode + characters / 4);
+  if (expr.kind === "literal") return printScalar(expr.value, style);
+  if (expr.kind !== "name") return printBranch(expr, style, indent);
+  return style === "htcondor" && expr.name.toLowerCase() === "parent" ? `'${expr.name}'` : printName(expr.name);
+}
+
+/** Apart from the leaves, which are most of what is printed and need no closure. */
+function printBranch(expr: Exclude<Expr, { kind: "literal" | "name" }>, style: Style, indent?: number): string {
+  const print = (child: Expr): string => printExpr(child, style, indent);
+  const exact = style === "htcondor";
   switch (expr.kind) {
-    case "literal":
-      return printScalar(expr.value, style);
-    case "name":
-      return exact && expr.name.toLowerCase() === "parent" ? `'${expr.name}'` : printName(expr.name);
     case "select":
       return `${expr.isAbsolute ? "" : print(expr.from)}.${printName(expr.name)}`;
     case "subscript":

@@ -28,6 +28,8 @@ export class OpenOffers {
   private readonly closedSlots = new Map<string, number>();
   /** The slot of each recent change, by its version, in a ring. */
   private readonly changes = new Int32Array(REMEMBERED_CHANGES);
+  /** The slots of all the open machines, which each new shape asks for. It is dropped when one comes or goes. */
+  private all: number[] | undefined;
 
   get size(): number {
     return this.offers.length - this.closedSlots.size;
@@ -47,6 +49,7 @@ export class OpenOffers {
     this.openings++;
     if (!this.has(offer)) {
       offer.slot = this.slotFor(offer.name);
+      this.all = undefined;
       this.joinedAt[offer.slot] = this.version + 1;
       this.offers[offer.slot] = offer;
       offer.serial ??= this.openings;
@@ -79,6 +82,7 @@ export class OpenOffers {
   delete(offer: Offer): void {
     if (!this.has(offer)) return;
     this.offers[offer.slot] = undefined;
+    this.all = undefined;
     this.changedAt[offer.slot] = 0;
     this.closedSlots.set(offer.name, offer.slot);
     offer.slot = -1;
@@ -90,15 +94,19 @@ export class OpenOffers {
 
   /** The slots of the machines that have come or changed since that version. */
   since(version: number): number[] {
+    if (version === 0) return (this.all ??= this.scanSince(0)).slice();
+    if (this.version - version >= Math.min(REMEMBERED_CHANGES, this.offers.length)) return this.scanSince(version);
     const slots: number[] = [];
-    if (this.version - version >= Math.min(REMEMBERED_CHANGES, this.offers.length)) {
-      for (let slot = 0; slot < this.offers.length; slot++) if ((this.changedAt[slot] ?? 0) > version) slots.push(slot);
-      return slots;
-    }
     for (let next = version + 1; next <= this.version; next++) {
       const slot = this.changes[next % REMEMBERED_CHANGES] ?? 0;
       if (this.changedAt[slot] === next) slots.push(slot);
     }
+    return slots;
+  }
+
+  private scanSince(version: number): number[] {
+    const slots: number[] = [];
+    for (let slot = 0; slot < this.offers.length; slot++) if ((this.changedAt[slot] ?? 0) > version) slots.push(slot);
     return slots;
   }
 }

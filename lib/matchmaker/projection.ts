@@ -1,8 +1,8 @@
 import { CHANGING, type ConstantValue, type Offer } from "./offer";
 import type { OpenOffers } from "./open-offers";
 
-/** For a machine of which the projection shows something that can change. */
-export const NO_CLASS = -1;
+/** For a machine of which the projection shows something that can change. It is an index, so that loops need not test for it. */
+export const NO_CLASS = 0;
 /** Classes of machines that have since changed would otherwise pile up. */
 const MOST_CLASSES = 100_000;
 
@@ -11,8 +11,8 @@ type Tree = Map<ConstantValue, Tree | number>;
 
 /** The machine attributes that some expression reads. Machines of one class look the same through it. */
 export class Projection {
-  /** Classes are numbered from 0. */
-  classCount = 0;
+  /** With `NO_CLASS`, which is the first. */
+  classCount = 1;
   /** Rises when the numbering starts afresh. */
   generation = 0;
   private tree: Tree = new Map();
@@ -69,7 +69,7 @@ export class Projection {
     if (this.classCount < MOST_CLASSES) return;
     this.tree = new Map<ConstantValue, number>();
     this.version = 0;
-    this.classCount = 0;
+    this.classCount = 1;
     this.generation++;
   }
 }

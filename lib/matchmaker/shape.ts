@@ -237,7 +237,7 @@ export class Shape implements PilotNeeds {
     return this.rank ? rankFrom(this.tried(1, () => this.rank?.valueOn(offer, context))) : 0;
   }
 
-  /** The same for many open machines at once. NaN stands where only `rankOn` can tell. */
+  /** The same for many open machines at once. NaN stands where only `rankOn` can tell. The next `ranksAt` or `sift` of any shape writes over them. */
   ranksAt(slots: number[], context: Context): Float64Array | undefined {
     return this.tried(slots.length, () => this.rank?.columnAt(slots, context).numbers);
   }

@@ -80,14 +80,19 @@ export class Shares {
 
   /** Negative if the next core is the first user's: by their groups, then by themselves, then by turns. */
   compare(one: string, other: string, now: Instant): number {
-    const groupLoad = (user: string): number =>
-      (this.groupCores.get(this.groupNameOf(user)) ?? 0) / (this.groupOf(user)?.weight ?? 1);
-    const load = (user: string): number => (this.coresOf(user) + 1) * this.priorityOf(user, now);
     return (
-      groupLoad(one) - groupLoad(other) ||
-      load(one) - load(other) ||
+      this.groupLoadOf(one) - this.groupLoadOf(other) ||
+      this.loadOf(one, now) - this.loadOf(other, now) ||
       (this.lastTurns.get(one) ?? 0) - (this.lastTurns.get(other) ?? 0)
     );
+  }
+
+  private groupLoadOf(user: string): number {
+    return (this.groupCores.get(this.groupNameOf(user)) ?? 0) / (this.groupOf(user)?.weight ?? 1);
+  }
+
+  private loadOf(user: string, now: Instant): number {
+    return (this.coresOf(user) + 1) * this.priorityOf(user, now);
   }
 
   /** How many more cores the limits on the user and on their group allow. */

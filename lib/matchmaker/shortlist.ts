@@ -140,9 +140,10 @@ export class Shortlist {
     const changed = open.since(this.version);
     this.version = open.version;
     search.work += changed.length * WORK_IN_BULK;
+    const isInBulk = changed.length >= MANY;
     const slots = this.leadersAmong(changed, search);
-    if (slots.length >= MANY) shape.sift(slots, search.context);
-    const ranks = slots.length >= MANY ? shape.ranksAt(slots, search.context) : undefined;
+    if (isInBulk) shape.sift(slots, search.context);
+    const ranks = isInBulk ? shape.ranksAt(slots, search.context) : undefined;
     return slots.map((slot, at) => {
       const rank = ranks?.[at] ?? NaN;
       this.versions.push(open.changedAt[slot] ?? 0);
@@ -192,10 +193,13 @@ export class Shortlist {
 
 /** A number that about so many reach, going by a sample. */
 function roughlyTheTop(numbers: Float64Array, count: number): number {
-  const sample = new Float64Array(Math.floor(numbers.length / SAMPLED_ONE_IN));
-  for (let at = 0; at < sample.length; at++) {
-    const number = numbers[at * SAMPLED_ONE_IN] ?? NaN;
-    sample[at] = Number.isNaN(number) ? -Infinity : number;
+  // The greatest of the sample, in rising order. Few numbers get in, so this is quicker than sorting them all.
+  const top = new Float64Array(count / SAMPLED_ONE_IN).fill(-Infinity);
+  for (let at = 0; at < numbers.length; at += SAMPLED_ONE_IN) {
+    const number = numbers[at] ?? NaN;
+    if (!(number > (top[0] ?? NaN))) continue;
+    top[0] = number;
+    top.sort();
   }
-  return sample.sort().at(-count / SAMPLED_ONE_IN) ?? -Infinity;
+  return top[0] ?? -Infinity;
 }

@@ -44,9 +44,9 @@ test("what is worked out for all machines at once is what each would give alone"
     fc.property(expression, (text) => {
       const term = terms.of(parseExpr(text), job);
       const compiled = compile(parseExpr(text));
-      const { type, numbers } = term.columnAt(slots, context);
       const sifted = [...slots];
       term.sift(sifted, context);
+      const { type, numbers } = term.columnAt(slots, context);
       const kept = new Set(sifted);
       return slots.every((slot) => {
         const value = evaluate(compiled, job, open.at(slot).ad, context);
@@ -59,4 +59,12 @@ test("what is worked out for all machines at once is what each would give alone"
     { seed: 1, numRuns: 600 },
   );
   expect(known).toBeGreaterThan(30_000);
+});
+
+test("operands keep apart in an expression that is deeper than the buffers that are kept", () => {
+  const open = poolOf(270);
+  const text = `${"Whole - (".repeat(21)}1${")".repeat(21)}`;
+  const slots = open.since(0);
+  const { numbers } = new Terms(open).of(parseExpr(text), new ClassAd()).columnAt(slots, context);
+  expect([...numbers]).toEqual(slots.map((slot) => 7 * slot - 1));
 });

@@ -14,6 +14,8 @@ import {
   type Expr,
   isTrue,
   numberInColumn,
+  type Scalar,
+  sizeOf,
   unaryColumn,
   type Value,
   withoutBrackets,
@@ -22,6 +24,7 @@ import {
 import type { AttributeColumn } from "./attribute-table";
 import type { Offer } from "./offer";
 import type { OpenOffers } from "./open-offers";
+import { OperandStack } from "./operand-stack";
 import { NO_CLASS, Projection } from "./projection";
 import { emptyReach, keyOfJobSide, reachExpression, textOf } from "./reach";
 
@@ -37,7 +40,7 @@ export class Term {
   private type: Column["type"] | undefined;
   private generation = 0;
   private compiledOnce: Compiled | undefined;
-  private parts: (Term | Expr)[] | undefined;
+  private parts: (Term | Scalar)[] | undefined;
 
   constructor(
     private readonly expr: Expr,
@@ -70,40 +73,59 @@ export class Term {
   sift(slots: number[], context: Context): void {
     const { projection } = this;
     if (!projection) return;
-    if (!this.hasFewClasses) return hasCall(this.expr) ? undefined : dropZeros(slots, this.columnAt(slots, context));
+    if (this.hasFewClasses) slots.length = this.siftByClass(slots, projection, context);
+    else if (!hasCall(this.expr)) slots.length = dropZeros(slots, this.columnAt(slots, context));
+  }
+
+  /** Moves the slots that stay to the front, and counts them. */
+  private siftByClass(slots: number[], projection: Projection, context: Context): number {
     const classes = projection.classesBySlot();
     const holds = new Int8Array(projection.classCount).fill(-1);
+    holds[NO_CLASS] = 1;
     let kept = 0;
     for (let at = 0; at < slots.length; at++) {
       const slot = slots[at] ?? 0;
       const id = classes[slot] ?? NO_CLASS;
-      if (id !== NO_CLASS && holds[id] === -1) holds[id] = this.holdsAt(slot, context);
-      if (id === NO_CLASS || holds[id] === 1) slots[kept++] = slot;
+      if (holds[id] === -1) holds[id] = Number(isTrue(this.valueAt(slot, context)));
+      // An addition, since the processor would often guess a branch wrong.
+      slots[kept] = slot;
+      kept += holds[id] ?? 0;
     }
-    slots.length = kept;
+    return kept;
   }
 
-  private holdsAt(slot: number, context: Context): number {
-    return Number(isTrue(evaluate(this.compiled, this.job, this.terms.open.at(slot).ad, context)));
+  private valueAt(slot: number, context: Context): Value {
+    return evaluate(this.compiled, this.job, this.terms.open.at(slot).ad, context);
   }
 
-  /** Its values on these open machines, where they are numbers that cannot change. */
-  columnAt(slots: number[], context: Context): Column {
-    const { expr, projection } = this;
-    if (!projection) return constantColumn(undefined, slots.length);
-    if (this.attribute && this.isJustAnAttribute)
-      return { type: this.attribute.type ?? "number", numbers: gather(this.attribute.numbers, slots) };
-    if (this.hasFewClasses || !isOperation(expr) || (!this.parts && this.compiled.steps > MOST_STEPS))
-      return this.columnByClass(slots, projection.classesBySlot(), context);
-    this.parts ??= childrenOf(expr).map((part) => (part.kind === "literal" ? part : this.terms.of(part, this.job)));
-    const [first, second, third] = this.parts.map((part) =>
-      part instanceof Term
-        ? part.columnAt(slots, context)
-        : constantColumn(part.kind === "literal" ? part.value : undefined, slots.length),
-    );
+  /**
+   * Its values on these open machines, where they are numbers that cannot change. They lie on the stack of operands at
+   * `depth`, so the next column of any term writes over them.
+   */
+  columnAt(slots: number[], context: Context, depth = 0): Column {
+    const { expr, projection, attribute } = this;
+    const numbers = this.terms.operands.at(depth, slots.length);
+    if (!projection) return constantColumn(undefined, numbers);
+    if (attribute && this.isJustAnAttribute)
+      return { type: attribute.type ?? "number", numbers: gather(attribute.numbers, slots, numbers) };
+    if (this.hasFewClasses || !isOperation(expr) || (!this.parts && sizeOf(expr) > MOST_STEPS)) {
+      this.gatherByClass(slots, projection.classesBySlot(), context, numbers);
+      return { type: this.type ?? "number", numbers };
+    }
+    const [first, second, third] = this.columnsOfParts(slots, context, depth);
     if (first && second && third) return conditionalColumn(first, second, third);
     if (first && second && expr.kind === "binary") return binaryColumn(expr.operator, first, second);
-    return first && expr.kind === "unary" ? unaryColumn(expr.operator, first) : constantColumn(undefined, slots.length);
+    return first && expr.kind === "unary" ? unaryColumn(expr.operator, first) : constantColumn(undefined, numbers);
+  }
+
+  private columnsOfParts(slots: number[], context: Context, depth: number): Column[] {
+    const { terms, job } = this;
+    this.parts ??= childrenOf(this.expr).map((part) => (part.kind === "literal" ? part.value : terms.of(part, job)));
+    return this.parts.map((part, at) =>
+      part instanceof Term
+        ? part.columnAt(slots, context, depth + at)
+        : constantColumn(part, terms.operands.at(depth + at, slots.length)),
+    );
   }
 
   /** If it reads only one. */
@@ -122,25 +144,29 @@ export class Term {
     return this.projection?.keys.length === 0 || this.attribute?.hasFewValues === true;
   }
 
-  private columnByClass(slots: number[], classes: Int32Array, context: Context): Column {
+  private gatherByClass(slots: number[], classes: Int32Array, context: Context, numbers: Float64Array): void {
+    const byClass = this.numbersForAllClasses();
+    for (let at = 0; at < slots.length; at++) {
+      const slot = slots[at] ?? 0;
+      const id = classes[slot] ?? NO_CLASS;
+      if (byClass[id] === Infinity) byClass[id] = this.numberAt(slot, context);
+      numbers[at] = byClass[id] ?? NaN;
+    }
+  }
+
+  private numberAt(slot: number, context: Context): number {
+    const value = this.valueAt(slot, context);
+    return numberInColumn(value, (this.type ??= columnTypeOf(value)));
+  }
+
+  private numbersForAllClasses(): Float64Array {
     this.followProjection();
     const count = this.projection?.classCount ?? 0;
-    if (this.numbers.length < count) {
-      const longer = new Float64Array(Math.ceil(1.25 * count)).fill(Infinity);
-      longer.set(this.numbers);
-      this.numbers = longer;
-    }
-    const byClass = this.numbers;
-    const numbers = new Float64Array(slots.length);
-    for (let at = 0; at < slots.length; at++) {
-      const id = classes[slots[at] ?? 0] ?? NO_CLASS;
-      if (id !== NO_CLASS && byClass[id] === Infinity) {
-        const value = evaluate(this.compiled, this.job, this.terms.open.at(slots[at] ?? 0).ad, context);
-        byClass[id] = numberInColumn(value, (this.type ??= columnTypeOf(value)));
-      }
-      numbers[at] = id === NO_CLASS ? NaN : (byClass[id] ?? NaN);
-    }
-    return { type: this.type ?? "number", numbers };
+    if (this.numbers.length >= count) return this.numbers;
+    const longer = new Float64Array(Math.ceil(1.25 * count)).fill(Infinity);
+    longer.set(this.numbers);
+    longer[NO_CLASS] = NaN;
+    return (this.numbers = longer);
   }
 
   private followProjection(): void {
@@ -152,16 +178,16 @@ export class Term {
 }
 
 /** Nothing may follow the loop: V8 would compile it before that had ever run, and throw the code away at each call. */
-function gather(bySlot: number[], slots: number[]): Float64Array {
-  const numbers = new Float64Array(slots.length);
+function gather(bySlot: number[], slots: number[], numbers: Float64Array): Float64Array {
   for (let at = 0; at < slots.length; at++) numbers[at] = bySlot[slots[at] ?? 0] ?? NaN;
   return numbers;
 }
 
-function dropZeros(slots: number[], { numbers }: Column): void {
+/** Moves the slots that stay to the front, and counts them. */
+function dropZeros(slots: number[], { numbers }: Column): number {
   let kept = 0;
   for (let at = 0; at < slots.length; at++) if (numbers[at] !== 0) slots[kept++] = slots[at] ?? 0;
-  slots.length = kept;
+  return kept;
 }
 
 function isOperation(expr: Expr): boolean {
@@ -173,6 +199,7 @@ const hasCall = (expr: Expr): boolean => (expr.kind === "call" && !isOperation(e
 
 /** Jobs of different shapes mostly have clauses in common, and then share the work. */
 export class Terms {
+  readonly operands = new OperandStack();
   private readonly terms = new LRUCache<string, Term>({ max: 5_000 });
   private readonly projections = new LRUCache<string, Projection>({ max: 1_000 });
 

@@ -41,9 +41,11 @@ export function compileCall(name: string, args: Compiled[], compile: (expr: Expr
 }
 
 /** Calls that can only ever give ERROR, so that a description can be refused before its jobs wait for ever. */
-export function problemsIn(expr: Expr): string[] {
+export function problemsIn(expr: Expr, problems: string[] = []): string[] {
   const own = expr.kind === "call" ? problemInCall(expr.name, expr.args) : undefined;
-  return [...(own ? [own] : []), ...childrenOf(expr).flatMap(problemsIn)];
+  if (own) problems.push(own);
+  for (const child of childrenOf(expr)) problemsIn(child, problems);
+  return problems;
 }
 
 function problemInCall(name: string, args: Expr[]): string | undefined {
