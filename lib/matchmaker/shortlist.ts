@@ -17,6 +17,14 @@ export interface Search {
   work: number;
 }
 
+interface Candidates {
+  slots: number[];
+  /** Machines that rank below this have been left out. */
+  floor: number;
+}
+
+const allOf = (slots: number[]): Candidates => ({ slots, floor: -Infinity });
+
 /** From so many machines on, clauses and ranks are worked out for all of them at once. */
 const MANY = 32;
 /** What that takes for a machine, beside trying it. */
@@ -141,8 +149,8 @@ export class Shortlist {
     this.version = open.version;
     search.work += changed.length * WORK_IN_BULK;
     const isInBulk = changed.length >= MANY;
-    const slots = this.leadersAmong(changed, search);
-    if (isInBulk) shape.sift(slots, search.context);
+    const { slots, floor } = isInBulk ? this.candidatesAmong(changed, search.context) : allOf(changed);
+    this.floor = Math.max(this.floor, floor);
     const ranks = isInBulk ? shape.ranksAt(slots, search.context) : undefined;
     return slots.map((slot, at) => {
       const rank = ranks?.[at] ?? NaN;
@@ -154,16 +162,25 @@ export class Shortlist {
     });
   }
 
-  /** Raises the floor to leave out all but the best ranked, unless those have once proved too few. */
-  private leadersAmong(slots: number[], { context }: Search): number[] {
+  /** The best ranked that may meet the requirements. Uses up `slots`. */
+  private candidatesAmong(slots: number[], context: Context): Candidates {
+    // Ranking all and sifting a few is the quicker order, unless the requirements rule out just what the rank prefers.
+    const leaders = this.leadersAmong(slots, context);
+    this.shape.sift(leaders.slots, context);
+    if (leaders.slots.length > 0 || leaders.floor === -Infinity) return leaders;
+    this.shape.sift(slots, context);
+    return this.leadersAmong(slots, context);
+  }
+
+  /** Leaves out all but the best ranked, unless those have once proved too few. */
+  private leadersAmong(slots: number[], context: Context): Candidates {
     const ranks = this.needsAll || slots.length < 2 * LEADERS ? undefined : this.shape.ranksAt(slots, context);
-    if (!ranks) return slots;
+    if (!ranks) return allOf(slots);
     const floor = roughlyTheTop(ranks, LEADERS);
-    this.floor = Math.max(this.floor, floor);
     const leaders: number[] = [];
     // A rank that the column lacks is NaN, and may be any.
     for (let at = 0; at < slots.length; at++) if (!((ranks[at] ?? NaN) < floor)) leaders.push(slots[at] ?? 0);
-    return leaders;
+    return { slots: leaders, floor };
   }
 
   private rankAt(slot: number, search: Search): number {

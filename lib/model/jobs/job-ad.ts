@@ -235,12 +235,12 @@ export function jobAd(job: JobView): ClassAd {
 
 /** The same as text, which spares compiling it. */
 export function jobAdTexts(job: JobView): AdTexts {
-  const names = new Map(STANDARD_NAMES);
-  for (const name of ownNames(job)) names.set(name.toLowerCase(), name);
   const texts: [string, string][] = [];
-  for (const [key, name] of names) {
-    const expr = soundAttribute(job, key);
-    if (expr) texts.push([name, printExpr(expr)]);
+  for (const names of [STANDARD_NAMES, new Map(ownNames(job).map((name) => [name.toLowerCase(), name]))]) {
+    names.forEach((name, key) => {
+      const expr = soundAttribute(job, key);
+      if (expr) texts.push([name, printExpr(expr)]);
+    });
   }
   return Object.fromEntries(texts);
 }
