@@ -11,6 +11,8 @@ export interface Traits {
   freezing?: boolean;
   /** Larger batches, whose jobs are short enough to be sent ahead. */
   shortJobs?: boolean;
+  /** Most batches have software, which must be built for each platform first. */
+  software?: boolean;
 }
 
 export class AgentWork {
@@ -35,7 +37,8 @@ export class AgentWork {
       kind: this.choices.pick(["evicted", "evicted", "fault", "unrunnable"] as const),
       reason: "Simulated",
     };
-    this.work(agent, id, this.choices.chance(0.2) ? mishap : this.exit(id, this.choices.chance(0.1) ? 1 : 0));
+    const failureRate = agent.builds.has(id) ? 0.4 : 0.1;
+    this.work(agent, id, this.choices.chance(0.2) ? mishap : this.exit(id, this.choices.chance(failureRate) ? 1 : 0));
   }
 
   flow(): void {

@@ -11,7 +11,7 @@ test(
     const reports = SEEDS.map((seed) => simulateFaults(seed, 1_000));
     // A run that never reached these would prove nothing about them.
     const total = (part, name) => reports.reduce((sum, report) => sum + (report[part][name] ?? 0), 0);
-    for (const state of ["finished", "declined", "evicted", "lost", "aborted"])
+    for (const state of ["finished", "declined", "evicted", "lost", "aborted", "finished with a revision"])
       expect(total("attempts", state), state).toBeGreaterThan(0);
     for (const state of ["succeeded", "failed", "cancelled", "queued"])
       expect(total("jobs", state), state).toBeGreaterThan(0);
@@ -59,3 +59,21 @@ test("they hold when jobs are sent ahead too", { timeout: SEEDS.length * 20_000 
       state,
     ).toBe(true);
 });
+
+test(
+  "they hold with software too, and each job gets its own revision's build",
+  { timeout: SEEDS.length * 20_000 },
+  () => {
+    const reports = [
+      ...[1, 11, ...SEEDS.slice(8)].map((seed) => simulateFaults(seed, 800, { software: true })),
+      simulateFaults(6, 400, { software: true, shortJobs: true }),
+    ];
+    const ofBuilds = ["finished", "failed", "lost", "aborted"].map((end) => `build ${end}`);
+    for (const reached of [...ofBuilds, "job finished", "job with a revision", "job in a line"])
+      expect(
+        reports.some(({ software }) => software[reached] > 0),
+        reached,
+      ).toBe(true);
+    expect(reports.some(({ refusals }) => refusals.onRemoveSoftware > 0)).toBe(true);
+  },
+);

@@ -9,23 +9,18 @@ import {
   RECONSIDER_MS,
   type Submission,
 } from "@/lib/engine";
-import {
-  JOB_STATES,
-  type JobCounts,
-  messageOf,
-  noJobs,
-  placeholderEntry,
-  type Target,
-  type Template,
-} from "@/lib/model";
+import { messageOf, placeholderEntry, type SoftwareRecord, type Target, type Template } from "@/lib/model";
 import { AgentWork, type Traits } from "./agent-work";
 import { withSnapshots } from "./event-simulator";
+import { type FaultReport, summarise, tally } from "./fault-report";
 import type { MemoryDatabase } from "./memory-database";
 import { checkOutcome } from "./outcome";
 import { RandomChoices } from "./random-choices";
 import { assertThat } from "./assert-that";
 import { FAULTY_ATTRIBUTE, mistakesIn, uncheckedTemplate } from "./mistakes";
 import { isRefused } from "./refusals";
+import { checkSoftwareOutcome } from "./software-outcome";
+import { addAnySoftware, tendSoftware, withPlatform, withSoftware } from "./software-work";
 import { exited } from "./virtual-agent";
 import { readSteps, type Texts, workflowOf } from "./workflows";
 import {
@@ -42,22 +37,6 @@ import {
 } from "./workload";
 import { ROOM, World } from "./world";
 
-export interface FaultReport {
-  jobs: JobCounts;
-  /** How many attempts ended in each state. */
-  attempts: Record<string, number>;
-  /** How often each kind of step was taken. */
-  steps: Record<string, number>;
-  /** How often each command was refused, and so was seen to change nothing. */
-  refusals: Record<string, number>;
-  /** How often each safeguard acted. */
-  safeguards: Record<string, number>;
-  /** The entries in jobs' histories, by their kinds. */
-  events: Record<string, number>;
-  /** Attempts of several nodes by how they ended, and those that backfilled. */
-  gangs: Record<string, number>;
-}
-
 /** Drives the real engine through random work and faults, and throws if an invariant breaks after any step. */
 export function simulateFaults(seed: number, steps: number, traits: Traits = {}): FaultReport {
   const run = new FaultRun(new RandomChoices(`faults/${seed}`), traits);
@@ -70,8 +49,6 @@ export function simulateFaults(seed: number, steps: number, traits: Traits = {})
     throw new Error(`Seed ${seed}, step ${step}: ${messageOf(error)}`, { cause: error });
   }
 }
-
-const tally = (counts: Record<string, number>, name: string): void => void (counts[name] = (counts[name] ?? 0) + 1);
 
 class FaultRun {
   private readonly world: World;
@@ -93,6 +70,7 @@ class FaultRun {
     this.gangShare = choices.pick([0.1, 0.4, 0.7]);
     const machines = Array.from({ length: choices.between(3, 5) }, (_, number) => randomMachine(`pc${number}`, choices))
       .map((facts, number) => (traits.snapshots ? withSnapshots(facts, number < 3 ? "old" : "new") : facts))
+      .map((facts, number) => (traits.software ? withPlatform(facts, number) : facts))
       .map((facts) => (traits.shortJobs ? withUsualSpeed(facts) : facts));
     this.world = new World(machines, USERS[0], choices.random);
     this.agentWork = new AgentWork(this.world, choices, traits);
@@ -119,7 +97,7 @@ class FaultRun {
       assertThat(round < 2_000, "the pool never comes to rest");
       for (const wire of world.wires) while (wire.up.length > 0) world.deliverUp(wire);
       this.passTime(61_000);
-      const hasRead = this.readSteps();
+      const hasRead = this.readSteps() || world.portal.builds.step(world.now);
       world.commitAll();
       for (const wire of world.wires) while (wire.down.length > 0) world.deliverDown(wire);
       for (const agent of world.agents)
@@ -128,32 +106,11 @@ class FaultRun {
       quiet = world.portal.pool.attempts.size === 0 && !hasRead ? quiet + 1 : 0;
     }
     checkOutcome(world, this.acknowledged);
+    checkSoftwareOutcome(world);
   }
 
   report(): FaultReport {
-    const { batches, attempts } = this.world.portal.database;
-    const report: FaultReport = {
-      jobs: noJobs(),
-      attempts: {},
-      steps: this.taken,
-      refusals: this.refusals,
-      safeguards: {},
-      events: {},
-      gangs: {},
-    };
-    for (const { what } of this.world.portal.database.events) {
-      tally(report.events, what.kind);
-      if (what.kind === "safeguard") tally(report.safeguards, what.safeguard);
-    }
-    for (const { counts } of batches.values()) for (const state of JOB_STATES) report.jobs[state] += counts[state];
-    for (const { state, nodes, backfillFor, freezes, line } of attempts.values()) {
-      if (line) tally(report.attempts, `${state} in a line`);
-      if (freezes) tally(report.attempts, `${state} after a freeze`);
-      tally(report.attempts, state);
-      if (nodes.length > 1) tally(report.gangs, state);
-      if (backfillFor) tally(report.gangs, "backfill");
-    }
-    return report;
+    return { ...summarise(this.world.portal.database), steps: this.taken, refusals: this.refusals };
   }
 
   private actions(): Record<string, [weight: number, act: () => void]> {
@@ -183,7 +140,7 @@ class FaultRun {
           ),
       ],
       readSteps: [10, () => void this.readSteps()],
-      revise: [3, () => this.revise()],
+      revise: [this.traits.software ? 10 : 3, () => this.revise()],
       administer: [2, () => administer(world.portal.pool, choices, world.now)],
       edit: [2, () => this.request("onEdit", () => editAtRandom(world.portal.pool, choices))],
       mistake: [15, () => this.makeMistake()],
@@ -266,6 +223,18 @@ class FaultRun {
           ({ record: { batchId, index } }) => this.steer({ batchId, index: choices.chance(0.8) ? index : undefined }),
         ),
       ],
+      readBuilds: [this.traits.software ? 30 : 0, () => void world.portal.builds.step(world.now)],
+      tendSoftware: [
+        this.traits.software ? 4 : 0,
+        () => this.request("onRemoveSoftware", () => tendSoftware(world.portal.pool, choices, world.now)),
+      ],
+      emptyCache: [
+        this.traits.software ? 2 : 0,
+        withOne(
+          () => world.agents,
+          (agent) => agent.emptyCache(),
+        ),
+      ],
       crashPortal: [1, () => world.crashPortal(choices.chance(0.5))],
       passTime: [8, () => this.passTime(choices.pick([RECONSIDER_MS, 2 * RECONSIDER_MS, 40_000]))],
     };
@@ -292,8 +261,15 @@ class FaultRun {
   private nextTemplate(): Template {
     const { choices } = this;
     if (choices.chance(0.1)) return uncheckedTemplate(FAULTY_ATTRIBUTE);
-    if (this.traits.shortJobs && this.submissions.length % 3 === 0) return manyPlainJobs(choices);
-    return randomTemplate(choices, choices.chance(this.gangShare));
+    const isPlain = this.traits.shortJobs && this.submissions.length % 3 === 0;
+    const template = isPlain ? manyPlainJobs(choices) : randomTemplate(choices, choices.chance(this.gangShare));
+    return withSoftware(template, this.perhapsSoftware());
+  }
+
+  private perhapsSoftware(): SoftwareRecord | undefined {
+    const { world, choices } = this;
+    const hasSoftware = this.traits.software && choices.chance(0.7);
+    return hasSoftware ? addAnySoftware(world.portal.pool, choices, world.now) : undefined;
   }
 
   private submit(): void {
@@ -328,7 +304,9 @@ class FaultRun {
   private revise(): void {
     const database = this.committed();
     const { portal, now } = this.world;
-    this.request("onRevise", () => reviseAtRandom(portal.pool, database, this.texts, this.choices, now));
+    const software = this.perhapsSoftware();
+    const correct = (template: Template): Template => withSoftware(template, software);
+    this.request("onRevise", () => reviseAtRandom(portal.pool, database, this.texts, this.choices, now, correct));
   }
 
   private request(name: string, command: () => unknown): void {

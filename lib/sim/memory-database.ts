@@ -27,6 +27,7 @@ import {
   type SoftwareRecord,
   type StoredBatch,
   type StoredWorkflow,
+  type Template,
   type WorkflowContents,
 } from "@/lib/model";
 import { assertThat } from "./assert-that";
@@ -43,7 +44,7 @@ export class MemoryDatabase {
   readonly nodes = new Map<string, NodeRecord>();
   readonly pilots = new Map<number, PilotRecord>();
   private readonly sites = new Map<string, SiteRecord>();
-  private readonly software = new Map<string, SoftwareRecord>();
+  readonly software = new Map<string, SoftwareRecord>();
   private rules: Partial<PoolRules> = {};
   private readonly shares = new Map<string, ShareRecord>();
   private readonly habits = new Map<string, HabitsRecord>();
@@ -125,6 +126,12 @@ export class MemoryDatabase {
       return part?.workflowId === id ? [{ ...output, node: part.node }] : [];
     });
     return structuredClone({ record, contents, nodes, outputs });
+  }
+
+  templateOf({ batchId, revision }: AttemptRecord): Template {
+    const contents = this.contents.get(batchId)?.find((each) => each.revision === revision);
+    assertThat(contents !== undefined, `revision ${revision} of batch ${batchId} was not committed`);
+    return contents.template;
   }
 
   rowsOf(batchId: number): JobRecord[] {

@@ -13,8 +13,11 @@ import {
   REQUEST_NAMES,
   type Resources,
   rowlessRecord,
+  type SoftwareBuild,
+  type Template,
 } from "@/lib/model";
 import { assertThat } from "./assert-that";
+import { platformOf } from "./order-oracle";
 
 interface Waiting {
   batch: Batch;
@@ -35,7 +38,26 @@ function queuedJobs(pool: Pool): Waiting[] {
   );
 }
 
-function needsOn(pool: Pool, { batch, ad }: Waiting, machine: Machine, context: Context): Resources | undefined {
+const templateOf = ({ batch, index }: Waiting): Template => revisionAt(batch, index).plan.template;
+
+const buildFor = (pool: Pool, job: Waiting, machine: Machine): SoftwareBuild | undefined =>
+  pool.software
+    .get(templateOf(job).software ?? "")
+    ?.builds.find(({ platform }) => platform === platformOf(machine.record));
+
+function needsOn(pool: Pool, job: Waiting, machine: Machine, context: Context): Resources | undefined {
+  const { software, builds } = templateOf(job);
+  if (builds && builds.platform !== platformOf(machine.record)) return undefined;
+  if (software && buildFor(pool, job, machine)?.state !== "ready") return undefined;
+  return needsApartFromSoftware(pool, job, machine, context);
+}
+
+function needsApartFromSoftware(
+  pool: Pool,
+  { batch, ad }: Waiting,
+  machine: Machine,
+  context: Context,
+): Resources | undefined {
   const { record, offer, free } = machine;
   if (!offer || !takesWork(machine) || (record.isolation === "none" && record.enrolledBy !== batch.record.owner))
     return undefined;
@@ -109,4 +131,21 @@ function goesBefore({ matchmaker }: Pool, one: Waiting, other: Waiting, context:
 export function checkNothingCanStart(pool: Pool, context: Context): void {
   const idle = queuedJobs(pool).find((job) => suiting(pool, job, context).length > 0);
   assertThat(!idle, `${idle?.batch.record.id}.${idle?.index} could run, but was left waiting`);
+}
+
+/** At rest, a job that lacks only its software has a build under way, or has been held because that failed. */
+export function checkNoJobLacksABuild(pool: Pool, context: Context): void {
+  for (const job of queuedJobs(pool)) {
+    const software = pool.software.get(templateOf(job).software ?? "");
+    if (!software) continue;
+    const mayBuild = ({ record }: Machine): boolean =>
+      record.isolation !== "none" || record.enrolledBy === software.owner;
+    const states = [...pool.machines.values()]
+      .filter((machine) => mayBuild(machine) && needsApartFromSoftware(pool, job, machine, context))
+      .map((machine) => buildFor(pool, job, machine)?.state ?? "absent");
+    assertThat(
+      states.length === 0 || states.includes("building") || states.includes("ready"),
+      `${job.batch.record.id}.${job.index} waits for software whose builds are ${states.join(", ")}`,
+    );
+  }
 }

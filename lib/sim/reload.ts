@@ -17,6 +17,7 @@ export function lasting(pool: Pool): string {
     [pool.lastBatchId, pool.lastPilotId],
     ...pool.rooms.values(),
     ...pool.enrolments.values(),
+    ...pool.software.values(),
     ...[...pool.sites.values()].map(({ record, room, pilots }) => [
       record,
       room,

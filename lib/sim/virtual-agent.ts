@@ -52,6 +52,11 @@ export class VirtualAgent {
   wire: Wire | undefined;
   readonly running = new Map<string, Exclude<AttemptPhase, "ended">>();
   readonly spool = new Map<string, AttemptEnd>();
+  /** The hashes of the software that it has unpacked. They are on disk, like its spool. */
+  readonly trees = new Set<string>();
+  /** The attempts that build software. */
+  readonly builds = new Set<string>();
+  private readonly softwareOf = new Map<string, string>();
   private readonly ofGangs = new Set<string>();
   private readonly withoutNetwork = new Set<string>();
   /** What it has said of each attempt: whether it may have had side effects. */
@@ -107,7 +112,7 @@ export class VirtualAgent {
         for (const { id, verdict } of message.verdicts)
           if (verdict === "keep") this.reportSideEffects(id);
           else this.receive({ type: verdict, id }, nowSeconds);
-        return;
+        return this.trees.size > 0 ? this.reportCache() : undefined;
       case "room": {
         const condition = {
           link: "online",
@@ -166,10 +171,27 @@ export class VirtualAgent {
 
   /** It has staged its inputs. */
   start(id: string): void {
+    this.unpackSoftwareOf(id);
     if (!this.ofGangs.has(id)) return this.spawn(id);
     this.running.set(id, "ready");
     this.watcher.onReady(id);
     this.send({ type: "progress", id, phase: "ready" });
+  }
+
+  private unpackSoftwareOf(id: string): void {
+    const hash = this.softwareOf.get(id);
+    if (hash === undefined || this.trees.has(hash)) return;
+    this.trees.add(hash);
+    this.reportCache();
+  }
+
+  emptyCache(): void {
+    this.trees.clear();
+    this.reportCache();
+  }
+
+  private reportCache(): void {
+    this.send({ type: "cache", entries: Array.from(this.trees, (key) => ({ key })) });
   }
 
   private spawn(id: string): void {
@@ -276,6 +298,8 @@ export class VirtualAgent {
     if (line !== undefined) this.turns.set(id, line);
     assertThat(missingCapabilities(order.needs ?? [], this.capabilities).length === 0, `${id} needs a newer agent`);
     this.allocations.set(id, resources);
+    if (order.build) this.builds.add(id);
+    if (order.software) this.softwareOf.set(id, order.software.archive.hash);
     if (order.withoutNetwork) this.withoutNetwork.add(id);
     if (order.snapshots) this.saving.set(id, { ...order.snapshots, runSeconds: 0, workSeconds: 0 });
     for (const { platform } of order.snapshots?.restore ?? [])

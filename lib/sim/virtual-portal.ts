@@ -1,6 +1,7 @@
 import { type Effect, loadPool, onMatch, type Pool, type PoolSettings } from "@/lib/engine";
 import type { Budget } from "@/lib/matchmaker";
 import type { Changes, Instant } from "@/lib/model";
+import { BuildWatcher } from "./build-watcher";
 import { checkBackfillDelaysNothing, checkGangPlacement } from "./gang-oracle";
 import { MemoryDatabase } from "./memory-database";
 import { checkNothingCanStart, checkPlacement } from "./oracle";
@@ -15,6 +16,7 @@ interface Commit {
 /** The real engine under a commit loop whose steps the simulation takes one by one, so that it can crash between them. */
 export class VirtualPortal {
   readonly database = new MemoryDatabase();
+  readonly builds = new BuildWatcher(this);
   pool: Pool;
   private replies: (() => void)[] = [];
   private inFlight: Commit | undefined;
@@ -53,6 +55,7 @@ export class VirtualPortal {
     if (!commit) return [];
     this.inFlight = undefined;
     this.database.commit(commit.changes);
+    this.builds.noteCommit(commit.changes);
     for (const reply of commit.replies) reply();
     return commit.effects;
   }
@@ -63,6 +66,7 @@ export class VirtualPortal {
     this.inFlight = undefined;
     this.replies = [];
     this.pool = loadPool(this.database.load(), this.settings, now);
+    this.builds.restart();
   }
 
   checkReload(now: Instant): void {

@@ -13,6 +13,7 @@ import {
 import { memoryFolder, readDescription } from "@/lib/formats";
 import type { Instant, MachineFacts, RevisionTarget, Template } from "@/lib/model";
 import type { MemoryDatabase } from "./memory-database";
+import { REVISION_MARK } from "./order-oracle";
 import type { RandomChoices } from "./random-choices";
 import { batchToRevise, nextRevision, workflowToRevise } from "./revisions";
 import { storeTexts, type Texts } from "./workflows";
@@ -79,6 +80,14 @@ export const manyPlainJobs = (choices: RandomChoices): Template => templateWith(
 function templateWith(lines: string[]): Template {
   const text = ["executable = /bin/true", "transfer_executable = false", "output = out$(Process)", ...lines].join("\n");
   return readDescription("job.sub", { folder: memoryFolder({ "job.sub": text }), environment: {}, seed: 1 }).template;
+}
+
+export function withSettings(template: Template, values: Record<string, string>): Template {
+  const added = Object.entries(values).map(([key, value]) => ({ key, value }));
+  return {
+    ...template,
+    groups: template.groups.map((group) => ({ ...group, settings: [...group.settings, ...added] })),
+  };
 }
 
 export function randomMachine(name: string, choices: RandomChoices): MachineFacts {
@@ -162,13 +171,14 @@ export function editAtRandom(pool: Pool, choices: RandomChoices): void {
   });
 }
 
-/** Corrects a batch or a workflow, which may have finished, or gives its latest revision to more of its jobs. */
+/** Corrects a batch or a workflow, which may have finished, or gives its latest revision to more of its jobs. `correct` may change more of a template. */
 export function reviseAtRandom(
   pool: Pool,
   database: MemoryDatabase,
   texts: Texts,
   choices: RandomChoices,
   now: Instant,
+  correct: (template: Template) => Template,
 ): void {
   const id = choices.between(1, pool.lastBatchId + 1);
   const target = choices.pick<RevisionTarget>(["failed", "failed", "unfinished", "all", [0], [1, 2]]) ?? "failed";
@@ -180,10 +190,11 @@ export function reviseAtRandom(
   }
   const revising = batchToRevise(pool, database, id, target);
   if (!revising || revising.batch.record.part) return;
-  const { template } = currentRevisionOf(revising.batch).plan;
-  const settings = [{ key: "request_memory", value: choices.pick(["128", "256", "plenty GB"]) }];
-  const groups = template.groups.map((group) => ({ ...group, settings: [...group.settings, ...settings] }));
-  const next = isCorrected ? nextRevision(revising, { template: { ...template, groups }, files: [] }) : undefined;
+  const template = withSettings(correct(currentRevisionOf(revising.batch).plan.template), {
+    request_memory: choices.pick(["128", "256", "plenty GB"]),
+    [`MY.${REVISION_MARK}`]: String(revising.batch.record.latestRevision + 1),
+  });
+  const next = isCorrected ? nextRevision(revising, { template, files: [] }) : undefined;
   onRevise(pool, { ...revising, next }, now);
 }
 

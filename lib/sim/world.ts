@@ -1,6 +1,7 @@
 import {
   type Effect,
   onAttemptEnded,
+  onCacheReport,
   onCheckpoint,
   onCreateEnrolment,
   onDisconnect,
@@ -24,6 +25,7 @@ import {
 } from "@/lib/model";
 import { fromAgent, readMessage, toAgent } from "@/lib/protocol";
 import { assertThat } from "./assert-that";
+import { checkRevisionInOrder, checkSoftwareInOrder } from "./order-oracle";
 import { isRefused } from "./refusals";
 import { SnapshotOracle } from "./snapshot-oracle";
 import { VirtualAgent, type Wire } from "./virtual-agent";
@@ -111,6 +113,7 @@ export class World {
       if (message?.type === "side-effects") onSideEffects(pool, { ...message, ...sender }, this.now);
       if (message?.type === "checkpoint") onCheckpoint(pool, { ...message, ...sender }, this.now);
       if (message?.type === "snapshot-note") onSnapshotNote(pool, { ...message, ...sender }, this.now);
+      if (message?.type === "cache") onCacheReport(pool, { ...message, ...sender });
       if (message?.type === "ended") onAttemptEnded(pool, { ...message, ...sender }, this.now);
       wire.greeted ||= message?.type === "hello";
     };
@@ -149,6 +152,8 @@ export class World {
     if (launched && order.order.snapshots)
       this.snapshots.checkOffered(this.portal.database, launched, order.order.snapshots);
     const wire = this.wires.find((each) => each.connection === connection);
+    if (launched) checkRevisionInOrder(this.portal.database, launched, order.order);
+    if (launched && wire) checkSoftwareInOrder(this.portal.database, launched, order.order, wire.agent.facts);
     if (wire && order.type === "dismiss") this.close(wire);
     else wire?.down.push(JSON.stringify(order));
   }
