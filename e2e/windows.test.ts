@@ -3,7 +3,8 @@ import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { findProgram } from "../scripts/programs.mjs";
-import { Mirror, PREFIX } from "./testing/channel";
+import { PREFIX } from "../scripts/conda-channel";
+import { Mirror } from "./testing/channel";
 import { textIn, writeFiles } from "./testing/folders";
 import { Gate } from "./testing/gate";
 import { lacks } from "./testing/optional";

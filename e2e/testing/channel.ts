@@ -1,25 +1,23 @@
 // A conda channel, a pip index and a CRAN of the test's own, in one folder that is served on loopback.
 
 import { execFileSync } from "node:child_process";
-import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { chmodSync, createReadStream, existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
+import { createReadStream, existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { strToU8, zipSync } from "fflate";
+import { CondaChannel, PREFIX } from "../../scripts/conda-channel";
 import { writeFiles } from "./folders";
-
-/** What a package's files hold in the place of their folder, until conda installs them. */
-export const PREFIX = "/opt/anaconda1anaconda2anaconda3";
 
 export class Mirror {
   /** The paths that have been asked for. */
   requests = [];
   isDown = false;
-  #indexes = { noarch: {}, "linux-64": {}, "linux-aarch64": {}, "win-64": {} };
+  #channel;
 
   constructor(folder) {
     this.folder = folder;
+    this.#channel = new CondaChannel(folder);
   }
 
   static async start(folder) {
@@ -48,25 +46,7 @@ export class Mirror {
 
   /** Adds a package to conda-forge. Its files in `bin` can be run. */
   conda(name, version, files, depends = []) {
-    const index = { name, version, build: "0", build_number: 0, depends, subdir: "noarch", noarch: "generic" };
-    const withPrefix = Object.keys(files).filter((path) => files[path].includes(PREFIX));
-    const source = writeFiles(this.#made("sources", name + version), {
-      ...files,
-      "info/index.json": JSON.stringify(index),
-      "info/files": Object.keys(files).join("\n"),
-      "info/has_prefix": withPrefix.map((path) => `${PREFIX} text ${path}\n`).join(""),
-    });
-    for (const path of Object.keys(files)) if (path.startsWith("bin/")) chmodSync(join(source, path), 0o755);
-    const file = `${name}-${version}-0.tar.bz2`;
-    const archive = join(this.#made("conda-forge", "noarch"), file);
-    execFileSync("tar", ["-cjf", archive, "info", ...Object.keys(files)], { cwd: source });
-    const bytes = readFileSync(archive);
-    const [md5, sha256] = ["md5", "sha256"].map((kind) => createHash(kind).update(bytes).digest("hex"));
-    this.#indexes.noarch[file] = { ...index, md5, sha256, size: bytes.length };
-    for (const [subdir, packages] of Object.entries(this.#indexes))
-      writeFiles(this.#made("conda-forge", subdir), {
-        "repodata.json": JSON.stringify({ info: { subdir }, packages }),
-      });
+    this.#channel.add(name, version, files, depends);
     return this;
   }
 

@@ -1,9 +1,7 @@
 import type { Client } from "@/lib/client";
 import { allJobs } from "@/lib/cli/pages";
 import type { Output } from "@/lib/protocol";
-import { MISTAKE_CODE, type Work } from "./work";
-
-const MISTAKE = `Exited with code ${MISTAKE_CODE}`;
+import { MISTAKE, type Work } from "./work";
 
 export interface Audit {
   /** Jobs that do not have exactly one right result. */
@@ -27,13 +25,19 @@ export async function audit(api: Client, batch: number, work: Work): Promise<Aud
     if (ad?.NumJobMatches === 1) continue;
     const { attempts } = await api.call("getJob", { job: id });
     const corrected = attempts.filter((each) => work.kind !== "corrected" || each.reason !== MISTAKE);
-    const failed = corrected.filter((attempt) => attempt.state !== "finished" || attempt.reason !== null);
+    const failed = reasonsOf(corrected);
     if (corrected.length - failed.length > 1) complain("had more than one result accepted");
-    reasons.push(...failed.map((attempt) => attempt.reason ?? `An attempt is ${attempt.state}, with no reason`));
+    reasons.push(...failed);
   }
   if (seen !== work.size) problems.push(`Batch ${batch} lists ${seen} of its ${work.size} jobs`);
   return { problems, reasons };
 }
+
+/** Why each attempt that brought no result ended. */
+export const reasonsOf = (attempts: { state: string; reason: string | null }[]): string[] =>
+  attempts
+    .filter(({ state, reason }) => state !== "finished" || reason !== null)
+    .map(({ state, reason }) => reason ?? `An attempt is ${state}, with no reason`);
 
 async function outputsByJob(api: Client, batch: number): Promise<Map<number, Output[]>> {
   const byJob = new Map<number, Output[]>();

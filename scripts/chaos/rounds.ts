@@ -2,9 +2,10 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { allBatches, gather } from "@/lib/cli/pages";
 import { RandomChoices } from "@/lib/sim/random-choices";
-import { audit } from "./audit";
+import { audit, reasonsOf } from "./audit";
 import { explainsItsEnd, namesItsCause } from "./causes";
 import { type Fault, type FaultKind, FAULTS } from "./faults";
+import { drawSoftwareFaults, interruptSoftware, type SoftwareFaults } from "./software";
 import type { Testbed } from "./testbed";
 import { type Outcome, seeThrough } from "./user";
 import { KINDS_OF_WORK, Work } from "./work";
@@ -45,9 +46,16 @@ export async function runRounds(testbed: Testbed, { seed, jobs, roundJobs }: Pla
     const kinds = deck.splice(0, FAULTS_AT_ONCE);
     const faults = kinds.flatMap((kind) => FAULTS[kind]({ testbed, choices, hasTime: jobs >= LONG_RUN_JOBS }) ?? []);
     const kind = KINDS_OF_WORK[(seed + number) % KINDS_OF_WORK.length] ?? "plain";
-    const work = new Work(join(testbed.user.folder, `round-${number}`), Math.floor((jobs + number) / count), kind);
+    const size = Math.floor((jobs + number) / count);
+    const work = new Work(join(testbed.user.folder, `round-${number}`), size, kind, testbed.mirror.channel);
+    const aimed = kind === "software" ? drawSoftwareFaults(choices) : undefined;
+    if (aimed) kinds.push(aimed.atBuilder, aimed.atUnpacker);
     console.log(`${number + 1} of ${count}, ${work.size} jobs (${kind}): ${faults.map(({ what }) => what).join("; ")}`);
-    rounds.push({ ...(await play(testbed, work, faults, choices)), work, struck: new Set([...before, ...kinds]) });
+    rounds.push({
+      ...(await play(testbed, work, faults, aimed, choices)),
+      work,
+      struck: new Set([...before, ...kinds]),
+    });
     before = kinds;
   }
   return judge(testbed, rounds);
@@ -59,15 +67,26 @@ function shuffled<Item>(items: Item[], choices: RandomChoices): Item[] {
 }
 
 /** The faults come when some share of the results is on the user's disk, or now and then during the submission or the correction. */
-async function play(testbed: Testbed, work: Work, faults: Fault[], choices: RandomChoices): Promise<Outcome> {
+async function play(
+  testbed: Testbed,
+  work: Work,
+  faults: Fault[],
+  aimed: SoftwareFaults | undefined,
+  choices: RandomChoices,
+): Promise<Outcome> {
   const share = choices.chance(0.15) ? 0 : choices.between(1, Math.ceil(work.size / 3));
   const due = work.resultsBeforeCorrection + share;
   const delays = faults.map(() => choices.between(0, share === 0 ? 600 : 100));
   let isOver = false;
   const outcome = seeThrough(testbed, work).finally(() => (isOver = true));
   outcome.catch(() => {}); // It is awaited once the faults are over.
-  while (work.resultsFetched < due && !isOver) await sleep(20);
-  await Promise.all(faults.map((fault, at) => sleep(delays[at]).then(() => fault.strike())));
+  const strike = (): Promise<unknown> =>
+    Promise.all(faults.map((fault, at) => sleep(delays[at]).then(() => fault.strike())));
+  if (aimed) await interruptSoftware(testbed, aimed, strike, () => isOver);
+  else {
+    while (work.resultsFetched < due && !isOver) await sleep(20);
+    await strike();
+  }
   await outcome;
   await testbed.portal.service.untilReady();
   return outcome;
@@ -90,8 +109,17 @@ async function judge({ api, portal, pcs }: Testbed, rounds: Round[]): Promise<Fi
     for (const line of finalReport)
       note(`${name} ended: ${gistOf(line)}`, explainsItsEnd(gistOf(line), everStruck), "As a process ended");
   const batches = await gather(allBatches(api, {}));
-  if (batches.length !== rounds.length)
-    findings.problems.push(`${rounds.length} submissions made ${batches.length} batches`);
+  const builds = batches.filter(({ name }) => name.startsWith("Building "));
+  for (const { id } of builds) {
+    const struck = rounds.findLast(({ batch }) => batch < id)?.struck ?? new Set();
+    for (const message of reasonsOf((await api.call("getJob", { job: `${id}.0` })).attempts))
+      note(message, namesItsCause(message, struck), `In build ${id}`);
+  }
+  const withSoftware = rounds.filter(({ work }) => work.kind === "software").length;
+  const built = builds.filter(({ counts }) => counts.succeeded > 0).length;
+  if (built !== withSoftware) findings.problems.push(`${withSoftware} pieces of software were built ${built} times`);
+  if (batches.length - builds.length !== rounds.length)
+    findings.problems.push(`${rounds.length} submissions made ${batches.length - builds.length} batches`);
   return findings;
 }
 

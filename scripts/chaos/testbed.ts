@@ -2,11 +2,13 @@ import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Client } from "@/lib/client";
+import { USUAL_SOURCES } from "@/lib/model";
 import { freePorts } from "../free-ports";
 import { initPostgres, POSTGRES_READY } from "../postgres";
 import { ROOT } from "../run.mjs";
 import { FaultyProxy } from "./faulty-proxy";
 import { Clock } from "./clock";
+import { Mirror } from "./mirror";
 import { Service } from "./service";
 import { SmallDisk } from "./small-disk";
 
@@ -36,6 +38,7 @@ export interface Testbed {
   /** Unless the database is the embedded one. */
   postgres: Service | undefined;
   pcs: [Pc, ...Pc[]];
+  mirror: Mirror;
   user: { folder: string; faultyProxy: FaultyProxy; env: Record<string, string> };
   /** Straight to the portal, for the checks. */
   api: Client;
@@ -83,13 +86,15 @@ class Builder {
     const token = readFileSync(join(portal.folder, "admin.token"), "utf8").trim();
     const api = new Client({ url: `http://127.0.0.1:${port}`, token });
     await api.call("setRoom", { room: "lab", preset: "dedicated" });
+    const mirror = await Mirror.start(join(this.folder, "mirror"));
+    await api.call("setRules", { softwareSources: { ...USUAL_SOURCES, condaMirror: mirror.url } });
     const pc = (name: string): Promise<Pc> => this.pc(name, api, port);
     const pcs = await Promise.all([pc("pc-a"), pc("pc-b"), pc("pc-c")]);
     const home = join(this.folder, "home");
     const faultyProxy = await FaultyProxy.lay("the user", port);
     mkdirSync(home);
     const user = { folder: home, faultyProxy, env: { GLEANER_URL: faultyProxy.url, GLEANER_TOKEN: token } };
-    return { portal, postgres, pcs, user, api };
+    return { portal, postgres, pcs, mirror, user, api };
   }
 
   private async postgres(): Promise<{ postgres?: Service; DATABASE_URL?: string }> {

@@ -1,14 +1,17 @@
 import { execFile } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { GLEANER, type Testbed } from "./testbed";
-import type { Work } from "./work";
+import { MISTAKE, type Work } from "./work";
 
 /** Far beyond any fault, so that a pool which has stopped ends the run. */
 const LONGEST_COMMAND_MS = 150_000;
 const MOST_TRIES = 20;
 
 /** What the CLI says when nothing has failed: counts, advice, and why jobs are still waiting. */
-const NO_FAILURE = /^(Batch \d+: |[\d,]+ outputs? (is|are) in |Held jobs will not run until)/;
+const NO_FAILURE =
+  /^(Batch \d+: |[\d,]+ outputs? (is|are) in |Held jobs will not run until|If something needs correcting)/;
+/** What it says of the jobs that were meant to fail. */
+const OF_THE_MISTAKE = new RegExp(`^(\\d+\\.\\d+.*: failed: ${MISTAKE}$|Correct the mistake here, )`);
 
 export interface Outcome {
   batch: number;
@@ -22,8 +25,8 @@ export async function seeThrough({ user }: Testbed, work: Work): Promise<Outcome
   const gleaner = async (...args: string[]): Promise<Ran> => {
     const ran = await runCli(args, work.folder, user.env);
     const lines = ran.stderr.split("\n").filter((line) => line !== "" && !NO_FAILURE.test(line));
-    const tellsOfMistake = work.kind === "corrected" && ran.stderr.includes("gleaner rerun");
-    complaints.push(...lines.filter((line) => !(ran.isSuccess || tellsOfMistake) || line.endsWith(" Trying again.")));
+    const unplanned = work.kind === "corrected" ? lines.filter((line) => !OF_THE_MISTAKE.test(line)) : lines;
+    complaints.push(...unplanned.filter((line) => !ran.isSuccess || line.endsWith(" Trying again.")));
     return ran;
   };
   let batch: string | undefined;
@@ -35,9 +38,10 @@ export async function seeThrough({ user }: Testbed, work: Work): Promise<Outcome
       ? gleaner("wait", batch)
       : gleaner("submit", "--wait", "job.sub"));
     batch ??= /as batch (\d+)/.exec(stdout)?.[1];
-    const hasFailures = stderr.includes("gleaner rerun");
+    const hasFailures = stderr.includes("run what failed again: gleaner rerun");
     if (isSuccess || (hasFailures && work.kind !== "corrected")) return { batch: Number(batch), complaints };
     if (batch && hasFailures) {
+      if (!stderr.includes(MISTAKE)) throw new Error(`gleaner wait did not say why jobs had failed:\n${stderr}`);
       work.correct();
       await gleaner("rerun", batch);
     }

@@ -1,15 +1,18 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { CondaChannel } from "../conda-channel";
 
 /**
  * The jobs of a plain batch are sent ahead and share sandboxes. Those of the second kind read their table from a data set,
- * which each agent keeps as a tree. In the third, every other job fails until the user has corrected the script.
+ * which each agent keeps as a tree. In the third, every other job fails until the user has corrected the script. In the
+ * fourth, the table is spread over the files of a conda package, so a job's result is right only if it has seen them all.
  */
-export const KINDS_OF_WORK = ["plain", "data set", "corrected"] as const;
+export const KINDS_OF_WORK = ["plain", "data set", "corrected", "software"] as const;
 type Kind = (typeof KINDS_OF_WORK)[number];
 
-export const MISTAKE_CODE = 3;
+const MISTAKE_CODE = 3;
+export const MISTAKE = `Exited with code ${MISTAKE_CODE}`;
 
 /**
  * Each run of a job draws a mark and puts it in both its outputs, so that a result which mixes two attempts shows. One
@@ -23,7 +26,20 @@ echo "$1 $mark"
 `;
 
 /** The same in every batch, so that it stays in the agents' caches. */
-const TABLE = Array.from({ length: 500 }, (_, row) => `${row * row}\n`).join("");
+const ROWS = Array.from({ length: 500 }, (_, row) => `${row * row}\n`);
+const TABLE = ROWS.join("");
+
+/** Where the script finds the table, and the settings that bring it there. */
+function sourceOf(kind: Kind, packageName: string): { table: string; settings: string } {
+  const withSalt = (setting: string): string => `transfer_input_files = salt\n${setting}`;
+  if (kind === "data set") return { table: "tables/table", settings: withSalt("datasets = tables") };
+  if (kind === "software")
+    return { table: `$CONDA_PREFIX/share/${packageName}/*`, settings: withSalt("software = environment.yml") };
+  return { table: "table", settings: "transfer_input_files = table, salt" };
+}
+
+const fileForEachRow = (packageName: string): Record<string, string> =>
+  Object.fromEntries(ROWS.map((row, at) => [`share/${packageName}/${String(at).padStart(3, "0")}`, row]));
 
 /** One batch in the user's folder, and what its jobs must leave there. */
 export class Work {
@@ -33,21 +49,25 @@ export class Work {
     readonly folder: string,
     readonly size: number,
     readonly kind: Kind,
+    channel: CondaChannel,
   ) {
-    const isDataSet = kind === "data set";
-    const inputs = isDataSet ? "transfer_input_files = salt\ndatasets = tables" : "transfer_input_files = table, salt";
-    const lines = ["executable = run.sh", "arguments = $(Process)", inputs, "output = out.$(Process)"];
+    // So that each batch has software of its own, which must be built, and which no other batch's can stand in for.
+    const name = `table_${this.salt.slice(0, 8)}`;
+    const { table, settings } = sourceOf(kind, name);
+    const lines = ["executable = run.sh", "arguments = $(Process)", settings, "output = out.$(Process)"];
+    if (kind === "software") channel.add(name, "1.0", fileForEachRow(name));
     mkdirSync(join(folder, "tables"), { recursive: true });
-    for (const [name, text] of Object.entries({
-      "run.sh": script(isDataSet ? "tables/table" : "table", kind === "corrected"),
+    for (const [path, text] of Object.entries({
+      "run.sh": script(table, kind === "corrected"),
       table: TABLE,
+      "environment.yml": `dependencies: [${name}]\n`,
       salt: this.salt,
       "tables/table": TABLE,
       // So that each batch has a version of its own, which the agents must fetch.
       "tables/salt": this.salt,
       "job.sub": [...lines, "request_disk = 1MB", `queue ${size}`].join("\n"),
     }))
-      writeFileSync(join(folder, name), text);
+      writeFileSync(join(folder, path), text);
   }
 
   /** It is 0 for a batch that needs no correction. */
