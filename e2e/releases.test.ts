@@ -1,14 +1,14 @@
 // Every later version must pass these, with what each release has recorded in e2e/releases left as it is.
 
 import { createHash } from "node:crypto";
-import { on, once } from "node:events";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { brotliDecompressSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
-import WebSocket from "ws";
 import { Client } from "@/lib/client";
 import { openApiDocument, readMessage, toAgent } from "@/lib/protocol";
+import { Clock } from "@/scripts/chaos/clock";
+import { replay } from "./releases/replay";
 import { apiBreaks, withSchemasInline } from "./testing/api-breaks";
 import { ROOT, textIn } from "./testing/folders";
 import { lacks } from "./testing/optional";
@@ -19,66 +19,55 @@ import { succeed } from "./testing/running";
 const RELEASES = join(ROOT, "e2e", "releases");
 const today = () => withSchemasInline(openApiDocument(""));
 
-/** Says what the old agent said. Today's portal may say more than the old one did, but nothing else. */
-async function replay(conversation, url) {
-  let socket, heard;
-  for (const { dial, agent, portal, request, status, answer } of conversation) {
-    if (agent) socket.send(JSON.stringify(agent));
-    if (dial) {
-      socket = new WebSocket(url + dial.path, { headers: { authorization: dial.authorization } });
-      heard = on(socket, "message");
-      await once(socket, "open");
-    }
-    if (request) {
-      const { method, path, authorization, body } = request;
-      const reply = await fetch(url + path, { method, headers: { authorization }, body: body || undefined });
-      const read = method === "GET" ? String : JSON.parse;
-      expect([reply.status, read(await reply.text())]).toMatchObject([status, read(answer)]);
-    }
-    if (portal) {
-      let message;
-      while (message?.type !== portal.type) message = JSON.parse((await heard.next()).value[0]);
-      expect(message).toMatchObject(withoutTimes(portal));
-    }
-  }
-  socket.terminate();
-}
-
-const withoutTimes = (message) =>
-  JSON.parse(JSON.stringify(message, (name, value) => (name === "EnteredCurrentStatus" ? undefined : value)));
+const sha256 = async (reply) =>
+  createHash("sha256")
+    .update(Buffer.from(await reply.arrayBuffer()))
+    .digest("hex");
 
 describe.each(readdirSync(RELEASES).filter((name) => /^\d/.test(name)))("what %s has left", (version) => {
-  const [openapi, conversation, { token, answers }] = ["openapi", "conversation", "pool"].map((name) =>
+  const [openapi, conversation, stored] = ["openapi", "conversation", "pool"].map((name) =>
     JSON.parse(textIn(RELEASES, version, `${name}.json`)),
   );
+  // The first release recorded only the first two.
+  const { token, answers, downloads = {}, hashes = [], secretKey, recordedAt } = stored;
 
-  function poolWith(archive, options) {
-    const pool = new TestPool(options);
+  /** Its clock is put back to the recording, since notices, closures, drafts and tokens come to an end. */
+  function poolWith(archive, env = {}) {
+    const pool = new TestPool({ env });
     onTestFinished(() => pool.close());
     writeFileSync(
       join(pool.folder, archive),
       brotliDecompressSync(readFileSync(join(RELEASES, version, `${archive}.br`))),
     );
+    if (!recordedAt) return pool;
+    const clock = new Clock(join(pool.folder, "skew"));
+    clock.skew(Date.parse(recordedAt) - Date.now());
+    Object.assign(env, clock.env, { NODE_OPTIONS: clock.nodeFlags.join(" ") });
     return pool;
   }
 
-  async function expectWhole({ url }) {
+  async function expectWhole({ url, data }) {
     const api = new Client({ url, token });
-    for (const [path, answer] of Object.entries(answers)) {
-      const reply = await fetch(`${url}/api/v1${path}`, { headers: { authorization: `Bearer ${token}` } });
-      expect(await reply.json(), path).toMatchObject(answer);
-    }
+    const get = (path) => fetch(`${url}/api/v1${path}`, { headers: { authorization: `Bearer ${token}` } });
+    for (const [path, answer] of Object.entries(answers))
+      expect(await (await get(path)).json(), path).toMatchObject(answer);
+    for (const [path, hash] of Object.entries(downloads)) expect(await sha256(await get(path)), path).toBe(hash);
     await api.post("/api/sign-in/token", { name: "researcher", password: PASSWORD, label: "test" });
+
+    // A snapshot's pieces and an image's layers are in no reply, and must outlast a collection too.
+    await api.call("tidyStorage", {});
+    const files = readdirSync(join(data, "files"), { recursive: true }).map((path) => basename(path));
+    expect(files).toEqual(expect.arrayContaining(hashes));
+
     await replay(conversation, url);
-    expect((await api.call("getBatch", { batch: 6 })).counts.succeeded).toBe(1);
-    for (const batch of [1, 2, 6])
-      for (const { id: output, hash, batch: own } of (await api.call("listOutputs", { batch })).outputs) {
-        const bytes = await (await api.open("downloadOutput", { batch: own, output })).arrayBuffer();
-        expect(createHash("sha256").update(Buffer.from(bytes)).digest("hex")).toBe(hash);
-      }
+    const { batches } = await api.call("listBatches", {});
+    expect(batches[0].counts).toMatchObject({ succeeded: 1, queued: 0, active: 0 });
+    for (const { id: batch } of batches.filter(({ kind }) => kind === "jobs"))
+      for (const { id: output, hash, role } of (await api.call("listOutputs", { batch })).outputs)
+        if (role !== "folder") expect(await sha256(await api.open("downloadOutput", { batch, output }))).toBe(hash);
   }
 
-  test("its data folder opens whole, and its agent runs the job that was queued there", async () => {
+  test("its data folder opens whole, and its agent runs the jobs that were queued there", async () => {
     const pool = poolWith("data.tar");
     await succeed(["tar", "-xf", "data.tar"], { cwd: pool.folder });
     await pool.serve();
@@ -89,7 +78,8 @@ describe.each(readdirSync(RELEASES).filter((name) => /^\d/.test(name)))("what %s
     const postgres = await startPostgres();
     onTestFinished(() => postgres.stop());
     const env = { DATABASE_URL: await postgres.newDatabase() };
-    const pool = poolWith("backup.tar", { env });
+    const pool = poolWith("backup.tar", env);
+    if (secretKey) env.GLEANER_SECRET_KEY_FILE = join(pool.project({ key: secretKey }), "key");
     await pool.ok(["restore", "backup.tar", "--data", pool.data], { env });
     await pool.serve();
     await expectWhole(pool);

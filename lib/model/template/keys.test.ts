@@ -7,7 +7,7 @@ import { VERSION } from "@/lib/protocol";
 import { checkRunnable, Plan, SUBMIT_KEYS, TEMPLATE_VERSION } from "..";
 
 /** Once a version is released, its keys are what stored batches rely on, and its line here must never change. */
-const FINGERPRINTS = { 1: "a563f59f9b997b20" };
+const FINGERPRINTS = { 1: "a563f59f9b997b20", 2: "8d12f76a769895e1" };
 
 test("a released version of templates gets no new key, and none that starts to take effect", () => {
   const fingerprint = (version) => {
