@@ -1,7 +1,9 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import Papa from "papaparse";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { Fetcher } from "@/lib/cli/fetcher";
+import { Client } from "@/lib/client";
 import { bashJob, sharedPool } from "./testing/fixtures";
 import { textIn, writeFiles } from "./testing/folders";
 
@@ -101,6 +103,28 @@ test("nor is a fetched output that a later attempt has replaced", async () => {
   await expect.poll(async () => (await jobsOf(run.batch))[0]).toMatchObject({ state: "succeeded", revision: 2 });
   expect(textIn(run.cwd, "count")).toBe("11\n");
   expect((await rerun(run, "--dry-run")).stdout).toBe("Nothing has changed.\n");
+});
+
+test("an output that a rerun replaces between its listing and its download is no failure, and the new one comes", async () => {
+  const run = await pool.run(bashJob("seq 5000 >large; seq 6000 >dropped; exit 1"));
+  for (const name of ["large", "dropped"]) rmSync(join(run.cwd, name));
+  writeFiles(run.cwd, script("seq 7000 >large"));
+  const client = new Client({ url: pool.url, token: pool.token });
+  let replaced;
+  vi.spyOn(client, "open").mockImplementation(async (name, ...rest) => {
+    if (name === "downloadOutput")
+      await (replaced ??= rerun(run).then(() =>
+        expect.poll(() => pool.counts(run.batch)).toMatchObject({ succeeded: 1 }),
+      ));
+    return pool.api.open(name, ...rest);
+  });
+
+  const fetcher = await Fetcher.open(client, await client.call("getBatch", { batch: run.batch }), undefined);
+  await fetcher.fetchNew();
+
+  expect(replaced).toBeDefined();
+  expect(fetcher.placer.failures).toEqual([]);
+  expect(textIn(run.cwd, "large")).toMatch(/\n7000\n$/);
 });
 
 test("jobs.csv says which revision made a result that a failed rerun has left in place", async () => {

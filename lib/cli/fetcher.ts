@@ -5,7 +5,7 @@ import pLimit from "p-limit";
 import type { Client } from "@/lib/client";
 import { isTypedCommand } from "@/lib/formats";
 import { countOf, isStream, layoutPath, someOf } from "@/lib/model";
-import type { Batch, Output } from "@/lib/protocol";
+import type { Batch, Output, RequestOf } from "@/lib/protocol";
 import { patiently } from "./connection";
 import { bytesOf } from "./download";
 import { FilePlacer, OUTAGE_SECONDS } from "./file-placer";
@@ -99,13 +99,31 @@ export class Fetcher {
         );
       const own = outputs.filter((output) => output.index === (this.index ?? output.index));
       for (const output of own) this.onOutput?.(output);
-      await pLimit(8).map(this.placesOf(own), ([path, output]) =>
+      const places = this.placesOf(own);
+      const failuresBefore = this.placer.failures.length;
+      await pLimit(8).map(places, ([path, output]) =>
         this.bring(output, path).then(() => onProgress?.(`${output.batch}.${output.index}`)),
       );
+      const hasReplaced = this.placer.failures.length > failuresBefore && (await this.forgetReplaced(query, places));
       this.after = outputs.at(-1)?.id ?? this.after;
-      more = next !== null;
+      more = next !== null || hasReplaced;
     }
     for (const file of this.joined.values()) await this.placer.noteFailure(file.path, () => file.cut());
+  }
+
+  /** An output that a rerun has replaced since it was listed is not missed. Says whether there was any. */
+  private async forgetReplaced(query: RequestOf<"listOutputs">, places: Map<string, Output>): Promise<boolean> {
+    const { outputs } = await patiently(OUTAGE_SECONDS, () => this.client.call("listOutputs", query));
+    const stillThere = new Set(outputs.map(({ id }) => id));
+    const replaced = [...places].filter(([, { id }]) => id > (this.after ?? 0) && !stillThere.has(id));
+    const { failures } = this.placer;
+    for (const [path] of replaced) {
+      const position = failures.findIndex((failure) => failure.startsWith(`${path}: `));
+      if (position < 0) continue;
+      failures.splice(position, 1);
+      this.written.delete(path);
+    }
+    return replaced.length > 0;
   }
 
   /** Says what was fetched, and whether that was everything. */
