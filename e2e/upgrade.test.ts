@@ -1,17 +1,19 @@
-// What the migrations make of rows that the first release's recording does not have.
+// What the migrations make of rows that the first release's recording does not have, and the changelog's upgrade steps.
 
 import { createHash } from "node:crypto";
-import { on, once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { on } from "node:events";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { brotliDecompressSync } from "node:zlib";
 import { PGlite } from "@electric-sql/pglite";
+import Papa from "papaparse";
 import { expect, onTestFinished, test } from "vitest";
 import WebSocket from "ws";
 import { energyOf } from "@/lib/model";
+import { bashJob } from "./testing/fixtures";
 import { ROOT, textIn } from "./testing/folders";
 import { startMailServer } from "./testing/mail";
-import { TestPool } from "./testing/pool";
+import { AGENT, TestPool } from "./testing/pool";
 import { succeed } from "./testing/running";
 import { backupText, SSH_SITE } from "./testing/secrets";
 
@@ -51,12 +53,18 @@ async function addRows(folder) {
   return rows[0].sessionSecret;
 }
 
-test("an upgrade keeps past energy, gives old tokens an end and a reminder, and leaves no secret in the clear", async () => {
-  const { url, mails } = await startMailServer();
-  const pool = new TestPool({ env: { GLEANER_SMTP_URL: url, GLEANER_MAIL_DOMAIN: "example.edu" } });
+/** A pool with the first release's data folder, whose portal has yet to start. */
+async function poolOfFirstRelease(options) {
+  const pool = new TestPool(options);
   onTestFinished(() => pool.close());
   writeFileSync(join(pool.folder, "data.tar"), brotliDecompressSync(readFileSync(join(RELEASE, "data.tar.br"))));
   await succeed(["tar", "-xf", "data.tar"], { cwd: pool.folder });
+  return pool;
+}
+
+test("an upgrade keeps past energy, gives old tokens an end and a reminder, and leaves no secret in the clear", async () => {
+  const { url, mails } = await startMailServer();
+  const pool = await poolOfFirstRelease({ env: { GLEANER_SMTP_URL: url, GLEANER_MAIL_DOMAIN: "example.edu" } });
   const database = join(pool.data, "database");
   const secrets = [await addRows(database), SSH_SITE.telltale, "hub-secret", "typed-secret", FEED.url];
   const filesWith = async (texts) =>
@@ -69,6 +77,10 @@ test("an upgrade keeps past energy, gives old tokens an end and a reminder, and 
   await pool.ok(["backup", "pool.tar"]);
   const backup = await backupText(join(pool.folder, "pool.tar"));
   expect(secrets.filter((secret) => backup.includes(secret))).toEqual([]);
+  const withoutKey = await pool.cli(["restore", "pool.tar", "--data", "restored"]);
+  expect(withoutKey.code).toBe(0);
+  for (const name of ["hpc", "library", "--secret-key-file"])
+    expect(withoutKey.stdout + withoutKey.stderr).toContain(name);
 
   await pool.api.call("setRoom", { room: "library", energy: { busyWatts: 900, pricePerKWh: 9 } });
   const { total } = await pool.api.call("getEnergy", { from: "2020-01-01", to: "2020-01-01" });
@@ -87,19 +99,57 @@ test("an upgrade keeps past energy, gives old tokens an end and a reminder, and 
   await pool.serve();
   expect((await pool.api.call("getSite", { site: "hpc" })).secrets).toEqual(["sshKey"]);
   expect((await pool.api.call("getTimetable", { room: "library" })).feed.url).toBe(FEED.url);
-  const launch = await firstLaunch(pool);
+  const launch = await greetAsOldAgent(pool)("launch");
   expect(launch.order.inherited).toEqual({ LAB: "soil", HF_TOKEN: "hub-secret" });
   expect(mails).toHaveLength(1);
 });
 
-/** Greets the portal as the release's agent did, and gives the order for the job that was left in the queue. */
-async function firstLaunch(pool) {
+test("the changelog's upgrade steps work on the first release's batches and machines", async () => {
+  const pool = await poolOfFirstRelease();
+  await pool.serve();
+
+  const withArchive = await pool.submit({
+    ...bashJob("true", "transfer_input_files = tools.tar.gz"),
+    "tools.tar.gz": "",
+  });
+  expect(await pool.ok(["why", withArchive.id])).toContain("gleaner room update lab");
+  await pool.ok(["room", "update", "lab"]);
+  const { hash } = await greetAsOldAgent(pool)("update");
+  expect(hash).toBe(createHash("sha256").update(readFileSync(AGENT[1])).digest("hex"));
+
+  // Its name is free for new hardware once it has been revoked.
+  await pool.ok(["revoke", "pc"]);
+  await pool.agent("pc");
+  await pool.ok(["wait", withArchive.id]);
+
+  expect((await pool.cli(["rerun", "1", "--same-files", "--wait"])).stderr).toContain("| bad of the input, é");
+  await pool.ok(["rerun", "2", "--node", "first", "--wait"]);
+  const { jobs } = await pool.api.call("listJobs", {});
+  const starts = Object.fromEntries(jobs.map(({ id, starts }) => [id, starts]));
+  expect(starts).toMatchObject({ "1.0": 1, 1.1: 2, "3.0": 2, "4.0": 2 });
+
+  await pool.ok(["fetch", "2", "--to", "results"]);
+  const { data } = Papa.parse(textIn(pool.folder, "results", "jobs.csv").trim(), { header: true });
+  const printed = data.map(({ folder }) =>
+    textIn(
+      pool.folder,
+      "results",
+      folder,
+      readdirSync(join(pool.folder, "results", folder)).find((name) => name.startsWith("out.")),
+    ),
+  );
+  expect(printed).toEqual(["first of the input, é\n", "second of the input, é\n"]);
+});
+
+/** Greets the portal as the release's agent did. The function that this gives waits for a message of one type. */
+function greetAsOldAgent(pool) {
   const conversation = JSON.parse(textIn(RELEASE, "conversation.json"));
   const { path, authorization } = conversation.find(({ dial }) => dial).dial;
   const socket = new WebSocket(pool.url + path, { headers: { authorization } });
   onTestFinished(() => socket.terminate());
   const heard = on(socket, "message");
-  await once(socket, "open");
-  socket.send(JSON.stringify(conversation.find(({ agent }) => agent?.type === "hello").agent));
-  for await (const [data] of heard) if (JSON.parse(data).type === "launch") return JSON.parse(data);
+  socket.on("open", () => socket.send(JSON.stringify(conversation.find(({ agent }) => agent?.type === "hello").agent)));
+  return async (type) => {
+    for await (const [data] of heard) if (JSON.parse(data).type === type) return JSON.parse(data);
+  };
 }
