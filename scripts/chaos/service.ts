@@ -24,6 +24,7 @@ export class Service {
   ) {}
 
   start(): void {
+    if (this.child) return; // Two faults may have stopped it, and each starts it again.
     const [program = "", ...args] = this.command;
     const child = (this.child = spawn(program, args, { ...this.options, stdio: ["ignore", "pipe", "pipe"] }));
     this.isWanted = true;
