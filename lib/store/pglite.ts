@@ -1,7 +1,7 @@
 // PGlite, with what it lacks to be trusted as a server is.
 
 import { fsyncSync } from "node:fs";
-import { PGlite } from "@electric-sql/pglite";
+import { PGlite, type QueryOptions, type Results, types } from "@electric-sql/pglite";
 import { NodeFS } from "@electric-sql/pglite/nodefs";
 
 interface Emscripten {
@@ -76,6 +76,12 @@ export class Embedded extends PGlite {
       throw new Error(`The embedded database cannot use ${folder}: ${fatalMessage ?? causeOf(error)}`);
     });
     return pglite;
+  }
+
+  /** Prisma's adapter would read bytes one by one, which takes longer than the query that has found them. */
+  override query<Row>(statement: string, parameters?: unknown[], options?: QueryOptions): Promise<Results<Row>> {
+    const parsers = { ...options?.parsers, [types.BYTEA]: (hex: string) => Buffer.from(hex.slice(2), "hex") };
+    return super.query(statement, parameters, { ...options, parsers });
   }
 
   override async execProtocolStream(
