@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, type Stats } from "node:fs";
-import { chmod, lstat, mkdir, realpath, rename, rm, utimes, writeFile } from "node:fs/promises";
+import { appendFileSync, closeSync, existsSync, lstatSync, mkdirSync, openSync, renameSync, type Stats } from "node:fs";
+import { chmod, lstat, realpath, rename, rm, utimes } from "node:fs/promises";
 import { basename, dirname, join, relative, sep } from "node:path";
 import { ApiError } from "@/lib/client";
 import { type Instant, isConfined, messageOf, type Product } from "@/lib/model";
@@ -11,7 +11,10 @@ export const OUTAGE_SECONDS = 600;
 
 export type Bytes = () => AsyncIterable<Uint8Array>;
 
-/** Writes a batch's files on this computer, without losing what its user has changed there. */
+/**
+ * Writes a batch's files on this computer, without losing what its user has changed there. The calls that every file needs
+ * are made directly, since handing them to the thread pool costs more than a small file does.
+ */
 export class FilePlacer {
   /** A file here that was changed after this is the user's, and is left as it is. */
   keepChangedAfter: Instant = Infinity;
@@ -32,9 +35,9 @@ export class FilePlacer {
   place(given: string, named: string, file: Omit<Product, "path">, bytes: Bytes): Promise<void> {
     return this.noteFailure(given, async () => {
       await this.checkConfined(named, given);
-      await mkdir(file.role === "folder" ? given : dirname(given), { recursive: true });
+      mkdirSync(file.role === "folder" ? given : dirname(given), { recursive: true });
       const path = await this.behindLink(given);
-      const there = await lstat(path).catch(() => undefined);
+      const there = lstatSync(path, { throwIfNoEntry: false });
       this.kept.delete(path);
       if (file.role === "folder" || (there && (await isAlready(path, there, file)))) return;
       if (there && there.mtimeMs > this.keepChangedAfter && !this.fetched.has(path)) return void this.kept.add(path);
@@ -60,12 +63,12 @@ export class FilePlacer {
     return patiently(OUTAGE_SECONDS, async () => {
       const draft = join(dirname(path), `.gleaner-${randomUUID()}`);
       try {
-        await writeFile(draft, bytes(), { flag: "wx", mode: formerMode ?? (executable ? 0o777 : 0o666) });
+        await writeNew(draft, bytes, formerMode ?? (executable ? 0o777 : 0o666));
         // A private file stays private, and one that a group shares stays shared, whatever the umask.
         if (formerMode !== undefined) await chmod(draft, executable ? asProgram(formerMode) : formerMode);
         // So that a later change shows, and is not overwritten in silence by the next fetch.
         if (this.finishedAt < Date.now()) await utimes(draft, new Date(), new Date(this.finishedAt));
-        await rename(draft, path);
+        renameSync(draft, path);
       } catch (error) {
         await rm(draft, { force: true });
         throw error;
@@ -119,6 +122,15 @@ export class FilePlacer {
       if (isLink && !(await realpath(folder)).startsWith((await realpath(this.folder)) + sep))
         throw new Error(`${folder} is a link that leads out of the folder`);
     }
+  }
+}
+
+async function writeNew(path: string, bytes: Bytes, mode: number): Promise<void> {
+  const descriptor = openSync(path, "wx", mode);
+  try {
+    for await (const chunk of bytes()) appendFileSync(descriptor, chunk);
+  } finally {
+    closeSync(descriptor);
   }
 }
 
