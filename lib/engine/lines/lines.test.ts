@@ -54,6 +54,18 @@ test("after two seconds the line runs out, and the core is matched afresh", () =
   expect(story.pool.lines.size).toBe(1);
 });
 
+test("a result may wait for a later commit, unless its line needs more jobs or has come to its end", () => {
+  const story = warmedUp();
+  const mayWait = () => engine.hasWorkBehind(story.pool.lines.get("1.8.1").holder);
+  const [first, ...others] = waiting(story).map((id) => id.replace(/\.1$/, ""));
+  expect(mayWait()).toBe(true);
+  story.pass(2);
+  for (const job of ["1.8", first, ...others.slice(0, -2)]) story.end(job, quickly());
+  expect([waiting(story).length, mayWait()]).toEqual([1, true]);
+  story.end(others.at(-2), quickly());
+  expect(mayWait()).toBe(false);
+});
+
 test("when another user's turn comes, the jobs are taken back, and that user gets the core", () => {
   const story = warmedUp().start("1.8").submit("queue 1", { owner: "bo" });
   expect(recalled(story)).toEqual(waiting(story));

@@ -42,9 +42,11 @@ export function feedLine(pool: Pool, line: Line, { subqueue, needs }: Placement,
   pool.shortLines.add(line);
 }
 
-/** Whether enough work waits behind it that its result can share a later commit. */
-export const hasWorkBehind = ({ line, job, machine }: Attempt): boolean =>
-  line !== undefined && 2 * line.waiting.size > Math.max(lengthFor(job, machine), 2);
+/** Whether enough work waits behind it that its result can share a later commit. A line that is running out needs nothing until it is empty. */
+export function hasWorkBehind({ line, job, machine }: Attempt): boolean {
+  if (!line?.source) return (line?.waiting.size ?? 0) > 0;
+  return 2 * line.waiting.size > Math.max(lengthFor(job, machine), 2);
+}
 
 /** To be called after matching, so that free machines have had their jobs. The caller must start each before it asks for the next. */
 export function* jobsToSendAhead(pool: Pool, most: number, now: Instant): Generator<SentAhead> {

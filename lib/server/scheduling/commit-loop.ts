@@ -7,7 +7,7 @@ import { type Changes, type Instant, isRefusal, Refusal } from "@/lib/model";
 export type Command<Result> = (pool: Pool, now: Instant) => Result;
 
 const MOST_WAITING = 10_000;
-const DEFERRED_COMMIT_MS = 50;
+const DEFERRED_COMMIT_MS = 100;
 const BETWEEN_PASSES_MS = 10;
 /** Jobs end as fast as they start, so this keeps every commit short, and with it the wait of requests in a pool that is overloaded. */
 const MOST_STARTS_PER_COMMIT = 64;
