@@ -1,7 +1,6 @@
 import {
   type AttemptEnd,
   type AttemptPhase,
-  type Exit,
   type Instant,
   messageOf,
   NO_RESOURCES,
@@ -9,28 +8,28 @@ import {
   type WorkOrder,
 } from "@/lib/model";
 import type { Activity } from "@/lib/policy";
-import { attemptEnd, type Launch, type ToAgent } from "@/lib/protocol";
+import type { Launch, ToAgent } from "@/lib/protocol";
 import type { AwakeClock } from "../awake-clock";
 import { noCheckpoints } from "../checkpoint/checkpointer";
 import { log } from "../log";
 import type { Platform } from "../platform/platform";
 import type { Setup } from "../platform/setup";
 import { NotRestored } from "../platform/snapshots";
-import type { Exited, Prepared, Step } from "../prepare/step";
+import type { Prepared, Step } from "../prepare/step";
 import { FULL_DISK, isFull, spareBytesIn } from "../disk-space";
 import { Allocation } from "./allocation";
 import { type Gathered, gatherEvidence } from "./evidence/gather";
 import { handBackMemory, mayFreeze } from "./freezing";
 import { Meter } from "./meter";
 import { type Baseline, inputBytesOf, recordBaseline } from "./outputs/baseline";
-import { collect } from "./outputs/collect";
 import { Preparation } from "./preparation";
-import { type Interruption, ProgramRun } from "./program-run";
+import { ProgramRun } from "./program-run";
 import { endFor, type PortalAccess, Reporter } from "./reporter";
+import { type Ran, resultOf } from "./result";
 import { SideEffectWatch } from "./side-effects";
 import { SidePrograms } from "./side-programs";
 import type { SpareFolders } from "./spare-folders";
-import { checkStarted, commandFor, startProgram } from "./start-program";
+import { commandFor, startProgram } from "./start-program";
 import type { Workspace } from "./workspace";
 
 /** Every attempt is stopped in the end, and to make an error for each would slow short jobs. */
@@ -42,16 +41,6 @@ export interface AttemptServices extends PortalAccess {
   steps: Step[];
   clock: AwakeClock;
   spares: SpareFolders;
-}
-
-/** What the job's run leaves for the collecting of its outputs. */
-interface Ran {
-  outcome: Exit | Interruption;
-  runSeconds: number;
-  meter: Meter;
-  baseline: Baseline;
-  prepared: Prepared;
-  notices: string[];
 }
 
 /** What a user's shell, or a look at the job's files, needs of an attempt that is running. */
@@ -238,16 +227,8 @@ export class Attempt {
     return (this.evidence ??= gatherEvidence(this.workspace, this.baseline));
   }
 
-  async remove(): Promise<void> {
-    const { workspace, batch } = this;
-    const { spares } = this.services;
-    try {
-      const place = workspace.mayServeAgain ? spares.newPlace() : undefined;
-      if (place !== undefined && (await workspace.emptyAndMoveTo(place))) spares.keep(batch, place);
-      else await workspace.remove();
-    } catch (error) {
-      log(`Cannot remove ${workspace.folder}: ${messageOf(error)}`);
-    }
+  remove(): Promise<void> {
+    return this.services.spares.keepOrRemove(this.batch, this.workspace);
   }
 
   private async work(launch: Launch, allocation: Allocation, resourcesAreFree: Promise<unknown>): Promise<AttemptEnd> {
@@ -342,30 +323,13 @@ export class Attempt {
   }
 
   private async collect({ order }: Launch, ran: Ran): Promise<AttemptEnd> {
-    const { outcome, runSeconds, meter, baseline, prepared } = ran;
+    const { outcome, runSeconds } = ran;
+    const { workspace } = this;
     if ("kind" in outcome)
       return outcome.kind === "fault" || outcome.kind === "dropped" ? outcome : { ...outcome, runSeconds };
-    if (isFull(this.workspace.folder)) return { kind: "fault", reason: FULL_DISK };
+    if (isFull(workspace.folder)) return { kind: "fault", reason: FULL_DISK };
     this.phase = "uploading";
-    // However quickly a job ends, it is held to the same limit as one that a poll has caught.
-    const { allocation } = meter;
-    const { bytes: diskBytes } = await meter.measureDisk();
-    if (!allocation.couldRiseTo("disk", diskBytes))
-      return { kind: "exceeded", ...allocation.excess("disk", diskBytes), runSeconds };
-    await checkStarted(outcome, this.workspace, order, prepared, this.services.platform);
-    const declared = prepared.workingFolder === undefined ? order.outputs : [];
-    const outputs = await collect(this.workspace, baseline, declared, order.uploadAll);
-    let end: Exited = {
-      kind: "exited",
-      exit: outcome,
-      usage: { runSeconds, peakMemoryMiB: Math.ceil(meter.peakMemoryBytes / 1024 ** 2) || undefined },
-      diskBytes: diskBytes > allocation.limitBytes("disk") ? diskBytes : undefined,
-      ...outputs,
-      notices: [...ran.notices, ...outputs.notices],
-    };
-    for (const finish of prepared.finishers) end = await finish(end, this.discarded.signal);
-    // Checked here, or a result that the portal must refuse would be sent again for ever.
-    return attemptEnd.parse(end);
+    return resultOf(outcome, ran, { order, workspace, platform: this.services.platform }, this.discarded.signal);
   }
 
   private async finish(outcome: AttemptEnd): Promise<void> {

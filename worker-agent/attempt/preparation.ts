@@ -21,19 +21,18 @@ export class Preparation {
 
   /** Whether it succeeds or not, `cleanUp` must follow. */
   async run(attempt: AttemptFacts): Promise<Prepared> {
-    let prepared = nothingPrepared(attempt.order);
-    const context: StepContext = {
-      ...attempt,
-      earlier: prepared,
+    let context: StepContext = {
+      earlier: nothingPrepared(attempt.order),
       onCleanUp: (cleanUp) => void this.cleanUps.push(cleanUp),
       onMessage: (listener) => void this.listeners.push(listener),
+      ...attempt,
     };
     for (const step of this.steps) {
       attempt.signal.throwIfAborted();
-      const contribution = await step.prepare({ ...context, earlier: prepared });
-      if (contribution) prepared = combine(prepared, contribution);
+      const contribution = await step.prepare(context);
+      if (contribution) context = { ...context, earlier: combine(context.earlier, contribution) };
     }
-    return combine(prepared, { inputs: makeMountPoints(attempt.workspace.work, prepared.mounts) });
+    return combine(context.earlier, { inputs: makeMountPoints(attempt.workspace.work, context.earlier.mounts) });
   }
 
   receive(message: ToAgent): void {

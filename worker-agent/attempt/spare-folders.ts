@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { messageOf } from "@/lib/model";
 import { log } from "../log";
 import { removeTree } from "../platform/files";
+import type { Workspace } from "./workspace";
 
 const KEEP_MS = 1_000;
 
@@ -14,19 +15,15 @@ export class SpareFolders {
 
   constructor(private readonly attemptsFolder: string) {}
 
-  /** No attempt has such a name, and an agent that finds one there at its start removes it. */
-  newPlace(): string {
-    return join(this.attemptsFolder, `spare-${++this.made}`);
-  }
-
-  keep(batch: string, folder: string): void {
-    const kept = this.byBatch.get(batch) ?? {
-      folders: [],
-      expiry: setTimeout(() => void this.drop(batch), KEEP_MS).unref(),
-    };
-    kept.folders.push(folder);
-    kept.expiry.refresh();
-    this.byBatch.set(batch, kept);
+  async keepOrRemove(batch: string, workspace: Workspace): Promise<void> {
+    // No attempt has such a name, and an agent that finds one there at its start removes it.
+    const place = join(this.attemptsFolder, `spare-${++this.made}`);
+    try {
+      if (workspace.mayServeAgain && (await workspace.emptyAndMoveTo(place))) this.keep(batch, place);
+      else await workspace.remove();
+    } catch (error) {
+      log(`Cannot remove ${workspace.folder}: ${messageOf(error)}`);
+    }
   }
 
   take(batch: string): string | undefined {
@@ -35,6 +32,16 @@ export class SpareFolders {
 
   async close(): Promise<void> {
     for (const batch of this.byBatch.keys()) await this.drop(batch);
+  }
+
+  private keep(batch: string, folder: string): void {
+    const kept = this.byBatch.get(batch) ?? {
+      folders: [],
+      expiry: setTimeout(() => void this.drop(batch), KEEP_MS).unref(),
+    };
+    kept.folders.push(folder);
+    kept.expiry.refresh();
+    this.byBatch.set(batch, kept);
   }
 
   private async drop(batch: string): Promise<void> {

@@ -44,8 +44,9 @@ export async function recordBaseline(
   const undated = new Set(lentInputs.filter(({ keepsTime }) => keepsTime).map(({ path }) => path));
   for (const path of [...inputs, ...baseline.lentHashes.keys()]) {
     await pace();
-    const stats = statSync(join(work, path));
-    if (stats.isFile() && !undated.has(path)) utimesSync(join(work, path), modified, modified);
+    const file = join(work, path);
+    const stats = statSync(file);
+    if (stats.isFile() && !undated.has(path)) utimesSync(file, modified, modified);
     baseline.inodes.set(path, stats.ino);
     baseline.inputs.set(path, stats.isFile() ? stats.size : undefined);
   }

@@ -176,13 +176,14 @@ export class Search {
     if (!isConfined(path)) return this.skip("name", path);
     if (this.baseline.neverOutputs.includes(path)) return undefined;
     await pace();
-    const stats = unlessRefused(() => lstatSync(join(this.work, path)));
+    const file = join(this.work, path);
+    const stats = unlessRefused(() => lstatSync(file));
     if (!stats) return how.mayBeAbsent ? undefined : this.skip("name", path);
-    if (isLink(join(this.work, path), stats))
+    if (isLink(file, stats))
       return how.wanted === "results" && this.unpacked.hasTimeOfArchive(stats) ? undefined : this.skip("link", path);
     const isOrdinary = (stats.isFile() || stats.isDirectory()) && !mayBeAnothers(stats, this.jobUid);
     const isReadable = unlessRefused(() => {
-      accessSync(join(this.work, path), constants.R_OK);
+      accessSync(file, constants.R_OK);
       return true;
     });
     return isOrdinary && isReadable ? stats : this.skip("special", path);
