@@ -17,6 +17,7 @@ import { AwakeClock, LONGEST_TICK_MS, msSinceBoot } from "./awake-clock";
 import { Cache } from "./cache/cache";
 import { CacheReports } from "./cache/reports";
 import type { RunOptions } from "./commands/options";
+import { noteShortJob } from "./compiler";
 import { enrol } from "./portal/enrol";
 import type { Identity } from "./portal/identity";
 import { Link } from "./portal/link";
@@ -82,6 +83,7 @@ export class Agent extends EventEmitter<{ update: [update: AgentUpdate]; expired
   private tickedAt = Infinity;
   private reportedFaults = NO_FAULTS;
   /** As the portal was last told. */
+  private readonly files: JobFiles;
   private sleepFeatures: SleepFeatures | undefined;
 
   constructor(private readonly parts: AgentParts) {
@@ -98,7 +100,8 @@ export class Agent extends EventEmitter<{ update: [update: AgentUpdate]; expired
     this.selftest = new AgentSelftest(platform, folder, () => this.noteSelftest());
     this.watch = new OwnerWatch(this.selftest.sensors, clock, () => this.pause.holdsAt(Date.now()));
     const transfers = new Transfers(portal, link);
-    this.steps = createSteps({ platform, link, gpus, libraries, files: new JobFiles(cache, transfers) });
+    this.files = new JobFiles(cache, transfers);
+    this.steps = createSteps({ platform, link, gpus, libraries, files: this.files });
     this.cacheReports = new CacheReports(cache.entries, transfers);
     const diskGuard = new DiskGuard(platform.attemptsFolder, () => cache.giveWay());
     this.attempts = new Supervisor(
@@ -107,6 +110,7 @@ export class Agent extends EventEmitter<{ update: [update: AgentUpdate]; expired
       this.watch,
       diskGuard,
     );
+    link.hasWorkInHand = () => this.attempts.hasWorkInHand;
     this.shells = new Shells(link, this.attempts);
     this.keepAwake = new KeepAwake(platform.power, clock);
     this.sleeper = new Sleeper({
@@ -232,6 +236,11 @@ export class Agent extends EventEmitter<{ update: [update: AgentUpdate]; expired
         const found = lookIn(this.attempts.find(message.id)?.running, message);
         return this.link.send({ type: "found", request: message.request, found });
       }
+      case "launch":
+        if (message.line !== undefined) noteShortJob();
+        return this.attempts.receive(message);
+      case "input":
+        return this.files.ahead.add(message);
       case "room":
         return;
       default:

@@ -1,8 +1,8 @@
 // The bundle's entry. If an update is to run, nothing else of this bundle is loaded.
 
-import { setFlagsFromString } from "node:v8";
 import { createRequire } from "node:module";
 import { speedOfThisProcess } from "./ad/speed";
+import { saveMemory } from "./compiler";
 import { expandServiceCommand } from "./service-settings";
 import { findSuccessor } from "./update/successor";
 
@@ -19,8 +19,7 @@ function handOver(): boolean {
 
 expandServiceCommand();
 
-// The agent waits far more than it computes, and the optimising compiler would cost it a tenth of its memory.
-if (process.argv[2] === "run") for (const flag of ["--no-opt", "--optimize-for-size"]) setFlagsFromString(flag);
+if (process.argv[2] === "run") saveMemory();
 
 if (process.argv[2] === "speed") process.stdout.write(JSON.stringify(speedOfThisProcess()));
 else if (!handOver()) void import("./main");

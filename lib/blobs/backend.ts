@@ -14,6 +14,8 @@ export interface Backend {
   /** Takes over a finished local file. It is durable when this returns, and never visible in part. */
   take(draft: string, name: string): Promise<void>;
   read(name: string, range?: { from: number; length: number }): Promise<Readable>;
+  /** For a small file, whose stream would cost more than its bytes. */
+  readWhole(name: string): Promise<Buffer>;
   /** Undefined if there is no such file. */
   sizeOf(name: string): Promise<number | undefined>;
   /** For a reader that must seek. The path is good until `use` ends. */

@@ -86,6 +86,11 @@ export class Blobs {
     return checked;
   }
 
+  /** A small file, for a reader that checks it. */
+  async readWhole(hash: string): Promise<Buffer> {
+    return this.backend.readWhole(this.nameOf(hash));
+  }
+
   /** As `read`, once its first bytes are in hand. Undefined if the file has gone, or is already seen to be damaged. */
   async beginReading(hash: string): Promise<Readable | undefined> {
     const bytes = this.read(hash);

@@ -3,6 +3,7 @@ import { createReadStream, createWriteStream } from "node:fs";
 import { rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import {
   DeleteObjectCommand,
@@ -78,6 +79,10 @@ export class BucketBackend implements Backend {
       ({ Body }) => Body as Readable,
       (error: unknown) => (statusOf(error) === PAST_THE_END ? Readable.from([]) : refuse(error)),
     );
+  }
+
+  async readWhole(name: string): Promise<Buffer> {
+    return buffer(await this.read(name));
   }
 
   sizeOf(name: string): Promise<number | undefined> {

@@ -1,5 +1,5 @@
 import { createReadStream, type Stats } from "node:fs";
-import { mkdir, open, readdir, rename, rm, stat } from "node:fs/promises";
+import { mkdir, open, readdir, readFile, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Readable } from "node:stream";
 import { FILE_NAME, relativePathOf, type Backend, type StoredBlob } from "./backend";
@@ -24,6 +24,10 @@ export class FolderBackend implements Backend {
   read(name: string, range?: { from: number; length: number }): Promise<Readable> {
     const part = range && { start: range.from, end: range.from + range.length - 1 };
     return Promise.resolve(createReadStream(this.pathOf(name), { ...part, highWaterMark: PIECE_BYTES }));
+  }
+
+  readWhole(name: string): Promise<Buffer> {
+    return readFile(this.pathOf(name));
   }
 
   async sizeOf(name: string): Promise<number | undefined> {

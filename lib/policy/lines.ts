@@ -2,6 +2,7 @@
 
 /** A job that runs for longer is not a short one, and those behind it do better elsewhere. */
 const LONGEST_TURN_MS = 2_000;
+const JOBS_IN_LONG_LINE = 4;
 
 interface Line<Launch> {
   /** When the job whose turn it is began. */
@@ -19,6 +20,13 @@ export class Lines<Launch extends { id: string; line?: string }> {
 
   get waiting(): Launch[] {
     return [...this.all.values()].flatMap(({ waiting }) => waiting);
+  }
+
+  /** On average, since one of them is always running out. */
+  get areLong(): boolean {
+    let count = 0;
+    for (const { waiting } of this.all.values()) count += waiting.length;
+    return count > JOBS_IN_LONG_LINE * this.all.size;
   }
 
   /** Starts it, unless it must wait. For one that has a line, `noteEnd` must follow its start. */

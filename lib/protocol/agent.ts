@@ -32,6 +32,9 @@ import { snapshotFacts, snapshotNote, snapshotOrder } from "./snapshots";
 
 export const AGENT_PROTOCOL = 1;
 
+/** How long an agent keeps the content of an `input` message, if it has room. */
+export const INPUTS_AHEAD_KEEP_MS = 20_000;
+
 export const AGENT_PATHS = {
   enrol: "/agent/v1/enrol",
   link: "/agent/v1/link",
@@ -399,6 +402,8 @@ export const toAgent = z.discriminatedUnion("type", [
     line: id.optional(),
     order: workOrder,
   }),
+  /** A small input of a launch in a line. An agent that does not have it when that job starts fetches it in the usual way. */
+  z.object({ type: z.literal("input"), hash, content: z.base64().max(2 * LIMITS.smallFileBytes) }),
   /** If the attempt is still waiting in line, decline it. */
   z.object({ type: z.literal("recall"), id }),
   /** The answer to `outgrown`. If the attempt `has` no more than it `had`, the job must be stopped. */

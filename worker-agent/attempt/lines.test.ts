@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { FakeMachine } from "../testing/fake-machine";
 
@@ -55,4 +57,16 @@ test("the portal can take back or kill one that waits, but cannot take back one 
   first.exit();
   expect(await kindsOf(ids.slice(0, 2))).toEqual(["exited", "declined"]);
   expect(machine.supervisor.list().map(({ id }) => id)).toEqual(ids.slice(0, 2));
+});
+
+test("an input that was sent ahead is not fetched, unless it does not match its hash", async () => {
+  const machine = new FakeMachine();
+  const inputs = machine.store({ sound: "one", spoilt: "two" });
+  machine.files.ahead.add({ hash: inputs[0].hash, content: btoa("one") });
+  machine.files.ahead.add({ hash: inputs[1].hash, content: btoa("owt") });
+  const download = vi.spyOn(machine.files.transfers, "download");
+  machine.launch({ inputs });
+  const { workspace } = await machine.nextProgram();
+  expect(inputs.map(({ path }) => readFileSync(join(workspace.work, path), "utf8"))).toEqual(["one", "two"]);
+  expect(download.mock.calls.map(([, hash]) => hash)).toEqual([inputs[1].hash]);
 });

@@ -82,7 +82,7 @@ export class Supervisor {
     return this.all.get(id)?.attempt;
   }
 
-  receive(message: Exclude<ToAgent, { type: "room" | "sleep" | "wake" | "update" }>): void {
+  receive(message: Exclude<ToAgent, { type: "room" | "sleep" | "wake" | "update" | "input" }>): void {
     if (this.closed) return;
     switch (message.type) {
       case "welcome":
@@ -112,6 +112,10 @@ export class Supervisor {
 
   get cpuSeconds(): number {
     return [...this.all.values()].reduce((sum, { attempt }) => sum + attempt.cpuSeconds, 0);
+  }
+
+  get hasWorkInHand(): boolean {
+    return this.lines.areLong;
   }
 
   /** With no job, and no result or evidence that the portal has yet to take. */

@@ -32,6 +32,7 @@ const REVOKED =
 /** One missed ping. A portal that has frozen closes nothing, and its standby waits for an agent for only a lease. */
 const SILENCE_MS = 1.5 * PING_MS;
 const HANDSHAKE_MS = 10_000;
+const GATHERING_MS = 25;
 
 /** The one WebSocket to the portal, dialled again whenever it drops. */
 export class Link extends EventEmitter<Events> {
@@ -44,6 +45,8 @@ export class Link extends EventEmitter<Events> {
   private readonly known = new LRUCache<string, number>({ max: 12_000 }); // More than `Supervisor` refuses to repeat.
   private connections = 0;
   online = false;
+  /** Whether the machine's jobs can go on for a while without a word from the portal. */
+  hasWorkInHand = (): boolean => false;
   private closed = false;
   /** Whether the next `dial` must enrol first, and whether that is because another agent has the credential. */
   private enrolment: { isHeldByAnother: boolean } | "under way" | undefined = { isHeldByAnother: false };
@@ -64,13 +67,17 @@ export class Link extends EventEmitter<Events> {
 
   sendJson(json: string): void {
     if (this.socket?.readyState !== WebSocket.OPEN) return;
-    // What is sent in one turn goes in one write, and so wakes the portal once.
-    const { wire } = this;
-    if (wire && !wire.writableCorked) {
-      wire.cork();
-      setImmediate(() => wire.uncork());
-    }
+    this.gather();
     this.socket.send(json);
+  }
+
+  /** What is sent in one turn goes in one write, and so wakes the portal once. With work in hand, that of a little longer does. */
+  private gather(): void {
+    const { wire } = this;
+    if (!wire || wire.writableCorked) return;
+    wire.cork();
+    if (this.hasWorkInHand()) setTimeout(() => wire.uncork(), GATHERING_MS);
+    else setImmediate(() => wire.uncork());
   }
 
   async untilOnline(signal: AbortSignal): Promise<void> {

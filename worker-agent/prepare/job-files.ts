@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { isConfined, quoted } from "@/lib/model";
 import type { Cache, Requester } from "../cache/cache";
 import type { StoredFile } from "../cache/checked-files";
+import { InputsAhead } from "../cache/inputs-ahead";
 import { codeOf, Unrunnable } from "../errors";
 import { forEachAtOnce, pace } from "../pacing";
 import type { Transfers } from "../portal/transfers";
@@ -15,6 +16,8 @@ const FILES_AT_ONCE = 4;
 
 /** The portal's files, by way of the cache. Each is fetched in the name of the attempt whose order lists it. */
 export class JobFiles {
+  readonly ahead = new InputsAhead();
+
   constructor(
     readonly cache: Cache,
     readonly transfers: Pick<Transfers, "download" | "downloadMicromamba" | "urlRequests">,
@@ -27,7 +30,8 @@ export class JobFiles {
 
   async copy(attempt: StepContext, file: StoredFile & { executable: boolean }, path: string): Promise<void> {
     const mode = file.executable ? 0o755 : 0o644;
-    if (file.sizeBytes === 0) return writeFileSync(path, "", { mode });
+    const bytes = file.sizeBytes === 0 ? "" : this.ahead.find(file.hash);
+    if (bytes !== undefined) return writeFileSync(path, bytes, { mode });
     await this.cache.copyFile(file, { path, mode }, this.requesterFor(attempt));
   }
 }

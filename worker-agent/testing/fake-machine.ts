@@ -86,7 +86,8 @@ export class FakeMachine {
     };
     const cache = new Cache(join(this.folder, "cache"), 1024 ** 3);
     const cards = gpus.map((gpu) => (gpu.name ? gpu : { name: gpu, properties: {} }));
-    this.steps = steps(createSteps({ platform, link, gpus: cards, files: new JobFiles(cache, transfers) }));
+    this.files = new JobFiles(cache, transfers);
+    this.steps = steps(createSteps({ platform, link, gpus: cards, files: this.files }));
     this.supervisor = new Supervisor(
       {
         resources: { cpus: 4, memoryMiB: 4_096, diskKiB: 1e6, gpus: gpus.length },

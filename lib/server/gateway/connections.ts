@@ -22,21 +22,13 @@ import {
   type Sender,
 } from "@/lib/engine";
 import { formatBytes, LIMITS, messageOf } from "@/lib/model";
-import {
-  AGENT_PATHS,
-  CLOSE_CODES,
-  fromAgent,
-  type FromAgent,
-  PING_MS,
-  readMessage,
-  subjectOf,
-  type ToAgent,
-} from "@/lib/protocol";
+import { AGENT_PATHS, CLOSE_CODES, type FromAgent, fromAgent, type Launch, PING_MS, readMessage, subjectOf, type ToAgent } from "@/lib/protocol";
 import { bearerIn, hashOfSecret } from "../auth/bearer-secrets";
 import type { Services } from "../services";
 import { AttemptReports } from "./attempt-reports";
 import { answersPing } from "./answers-ping";
 import type { Deliveries } from "./deliveries";
+import { InputsAhead } from "./inputs-ahead";
 import type { ShellRelay } from "./shell-relay";
 
 interface Link extends Sender {
@@ -47,6 +39,7 @@ interface Link extends Sender {
   isRefused?: boolean;
   /** Whether its hello waits for another link of the machine to answer a ping. */
   isWaiting?: boolean;
+  inputsAhead?: InputsAhead;
 }
 
 /** A link whose message took longer than this is not read for some times as long. */
@@ -252,6 +245,15 @@ export class AgentConnections {
     if (!link) return;
     if (order.type === "dismiss") link.socket.close(CLOSE_CODES[order.cause]);
     else this.send(link, order);
+    if (order.type === "launch" && (order.line ?? order.id) !== order.id) this.sendInputsAhead(link, order);
+  }
+
+  /** A link that cannot keep up with its launches is sent nothing more. */
+  private sendInputsAhead(link: Link, launch: Launch): void {
+    link.inputsAhead ??= new InputsAhead(this.services.blobs, (message) => {
+      if (link.socket.bufferedAmount < MOST_UNREAD_BYTES / 8) this.send(link, message);
+    });
+    link.inputsAhead.sendFor(launch);
   }
 
   /** A result's acknowledgement and the next launch mostly come of one commit, and leave in one write. */
