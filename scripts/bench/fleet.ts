@@ -1,9 +1,13 @@
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Client } from "@/lib/client";
 import { formatCount, formatSeconds, seededRandom } from "@/lib/model";
+import { PING_MS } from "@/lib/protocol";
 import { simulatedBatch } from "../demo/simulated-pc";
 import type { ThrowawayPool } from "../throwaway-pool";
-import { cpuMs, millisecondsOf, ms, peakMiB, percentile } from "./meters";
+import type { ApiUse } from "./api-user";
+import { cpuMs, millisecondsOf, ms, peakMiB, percentile, residentMiB } from "./meters";
 import { startFleet, type WireAgent } from "./wire-agent";
 
 const CORES = 4;
@@ -12,15 +16,18 @@ const JOBS_PER_AGENT = 200;
 const LEAST_SECONDS = 9;
 const MOST_SECONDS = 27;
 const SETTLING_MS = 30_000;
-const MEASURED_MS = 30_000;
+/** Long enough for twenty calls to lie beyond the p99. */
+const MEASURED_MS = 100_000;
 
 /** So many agents with a deep queue, and then a portal that is killed under them. */
 export async function fleetOf(pool: ThrowawayPool, size: number): Promise<void> {
   const random = seededRandom("fleet");
   const fleet = await startFleet(pool, size, CORES, () => LEAST_SECONDS + random() * (MOST_SECONDS - LEAST_SECONDS));
   const accepted = (): number => fleet.reduce((sum, agent) => sum + agent.accepted, 0);
+  const user = fork(new URL("api-user.ts", import.meta.url));
   try {
     await untilOnline(fleet);
+    await reportIdle(pool);
     const template = simulatedBatch("Deep", size * JOBS_PER_AGENT, { output: "out.$(Process)" });
     const { batch } = await pool.api.call("submitBatch", { template });
     await sleep(SETTLING_MS);
@@ -28,7 +35,8 @@ export async function fleetOf(pool: ThrowawayPool, size: number): Promise<void> 
     const start = performance.now();
     const before = accepted();
     const cpu = cpuMs(pool.portalPid);
-    const times = await useApi(pool.api, batch, MEASURED_MS);
+    user.send({ url: pool.url, token: pool.token, batch, forMs: MEASURED_MS } satisfies ApiUse);
+    const [times] = (await once(user, "message")) as [number[]];
     const jobs = accepted() - before;
     const rate = (1000 * jobs) / (performance.now() - start);
     const offered = (2 * size * CORES) / (LEAST_SECONDS + MOST_SECONDS);
@@ -37,9 +45,7 @@ export async function fleetOf(pool: ThrowawayPool, size: number): Promise<void> 
         `${Math.round(rate)} jobs a second, ${(rate / offered).toFixed(2)} of what the cores could run; ` +
         `${((cpuMs(pool.portalPid) - cpu) / jobs).toFixed(2)} ms of the portal's CPU for each; ${Math.round(peakMiB(pool.portalPid))} MB at its peak`,
     );
-    console.log(
-      `The API, ${times.length} calls: median ${ms(percentile(times, 50))}, p99 ${ms(percentile(times, 99))}`,
-    );
+    reportCalls(times);
 
     let startMs = 0;
     const backMs = await millisecondsOf(async () => {
@@ -51,6 +57,7 @@ export async function fleetOf(pool: ThrowawayPool, size: number): Promise<void> 
         `${await lostAttempts(pool)} attempts were lost; ${Math.round(peakMiB(pool.portalPid))} MB at its peak`,
     );
   } finally {
+    user.kill();
     for (const agent of fleet) agent.stop();
   }
 }
@@ -64,20 +71,23 @@ async function untilOnline(fleet: WireAgent[]): Promise<void> {
   while (!fleet.every(({ isOnline }) => isOnline)) await sleep(100);
 }
 
-/** Twenty calls a second, each sent on time whether or not the last has been answered. */
-async function useApi(api: Client, batch: number, forMs: number): Promise<number[]> {
-  const calls = [
-    () => api.call("getBatch", { batch }),
-    () => api.call("listBatches", {}),
-    () => api.call("listJobs", { batch, limit: 20, after: `${batch}.${times.length * 50}` }),
-    () => api.call("getJob", { job: `${batch}.${times.length}` }),
-    () => api.call("submitBatch", { template: simulatedBatch("Another", 1, {}) }),
-  ];
-  const times: Promise<number>[] = [];
-  for (const end = performance.now() + forMs; performance.now() < end;)
-    for (const call of calls) {
-      times.push(millisecondsOf(call));
-      await sleep(50);
-    }
-  return Promise.all(times);
+async function reportIdle({ portalPid }: ThrowawayPool): Promise<void> {
+  await sleep(PING_MS / 2);
+  const before = cpuMs(portalPid);
+  await sleep(PING_MS);
+  const share = (cpuMs(portalPid) - before) / PING_MS;
+  console.log(
+    `With all connected and no jobs: ${share.toFixed(2)} of a core, and ${Math.round(residentMiB(portalPid))} MB`,
+  );
+}
+
+function reportCalls(times: number[]): void {
+  const [median, p99, worst] = [50, 99, 100].map((percent) => ms(percentile(times, percent)));
+  console.log(`The API, ${times.length} calls: median ${median}, p99 ${p99}, worst ${worst}`);
+}
+
+/** Each agent takes an open file of the portal, and one of this process. */
+export function largestFleet(wanted: number): number {
+  const openFiles = Number(/^Max open files +(\d+)/m.exec(readFileSync("/proc/self/limits", "utf8"))?.[1]);
+  return Math.min(wanted, 100 * Math.floor(openFiles / 100) - 500);
 }

@@ -10,7 +10,7 @@ import { crowd } from "./crowd";
 import { data } from "./data";
 import { failover } from "./failover";
 import { failures } from "./failures";
-import { fleetOf } from "./fleet";
+import { fleetOf, largestFleet } from "./fleet";
 import { flood } from "./flood";
 import { gangs } from "./gangs";
 import { history } from "./history";
@@ -49,6 +49,7 @@ const ON_BOTH_DATABASES: Record<string, Benchmark> = {
   history,
   chain,
   fleet: (pool) => fleetOf(pool, 5_000),
+  "large-fleet": (pool) => fleetOf(pool, largestFleet(20_000)),
   "small-fleet": (pool) => fleetOf(pool, 500),
 };
 

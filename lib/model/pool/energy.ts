@@ -79,15 +79,15 @@ export function energyOf(hours: LedgerHours, terms: Partial<EnergyTerms>): Energ
   };
   const kWh = Object.values(parts).reduce((sum, part) => sum + part);
   const savedKWh = (hours.asleepHours * (idleWatts - asleepWatts)) / 1000;
-  return {
-    ...parts,
+  // Adding to a copy would be tens of times slower, and this is done for every job.
+  return Object.assign(parts, {
     kWh,
     cost: kWh * pricePerKWh,
     carbonKg: kWh * carbonKgPerKWh,
     savedKWh,
     savedCost: savedKWh * pricePerKWh,
     savedCarbonKg: savedKWh * carbonKgPerKWh,
-  };
+  });
 }
 
 export const totalEnergy = (parts: Energy[]): Energy =>

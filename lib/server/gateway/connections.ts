@@ -22,7 +22,17 @@ import {
   type Sender,
 } from "@/lib/engine";
 import { formatBytes, LIMITS, messageOf } from "@/lib/model";
-import { AGENT_PATHS, CLOSE_CODES, type FromAgent, fromAgent, type Launch, PING_MS, readMessage, subjectOf, type ToAgent } from "@/lib/protocol";
+import {
+  AGENT_PATHS,
+  CLOSE_CODES,
+  type FromAgent,
+  fromAgent,
+  type Launch,
+  PING_MS,
+  readMessage,
+  subjectOf,
+  type ToAgent,
+} from "@/lib/protocol";
 import { bearerIn, hashOfSecret } from "../auth/bearer-secrets";
 import type { Services } from "../services";
 import { AttemptReports } from "./attempt-reports";
@@ -36,6 +46,7 @@ interface Link extends Sender {
   stream: Duplex;
   credentialHash: string;
   missedPings: number;
+  pings?: NodeJS.Timeout;
   isRefused?: boolean;
   /** Whether its hello waits for another link of the machine to answer a ping. */
   isWaiting?: boolean;
@@ -66,7 +77,6 @@ export class AgentConnections {
   });
   private readonly connections = new Map<Connection, Link>();
   private readonly byMachine = new Map<string, Link[]>();
-  private readonly pings = setInterval(() => this.ping(), PING_MS);
   private readonly reports: AttemptReports;
   private lastConnection = 0;
   /** Machines that had jobs when the portal started, and have yet to dial. Their leases are running. */
@@ -106,9 +116,10 @@ export class AgentConnections {
 
   /** The engine is not told: the next portal gives every machine a whole lease anyway. */
   close(): void {
-    clearInterval(this.pings);
-    for (const { socket } of this.connections.values())
+    for (const { socket, pings } of this.connections.values()) {
+      clearInterval(pings);
       socket.removeAllListeners("close").removeAllListeners("message").terminate();
+    }
   }
 
   /** The names of those whose agents are there now. A link that does not answer is closed. */
@@ -162,6 +173,8 @@ export class AgentConnections {
     if (own.length > LINKS_PER_MACHINE) own.splice(own[0] === inUse ? 1 : 0, 1)[0]?.socket.terminate();
     this.byMachine.set(machine, own);
     socket.on("error", (error) => this.services.log.warn({ machine }, `The link broke: ${error.message}`));
+    // Each link has its own timer. To ping 5,000 at once would hold up every request for a twentieth of a second.
+    link.pings = setInterval(() => ping(link), PING_MS);
     // Any bytes count, since the answer to a ping may wait behind a long message.
     link.stream.on("data", () => (link.missedPings = 0));
     socket.on("ping", () => pace(socket, 0));
@@ -171,6 +184,7 @@ export class AgentConnections {
       pace(socket, performance.now() - start);
     });
     socket.on("close", (code) => {
+      clearInterval(link.pings);
       this.connections.delete(connection);
       this.shells.noteLinkClosed(connection);
       const others = this.byMachine.get(machine)?.filter((each) => each !== link) ?? [];
@@ -272,14 +286,12 @@ export class AgentConnections {
     const report = { machine, connection, id, end: { kind: "unrunnable" as const, reason } };
     this.services.loop.post((pool, now) => onAttemptEnded(pool, report, now));
   }
+}
 
-  private ping(): void {
-    for (const link of this.connections.values()) {
-      const pingsToSend = link.socket.bufferedAmount / LEAST_BYTES_PER_PING;
-      if (++link.missedPings > 3 + pingsToSend) link.socket.terminate();
-      else link.socket.ping();
-    }
-  }
+function ping(link: Link): void {
+  const pingsToSend = link.socket.bufferedAmount / LEAST_BYTES_PER_PING;
+  if (++link.missedPings > 3 + pingsToSend) link.socket.terminate();
+  else link.socket.ping();
 }
 
 function pace(socket: WebSocket, spentMs: number): void {
