@@ -65,7 +65,7 @@ test(
   { timeout: SEEDS.length * 20_000 },
   () => {
     const reports = [
-      ...[1, 11, ...SEEDS.slice(8)].map((seed) => simulateFaults(seed, 800, { software: true })),
+      ...[0, 1, ...SEEDS.slice(8)].map((seed) => simulateFaults(seed, 800, { software: true })),
       simulateFaults(6, 400, { software: true, shortJobs: true }),
     ];
     const ofBuilds = ["finished", "failed", "lost", "aborted"].map((end) => `build ${end}`);

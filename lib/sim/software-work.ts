@@ -20,8 +20,11 @@ export function addAnySoftware(pool: Pool, choices: RandomChoices, now: Instant)
   return onAddSoftware(pool, { id, owner, title: id, spec: SPEC }, now);
 }
 
+/** A program with a Unix path would keep the jobs from Windows. */
 export const withSoftware = (template: Template, software: SoftwareRecord | undefined): Template =>
-  software ? { ...withSettings(template, { software: software.title }), software: software.id } : template;
+  software
+    ? { ...withSettings(template, { executable: "python3", software: software.title }), software: software.id }
+    : template;
 
 export function tendSoftware(pool: Pool, choices: RandomChoices, now: Instant): void {
   const software = choices.pick([...pool.software.values()].filter(({ isRemoved }) => !isRemoved));
