@@ -3,6 +3,7 @@ import { basename, dirname, join } from "node:path";
 import Papa from "papaparse";
 import { expect, test, vi } from "vitest";
 import { Fetcher } from "@/lib/cli/fetcher";
+import { Follower } from "@/lib/cli/follower";
 import { Client } from "@/lib/client";
 import { bashJob, sharedPool } from "./testing/fixtures";
 import { textIn, writeFiles } from "./testing/folders";
@@ -125,6 +126,22 @@ test("an output that a rerun replaces between its listing and its download is no
   expect(replaced).toBeDefined();
   expect(fetcher.placer.failures).toEqual([]);
   expect(textIn(run.cwd, "large")).toMatch(/\n7000\n$/);
+});
+
+test("a file that all jobs print to ends with each job's last attempt, and not also with an earlier one", async () => {
+  const description = "executable = run.sh\noutput = all.txt\ntotal_jobs = 3\n";
+  const run = await pool.run({ "job.sub": description, ...script("echo wrong; exit 1") });
+  const follower = await Follower.open(new Client({ url: pool.url, token: pool.token }), { batchId: run.batch });
+  await follower.catchUp();
+  expect(textIn(run.cwd, "all.txt")).toBe("wrong\n".repeat(3));
+
+  writeFiles(run.cwd, script("echo ok"));
+  await rerun(run);
+  await expect.poll(() => pool.counts(run.batch)).toMatchObject({ succeeded: 3 });
+  await follower.catchUp();
+
+  expect(textIn(run.cwd, "all.txt")).toBe("ok\n".repeat(3));
+  expect(readdirSync(run.cwd).filter((name) => name.startsWith("all.txt"))).toEqual(["all.txt"]);
 });
 
 test("jobs.csv says which revision made a result that a failed rerun has left in place", async () => {

@@ -70,6 +70,21 @@ export class Fetcher {
     await this.table.fetch(index);
   }
 
+  /** Takes what earlier attempts printed out of the files that all jobs share. It goes through all the outputs, so it is for the end. */
+  async dropReplacedStreams(): Promise<void> {
+    for (const [place, file] of [...this.joined].filter(([, { isOutdated }]) => isOutdated)) {
+      file.startAgain();
+      this.placer.forgetFailures(file.path);
+      for (let after: number | null = 0; after !== null;) {
+        const query: RequestOf<"listOutputs"> = { batch: this.batch.id, after, content: true, limit: 500 };
+        const { outputs, next } = await patiently(OUTAGE_SECONDS, () => this.client.call("listOutputs", query));
+        await this.join(place, file, outputs);
+        after = next;
+      }
+      await this.placer.noteFailure(file.path, () => file.cut());
+    }
+  }
+
   /** Brings what failed, held and cancelled jobs have left, or one attempt, and says whether there was any. */
   async fetchEvidence(attempt?: number): Promise<boolean> {
     const { client, placer, batch, index } = this;
@@ -92,11 +107,7 @@ export class Fetcher {
       const index = this.joined.size > 0 ? undefined : this.index;
       const query = { batch: this.batch.id, index, after: this.after, content: true, limit: 500 };
       const { outputs, next } = await patiently(OUTAGE_SECONDS, () => this.client.call("listOutputs", query));
-      for (const [place, file] of this.joined)
-        await this.join(
-          file,
-          outputs.filter((output) => isStreamFor(place, output)),
-        );
+      for (const [place, file] of this.joined) await this.join(place, file, outputs);
       const own = outputs.filter((output) => output.index === (this.index ?? output.index));
       for (const output of own) this.onOutput?.(output);
       const places = this.placesOf(own);
@@ -116,13 +127,7 @@ export class Fetcher {
     const { outputs } = await patiently(OUTAGE_SECONDS, () => this.client.call("listOutputs", query));
     const stillThere = new Set(outputs.map(({ id }) => id));
     const replaced = [...places].filter(([, { id }]) => id > (this.after ?? 0) && !stillThere.has(id));
-    const { failures } = this.placer;
-    for (const [path] of replaced) {
-      const position = failures.findIndex((failure) => failure.startsWith(`${path}: `));
-      if (position < 0) continue;
-      failures.splice(position, 1);
-      this.written.delete(path);
-    }
+    for (const [path] of replaced) if (this.placer.forgetFailures(path)) this.written.delete(path);
     return replaced.length > 0;
   }
 
@@ -192,7 +197,9 @@ export class Fetcher {
     });
   }
 
-  private join(file: JoinedFile, parts: Output[]): Promise<void> {
+  private join(place: string, file: JoinedFile, outputs: Output[]): Promise<void> {
+    const parts = outputs.filter((output) => isStreamFor(place, output));
+    file.expect(parts);
     return this.placer.noteFailure(file.path, async () => {
       for (const part of parts) await patiently(OUTAGE_SECONDS, () => file.add(part));
     });

@@ -23,7 +23,7 @@ export class FilePlacer {
   /** What `keepChangedAfter` has kept in place of a file that differs. */
   readonly kept = new Set<string>();
   readonly setAside: string[] = [];
-  readonly failures: string[] = [];
+  failures: string[] = [];
   private readonly fetched = new Set<string>();
 
   constructor(
@@ -83,6 +83,13 @@ export class FilePlacer {
       if (error instanceof ApiError && error.isPassing) throw error;
       this.failures.push(`${path}: ${messageOf(error)}`);
     }
+  }
+
+  /** For a file that is no longer wanted, or is written afresh. Says whether it had failed. */
+  forgetFailures(path: string): boolean {
+    const before = this.failures.length;
+    this.failures = this.failures.filter((failure) => !failure.startsWith(`${path}: `));
+    return this.failures.length < before;
   }
 
   /** Whether the file holds something of the user's that would be lost with it. */

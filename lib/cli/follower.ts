@@ -47,7 +47,9 @@ export class Follower {
     const state = job && (await patiently(OUTAGE_SECONDS, () => client.call("getJob", { job }))).state;
     await patiently(OUTAGE_SECONDS, async () => log?.gather(batch));
     const counts = state ? { ...noJobs(), [state]: 1 } : batch.counts;
-    if (this.fetcher.followsDescription || counts.queued + counts.active === 0) await this.fetcher.fetchNew();
+    const isAtRest = counts.queued + counts.active === 0;
+    if (this.fetcher.followsDescription || isAtRest) await this.fetcher.fetchNew();
+    if (isAtRest) await this.fetcher.dropReplacedStreams();
     await log?.flush().catch((error: unknown) => tell(`The log could not be written: ${messageOf(error)}`));
     return counts;
   }

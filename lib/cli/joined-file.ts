@@ -28,6 +28,11 @@ export class JoinedFile {
   private hasParts = false;
   /** Whether nothing is left of what was in the file before. */
   private isCut = false;
+  private holdsOnlyParts = false;
+  /** Each job's index, with the name of its stream. */
+  private readonly expected = new Set<string>();
+  /** Whether it holds a stream that a later attempt has replaced, and so must be joined again. */
+  isOutdated = false;
 
   /** `beforeCutting` is called before anything is dropped from a file that was there. */
   constructor(
@@ -35,6 +40,21 @@ export class JoinedFile {
     readonly path: string,
     private readonly beforeCutting: () => Promise<void>,
   ) {}
+
+  /** Comes before `add`, for all the parts of a listing, since a failure leaves the later ones out. */
+  expect(parts: Output[]): void {
+    for (const { index, role } of parts) {
+      this.isOutdated ||= this.expected.has(`${index} ${role}`);
+      this.expected.add(`${index} ${role}`);
+    }
+  }
+
+  /** All its parts must then be added again. */
+  startAgain(): void {
+    this.offset = 0;
+    this.isCut = this.isOutdated = false;
+    this.expected.clear();
+  }
 
   async add(part: Output): Promise<void> {
     if (!this.hasParts) await this.create();
@@ -48,9 +68,9 @@ export class JoinedFile {
   /** Drops whatever was there beyond the parts so far. */
   async cut(): Promise<void> {
     if (!this.hasParts || this.isCut) return;
-    if ((await lstat(this.path)).size > this.offset) await this.beforeCutting();
+    if (!this.holdsOnlyParts && (await lstat(this.path)).size > this.offset) await this.beforeCutting();
     await truncate(this.path, this.offset);
-    this.isCut = true;
+    this.isCut = this.holdsOnlyParts = true;
   }
 
   /** As with any output, a link in its place is not followed. */
