@@ -64,6 +64,7 @@ python3 -ISc 'import os; os.set_blocking(1, False)'; touch /left /dev/left /.gle
   test.each([
     ["System V's shared memory", "ipcmk -M 100 >/dev/null", "ipcs | grep -c ^0x", "0\n"],
     ["a message queue", "touch /dev/mqueue/queue", "ls /dev/mqueue | wc -l", "0\n"],
+    ["a limit that it sets for its parent", "prlimit --pid $PPID --nofile=77", "ulimit -n | grep -cx 77", "0\n"],
     ["another mode for its folders", "chmod 777 . /tmp", "stat -c %a . /tmp", "700\n700\n"],
     [
       "an attribute of its folder",

@@ -29,11 +29,14 @@ NAME_IN_COMPLAINTS, JOB_FOLDER, TEMP_FOLDER, WAITING_FOR_FILTERS = sys.argv[1:]
 def main() -> None:
     protect_self()
     tables = [os.open(path, os.O_RDONLY) for path in SYSTEM_V if os.path.exists(path)]
+    limits = os.open("/proc/self/limits", os.O_RDONLY)
+    first_settings = inherited_settings(limits)
     requests = sys.stdin.buffer
     os.write(1, b"ready\n")
     for length in requests:
         outcome = run(requests.read(int(length)).split(b"\0")[:-1])
-        os.write(1, f"{outcome} {'unclean' if has_lasting_marks(tables) else 'clean'}\n".encode())
+        is_unclean = has_lasting_marks(tables) or inherited_settings(limits) != first_settings
+        os.write(1, f"{outcome} {'unclean' if is_unclean else 'clean'}\n".encode())
 
 
 def protect_self() -> None:
@@ -123,6 +126,11 @@ def end_leftovers(group: int) -> None:
             os.wait()
     except (ChildProcessError, ProcessLookupError):
         pass
+
+
+def inherited_settings(limits: int) -> tuple[bytes, set[int]]:
+    """A job may change this process's resource limits and cores, as with `taskset -p` on its parent."""
+    return os.pread(limits, 4096, 0), os.sched_getaffinity(0)
 
 
 def has_lasting_marks(tables: list[int]) -> bool:
