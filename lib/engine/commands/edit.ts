@@ -14,6 +14,7 @@ import {
 import { checkedEdit } from "../edit-checks";
 import { checked } from "../faults/contain";
 import { materialise, stateAt } from "../jobs";
+import { isWaitingInLine } from "../lines/membership";
 import type { Pool } from "../pool";
 import { enqueueBatch, enqueueJob, queuePositionOf, viewOf } from "../queueing";
 import { currentRevisionOf, revisionAt } from "../revisions/lookup";
@@ -116,6 +117,9 @@ function editOfJobs(pool: Pool, batch: Batch, indices: number[], edits: AdTexts)
     for (const job of open.flatMap((index) => materialise(pool, batch, index) ?? [])) {
       job.record.edits = merged(job.record.edits, edits);
       pool.journal.rows.jobs.add(job.record);
+      // Its order has left already, and does not have the edit.
+      if (job.attempt && isWaitingInLine(job.attempt))
+        pool.tell(job.attempt.machine, { type: "recall", id: job.attempt.id });
       if (job.record.status.state !== "queued") continue;
       pool.matchmaker.queue.remove(batch.record.id, job.record.index);
       enqueueJob(pool, job);

@@ -14,6 +14,7 @@ import { isFrozen } from "../attempts";
 import { whyDeferred } from "../deferral";
 import { describeFreeze } from "../freezing/outlook";
 import { isTrouble } from "../jobs";
+import { isWaitingInLine } from "../lines/membership";
 import { Pool } from "../pool";
 import { memberMachines } from "../queries";
 import { queuePositionOf } from "../queueing";
@@ -71,6 +72,8 @@ function explainState(pool: Pool, job: JobView, now: Instant): Explanation {
     case "active": {
       const attempt = attemptOf(pool, job);
       if (attempt && isFrozen(attempt)) return plainly(...describeFreeze(pool, attempt, now));
+      if (attempt && isWaitingInLine(attempt) && attempt.record.startedAt === null)
+        return plainly(`has been sent ahead to ${machine}, and starts when the short jobs before it there have ended`);
       return plainly(`is running on ${attempt ? machinesOf(attempt) : machine}`);
     }
     case "succeeded":

@@ -87,6 +87,18 @@ test("a job that is taken back for a revision runs with it", () => {
   expect(story.job("1.9").revision).toBe(2);
 });
 
+test("a waiting job that is edited by itself is taken back, and the others stay", () => {
+  const story = warmedUp().start("1.8");
+  story.do(engine.onEdit, { target: { batchId: 1, index: 10 }, attributes: { RequestMemory: "200" } });
+  expect(recalled(story)).toEqual(["1.10.1"]);
+});
+
+test("a waiting job is not said to be running", () => {
+  const story = warmedUp().start("1.8");
+  expect(story.why("1.8").summary).toBe("Job 1.8 is running on a.");
+  expect(story.why("1.9").summary).toContain("has been sent ahead to a");
+});
+
 test("a line's jobs use one licence between them", () => {
   const story = poolOf(newPc("a", { cpus: 4 }));
   story.do(engine.onSetRules, { limits: [{ name: "tool", count: 1 }] }).submit("concurrency_limits = tool\nqueue 100");

@@ -6,6 +6,7 @@ import {
   describeStep,
   formatBytes,
   type JobView,
+  shownCountsOf,
   withErrorLine,
 } from "@/lib/model";
 import type { ReplyOf } from "@/lib/protocol";
@@ -53,7 +54,7 @@ export const explainBatch: UseCase<"explainBatch"> = async (call, { batch: id })
   const { details, ...rest } = whyOf(call, job);
   // While jobs wait to run, the question is about those, and pages ask it every few seconds.
   const failures = counts.queued === 0 ? await failuresIn(call, record) : [];
-  return { ...rest, details: [...details, `${whole}: ${describeCounts(counts)}.`, ...failures] };
+  return { ...rest, details: [...details, `${whole}: ${describeCounts(shownCountsOf(record))}.`, ...failures] };
 };
 
 const MOST_CAUSES = 5;
