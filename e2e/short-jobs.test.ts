@@ -1,10 +1,14 @@
 // A batch's short jobs take turns in a sandbox. Each must find it as if it were new.
 
+import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { holdsKeys } from "@/worker-agent/platform/linux/keyrings";
+import { dropPrivileges, lockFreeUid } from "@/worker-agent/platform/linux/uids";
 import { bashJob, sharedPool } from "./testing/fixtures";
 import { textIn } from "./testing/folders";
+import { ADD_KEY } from "./testing/keyring";
 import { lacks } from "./testing/optional";
 
 /** A batch's first jobs have new sandboxes, and must be quick for one to be kept. */
@@ -65,6 +69,8 @@ python3 -ISc 'import os; os.set_blocking(1, False)'; touch /left /dev/left /.gle
     ["System V's shared memory", "ipcmk -M 100 >/dev/null", "ipcs | grep -c ^0x", "0\n"],
     ["a message queue", "touch /dev/mqueue/queue", "ls /dev/mqueue | wc -l", "0\n"],
     ["a limit that it sets for its parent", "prlimit --pid $PPID --nofile=77", "ulimit -n | grep -cx 77", "0\n"],
+    ["a key in the kernel's keyring", `python3 -ISc '${ADD_KEY}'`, "grep -c ticket /proc/keys", "0\n"],
+    ["a flag of its folder", "chattr +A . || :", "lsattr -d . 2>/dev/null | grep -c A", "0\n"],
     ["another mode for its folders", "chmod 777 . /tmp", "stat -c %a . /tmp", "700\n700\n"],
     [
       "an attribute of its folder",
@@ -76,6 +82,23 @@ python3 -ISc 'import os; os.set_blocking(1, False)'; touch /left /dev/left /.gle
     const printed = await printedInKept(`${look}\n${leave}`);
     expect(printed.length).toBeGreaterThan(1);
     expect(new Set(printed)).toEqual(new Set([clean]));
+  });
+
+  test("a uid that holds a key is given to no job until the key has been removed", async () => {
+    const first = await lockFreeUid();
+    const [program, ...words] = [...dropPrivileges(first.uid), "/usr/bin/python3", "-ISc", ADD_KEY];
+    execFileSync(program, words);
+    first.release();
+    expect(holdsKeys(first.uid)).toBe(true);
+    for (const given = new Set(); ;) {
+      const { uid, release } = await lockFreeUid();
+      const wasClean = !holdsKeys(uid);
+      release();
+      expect(wasClean).toBe(true);
+      if (given.has(uid)) break;
+      given.add(uid);
+    }
+    await expect.poll(() => holdsKeys(first.uid)).toBe(false);
   });
 
   test("a job cannot end or read the process that starts the next", async () => {

@@ -82,8 +82,8 @@ export class Agent extends EventEmitter<{ update: [update: AgentUpdate]; expired
   private timer: NodeJS.Timeout | undefined;
   private tickedAt = Infinity;
   private reportedFaults = NO_FAULTS;
-  /** As the portal was last told. */
   private readonly files: JobFiles;
+  /** As the portal was last told. */
   private sleepFeatures: SleepFeatures | undefined;
 
   constructor(private readonly parts: AgentParts) {

@@ -2,6 +2,7 @@ import { chmodSync, lchownSync, readdirSync, readFileSync, writeFileSync } from 
 import { join } from "node:path";
 import { pace } from "../../pacing";
 import type { Workspace } from "../../attempt/workspace";
+import { dropKeys, holdsKeys } from "./keyrings";
 import { tryLock } from "./lock";
 
 /** A range that neither distributions nor systemd hand out, and that containers still map. */
@@ -21,13 +22,15 @@ export interface LockedUid {
   release: () => void;
 }
 
-/** A uid that no other job on the machine has, until it is released. */
+/** A uid that no other job on the machine has, until it is released. One that holds keys is cleared for its next turn. */
 export async function lockFreeUid(isFree: (uid: number) => boolean = () => true): Promise<LockedUid> {
   for (let tried = 0; tried < UID_COUNT; tried++) {
     const uid = FIRST_UID + (next++ % UID_COUNT);
     const release = await lockUid(uid);
-    if (release && isFree(uid)) return { uid, release };
-    release?.();
+    if (!release) continue;
+    if (holdsKeys(uid)) await dropKeys(dropPrivileges(uid));
+    else if (isFree(uid)) return { uid, release };
+    release();
   }
   throw new Error(`All ${UID_COUNT} uids for jobs are in use.`);
 }

@@ -53,6 +53,8 @@ RestartPreventExitStatus=${AGENT_EXIT_CODES.notAdmitted}
 KillMode=mixed
 OOMPolicy=continue
 Delegate=yes
+# With a session keyring of the service's own, all jobs would share that.
+KeyringMode=inherit
 TasksMax=infinity
 Slice=-.slice
 CPUWeight=5

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import ctypes
 import errno
+import fcntl
 import os
 import sys
 
@@ -22,6 +23,8 @@ STARTED = 3
 INHERITED = [STARTED, 4, 5]
 SYSTEM_V = ["/proc/sysvipc/sem", "/proc/sysvipc/msg", "/proc/sysvipc/shm"]
 MESSAGE_QUEUES = "/dev/mqueue"
+KEY_USERS = "/proc/key-users"
+FS_IOC_GETFLAGS = 0x80086601
 
 NAME_IN_COMPLAINTS, JOB_FOLDER, TEMP_FOLDER, WAITING_FOR_FILTERS = sys.argv[1:]
 
@@ -30,12 +33,15 @@ def main() -> None:
     protect_self()
     tables = [os.open(path, os.O_RDONLY) for path in SYSTEM_V if os.path.exists(path)]
     limits = os.open("/proc/self/limits", os.O_RDONLY)
-    first_settings = inherited_settings(limits)
+    key_users = os.open(KEY_USERS if os.path.exists(KEY_USERS) else os.devnull, os.O_RDONLY)
+    first_settings = None
     requests = sys.stdin.buffer
     os.write(1, b"ready\n")
     for length in requests:
+        # There are no folders until the first job comes.
+        first_settings = first_settings or inherited_settings(limits)
         outcome = run(requests.read(int(length)).split(b"\0")[:-1])
-        is_unclean = has_lasting_marks(tables) or inherited_settings(limits) != first_settings
+        is_unclean = has_lasting_marks(tables) or holds_keys(key_users) or inherited_settings(limits) != first_settings
         os.write(1, f"{outcome} {'unclean' if is_unclean else 'clean'}\n".encode())
 
 
@@ -128,9 +134,25 @@ def end_leftovers(group: int) -> None:
         pass
 
 
-def inherited_settings(limits: int) -> tuple[bytes, set[int]]:
+def inherited_settings(limits: int) -> list[object]:
     """A job may change this process's resource limits and cores, as with `taskset -p` on its parent."""
-    return os.pread(limits, 4096, 0), os.sched_getaffinity(0)
+    return [os.pread(limits, 4096, 0), os.sched_getaffinity(0), flags_of(JOB_FOLDER), flags_of(TEMP_FOLDER)]
+
+
+def flags_of(folder: str) -> bytes | None:
+    """Those that `chattr` sets, which a folder's new files take over."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            return fcntl.ioctl(descriptor, FS_IOC_GETFLAGS, bytes(8))
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return None
+
+
+def holds_keys(key_users: int) -> bool:
+    return b"%d:" % os.getuid() in os.pread(key_users, 65536, 0).split()
 
 
 def has_lasting_marks(tables: list[int]) -> bool:
