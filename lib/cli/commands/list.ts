@@ -6,6 +6,7 @@ import { FINISHED_STATES, formatCount, type JobState, OPEN_STATES, type Target }
 import type { Batch, Job, WorkflowNode } from "@/lib/protocol";
 import { jobIdIn, target } from "../arguments";
 import { connect } from "../connection";
+import { stateWordOf } from "../job-state";
 import { printStory } from "../job-story";
 import { allBatches, allJobs, allNodes, gather } from "../pages";
 import { localTime, print, printJsonArray, printTable, tell } from "../terminal";
@@ -113,11 +114,12 @@ function batchRow({ id, name, owner, submittedAt, counts }: Batch): Row {
 
 const JOB_HEADINGS = ["JOB", "STATE", "MACHINE", "STARTS", "SECONDS", "COMMAND", "NOTE"];
 
-function jobRow({ id, revision, state, machine, starts, runSeconds, command, reason, notices }: Job): Row {
+function jobRow(job: Job): Row {
+  const { id, revision, machine, starts, runSeconds, command, reason, notices } = job;
   const note = [revision > 1 && `Revision ${revision}`, reason, ...notices].filter(Boolean).join(". ");
   return [
     id,
-    state === "active" ? "running" : state,
+    stateWordOf(job),
     machine ?? "",
     starts,
     runSeconds?.toFixed(1) ?? "",
