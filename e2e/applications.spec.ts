@@ -69,7 +69,12 @@ test("a user makes an application with no code and shares it, and a value stays 
   const { id, definition, files, sharing } = await pool.api.call("getApplication", { application: "1" });
   const added = { name: "mode", label: "Mode", type: "text", required: true, initial: "new" };
   const changed = { ...definition, fields: [...definition.fields, added], arguments: `${definition.arguments} {mode}` };
-  await pool.api.call("replaceApplication", { application: id, definition: changed, files, sharing });
+  // The author saves just as the form is sent. A moment earlier, the open page would already show the change.
+  const saveFirst = (route) =>
+    pool.api
+      .call("replaceApplication", { application: id, definition: changed, files, sharing })
+      .then(() => route.continue());
+  await page.route(`**/api/v1/applications/${id}`, saveFirst, { times: 1 });
   await press(page, "Submit 2 jobs");
   await expect(page.getByText("The application has been changed since you opened it.")).toBeVisible();
   await expect(field(page, "Preview")).toContainText("7 new");
