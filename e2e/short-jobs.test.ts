@@ -86,8 +86,8 @@ python3 -ISc 'import os; os.set_blocking(1, False)'; touch /left /dev/left /.gle
 
   test("a uid that holds a key is given to no job until the key has been removed", async () => {
     const first = await lockFreeUid();
-    const [program, ...words] = [...dropPrivileges(first.uid), "/usr/bin/python3", "-ISc", ADD_KEY];
-    execFileSync(program, words);
+    const [program, ...words] = dropPrivileges(first.uid);
+    execFileSync(program, [...words, "/usr/bin/python3", "-ISc", ADD_KEY]);
     first.release();
     expect(holdsKeys(first.uid)).toBe(true);
     for (const given = new Set(); ;) {

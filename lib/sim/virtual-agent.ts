@@ -124,7 +124,8 @@ export class VirtualAgent {
         this.policy = new LocalPolicy(this.facts, message.room, this.enrolledBy, () => condition);
         return;
       }
-      // A virtual PC never grows drowsy, has no network adapter and runs no release.
+      // A virtual PC never grows drowsy, has no network adapter or files, and runs no release.
+      case "input":
       case "sleep":
       case "wake":
       case "update":
